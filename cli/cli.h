@@ -1,0 +1,94 @@
+/* The ritz command. It uses ritz.h and nothing else of the library. */
+#ifndef RITZ_CLI_CLI_H
+#define RITZ_CLI_CLI_H
+
+#include <argp.h>
+#include <jansson.h>
+
+#include "ritz.h"
+
+enum { EXIT_MACHINE = 1, EXIT_USAGE = 2, EXIT_NOT_CONVERGED = 3, EXIT_INTERRUPTED = 130 };
+
+enum { MOST_OPERANDS = 2 };
+
+/* What every command takes. */
+typedef struct {
+    ritz_context_options context;
+    const char *input_format;
+    bool json, quiet;
+    int operands_wanted, operands_given;
+    const char *operands[MOST_OPERANDS];
+} common_options;
+
+/* Everything that a command holds, so that main can release it. */
+typedef struct {
+    common_options options;
+    double start;
+    ritz_context *context;
+    ritz_matrix *matrix, *mass;
+    ritz_eig_result *result;
+} session;
+
+/* Each returns the exit status. */
+int command_eig(session *s, int argc, char **argv);
+int command_generate(session *s, int argc, char **argv);
+int command_convert(session *s, int argc, char **argv);
+int command_devices(session *s, int argc, char **argv);
+
+/* ---- options.c: these exit on bad usage ---- */
+
+/* Parses the command's own options, if `own` has any, together with the common ones. */
+void parse_command(session *s, const struct argp *own, void *input, int operands, int argc, char **argv);
+int64_t parse_integer(struct argp_state *state, const char *option, const char *text, int64_t lowest,
+                      int64_t highest);
+double parse_real(struct argp_state *state, const char *option, const char *text);
+/* The position of the text among words that are separated by bars. */
+int parse_choice(struct argp_state *state, const char *option, const char *text, const char *words);
+
+/* ---- session.c ---- */
+
+/* Returns from a command with the exit status of a failed call, once its message is printed. */
+#define CHECK(call)                                                                                          \
+    do {                                                                                                     \
+        const int check_status = exit_status(call);                                                          \
+        if (check_status != 0)                                                                               \
+            return check_status;                                                                             \
+    } while (0)
+
+int exit_status(ritz_status status);
+int complain(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));
+double seconds_now(void);
+
+/* A file or a model. As a mass, a model gives its mass matrix. Returns an exit status. */
+int load_matrix(session *s, const char *argument, bool as_mass, ritz_matrix **matrix);
+/* Refuses an output that cannot be written, or that is the file `other`, which may be null. */
+int check_output(const char *path, const char *other);
+/* Prints the object and releases it. Returns an exit status. */
+int print_json(json_t *object);
+
+/* ---- progress.c ---- */
+
+/* From here on the first Ctrl-C is only noted, and a second one ends the process. */
+void catch_interrupt(void);
+bool was_interrupted(void);
+
+typedef struct {
+    bool visible;
+    double start, drawn; /* `drawn` is 0 while the line is clear */
+} progress_bar;
+
+progress_bar progress_start(const common_options *options);
+/* A ritz_progress_callback for a progress_bar. */
+int progress_update(void *bar, const ritz_progress *progress);
+void progress_clear(progress_bar *bar);
+
+/* ---- eig_report.c ---- */
+
+typedef struct {
+    double read, solve, total;
+} eig_seconds;
+
+void print_eig_table(const session *s, eig_seconds seconds);
+int print_eig_json(const session *s, eig_seconds seconds);
+
+#endif

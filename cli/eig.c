@@ -1,0 +1,196 @@
+#include "cli.h"
+
+/* In the order of the library's constants. */
+#define WHICH_WORDS "smallest|largest|magnitude"
+#define METHOD_WORDS "auto|lanczos|shift-invert|dense"
+#define FACTOR_WORDS "auto|mumps|dense"
+
+enum {
+    KEY_MASS = 512,
+    KEY_ALL,
+    KEY_WHICH,
+    KEY_NEAR,
+    KEY_METHOD,
+    KEY_FACTOR,
+    KEY_CERTIFY,
+    KEY_PRECISION,
+    KEY_VALUES_ONLY,
+    KEY_VECTORS,
+    KEY_MIRROR,
+    KEY_NONSYMMETRIC,
+    KEY_TOLERANCE,
+    KEY_MAX_ITERATIONS,
+    KEY_SEED,
+    KEY_PROFILE
+};
+
+static const struct argp_option options[] = {
+    {"mass", KEY_MASS, "M", 0, "solve A x = lambda M x", 0},
+    {NULL, 'k', "K", 0, "how many eigenvalues (default 6)", 0},
+    {"all", KEY_ALL, NULL, 0, "the whole spectrum", 0},
+    {"which", KEY_WHICH, "END", 0, WHICH_WORDS " (default smallest)", 0},
+    {"near", KEY_NEAR, "SIGMA", 0, "the values nearest to SIGMA", 0},
+    {"method", KEY_METHOD, "NAME", 0, METHOD_WORDS, 0},
+    {"factor", KEY_FACTOR, "NAME", 0, FACTOR_WORDS, 0},
+    {"certify", KEY_CERTIFY, NULL, 0, "count by inertia even where the solve needs no factorization", 0},
+    {"precision", KEY_PRECISION, "NAME", 0, "auto|double; every method here works in float64", 0},
+    {"values-only", KEY_VALUES_ONLY, NULL, 0, "with --all, compute no vectors", 0},
+    {"vectors", KEY_VECTORS, "FILE", 0, "write the eigenvectors, one a column, to .npy or .mtx", 0},
+    {"mirror", KEY_MIRROR, NULL, 0, "a file that holds one triangle stands for the symmetric matrix", 0},
+    {"nonsymmetric", KEY_NONSYMMETRIC, NULL, 0, "take the matrix as written (not supported yet)", 0},
+    {"tol", KEY_TOLERANCE, "T", 0, "relative residual (default 1e-8)", 0},
+    {"max-iterations", KEY_MAX_ITERATIONS, "N", 0, "block Lanczos steps (default 20000)", 0},
+    {"seed", KEY_SEED, "S", 0, "of the random start (default 0)", 0},
+    {"profile", KEY_PROFILE, NULL, 0, "report the time of each phase and kernel", 0},
+    {0},
+};
+
+typedef struct {
+    ritz_eig_options solver;
+    const char *mass, *vectors;
+    bool has_count, has_which, has_near, all, profile;
+} request;
+
+static void settle(request *r, struct argp_state *state)
+{
+    if (r->all && (r->has_count || r->has_which || r->has_near))
+        argp_error(state, "--all cannot go with -k, --which or --near");
+    if (r->has_which && r->has_near)
+        argp_error(state, "--which cannot go with --near");
+    if (r->solver.values_only && r->vectors)
+        argp_error(state, "--values-only cannot go with --vectors");
+    if (r->all || r->has_near)
+        r->solver.which = r->all ? RITZ_ALL : RITZ_NEAREST;
+    /* Vectors that nobody will see need not be handed back. A whole spectrum is still checked by them. */
+    r->solver.values_only |= !r->vectors && !r->all;
+}
+
+static error_t parse(int key, char *text, struct argp_state *state)
+{
+    request *r = state->input;
+    ritz_eig_options *o = &r->solver;
+    r->has_count |= key == 'k';
+    r->has_which |= key == KEY_WHICH;
+    r->has_near |= key == KEY_NEAR;
+    switch (key) {
+    case KEY_MASS:
+        r->mass = text;
+        break;
+    case KEY_VECTORS:
+        r->vectors = text;
+        break;
+    case KEY_ALL:
+        r->all = true;
+        break;
+    case KEY_PROFILE:
+        r->profile = true;
+        break;
+    case KEY_CERTIFY:
+        o->certify = true;
+        break;
+    case KEY_VALUES_ONLY:
+        o->values_only = true;
+        break;
+    case KEY_MIRROR:
+        o->mirror = true;
+        break;
+    case 'k':
+        o->count = parse_integer(state, "-k", text, 1, INT64_MAX);
+        break;
+    case KEY_WHICH:
+        o->which = (ritz_which)parse_choice(state, "--which", text, WHICH_WORDS);
+        break;
+    case KEY_NEAR:
+        o->shift = parse_real(state, "--near", text);
+        break;
+    case KEY_METHOD:
+        o->method = (ritz_method)parse_choice(state, "--method", text, METHOD_WORDS);
+        break;
+    case KEY_FACTOR:
+        o->factor = (ritz_factor)parse_choice(state, "--factor", text, FACTOR_WORDS);
+        break;
+    case KEY_PRECISION:
+        parse_choice(state, "--precision", text, "auto|double");
+        break;
+    case KEY_TOLERANCE:
+        o->tolerance = parse_real(state, "--tol", text);
+        break;
+    case KEY_MAX_ITERATIONS:
+        o->max_iterations = parse_integer(state, "--max-iterations", text, 1, INT64_MAX);
+        break;
+    case KEY_SEED:
+        o->seed = (uint64_t)parse_integer(state, "--seed", text, 0, INT64_MAX);
+        break;
+    case KEY_NONSYMMETRIC:
+        argp_failure(state, EXIT_USAGE, 0, "matrices that are not symmetric are not supported yet");
+        break;
+    case ARGP_KEY_END:
+        settle(r, state);
+        break;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+    return 0;
+}
+
+static int load(session *s, request *r)
+{
+    const char *name = s->options.operands[0];
+    int status = r->vectors ? check_output(r->vectors, name) : 0;
+    if (status == 0 && r->vectors && r->mass)
+        status = check_output(r->vectors, r->mass);
+    if (status == 0)
+        status = load_matrix(s, name, false, &s->matrix);
+    if (status == 0 && r->mass)
+        status = load_matrix(s, r->mass, true, &s->mass);
+    if (status == 0 && !r->has_count && ritz_matrix_rows(s->matrix) < r->solver.count)
+        r->solver.count = ritz_matrix_rows(s->matrix);
+    return status;
+}
+
+/* The values are printed even if the vectors cannot be written, so that a long solve is not lost whole. */
+static int finish(session *s, const request *r, eig_seconds seconds, int solved)
+{
+    const ritz_eig_result *result = s->result;
+    int status = 0;
+    if (r->vectors && result->count > 0)
+        status = exit_status(
+            ritz_array_write(s->context, result->order, result->count, result->vectors, r->vectors));
+    seconds.total = seconds_now() - s->start;
+    int printed = 0;
+    if (s->options.json)
+        printed = print_eig_json(s, seconds);
+    else
+        print_eig_table(s, seconds);
+    return status ? status : printed ? printed : solved;
+}
+
+int command_eig(session *s, int argc, char **argv)
+{
+    static const struct argp parser = {
+        options,
+        parse,
+        "A",
+        "Finds eigenpairs of the symmetric matrix A, which is a file or a model such as solid:40x10x10. "
+        "Exit status 0 means that they are verified and that none is missing.",
+        NULL,
+        NULL,
+        NULL};
+    request r = {.solver = ritz_eig_defaults()};
+    parse_command(s, &parser, &r, 1, argc, argv);
+    s->options.context.profile = r.profile;
+    CHECK(ritz_context_create(&s->options.context, &s->context));
+    const double before_reading = seconds_now();
+    const int loaded = load(s, &r);
+    if (loaded != 0)
+        return loaded;
+    progress_bar bar = progress_start(&s->options);
+    r.solver.progress = progress_update;
+    r.solver.progress_user = &bar;
+    catch_interrupt();
+    const ritz_status status = ritz_eig(s->context, s->matrix, s->mass, &r.solver, &s->result);
+    const eig_seconds seconds = {.read = bar.start - before_reading, .solve = seconds_now() - bar.start};
+    progress_clear(&bar);
+    const int solved = exit_status(status);
+    return s->result ? finish(s, &r, seconds, solved) : solved;
+}

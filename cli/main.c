@@ -1,0 +1,66 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "cli.h"
+
+static const struct {
+    const char *name, *summary;
+    int (*run)(session *s, int argc, char **argv);
+} commands[] = {
+    {"eig", "find eigenvalues and eigenvectors of a symmetric matrix or pencil", command_eig},
+    {"generate", "write a model problem to a file", command_generate},
+    {"convert", "write a matrix in another format", command_convert},
+    {"devices", "list the processors that Ritz can use", command_devices},
+};
+
+enum { COMMANDS = sizeof commands / sizeof *commands };
+
+static void print_help(FILE *stream)
+{
+    fputs("Usage: ritz COMMAND [OPTION...] ARGUMENT...\n"
+          "Verified eigenpairs of large matrices, on CPUs and NVIDIA GPUs.\n\n",
+          stream);
+    for (int i = 0; i < COMMANDS; i++)
+        fprintf(stream, "  %-10s %s\n", commands[i].name, commands[i].summary);
+    fputs("\nFor example: ritz eig K.mtx --mass M.mtx -k 300 --vectors modes.npy\n"
+          "`ritz COMMAND --help` lists a command's options.\n",
+          stream);
+}
+
+static int dispatch(session *s, int argc, char **argv)
+{
+    if (argc < 2) {
+        print_help(stderr);
+        return EXIT_USAGE;
+    }
+    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 || strcmp(argv[1], "help") == 0) {
+        print_help(stdout);
+        return 0;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        printf("ritz %s\n", ritz_version());
+        return 0;
+    }
+    for (int i = 0; i < COMMANDS; i++) {
+        if (strcmp(argv[1], commands[i].name) == 0) {
+            static char name[32]; /* argp puts it before its messages */
+            snprintf(name, sizeof name, "ritz %s", commands[i].name);
+            argv[1] = name;
+            return commands[i].run(s, argc - 1, argv + 1);
+        }
+    }
+    return complain(EXIT_USAGE, "there is no command '%s'; `ritz --help` lists them", argv[1]);
+}
+
+int main(int argc, char **argv)
+{
+    session s = {.start = seconds_now()};
+    const int status = dispatch(&s, argc, argv);
+    ritz_eig_result_free(s.result);
+    ritz_matrix_free(s.mass);
+    ritz_matrix_free(s.matrix);
+    ritz_context_free(s.context);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return complain(EXIT_MACHINE, "cannot write to standard output: %m");
+    return status;
+}

@@ -1,0 +1,109 @@
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli.h"
+
+enum { KEY_DEVICE = 256, KEY_THREADS, KEY_INPUT_FORMAT, KEY_JSON, KEY_QUIET };
+
+static const struct argp_option common[] = {
+    {"device", KEY_DEVICE, "DEVICE", 0, "auto (the default), cpu, cuda or cuda:N", 0},
+    {"threads", KEY_THREADS, "N", 0, "CPU threads (default: all cores)", 0},
+    {"input-format", KEY_INPUT_FORMAT, "NAME", 0, "mtx or npy (default: by the file's header)", 0},
+    {"json", KEY_JSON, NULL, 0, "print one JSON object in place of the table", 0},
+    {"quiet", KEY_QUIET, NULL, 0, "print only results and errors", 0},
+    {0},
+};
+
+int64_t parse_integer(struct argp_state *state, const char *option, const char *text, int64_t lowest,
+                      int64_t highest)
+{
+    char *end = NULL;
+    errno = 0;
+    const int64_t value = strtoll(text, &end, 10);
+    if (end == text || *end != '\0' || value < lowest)
+        argp_error(state, "%s needs a whole number of %" PRId64 " or more, not '%s'", option, lowest, text);
+    if (errno != 0 || value > highest)
+        argp_error(state, "%s is at most %" PRId64 ", not '%s'", option, highest, text);
+    return value;
+}
+
+double parse_real(struct argp_state *state, const char *option, const char *text)
+{
+    char *end = NULL;
+    const double value = strtod(text, &end);
+    if (end == text || *end != '\0' || !isfinite(value))
+        argp_error(state, "%s needs a finite number, not '%s'", option, text);
+    return value;
+}
+
+int parse_choice(struct argp_state *state, const char *option, const char *text, const char *words)
+{
+    const char *word = words;
+    for (int position = 0; *word; position++) {
+        const size_t length = strcspn(word, "|");
+        if (strlen(text) == length && strncmp(text, word, length) == 0)
+            return position;
+        word += length + (word[length] == '|');
+    }
+    argp_error(state, "%s is one of %s, not '%s'", option, words, text);
+    return 0;
+}
+
+static error_t parse_common(int key, char *text, struct argp_state *state)
+{
+    common_options *o = state->input;
+    switch (key) {
+    case KEY_DEVICE:
+        o->context.device = text;
+        return 0;
+    case KEY_THREADS:
+        o->context.threads = (int)parse_integer(state, "--threads", text, 1, INT_MAX);
+        return 0;
+    case KEY_INPUT_FORMAT:
+        o->input_format = text;
+        return 0;
+    case KEY_JSON:
+        o->json = true;
+        return 0;
+    case KEY_QUIET:
+        o->quiet = true;
+        return 0;
+    case ARGP_KEY_ARG:
+        if (o->operands_given == o->operands_wanted)
+            argp_error(state, "'%s' is one argument too many", text);
+        o->operands[o->operands_given++] = text;
+        return 0;
+    case ARGP_KEY_END:
+        if (o->operands_given < o->operands_wanted)
+            argp_error(state, "an argument is missing: it takes %s",
+                       state->root_argp->children->argp->args_doc);
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static error_t hand_out_inputs(int key, char *text, struct argp_state *state)
+{
+    (void)text;
+    if (key == ARGP_KEY_INIT)
+        memcpy(state->child_inputs, state->input, 2 * sizeof *state->child_inputs);
+    return ARGP_ERR_UNKNOWN;
+}
+
+void parse_command(session *s, const struct argp *own, void *input, int operands, int argc, char **argv)
+{
+    const struct argp shared = {.options = common, .parser = parse_common};
+    const struct argp_child children[] = {
+        {.argp = own}, {.argp = &shared, .header = "For every command:", .group = 1}, {0}};
+    const struct argp both = {.parser = hand_out_inputs, .children = children};
+    void *inputs[] = {input, &s->options};
+    s->options = (common_options){.context = ritz_context_defaults(), .operands_wanted = operands};
+    argp_err_exit_status = EXIT_USAGE;
+    if (argp_parse(&both, argc, argv, 0, NULL, inputs) != 0)
+        exit(complain(EXIT_MACHINE, "out of memory"));
+}

@@ -1,0 +1,36 @@
+# Each dependency becomes a target deps::NAME.
+include(CheckSymbolExists)
+
+find_package(OpenMP REQUIRED COMPONENTS C CXX)
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+
+# ritz_dependency(NAME HEADER file [LIBRARY name...] [OPTIONAL]) takes the first library that exists.
+function(ritz_dependency name)
+  cmake_parse_arguments(arg "OPTIONAL" "HEADER" "LIBRARY" ${ARGN})
+  find_path(${name}_INCLUDE_DIR ${arg_HEADER} PATH_SUFFIXES openblas MUMPS suitesparse arpack)
+  if(arg_LIBRARY)
+    find_library(${name}_LIBRARY NAMES ${arg_LIBRARY})
+  endif()
+  if(NOT ${name}_INCLUDE_DIR OR (arg_LIBRARY AND NOT ${name}_LIBRARY))
+    if(NOT arg_OPTIONAL)
+      message(FATAL_ERROR "${name} was not found (${arg_HEADER}). `make packages` installs or lists what Ritz needs.")
+    endif()
+    return()
+  endif()
+  add_library(deps::${name} INTERFACE IMPORTED)
+  target_include_directories(deps::${name} INTERFACE ${${name}_INCLUDE_DIR})
+  target_link_libraries(deps::${name} INTERFACE ${${name}_LIBRARY})
+endfunction()
+
+ritz_dependency(blas HEADER cblas.h LIBRARY openblas cblas blas)
+ritz_dependency(lapacke HEADER lapacke.h LIBRARY lapacke openblas)
+ritz_dependency(mumps HEADER dmumps_c.h LIBRARY dmumps_seq dmumps)
+ritz_dependency(metis HEADER metis.h LIBRARY metis)
+ritz_dependency(fast_float HEADER fast_float/fast_float.h)
+ritz_dependency(jansson HEADER jansson.h LIBRARY jansson)
+
+set(CMAKE_REQUIRED_LIBRARIES deps::blas)
+set(CMAKE_REQUIRED_DEFINITIONS -D_GNU_SOURCE)
+check_symbol_exists(openblas_get_corename cblas.h RITZ_WITH_OPENBLAS)
+unset(CMAKE_REQUIRED_LIBRARIES)

@@ -1,0 +1,44 @@
+add_library(ritz_internal INTERFACE)
+target_include_directories(ritz_internal INTERFACE ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
+
+# An object library, so that each library built on it links its own MUMPS.
+file(GLOB core_sources CONFIGURE_DEPENDS */*.c */*.cpp backend/cpu/*.c)
+add_library(ritz_core OBJECT ${core_sources})
+target_link_libraries(ritz_core PUBLIC ritz_internal OpenMP::OpenMP_C Threads::Threads ZLIB::ZLIB
+  deps::blas deps::lapacke deps::metis deps::fast_float ${CMAKE_DL_LIBS} m)
+target_include_directories(ritz_core PRIVATE ${mumps_INCLUDE_DIR})
+target_compile_definitions(ritz_core PRIVATE
+  RITZ_WITH_CUDA=$<BOOL:${RITZ_WITH_CUDA}> RITZ_WITH_OPENBLAS=$<BOOL:${RITZ_WITH_OPENBLAS}>)
+# Every CPU kernel takes the backend's device, and none has a use for it.
+file(GLOB cpu_sources CONFIGURE_DEPENDS backend/cpu/*.c)
+set_source_files_properties(${cpu_sources} PROPERTIES COMPILE_OPTIONS -Wno-unused-parameter)
+
+file(GLOB simd_sources CONFIGURE_DEPENDS backend/cpu/simd/*.c)
+set_source_files_properties(${simd_sources} PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+set_source_files_properties(backend/cpu/simd/compensated.c PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+function(ritz_simd_variant name)
+  add_library(ritz_${name} OBJECT ${simd_sources})
+  target_link_libraries(ritz_${name} PRIVATE ritz_internal)
+  target_compile_definitions(ritz_${name} PRIVATE SIMD_VARIANT=${name})
+  target_compile_options(ritz_${name} PRIVATE ${ARGN})
+  target_sources(ritz_core INTERFACE $<TARGET_OBJECTS:ritz_${name}>)
+endfunction()
+ritz_simd_variant(portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  ritz_simd_variant(avx2 -mavx2 -mfma)
+  ritz_simd_variant(avx512 -mavx512f -mavx512vl -mavx512bw -mavx512dq -mfma)
+endif()
+
+add_library(ritz SHARED)
+target_link_libraries(ritz PRIVATE ritz_core deps::mumps)
+target_include_directories(ritz INTERFACE ${PROJECT_SOURCE_DIR}/include)
+set_target_properties(ritz PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+target_link_options(ritz PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+
+if(RITZ_WITH_CUDA)
+  file(GLOB cuda_sources CONFIGURE_DEPENDS backend/cuda/*.cu)
+  add_library(ritz_cuda MODULE ${cuda_sources})
+  target_link_libraries(ritz_cuda PRIVATE ritz_internal CUDA::cublas CUDA::cusolver ${OpenMP_CXX_LIBRARIES})
+  target_compile_options(ritz_cuda PRIVATE -lineinfo -Xcompiler=-Wall,${OpenMP_CXX_FLAGS})
+  add_dependencies(ritz ritz_cuda)
+endif()

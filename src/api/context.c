@@ -1,0 +1,104 @@
+#include "api/context.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_THREADS = 1024, MOST_GPUS = 1024 };
+
+const char *ritz_message(void)
+{
+    return status_message();
+}
+
+const char *ritz_version(void)
+{
+    return RITZ_VERSION;
+}
+
+ritz_context_options ritz_context_defaults(void)
+{
+    return (ritz_context_options){.device = "auto"};
+}
+
+static ritz_status parse_device(const char *name, ritz_context *context)
+{
+    static const char numbered[] = "cuda:";
+    context->choice = !name || strcmp(name, "auto") == 0 ? DEVICE_AUTO
+                      : strcmp(name, "cpu") == 0         ? DEVICE_CPU
+                                                         : DEVICE_CUDA;
+    if (context->choice != DEVICE_CUDA || strcmp(name, "cuda") == 0)
+        return RITZ_OK;
+    if (strncmp(name, numbered, strlen(numbered)) == 0 && isdigit((unsigned char)name[strlen(numbered)])) {
+        char *end = NULL;
+        const long index = strtol(name + strlen(numbered), &end, 10);
+        context->gpu_index = (int)index;
+        if (*end == '\0' && index < MOST_GPUS)
+            return RITZ_OK;
+    }
+    return FAIL(RITZ_BAD_INPUT, "there is no device '%s'; write auto, cpu, cuda or cuda:N", name);
+}
+
+ritz_status context_gpu(ritz_context *context, backend **gpu)
+{
+    if (context->choice == DEVICE_CPU)
+        return FAIL(RITZ_BAD_INPUT, "device memory was given to a context that is held to the CPU");
+    if (!context->gpu) {
+        scope_close(context->gpu_memory); /* of an attempt that failed */
+        TRY(backend_open_cuda(context->gpu_memory, context->gpu_index, &context->profile, &context->gpu));
+    }
+    *gpu = context->gpu;
+    return context->gpu->kernels->synchronize(context->gpu->device);
+}
+
+ritz_status ritz_context_create(const ritz_context_options *options, ritz_context **result)
+{
+    LOCAL_SCOPE(memory);
+    REQUIRE(result);
+    *result = NULL;
+    const ritz_context_options o = options ? *options : ritz_context_defaults();
+    if (o.threads < 0 || o.threads > MOST_THREADS)
+        return FAIL(RITZ_BAD_INPUT, "the number of threads must lie between 1 and %d, and it is %d",
+                    MOST_THREADS, o.threads);
+    ritz_context *context = NEW_ZEROS(&memory, ritz_context, 1);
+    scope *gpu_memory = scope_child(&memory);
+    TRY(memory.status);
+    context->gpu_memory = gpu_memory;
+    context->threads = o.threads;
+    context->profile.times_kernels = o.profile;
+    context->cpu = backend_cpu(&context->profile);
+    TRY(parse_device(o.device, context));
+    backend *gpu = NULL;
+    if (context->choice == DEVICE_CUDA)
+        TRY(context_gpu(context, &gpu));
+    context->owned = scope_move(&memory);
+    *result = context;
+    return RITZ_OK;
+}
+
+void ritz_context_free(ritz_context *context)
+{
+    if (context)
+        scope_close(&context->owned);
+}
+
+ritz_status ritz_device_describe(const ritz_context *context, int index, ritz_device *about)
+{
+    REQUIRE(context);
+    REQUIRE(about);
+    USE_THREADS(context);
+    const kernel_table *kernels = &cpu_kernels;
+    if (index < 0)
+        return FAIL(RITZ_BAD_INPUT, "devices count from 0, and this is %d", index);
+    if (index > 0)
+        TRY(backend_cuda_kernels(&kernels));
+    snprintf(about->name, sizeof about->name, index == 0 ? "cpu" : "cuda:%d", index - 1);
+    return kernels->describe(index - 1, about->description, sizeof about->description, &about->free_bytes);
+}
+
+int ritz_context_timings(const ritz_context *context, const ritz_timing **timings)
+{
+    *timings = context->profile.rows;
+    return context->profile.count;
+}

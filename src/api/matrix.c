@@ -1,0 +1,216 @@
+#include <inttypes.h>
+#include <string.h>
+
+#include "api/context.h"
+#include "io/io.h"
+#include "matrix/assemble.h"
+#include "matrix/model.h"
+
+/* The matrix takes over the scope that it was built in. */
+static ritz_status hand_over(scope *s, matrix *a, ritz_matrix **result)
+{
+    a->owned = scope_move(s);
+    *result = a;
+    return RITZ_OK;
+}
+
+static ritz_status copy_to_host(ritz_context *context, ritz_memory memory, const void *from, int64_t count,
+                                size_t size, void *to)
+{
+    backend *b = &context->cpu;
+    if (count > 0 && !from)
+        return FAIL(RITZ_BAD_INPUT, "an array of the matrix is null");
+    if (memory == RITZ_DEVICE_MEMORY)
+        TRY(context_gpu(context, &b));
+    return b->kernels->download(b->device, from, to, (size_t)count * size);
+}
+
+static ritz_status assemble_checked(const triplets *t, ritz_matrix **result)
+{
+    LOCAL_SCOPE(memory);
+    for (int64_t p = 0; p < t->count; p++)
+        if (t->row[p] < 0 || t->row[p] >= t->rows || t->column[p] < 0 || t->column[p] >= t->columns)
+            return FAIL(RITZ_BAD_INPUT,
+                        "entry %" PRId64 " is at (%d, %d), out of range for a %" PRId64 " x %" PRId64
+                        " matrix counted from 0",
+                        p, t->row[p], t->column[p], t->rows, t->columns);
+    matrix *a = NULL;
+    TRY(assemble(&memory, t, MIRROR_NONE, &a));
+    TRY(matrix_check_finite(a));
+    return hand_over(&memory, a, result);
+}
+
+static ritz_status fetch_entries(ritz_context *context, ritz_memory memory, const int32_t *columns,
+                                 const double *values, int64_t count, triplets *t)
+{
+    t->count = count;
+    TRY(copy_to_host(context, memory, columns, count, sizeof *columns, t->column));
+    return copy_to_host(context, memory, values, count, sizeof *values, t->value);
+}
+
+static ritz_status check_offsets(int64_t rows, const int64_t *offsets)
+{
+    if (offsets[0] != 0)
+        return FAIL(RITZ_BAD_INPUT, "the row offsets start at %" PRId64 ", not at 0", offsets[0]);
+    for (int64_t i = 0; i < rows; i++)
+        if (offsets[i + 1] < offsets[i])
+            return FAIL(RITZ_BAD_INPUT, "the row offsets decrease after row %" PRId64, i);
+    return RITZ_OK;
+}
+
+ritz_status ritz_matrix_from_csr(ritz_context *context, int64_t rows, int64_t columns, const int64_t *offsets,
+                                 const int32_t *indices, const double *values, ritz_memory memory,
+                                 ritz_matrix **result)
+{
+    LOCAL_SCOPE(temporary);
+    REQUIRE(context);
+    REQUIRE(result);
+    USE_THREADS(context);
+    *result = NULL;
+    TRY(matrix_check_shape(rows, columns));
+    int64_t *starts = NEW(&temporary, int64_t, rows + 1);
+    TRY(temporary.status);
+    TRY(copy_to_host(context, memory, offsets, rows + 1, sizeof *offsets, starts));
+    TRY(check_offsets(rows, starts));
+    triplets t;
+    TRY(triplets_create(&temporary, rows, columns, starts[rows], &t));
+    TRY(fetch_entries(context, memory, indices, values, starts[rows], &t));
+#pragma omp parallel for
+    for (int64_t i = 0; i < rows; i++)
+        for (int64_t p = starts[i]; p < starts[i + 1]; p++)
+            t.row[p] = (int32_t)i;
+    return assemble_checked(&t, result);
+}
+
+ritz_status ritz_matrix_from_coo(ritz_context *context, int64_t rows, int64_t columns, int64_t entries,
+                                 const int32_t *row_indices, const int32_t *column_indices,
+                                 const double *values, ritz_memory memory, ritz_matrix **result)
+{
+    LOCAL_SCOPE(temporary);
+    REQUIRE(context);
+    REQUIRE(result);
+    USE_THREADS(context);
+    *result = NULL;
+    if (entries < 0)
+        return FAIL(RITZ_BAD_INPUT, "a matrix cannot have %" PRId64 " entries", entries);
+    triplets t;
+    TRY(triplets_create(&temporary, rows, columns, entries, &t));
+    TRY(fetch_entries(context, memory, column_indices, values, entries, &t));
+    TRY(copy_to_host(context, memory, row_indices, entries, sizeof *row_indices, t.row));
+    return assemble_checked(&t, result);
+}
+
+ritz_status ritz_matrix_from_dense(ritz_context *context, int64_t rows, int64_t columns, const double *values,
+                                   ritz_memory memory, ritz_matrix **result)
+{
+    LOCAL_SCOPE(owned);
+    REQUIRE(context);
+    REQUIRE(result);
+    USE_THREADS(context);
+    ritz_matrix *a = *result = NULL;
+    TRY(matrix_create_dense(&owned, rows, columns, &a));
+    TRY(copy_to_host(context, memory, values, rows * columns, sizeof *values, a->values));
+    TRY(matrix_check_finite(a));
+    return hand_over(&owned, a, result);
+}
+
+ritz_status ritz_matrix_from_callback(int64_t order, ritz_apply_callback apply, void *user,
+                                      ritz_memory memory, ritz_matrix **result)
+{
+    LOCAL_SCOPE(owned);
+    REQUIRE(result);
+    *result = NULL;
+    REQUIRE(apply);
+    TRY(matrix_check_shape(order, order));
+    ritz_matrix *a = NEW(&owned, ritz_matrix, 1);
+    TRY(owned.status);
+    *a = (ritz_matrix){.kind = MATRIX_CALLBACK,
+                       .rows = order,
+                       .columns = order,
+                       .apply = apply,
+                       .user = user,
+                       .callback_memory = memory};
+    return hand_over(&owned, a, result);
+}
+
+ritz_status ritz_matrix_generate(ritz_context *context, const char *model, ritz_matrix **result,
+                                 ritz_matrix **mass)
+{
+    LOCAL_SCOPE(owned);
+    LOCAL_SCOPE(mass_owned);
+    REQUIRE(context);
+    REQUIRE(model);
+    REQUIRE(result);
+    USE_THREADS(context);
+    ritz_matrix *a = *result = NULL, *m = NULL;
+    if (mass)
+        *mass = NULL;
+    TRY(model_build(model, &owned, &a, &mass_owned, mass ? &m : NULL));
+    if (m)
+        TRY(hand_over(&mass_owned, m, mass));
+    return hand_over(&owned, a, result);
+}
+
+bool ritz_is_model(const char *text)
+{
+    return text && model_is_named(text);
+}
+
+ritz_status ritz_matrix_read(ritz_context *context, const char *path, const char *format,
+                             ritz_matrix **result)
+{
+    LOCAL_SCOPE(owned);
+    REQUIRE(context);
+    REQUIRE(path);
+    REQUIRE(result);
+    USE_THREADS(context);
+    ritz_matrix *a = *result = NULL;
+    TRY(io_read(&owned, path, format, &a));
+    return hand_over(&owned, a, result);
+}
+
+ritz_status ritz_matrix_write(ritz_context *context, const ritz_matrix *a, const char *path)
+{
+    REQUIRE(context);
+    REQUIRE(a);
+    REQUIRE(path);
+    USE_THREADS(context);
+    return io_write(a, path);
+}
+
+ritz_status ritz_array_write(ritz_context *context, int64_t rows, int64_t columns, const double *values,
+                             const char *path)
+{
+    REQUIRE(values);
+    TRY(matrix_check_shape(rows, columns));
+    const ritz_matrix array = {
+        .kind = MATRIX_DENSE, .rows = rows, .columns = columns, .values = (double *)values};
+    return ritz_matrix_write(context, &array, path);
+}
+
+ritz_status ritz_check_output(const char *path)
+{
+    REQUIRE(path);
+    return io_check_output(path);
+}
+
+int64_t ritz_matrix_rows(const ritz_matrix *a)
+{
+    return a->rows;
+}
+
+int64_t ritz_matrix_columns(const ritz_matrix *a)
+{
+    return a->columns;
+}
+
+int64_t ritz_matrix_entries(const ritz_matrix *a)
+{
+    return matrix_entries(a);
+}
+
+void ritz_matrix_free(ritz_matrix *a)
+{
+    if (a)
+        scope_close(&a->owned);
+}

@@ -1,0 +1,83 @@
+#include "backend/backend.h"
+
+#include <stdio.h>
+
+#include "backend/cpu/cpu.h"
+
+static bool is_timed(const backend *b)
+{
+    return b->profile && b->profile->times_kernels;
+}
+
+void backend_start_kernel(backend *b)
+{
+    if (is_timed(b))
+        b->kernel_start = clock_seconds();
+}
+
+ritz_status backend_end_kernel(backend *b, const char *name, ritz_status status)
+{
+    if (status != RITZ_OK || !is_timed(b))
+        return status;
+    TRY(b->kernels->synchronize(b->device));
+    profile_add(b->profile, name, true, clock_seconds() - b->kernel_start);
+    return RITZ_OK;
+}
+
+backend backend_cpu(profile *p)
+{
+    return (backend){.kernels = &cpu_kernels, .name = "cpu", .profile = p};
+}
+
+static void close_device(void *kernels, void *d)
+{
+    ((const kernel_table *)kernels)->close(d);
+}
+
+ritz_status backend_open_cuda(scope *s, int index, profile *p, backend **b)
+{
+    backend opened = {.profile = p};
+    snprintf(opened.name, sizeof opened.name, "cuda:%d", index);
+    TRY(backend_cuda_kernels(&opened.kernels));
+    TRY(opened.kernels->open(index, &opened.device));
+    TRY(scope_adopt(s, close_device, (void *)opened.kernels, opened.device));
+    backend *kept = NEW(s, backend, 1);
+    TRY(s->status);
+    *kept = opened;
+    *b = kept;
+    return RITZ_OK;
+}
+
+static void release_memory(void *owner, void *memory)
+{
+    const backend *b = owner;
+    b->kernels->release(b->device, memory);
+}
+
+void *backend_allocate(backend *b, scope *s, int64_t count, size_t size)
+{
+    void *memory = NULL;
+    if (s->status == RITZ_OK)
+        s->status = b->kernels->allocate(b->device, (size_t)count * size, &memory);
+    return s->status == RITZ_OK && scope_adopt(s, release_memory, b, memory) == RITZ_OK ? memory : NULL;
+}
+
+const void *backend_borrow(backend *b, scope *s, const void *host, int64_t count, size_t size)
+{
+    if (backend_is_host(b))
+        return host;
+    void *memory = backend_allocate(b, s, count, size);
+    if (s->status == RITZ_OK)
+        s->status = KERNEL(b, upload, host, memory, (size_t)count * size);
+    return s->status == RITZ_OK ? memory : NULL;
+}
+
+ritz_status backend_require(backend *b, double bytes, const char *purpose)
+{
+    double available = 0;
+    TRY(b->kernels->available(b->device, &available));
+    if (bytes > available)
+        return FAIL(RITZ_NO_MEMORY, "%s needs %.3g GB of memory on %s, and %.3g GB are free", purpose,
+                    bytes / 1e9, b->name, available / 1e9);
+    return RITZ_OK;
+}

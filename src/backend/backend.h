@@ -1,0 +1,66 @@
+/* An open backend: a table of kernels, and the device that they run on. */
+#ifndef RITZ_BACKEND_BACKEND_H
+#define RITZ_BACKEND_BACKEND_H
+
+#include "backend/kernels.h"
+#include "base/profile.h"
+#include "base/scope.h"
+
+typedef struct {
+    const kernel_table *kernels;
+    device *device;
+    char name[16];
+    profile *profile; /* may be null */
+    double kernel_start;
+} backend;
+
+/* Calls a kernel, and times it if the profile asks for that. */
+#define KERNEL(b, name, ...)                                                                                 \
+    (backend_start_kernel(b), backend_end_kernel((b), #name, (b)->kernels->name((b)->device, __VA_ARGS__)))
+
+void backend_start_kernel(backend *b);
+ritz_status backend_end_kernel(backend *b, const char *name, ritz_status status);
+
+/* The CPU has no state, so this needs no scope and cannot fail. */
+backend backend_cpu(profile *p);
+/* Loads the CUDA module, which then stays loaded. */
+ritz_status backend_cuda_kernels(const kernel_table **kernels);
+ritz_status backend_open_cuda(scope *s, int index, profile *p, backend **b);
+
+static inline bool backend_is_host(const backend *b)
+{
+    return b->kernels->is_host;
+}
+
+/* Like NEW, in the backend's memory. */
+#define NEW_ON(b, s, type, count) ((type *)backend_allocate((b), (s), (count), sizeof(type)))
+void *backend_allocate(backend *b, scope *s, int64_t count, size_t size);
+
+/* A host array as the backend can read it: the array itself on the CPU, otherwise a copy. Fails like NEW. */
+const void *backend_borrow(backend *b, scope *s, const void *host, int64_t count, size_t size);
+
+/* Refuses with both figures. `purpose` is the subject of "needs". */
+ritz_status backend_require(backend *b, double bytes, const char *purpose);
+
+static inline view view_packed(const double *data, int64_t rows, int64_t columns)
+{
+    return (view){(double *)data, rows, columns, columns};
+}
+
+static inline view view_part(view v, int64_t first_row, int64_t rows, int64_t first_column, int64_t columns)
+{
+    return (view){v.data + first_row * v.stride + first_column, rows, columns, v.stride};
+}
+
+static inline view view_rows(view v, int64_t first, int64_t count)
+{
+    return view_part(v, first, count, 0, v.columns);
+}
+
+/* Fails like NEW. */
+static inline view view_create(backend *b, scope *s, int64_t rows, int64_t columns)
+{
+    return view_packed(NEW_ON(b, s, double, rows *columns), rows, columns);
+}
+
+#endif

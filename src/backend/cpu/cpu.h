@@ -1,0 +1,44 @@
+/* The CPU backend. kernels.h says what each kernel does. */
+#ifndef RITZ_BACKEND_CPU_CPU_H
+#define RITZ_BACKEND_CPU_CPU_H
+
+#include "backend/kernels.h"
+#include "base/status.h"
+
+/* With less work than this, waking the other threads costs more than they save. */
+enum { PARALLEL_WORK = 1 << 15 };
+
+extern const kernel_table cpu_kernels;
+
+typedef struct {
+    int openmp, blas;
+} thread_counts;
+
+/* Sets the calling thread's count, where 0 leaves it alone, and returns what to restore. */
+thread_counts cpu_set_threads(int threads);
+void cpu_restore_threads(const thread_counts *before);
+
+ritz_status cpu_available(device *d, double *bytes);
+ritz_status cpu_allocate(device *d, size_t bytes, void **memory);
+void cpu_release(device *d, void *memory);
+ritz_status cpu_copy(device *d, const void *from, void *to, size_t bytes);
+
+ritz_status cpu_fill(device *d, double value, double diagonal, view y);
+ritz_status cpu_random(device *d, uint64_t seed, int64_t first_row, double low, double high, view y);
+ritz_status cpu_add(device *d, double alpha, view x, double beta, view y);
+ritz_status cpu_add_scaled_columns(device *d, view x, const double *alpha, double beta, view y);
+ritz_status cpu_entrywise(device *d, entry_operation operation, view x, view y);
+ritz_status cpu_gather(device *d, orientation op, view x, const int32_t *picks, view y);
+ritz_status cpu_column_dots(device *d, view x, view y, double *dots);
+
+ritz_status cpu_gemm(device *d, double alpha, orientation op_a, view a, orientation op_b, view b, double beta,
+                     view c);
+ritz_status cpu_syrk(device *d, double alpha, orientation op, view a, view c);
+ritz_status cpu_trsm(device *d, side from, orientation op, view u, view b);
+ritz_status cpu_cholesky(device *d, view a, bool *definite);
+ritz_status cpu_symmetric_eigen(device *d, view a, bool with_vectors, double *values);
+
+ritz_status cpu_sparse_multiply(device *d, const csr_view *a, product_mode mode, view x, view y);
+ritz_status cpu_sparse_add_to_dense(device *d, double alpha, const csr_view *a, view y);
+
+#endif

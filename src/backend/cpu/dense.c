@@ -1,0 +1,118 @@
+/* LAPACK is column-major, so it sees the upper triangle of a row-major matrix as the lower one. */
+#include <cblas.h>
+#include <lapacke.h>
+#include <omp.h>
+
+#include "backend/cpu/cpu.h"
+#include "backend/cpu/simd/simd.h"
+#include "base/arithmetic.h"
+#include "base/scope.h"
+
+/* BLAS copies its operands into tiles, which a product this thin cannot pay for. */
+enum { THIN_COLUMNS = 32, THIN_ASPECT = 2, DOUBLES_PER_LINE = 8 };
+
+/* Past this order the workspace of dsyevd, 2n² numbers, overflows a 32-bit LAPACK. */
+enum { LARGEST_DIVIDE_AND_CONQUER = 32765 };
+
+static enum CBLAS_TRANSPOSE transposition(orientation op)
+{
+    return op == AS_IS ? CblasNoTrans : CblasTrans;
+}
+
+static int leading(view v)
+{
+    return (int)most(v.stride, 1);
+}
+
+static int parts_for(view a, view b)
+{
+    return a.rows * a.columns * b.columns >= 16 * PARALLEL_WORK ? omp_get_max_threads() : 1;
+}
+
+static view row_part(view v, int part, int parts)
+{
+    const int64_t first = v.rows * part / parts;
+    return (view){v.data + first * v.stride, v.rows * (part + 1) / parts - first, v.columns, v.stride};
+}
+
+/* c = αab + βc */
+static ritz_status thin_combine(double alpha, view a, view b, double beta, view c)
+{
+    const int parts = parts_for(a, b);
+#pragma omp parallel for if (parts > 1)
+    for (int part = 0; part < parts; part++)
+        simd_best()->thin_combine(alpha, row_part(a, part, parts), b, beta, row_part(c, part, parts));
+    return RITZ_OK;
+}
+
+/* c = αaᵀb + βc */
+static ritz_status thin_inner(double alpha, view a, view b, double beta, view c)
+{
+    LOCAL_SCOPE(temporary);
+    const int parts = parts_for(a, b);
+    const int64_t size = c.rows * c.columns, pitch = round_up(size, DOUBLES_PER_LINE);
+    double *partial = NEW(&temporary, double, parts *pitch);
+    TRY(temporary.status);
+#pragma omp parallel if (parts > 1)
+    {
+#pragma omp for
+        for (int part = 0; part < parts; part++)
+            simd_best()->thin_inner(row_part(a, part, parts), row_part(b, part, parts),
+                                    partial + part * pitch);
+#pragma omp for
+        for (int64_t p = 0; p < size; p++)
+            for (int part = 1; part < parts; part++)
+                partial[p] += partial[part * pitch + p];
+    }
+    return cpu_add(NULL, alpha, (view){partial, c.rows, c.columns, c.columns}, beta, c);
+}
+
+ritz_status cpu_gemm(device *d, double alpha, orientation op_a, view a, orientation op_b, view b, double beta,
+                     view c)
+{
+    if (op_b == AS_IS && c.columns <= THIN_COLUMNS && a.rows >= THIN_ASPECT * a.columns)
+        return op_a == AS_IS ? thin_combine(alpha, a, b, beta, c) : thin_inner(alpha, a, b, beta, c);
+    cblas_dgemm(CblasRowMajor, transposition(op_a), transposition(op_b), (int)c.rows, (int)c.columns,
+                (int)(op_a == AS_IS ? a.columns : a.rows), alpha, a.data, leading(a), b.data, leading(b),
+                beta, c.data, leading(c));
+    return RITZ_OK;
+}
+
+ritz_status cpu_syrk(device *d, double alpha, orientation op, view a, view c)
+{
+    cblas_dsyrk(CblasRowMajor, CblasUpper, transposition(op), (int)c.rows,
+                (int)(op == AS_IS ? a.columns : a.rows), alpha, a.data, leading(a), 1, c.data, leading(c));
+    return RITZ_OK;
+}
+
+ritz_status cpu_trsm(device *d, side from, orientation op, view u, view b)
+{
+    cblas_dtrsm(CblasRowMajor, from == FROM_LEFT ? CblasLeft : CblasRight, CblasUpper, transposition(op),
+                CblasNonUnit, (int)b.rows, (int)b.columns, 1, u.data, leading(u), b.data, leading(b));
+    return RITZ_OK;
+}
+
+ritz_status cpu_cholesky(device *d, view a, bool *definite)
+{
+    *definite = LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', (int)a.rows, a.data, leading(a)) == 0;
+    return RITZ_OK;
+}
+
+ritz_status cpu_symmetric_eigen(device *d, view a, bool with_vectors, double *values)
+{
+    LOCAL_SCOPE(temporary);
+    const int n = (int)a.rows;
+    if (with_vectors && n > LARGEST_DIVIDE_AND_CONQUER)
+        return FAIL(RITZ_BAD_INPUT, "LAPACK finds dense eigenvectors up to order %d, and this is %d",
+                    LARGEST_DIVIDE_AND_CONQUER, n);
+    const char job = with_vectors ? 'V' : 'N';
+    double reals = 0;
+    lapack_int integers = 0;
+    LAPACKE_dsyevd_work(LAPACK_COL_MAJOR, job, 'L', n, a.data, leading(a), values, &reals, -1, &integers, -1);
+    double *work = NEW(&temporary, double, (int64_t)reals);
+    lapack_int *index_work = NEW(&temporary, lapack_int, integers);
+    TRY(temporary.status);
+    const lapack_int info = LAPACKE_dsyevd_work(LAPACK_COL_MAJOR, job, 'L', n, a.data, leading(a), values,
+                                                work, (lapack_int)reals, index_work, integers);
+    return info == 0 ? RITZ_OK : FAIL(RITZ_LIBRARY_ERROR, "LAPACK's dsyevd failed with code %d", (int)info);
+}

@@ -1,0 +1,31 @@
+/* CSR × block with the rounding error of every product and sum carried along (Ogita, Rump and Oishi's Dot2).
+ * The build turns contraction off for this file: a fused sum would lose the errors. */
+#include <math.h>
+
+#include "backend/cpu/simd/lanes.h"
+
+enum { TILE = 32 };
+
+static void multiply_tile(const csr_view *a, int64_t row, const double *x, int64_t stride, int width,
+                          double *y)
+{
+    double sums[TILE] = {0}, errors[TILE] = {0};
+    for (int64_t p = a->offsets[row]; p < a->offsets[row + 1]; p++) {
+        const double value = a->values[p], *from = x + a->indices[p] * stride;
+        for (int j = 0; j < width; j++) {
+            const double product = value * from[j], sum = sums[j] + product, taken = sum - sums[j];
+            errors[j] += fma(value, from[j], -product) + ((sums[j] - (sum - taken)) + (product - taken));
+            sums[j] = sum;
+        }
+    }
+    for (int j = 0; j < width; j++)
+        y[j] = sums[j] + errors[j];
+}
+
+void VARIANT(csr_multiply_compensated)(const csr_view *a, int64_t first, int64_t end, view x, view y)
+{
+    for (int64_t row = first; row < end; row++)
+        for (int64_t j = 0; j < x.columns; j += TILE)
+            multiply_tile(a, row, x.data + j, x.stride, x.columns - j < TILE ? (int)(x.columns - j) : TILE,
+                          y.data + row * y.stride + j);
+}

@@ -1,0 +1,65 @@
+/* The vector type of the instruction set being compiled for, and the names of its kernels. */
+#ifndef RITZ_BACKEND_CPU_SIMD_LANES_H
+#define RITZ_BACKEND_CPU_SIMD_LANES_H
+
+#include <string.h>
+
+#include "backend/cpu/simd/simd.h"
+
+#define PASTE(a, b) a##_##b
+#define PASTE_EXPANDED(a, b) PASTE(a, b)
+#define VARIANT(name) PASTE_EXPANDED(name, SIMD_VARIANT)
+
+/* Tile sizes are arguments of inlined functions: constants there, so that their arrays live in registers. */
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("GCC unroll 16")
+
+#if defined(__AVX512F__)
+#include <immintrin.h>
+#define VARIANT_NAME "AVX-512"
+enum { LANES = 8, REGISTERS = 32 };
+#elif defined(__AVX2__)
+#include <immintrin.h>
+#define VARIANT_NAME "AVX2"
+enum { LANES = 4, REGISTERS = 16 };
+#else
+#define VARIANT_NAME "portable"
+enum { LANES = 2, REGISTERS = 16 };
+#endif
+
+typedef double lanes __attribute__((vector_size(LANES * sizeof(double))));
+
+/* Reads `count` numbers, and gives zeros in the other lanes. */
+INLINE lanes load(const double *from, int count)
+{
+    lanes v = {0};
+    if (count >= LANES) {
+        memcpy(&v, from, sizeof v);
+        return v;
+    }
+#if defined(__AVX512F__)
+    v = _mm512_maskz_loadu_pd((__mmask8)((1U << count) - 1), from);
+#elif defined(__AVX2__)
+    v = _mm256_maskload_pd(from,
+                           _mm256_cmpgt_epi64(_mm256_set1_epi64x(count), _mm256_setr_epi64x(0, 1, 2, 3)));
+#else
+    v[0] = *from;
+#endif
+    return v;
+}
+
+INLINE void store(lanes v, double *to, int count)
+{
+    if (count >= LANES)
+        memcpy(to, &v, sizeof v);
+    else
+        for (int lane = 0; lane < count; lane++)
+            to[lane] = v[lane];
+}
+
+void VARIANT(csr_multiply)(const csr_view *a, product_mode mode, int64_t first, int64_t end, view x, view y);
+void VARIANT(csr_multiply_compensated)(const csr_view *a, int64_t first, int64_t end, view x, view y);
+void VARIANT(thin_combine)(double alpha, view a, view b, double beta, view c);
+void VARIANT(thin_inner)(view a, view b, double *c);
+
+#endif

@@ -1,0 +1,8 @@
+#include "backend/cpu/simd/lanes.h"
+
+const simd_table VARIANT(simd_table) = {
+    .name = VARIANT_NAME,
+    .csr_multiply = VARIANT(csr_multiply),
+    .thin_combine = VARIANT(thin_combine),
+    .thin_inner = VARIANT(thin_inner),
+};

@@ -1,0 +1,97 @@
+/* Products of a tall matrix with few columns. The tall one is streamed once, and never copied. */
+#include "backend/cpu/simd/lanes.h"
+#include "base/arithmetic.h"
+
+enum {
+    WIDE_VECTORS = REGISTERS == 32 ? 4 : 2,
+    TILE_ROWS = 6, /* with WIDE_VECTORS, as many sums as the registers hold beside the operands */
+    STRIP_ROWS = 48,
+    LOOKAHEAD = 24
+};
+
+/* One tile of c ← α op(a) b + βc, where entry (i, p) of op(a) is a[i · row_step + p · depth_step]. */
+typedef struct {
+    const double *a, *b;
+    double *c;
+    int64_t row_step, depth_step, b_stride, c_stride, depth;
+    int64_t prefetch; /* from an entry of a to one that a later tile needs */
+    double alpha, beta;
+} tile;
+
+INLINE void multiply_tile(const tile *t, int64_t row, int64_t column, int rows, int vectors, int count)
+{
+    lanes sums[TILE_ROWS][WIDE_VECTORS] = {{{0}}};
+    const double *a = t->a + row * t->row_step, *b = t->b + column;
+    for (int64_t p = 0; p < t->depth; p++, a += t->depth_step, b += t->b_stride) {
+        if (t->prefetch)
+            __builtin_prefetch(a + t->prefetch, 0, 2);
+        lanes right[WIDE_VECTORS];
+        UNROLL
+        for (int v = 0; v < vectors; v++)
+            right[v] = load(b + v * LANES, count);
+        UNROLL
+        for (int i = 0; i < rows; i++) {
+            UNROLL
+            for (int v = 0; v < vectors; v++)
+                sums[i][v] += a[i * t->row_step] * right[v];
+        }
+    }
+    UNROLL
+    for (int i = 0; i < rows; i++) {
+        UNROLL
+        for (int v = 0; v < vectors; v++) {
+            double *to = t->c + (row + i) * t->c_stride + column + v * LANES;
+            const lanes product = t->alpha * sums[i][v];
+            store(t->beta == 0 ? product : product + t->beta * load(to, count), to, count);
+        }
+    }
+}
+
+INLINE void multiply_rows(const tile *t, int64_t row, int rows, int64_t columns)
+{
+    int64_t j = 0;
+    for (; j + WIDE_VECTORS * LANES <= columns; j += WIDE_VECTORS * LANES)
+        multiply_tile(t, row, j, rows, WIDE_VECTORS, LANES);
+    for (; WIDE_VECTORS > 2 && j + 2 * LANES <= columns; j += 2 * LANES)
+        multiply_tile(t, row, j, rows, 2, LANES);
+    for (; j + LANES <= columns; j += LANES)
+        multiply_tile(t, row, j, rows, 1, LANES);
+    if (j < columns)
+        multiply_tile(t, row, j, rows, 1, (int)(columns - j));
+}
+
+INLINE void multiply_panel(const tile *t, int64_t rows, int64_t columns)
+{
+    int64_t i = 0;
+    for (; i + TILE_ROWS <= rows; i += TILE_ROWS)
+        multiply_rows(t, i, TILE_ROWS, columns);
+    for (; i + 4 <= rows; i += 4)
+        multiply_rows(t, i, 4, columns);
+    for (; i < rows; i++)
+        multiply_rows(t, i, 1, columns);
+}
+
+void VARIANT(thin_combine)(double alpha, view a, view b, double beta, view c)
+{
+    const tile t = {a.data, b.data, c.data, a.stride, 1, b.stride, c.stride, a.columns, 0, alpha, beta};
+    multiply_panel(&t, c.rows, c.columns);
+}
+
+void VARIANT(thin_inner)(view a, view b, double *c)
+{
+    memset(c, 0, (size_t)(a.columns * b.columns) * sizeof *c);
+    for (int64_t p = 0; p < a.rows; p += STRIP_ROWS) {
+        const tile t = {a.data + p * a.stride,
+                        b.data + p * b.stride,
+                        c,
+                        1,
+                        a.stride,
+                        b.stride,
+                        b.columns,
+                        least(STRIP_ROWS, a.rows - p),
+                        LOOKAHEAD,
+                        1,
+                        1};
+        multiply_panel(&t, a.columns, b.columns);
+    }
+}

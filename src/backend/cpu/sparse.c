@@ -1,0 +1,37 @@
+#include <omp.h>
+
+#include "backend/cpu/cpu.h"
+#include "backend/cpu/simd/simd.h"
+
+/* The first row of a part, where all parts have about as many entries plus rows. */
+static int64_t part_start(const csr_view *a, int part, int parts)
+{
+    const int64_t goal = (a->entries + a->rows) * part / parts;
+    int64_t low = 0, high = a->rows;
+    while (low < high) {
+        const int64_t middle = low + (high - low) / 2;
+        if (a->offsets[middle] + middle < goal)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+ritz_status cpu_sparse_multiply(device *d, const csr_view *a, product_mode mode, view x, view y)
+{
+    const int parts = (a->entries + a->rows) * x.columns >= PARALLEL_WORK ? omp_get_max_threads() : 1;
+#pragma omp parallel for if (parts > 1)
+    for (int part = 0; part < parts; part++)
+        simd_best()->csr_multiply(a, mode, part_start(a, part, parts), part_start(a, part + 1, parts), x, y);
+    return RITZ_OK;
+}
+
+ritz_status cpu_sparse_add_to_dense(device *d, double alpha, const csr_view *a, view y)
+{
+#pragma omp parallel for if (a->entries >= PARALLEL_WORK)
+    for (int64_t i = 0; i < a->rows; i++)
+        for (int64_t p = a->offsets[i]; p < a->offsets[i + 1]; p++)
+            y.data[i * y.stride + a->indices[p]] += alpha * a->values[p];
+    return RITZ_OK;
+}

@@ -1,0 +1,112 @@
+/* The CUDA backend. kernels.h says what each kernel does. */
+#ifndef RITZ_BACKEND_CUDA_CUDA_CUH
+#define RITZ_BACKEND_CUDA_CUDA_CUH
+
+#include <cublas_v2.h>
+#include <cuda_runtime.h>
+#include <cusolverDn.h>
+
+#include "backend/kernels.h"
+
+enum { WARP = 32, THREADS = 256, STAGING_HALVES = 2 };
+static const unsigned FULL_WARP = 0xffffffffU;
+
+/* Pinned memory that transfers pass through. Its halves take turns, so that the host copies into one while
+ * the other is in flight, and a small upload never waits for the device. */
+struct staging {
+    char *memory;
+    cudaEvent_t finished[STAGING_HALVES];
+    int half;
+    size_t used;
+};
+
+struct device {
+    int index, multiprocessors;
+    cudaStream_t stream;
+    cudaMemPool_t pool;
+    cublasHandle_t blas;
+    cusolverDnHandle_t solver;
+    cusolverDnParams_t solver_parameters;
+    staging stage;
+};
+
+extern message_setter cuda_set_message;
+
+ritz_status cuda_check(cudaError_t error, const char *call);
+ritz_status cuda_check(cublasStatus_t error, const char *call);
+ritz_status cuda_check(cusolverStatus_t error, const char *call);
+
+static inline ritz_status cuda_check(ritz_status status, const char *)
+{
+    return status;
+}
+
+/* Takes the status of the runtime, of cuBLAS, of cuSOLVER or of Ritz. */
+#define TRY(call)                                                                                            \
+    do {                                                                                                     \
+        const ritz_status try_status = cuda_check((call), #call);                                            \
+        if (try_status != RITZ_OK)                                                                           \
+            return try_status;                                                                               \
+    } while (0)
+
+#define LAUNCHED() cuda_check(cudaGetLastError(), __func__)
+
+static inline int64_t groups_of(int64_t count, int64_t size)
+{
+    return (count + size - 1) / size;
+}
+
+/* Enough blocks for a grid-stride loop over `count` items to fill the chip. */
+static inline unsigned blocks_for(const device *d, int64_t count)
+{
+    const int64_t wanted = groups_of(count, THREADS), limit = 32 * (int64_t)d->multiprocessors;
+    return (unsigned)(wanted < 1 ? 1 : wanted < limit ? wanted : limit);
+}
+
+__device__ static inline int64_t thread_index()
+{
+    return (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
+}
+
+__device__ static inline int64_t thread_count()
+{
+    return (int64_t)gridDim.x * blockDim.x;
+}
+
+ritz_status cuda_open_memory(device *d);
+void cuda_close_memory(device *d);
+ritz_status cuda_available(device *d, double *bytes);
+ritz_status cuda_allocate(device *d, size_t bytes, void **memory);
+void cuda_release(device *d, void *memory);
+ritz_status cuda_upload(device *d, const void *host, void *memory, size_t bytes);
+ritz_status cuda_download(device *d, const void *memory, void *host, size_t bytes);
+
+/* Device memory that lasts to the end of the enclosing block. */
+struct workspace {
+    device *owner;
+    void *memory = nullptr;
+    ~workspace()
+    {
+        cuda_release(owner, memory);
+    }
+};
+
+ritz_status cuda_fill(device *d, double value, double diagonal, view y);
+ritz_status cuda_random(device *d, uint64_t seed, int64_t first_row, double low, double high, view y);
+ritz_status cuda_add(device *d, double alpha, view x, double beta, view y);
+ritz_status cuda_add_scaled_columns(device *d, view x, const double *alpha, double beta, view y);
+ritz_status cuda_entrywise(device *d, entry_operation operation, view x, view y);
+ritz_status cuda_gather(device *d, orientation op, view x, const int32_t *picks, view y);
+ritz_status cuda_column_dots(device *d, view x, view y, double *dots);
+
+ritz_status cuda_gemm(device *d, double alpha, orientation op_a, view a, orientation op_b, view b,
+                      double beta, view c);
+ritz_status cuda_syrk(device *d, double alpha, orientation op, view a, view c);
+ritz_status cuda_trsm(device *d, side from, orientation op, view u, view b);
+ritz_status cuda_cholesky(device *d, view a, bool *definite);
+ritz_status cuda_symmetric_eigen(device *d, view a, bool with_vectors, double *values);
+
+ritz_status cuda_sparse_multiply(device *d, const csr_view *a, product_mode mode, view x, view y);
+ritz_status cuda_sparse_add_to_dense(device *d, double alpha, const csr_view *a, view y);
+
+#endif

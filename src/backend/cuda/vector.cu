@@ -1,0 +1,141 @@
+#include "backend/cuda/cuda.cuh"
+#include "base/random.h"
+
+/* A grid-stride walk over a view that divides only once: a 64-bit division costs more than the entry. */
+struct walk {
+    int64_t i, j, row_step, column_step;
+};
+
+__device__ static inline walk walk_start(view y)
+{
+    const unsigned first = (unsigned)thread_index(), step = (unsigned)thread_count(),
+                   columns = (unsigned)y.columns;
+    return {first / columns, first % columns, step / columns, step % columns};
+}
+
+__device__ static inline void walk_on(walk *w, view y)
+{
+    w->i += w->row_step;
+    w->j += w->column_step;
+    if (w->j >= y.columns) {
+        w->j -= y.columns;
+        w->i++;
+    }
+}
+
+#define FOR_EACH_ENTRY(w, y) for (walk w = walk_start(y); w.i < (y).rows; walk_on(&w, y))
+
+#define LAUNCH_OVER(y, kernel, ...)                                                                          \
+    ((y).rows * (y).columns == 0                                                                             \
+         ? RITZ_OK                                                                                           \
+         : (kernel<<<blocks_for(d, (y).rows *(y).columns), THREADS, 0, d->stream>>>(__VA_ARGS__),            \
+            LAUNCHED()))
+
+__device__ static inline double &at(view v, walk w)
+{
+    return v.data[w.i * v.stride + w.j];
+}
+
+__global__ static void fill(double value, double diagonal, view y)
+{
+    FOR_EACH_ENTRY (w, y)
+        at(y, w) = w.i == w.j ? diagonal : value;
+}
+
+ritz_status cuda_fill(device *d, double value, double diagonal, view y)
+{
+    return LAUNCH_OVER(y, fill, value, diagonal, y);
+}
+
+__global__ static void draw(uint64_t seed, int64_t first_row, double low, double high, view y)
+{
+    FOR_EACH_ENTRY (w, y)
+        at(y, w) = low + __dmul_rn(high - low, random_uniform(seed, (first_row + w.i) * y.columns + w.j));
+}
+
+ritz_status cuda_random(device *d, uint64_t seed, int64_t first_row, double low, double high, view y)
+{
+    return LAUNCH_OVER(y, draw, seed, first_row, low, high, y);
+}
+
+__global__ static void add(double alpha, const double *column_factors, view x, double beta, view y)
+{
+    FOR_EACH_ENTRY (w, y) {
+        const double scaled = (column_factors ? column_factors[w.j] : alpha) * at(x, w);
+        at(y, w) = beta == 0 ? scaled : scaled + beta * at(y, w);
+    }
+}
+
+ritz_status cuda_add(device *d, double alpha, view x, double beta, view y)
+{
+    return LAUNCH_OVER(y, add, alpha, nullptr, x, beta, y);
+}
+
+ritz_status cuda_add_scaled_columns(device *d, view x, const double *alpha, double beta, view y)
+{
+    return LAUNCH_OVER(y, add, 0, alpha, x, beta, y);
+}
+
+__global__ static void entrywise(entry_operation operation, view x, view y)
+{
+    FOR_EACH_ENTRY (w, y)
+        at(y, w) = operation == ENTRY_ABSOLUTE ? fabs(at(x, w)) : at(x, w) * at(y, w);
+}
+
+ritz_status cuda_entrywise(device *d, entry_operation operation, view x, view y)
+{
+    return LAUNCH_OVER(y, entrywise, operation, x, y);
+}
+
+__global__ static void gather(const double *x, int64_t row_step, int64_t column_step, const int32_t *picks,
+                              view y)
+{
+    FOR_EACH_ENTRY (w, y)
+        at(y, w) = x[w.i * row_step + (picks ? picks[w.j] : w.j) * column_step];
+}
+
+ritz_status cuda_gather(device *d, orientation op, view x, const int32_t *picks, view y)
+{
+    return LAUNCH_OVER(y, gather, x.data, op == AS_IS ? x.stride : 1, op == AS_IS ? 1 : x.stride, picks, y);
+}
+
+/* Row blockIdx.y of `sums` gets this block's share of the column sums of x∘y, or of x if y has no data. */
+__global__ static void sum_columns(view x, view y, double *sums)
+{
+    __shared__ double shares[THREADS];
+    const int64_t j = (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
+    const unsigned slot = threadIdx.y * blockDim.x + threadIdx.x;
+    double sum = 0;
+    if (j < x.columns) {
+#pragma unroll 4
+        for (int64_t i = blockIdx.y * blockDim.y + threadIdx.y; i < x.rows; i += gridDim.y * blockDim.y)
+            sum += x.data[i * x.stride + j] * (y.data ? y.data[i * y.stride + j] : 1);
+    }
+    shares[slot] = sum;
+    for (unsigned half = THREADS / 2; half >= blockDim.x; half /= 2) {
+        __syncthreads();
+        if (slot < half)
+            shares[slot] += shares[slot + half];
+    }
+    if (threadIdx.y == 0 && j < x.columns)
+        sums[blockIdx.y * x.columns + j] = shares[slot];
+}
+
+/* Two passes and no atomics, so that the order of the sum is fixed. */
+ritz_status cuda_column_dots(device *d, view x, view y, double *dots)
+{
+    if (x.columns == 0)
+        return RITZ_OK;
+    unsigned across = 1;
+    while (across < WARP && across < x.columns)
+        across *= 2;
+    const dim3 threads(across, THREADS / across);
+    const unsigned tiles = (unsigned)groups_of(x.columns, across);
+    const unsigned parts = (unsigned)groups_of(blocks_for(d, x.rows * x.columns), 4 * tiles);
+    workspace partial = {d};
+    TRY(cuda_allocate(d, parts * x.columns * sizeof(double), &partial.memory));
+    const view shares = {(double *)partial.memory, parts, x.columns, x.columns};
+    sum_columns<<<dim3(tiles, parts), threads, 0, d->stream>>>(x, y, shares.data);
+    sum_columns<<<tiles, threads, 0, d->stream>>>(shares, view{}, dots);
+    return LAUNCHED();
+}

@@ -1,0 +1,99 @@
+/* The table that a backend fills. The CUDA module sees this header and nothing else of the library.
+ *
+ * Arrays are row-major and lie in the backend's memory unless marked. Kernels may run asynchronously, in
+ * order; those that return something to the host wait for it. */
+#ifndef RITZ_BACKEND_KERNELS_H
+#define RITZ_BACKEND_KERNELS_H
+
+#include <stddef.h>
+
+#include "ritz.h"
+
+/* Raise this with every change to this file: a module built for another number is refused. */
+#define KERNELS_VERSION 1
+#define KERNELS_ENTRY "ritz_cuda_kernels"
+
+typedef struct device device;
+
+/* A matrix within a wider array. */
+typedef struct {
+    double *data;
+    int64_t rows, columns, stride;
+} view;
+
+typedef struct {
+    int64_t rows, columns, entries;
+    const int64_t *offsets;
+    const int32_t *indices;
+    const double *values;
+} csr_view;
+
+typedef enum {
+    PRODUCT_PLAIN,
+    PRODUCT_ABSOLUTE,   /* with |A| in place of A */
+    PRODUCT_COMPENSATED /* summed as if in twice the precision, then rounded */
+} product_mode;
+
+typedef enum { AS_IS, TRANSPOSED } orientation;
+typedef enum { FROM_LEFT, FROM_RIGHT } side;
+
+typedef enum {
+    ENTRY_ABSOLUTE, /* y = |x| */
+    ENTRY_PRODUCT   /* y = x y */
+} entry_operation;
+
+typedef struct {
+    int version;
+    bool is_host;
+
+    /* device */
+    ritz_status (*describe)(int index, char *text, size_t size, int64_t *free_bytes);
+    ritz_status (*open)(int index, device **d);
+    void (*close)(device *d);
+    /* Makes the device the calling thread's own, and waits for all work on it, the user's too. */
+    ritz_status (*synchronize)(device *d);
+
+    /* memory */
+    ritz_status (*available)(device *d, double *bytes);
+    ritz_status (*allocate)(device *d, size_t bytes, void **memory);
+    void (*release)(device *d, void *memory);
+    ritz_status (*upload)(device *d, const void *host, void *memory, size_t bytes);
+    ritz_status (*download)(device *d, const void *memory, void *host, size_t bytes);
+
+    /* vector */
+    ritz_status (*fill)(device *d, double value, double diagonal, view y);
+    /* Entry (i, j) is drawn at position (first_row + i) · columns + j. */
+    ritz_status (*random)(device *d, uint64_t seed, int64_t first_row, double low, double high, view y);
+    /* y = αx + βy. A zero β does not read y. */
+    ritz_status (*add)(device *d, double alpha, view x, double beta, view y);
+    /* y = x diag(alpha) + βy. Likewise, and x may be y. */
+    ritz_status (*add_scaled_columns)(device *d, view x, const double *alpha, double beta, view y);
+    ritz_status (*entrywise)(device *d, entry_operation operation, view x, view y);
+    /* Column j of y is column picks[j] of op(x). Null picks take column j. */
+    ritz_status (*gather)(device *d, orientation op, view x, const int32_t *picks, view y);
+    ritz_status (*column_dots)(device *d, view x, view y, double *dots);
+
+    /* dense: a symmetric or triangular matrix is read from its upper triangle */
+    ritz_status (*gemm)(device *d, double alpha, orientation op_a, view a, orientation op_b, view b,
+                        double beta, view c);
+    /* c += α op(a) op(a)ᵀ */
+    ritz_status (*syrk)(device *d, double alpha, orientation op, view a, view c);
+    /* b ← op(u)⁻¹ b, or b op(u)⁻¹ */
+    ritz_status (*trsm)(device *d, side from, orientation op, view u, view b);
+    /* a = uᵀu, in place. The lower triangle may be overwritten. `definite` is on the host. */
+    ritz_status (*cholesky)(device *d, view a, bool *definite);
+    /* Ascending values go to the host. With vectors, row i of `a` becomes the i-th of them. */
+    ritz_status (*symmetric_eigen)(device *d, view a, bool with_vectors, double *values);
+
+    /* sparse */
+    /* y = A x, for packed x and y */
+    ritz_status (*sparse_multiply)(device *d, const csr_view *a, product_mode mode, view x, view y);
+    /* y += αA */
+    ritz_status (*sparse_add_to_dense)(device *d, double alpha, const csr_view *a, view y);
+} kernel_table;
+
+/* What a module exports under KERNELS_ENTRY. It reports the causes of its failures through `set_message`. */
+typedef void (*message_setter)(const char *format, ...);
+typedef const kernel_table *(*kernels_entry)(message_setter set_message);
+
+#endif

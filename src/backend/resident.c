@@ -1,0 +1,53 @@
+#include "backend/resident.h"
+
+#include "base/arithmetic.h"
+
+enum { PANEL_ROWS = 1024 };
+
+ritz_status resident_create(scope *s, backend *b, const matrix *host, resident_matrix **a)
+{
+    resident_matrix r = {.backend = b, .host = host};
+    const int64_t entries = matrix_entries(host);
+    const double *values = backend_borrow(b, s, host->values, entries, sizeof *values);
+    if (host->kind == MATRIX_DENSE) {
+        r.dense = view_packed(values, host->rows, host->columns);
+    } else {
+        r.sparse =
+            (csr_view){.rows = host->rows, .columns = host->columns, .entries = entries, .values = values};
+        r.sparse.offsets = backend_borrow(b, s, host->offsets, host->rows + 1, sizeof *host->offsets);
+        r.sparse.indices = backend_borrow(b, s, host->indices, entries, sizeof *host->indices);
+    }
+    *a = NEW(s, resident_matrix, 1);
+    TRY(s->status);
+    **a = r;
+    return RITZ_OK;
+}
+
+static ritz_status multiply_dense_absolute(backend *b, view a, view x, view y)
+{
+    LOCAL_SCOPE(temporary);
+    const view storage = view_create(b, &temporary, least(a.rows, PANEL_ROWS), a.columns);
+    TRY(temporary.status);
+    for (int64_t first = 0; first < a.rows; first += PANEL_ROWS) {
+        const view panel = view_rows(storage, 0, least(PANEL_ROWS, a.rows - first));
+        TRY(KERNEL(b, entrywise, ENTRY_ABSOLUTE, view_rows(a, first, panel.rows), panel));
+        TRY(KERNEL(b, gemm, 1, AS_IS, panel, AS_IS, x, 0, view_rows(y, first, panel.rows)));
+    }
+    return RITZ_OK;
+}
+
+ritz_status resident_multiply(const resident_matrix *a, product_mode mode, view x, view y)
+{
+    if (a->host->kind == MATRIX_SPARSE)
+        return KERNEL(a->backend, sparse_multiply, &a->sparse, mode, x, y);
+    if (mode == PRODUCT_ABSOLUTE)
+        return multiply_dense_absolute(a->backend, a->dense, x, y);
+    return KERNEL(a->backend, gemm, 1, AS_IS, a->dense, AS_IS, x, 0, y);
+}
+
+ritz_status resident_add_to_dense(double alpha, const resident_matrix *a, view y)
+{
+    if (a->host->kind == MATRIX_SPARSE)
+        return KERNEL(a->backend, sparse_add_to_dense, alpha, &a->sparse, y);
+    return KERNEL(a->backend, add, alpha, a->dense, 1, y);
+}

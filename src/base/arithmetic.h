@@ -1,0 +1,32 @@
+/* Small helpers that C lacks. */
+#ifndef RITZ_BASE_ARITHMETIC_H
+#define RITZ_BASE_ARITHMETIC_H
+
+#include <float.h>
+#include <math.h>
+#include <stdint.h>
+
+#define LENGTH(array) ((int)(sizeof(array) / sizeof((array)[0])))
+
+static inline int64_t least(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline int64_t most(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline int64_t round_up(int64_t value, int64_t multiple)
+{
+    return (value + multiple - 1) / multiple * multiple;
+}
+
+/* Unlike fmax, the compiler inlines this. */
+static inline double larger(double a, double b)
+{
+    return a > b ? a : b;
+}
+
+#endif

@@ -1,0 +1,43 @@
+/* Random numbers that depend on a seed and a position alone: not on threads, ranks or devices. */
+#ifndef RITZ_BASE_RANDOM_H
+#define RITZ_BASE_RANDOM_H
+
+#include <stdint.h>
+
+#ifdef __CUDACC__
+#define RANDOM_FUNCTION __host__ __device__ static inline
+#else
+#define RANDOM_FUNCTION static inline
+#endif
+
+/* The output function of SplitMix64. */
+RANDOM_FUNCTION uint64_t random_mix(uint64_t z)
+{
+    z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9U;
+    z = (z ^ (z >> 27)) * 0x94d049bb133111ebU;
+    return z ^ (z >> 31);
+}
+
+RANDOM_FUNCTION uint64_t random_bits(uint64_t seed, uint64_t position)
+{
+    return random_mix(random_mix(seed) + (position + 1) * 0x9e3779b97f4a7c15U);
+}
+
+/* In (0, 1). */
+RANDOM_FUNCTION double random_uniform(uint64_t seed, uint64_t position)
+{
+    return ((double)(random_bits(seed, position) >> 12) + 0.5) * 0x1p-52;
+}
+
+/* Fills `order` with a permutation of 0 … count − 1. */
+static inline void random_permutation(uint64_t seed, int64_t count, int32_t *order)
+{
+    for (int64_t i = 0; i < count; i++) {
+        const uint64_t other = random_bits(seed, (uint64_t)i) % (uint64_t)(i + 1);
+        order[i] = (int32_t)i;
+        order[i] = order[other];
+        order[other] = (int32_t)i;
+    }
+}
+
+#endif

@@ -1,0 +1,38 @@
+#include "base/sort.h"
+
+#include <stdlib.h>
+
+#include "base/arithmetic.h"
+
+static int compare_positions(const void *left, const void *right, void *keys)
+{
+    const int32_t i = *(const int32_t *)left, j = *(const int32_t *)right;
+    const double a = ((const double *)keys)[i], b = ((const double *)keys)[j];
+    return a < b ? -1 : a > b ? 1 : (i > j) - (i < j);
+}
+
+void sort_positions(int64_t count, const double *keys, int32_t *order)
+{
+    for (int64_t i = 0; i < count; i++)
+        order[i] = (int32_t)i;
+    qsort_r(order, (size_t)count, sizeof *order, compare_positions, (void *)keys);
+}
+
+double typical_positive(int64_t count, const double *values)
+{
+    enum { LOWEST = DBL_MIN_EXP - DBL_MANT_DIG, EXPONENTS = DBL_MAX_EXP - LOWEST };
+    int64_t histogram[EXPONENTS] = {0}, positive = 0;
+    for (int64_t i = 0; i < count; i++) {
+        if (values[i] > 0) {
+            histogram[ilogb(fmin(values[i], DBL_MAX)) - LOWEST]++;
+            positive++;
+        }
+    }
+    int64_t seen = 0;
+    for (int e = 0; e < EXPONENTS && positive > 0; e++) {
+        seen += histogram[e];
+        if (2 * seen >= positive)
+            return ldexp(1, e + LOWEST);
+    }
+    return 0;
+}

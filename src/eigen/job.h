@@ -1,0 +1,117 @@
+/* What the parts of one solve share. All values here are those of the scaled pencil. */
+#ifndef RITZ_EIGEN_JOB_H
+#define RITZ_EIGEN_JOB_H
+
+#include "backend/basis.h"
+#include "base/arithmetic.h"
+#include "factor/factor.h"
+
+/* The "small multiple" of ε in every rounding floor. */
+#define ROUNDING (16 * DBL_EPSILON)
+
+enum { MOST_NOTES = 12 };
+
+/* K and M, symmetric and scaled by powers of two. */
+typedef struct {
+    const linear_operator *stiffness;      /* the user's, by which answers are judged */
+    const linear_operator *mass;           /* null for the identity */
+    const linear_operator *held_stiffness; /* with a spring on each null vector that K and M share */
+    const resident_matrix *stored_stiffness, *stored_mass; /* of the held K; null for callbacks */
+    int stiffness_exponent, mass_exponent;                 /* the user's matrices are ours times 2 to these */
+    bool mass_is_diagonal, mass_is_singular;
+    int64_t rows_with_mass;
+    /* Of Σⱼ|Kᵢⱼ| / Mᵢᵢ, over the rows where that is positive and finite. */
+    double least_row, typical_row, largest_row;
+    /* Of Kᵢᵢ / Mᵢᵢ. The spectrum reaches at least as far. */
+    double lowest_diagonal, highest_diagonal;
+} pencil;
+
+typedef struct {
+    ritz_which which;
+    int count;
+    double shift;
+} goal;
+
+/* What verification measured of one vector. */
+typedef struct {
+    double value;    /* its Rayleigh quotient */
+    double residual; /* ‖Kx − λMx‖ / ‖Mx‖ */
+    double floor;    /* what rounding alone can leave of that */
+    double bound;    /* how far rounding the matrices can move the value */
+    double scale;    /* |λ|, or a stand-in if that is zero to rounding */
+    double overlap;  /* its share of ‖XᵀMX − I‖², with itself and the vectors before it */
+    bool orthonormal;
+} pair;
+
+typedef struct {
+    ritz_eig_result visible;
+    const char *notes[MOST_NOTES];
+    scope owned;
+} eigen_result;
+
+typedef struct {
+    scope *memory;
+    const ritz_eig_options *options;
+    row_space space;
+    pencil pencil;
+    goal goal;
+    factor *factor; /* of αK + βM, once it is needed */
+    int64_t
+        infinite; /* negative pivots that no shift removes, as from Lagrange multipliers; −1 until counted */
+    basis found;  /* the verified vectors; candidates wait in the storage after them */
+    pair *pairs;  /* one for each column of that storage */
+    uint64_t draws;     /* random blocks so far */
+    const char *method; /* for the report */
+    const char *engine; /* likewise: the factorization that was iterated on, or null */
+    ritz_status stop;   /* RITZ_OK, or why no further step may be taken */
+    eigen_result *result;
+} job;
+
+/* Smaller is more wanted. */
+static inline double goal_key(const goal *g, double value)
+{
+    switch (g->which) {
+    case RITZ_LARGEST:
+        return -value;
+    case RITZ_MAGNITUDE:
+        return -fabs(value);
+    case RITZ_NEAREST:
+        return fabs(value - g->shift);
+    default:
+        return value;
+    }
+}
+
+static inline bool job_has_entries(const job *j)
+{
+    return j->pencil.stored_stiffness && (j->pencil.stored_mass || !j->pencil.mass);
+}
+
+/* Whether the solver may factorize K − σM of its own accord. */
+static inline bool job_may_factorize(const job *j)
+{
+    return job_has_entries(j) && j->options->method != RITZ_METHOD_LANCZOS;
+}
+
+/* Starts a phase of the profile, tells the progress callback, and returns the phase before. */
+const char *job_enter(job *j, const char *phase);
+/* Counts one iteration and tells the progress callback. Either may set `stop`. */
+ritz_status job_step(job *j, int converged);
+
+/* Adds a sentence to the report, once. */
+ritz_status job_note(job *j, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+uint64_t job_next_seed(job *j);
+
+/* Makes `factor` exist. */
+ritz_status job_prepare_factor(job *j);
+/* M as a stored matrix, also where it is the identity. */
+ritz_status job_stored_mass(job *j, const resident_matrix **mass);
+
+/* Makes room for `count` candidates after the found vectors, and returns it. */
+ritz_status job_reserve(job *j, int count, block *candidates);
+
+/* The positions of the found pairs, most wanted first. */
+ritz_status job_rank(const job *j, scope *s, int32_t **order);
+
+#endif

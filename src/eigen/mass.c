@@ -1,0 +1,155 @@
+/* Is M definite, singular or indefinite? Each is judged after scaling its diagonal to 1. */
+#include <inttypes.h>
+
+#include "base/sort.h"
+#include "eigen/pencil.h"
+
+enum { PROBE_STEPS = 150 };
+
+static const double most_negative = 1e-8; /* real exports reach −1e-10 */
+static const double least_positive = 1e-11;
+static const double massless_weight = 1e-6; /* of a typical row, where a row has no diagonal to scale by */
+
+static ritz_status refuse(const char *name, const char *evidence, int64_t number)
+{
+    return FAIL(RITZ_BAD_INPUT,
+                "%s is indefinite, and a mass matrix must be positive semidefinite (%s: %" PRId64 ")", name,
+                evidence, number);
+}
+
+static ritz_status diagonal_weights(const matrix *m, const char *name, double *weights)
+{
+    for (int64_t i = 0; i < m->rows; i++)
+        weights[i] = matrix_entry(m, i, i);
+    const double typical = typical_positive(m->rows, weights);
+    const double stand_in = typical > 0 ? massless_weight * typical : DBL_MIN / most_negative;
+    for (int64_t i = 0; i < m->rows; i++) {
+        if (weights[i] < -most_negative * stand_in)
+            return refuse(name, "row with a negative diagonal entry, counted from 1", i + 1);
+        weights[i] = weights[i] > 0 ? weights[i] : stand_in;
+    }
+    return RITZ_OK;
+}
+
+typedef struct {
+    block scaling, residual, direction, scaled, product;
+} probe;
+
+static ritz_status multiply_scaled(const job *j, const probe *p)
+{
+    TRY(block_copy(p->direction, p->scaled));
+    TRY(block_entrywise(ENTRY_PRODUCT, p->scaling, p->scaled));
+    TRY(operator_apply(j->pencil.mass, p->scaled, p->product));
+    return block_entrywise(ENTRY_PRODUCT, p->scaling, p->product);
+}
+
+/* While conjugate gradients meet only positive curvature, their residual polynomial is at least 1 at every
+ * eigenvalue that is not positive. So if a random residual falls to δ, such an eigenvalue has a chance of δ.
+ */
+static ritz_status run_probe(job *j, const probe *p, bool *definite)
+{
+    const double chance = 1e-9;
+    double squared = 0, curvature = 0;
+    TRY(block_random(job_next_seed(j), -1, 1, p->residual));
+    TRY(block_copy(p->residual, p->direction));
+    TRY(block_dots(p->residual, p->residual, &squared));
+    for (int step = 0; step < PROBE_STEPS && !*definite; step++) {
+        const double before = squared;
+        TRY(multiply_scaled(j, p));
+        TRY(block_dots(p->direction, p->product, &curvature));
+        if (!(curvature > 1e-6 * squared))
+            break;
+        TRY(block_add(-squared / curvature, p->product, 1, p->residual));
+        TRY(block_dots(p->residual, p->residual, &squared));
+        TRY(block_add(1, p->residual, squared / before, p->direction));
+        *definite = squared < chance * chance;
+    }
+    return RITZ_OK;
+}
+
+/* Most masses are so well conditioned that this settles them for a fraction of a factorization. */
+static ritz_status probe_definite(job *j, const double *weights, bool *definite)
+{
+    LOCAL_SCOPE(temporary);
+    probe p;
+    block *const blocks[] = {&p.scaling, &p.residual, &p.direction, &p.scaled, &p.product};
+    for (int i = 0; i < LENGTH(blocks); i++)
+        *blocks[i] = block_create(&temporary, &j->space, 1);
+    double *scaling = NEW(&temporary, double, j->space.local);
+    TRY(temporary.status);
+    for (int64_t i = 0; i < j->space.local; i++)
+        scaling[i] = 1 / sqrt(weights[i]);
+    TRY(block_upload(scaling, p.scaling));
+    return run_probe(j, &p, definite);
+}
+
+static ritz_status examine_by_factor(job *j, const double *weights, const char *name)
+{
+    LOCAL_SCOPE(temporary);
+    pencil *p = &j->pencil;
+    matrix *diagonal = NULL;
+    resident_matrix *stored = NULL;
+    factor *f = NULL;
+    bool definite = false;
+    TRY(matrix_create_diagonal(&temporary, j->space.global, weights, &diagonal));
+    TRY(resident_create(&temporary, j->space.backend, diagonal, &stored));
+    TRY(factor_create(&temporary, p->stored_mass, stored, j->options->factor, &f));
+    if (!p->mass_is_singular)
+        TRY(factor_definite(f, 1, -least_positive, &definite));
+    p->mass_is_singular = !definite;
+    if (!definite)
+        TRY(factor_definite(f, 1, most_negative, &definite));
+    inertia counts = {0};
+    if (!definite)
+        TRY(factor_indefinite(f, 1, most_negative, &counts));
+    return counts.negative > 0 ? refuse(name, "negative eigenvalues", counts.negative) : RITZ_OK;
+}
+
+ritz_status mass_examine(job *j, const char *name)
+{
+    LOCAL_SCOPE(temporary);
+    pencil *p = &j->pencil;
+    p->mass_is_singular = p->rows_with_mass < j->space.global;
+    if (!p->stored_mass)
+        return RITZ_OK;
+    double *weights = NEW(&temporary, double, j->space.local);
+    TRY(temporary.status);
+    TRY(diagonal_weights(p->stored_mass->host, name, weights));
+    bool settled = p->mass_is_diagonal;
+    if (!settled && !p->mass_is_singular)
+        TRY(probe_definite(j, weights, &settled));
+    if (!settled)
+        TRY(examine_by_factor(j, weights, name));
+    return p->mass_is_singular ? job_note(j, "The mass matrix is singular, so some eigenvalues are infinite.")
+                               : RITZ_OK;
+}
+
+ritz_status mass_hold_shared_null_space(job *j)
+{
+    if (j->options->method == RITZ_METHOD_LANCZOS)
+        return RITZ_OK;
+    LOCAL_SCOPE(temporary);
+    pencil *p = &j->pencil;
+    const matrix *stiffness = p->stored_stiffness->host, *mass = p->stored_mass->host;
+    bool *is_null = NEW_ZEROS(&temporary, bool, stiffness->rows);
+    double *springs = NEW(&temporary, double, stiffness->rows);
+    TRY(temporary.status);
+    /* Any shift would do that is not an eigenvalue, and this one gives both matrices a say. */
+    const double shift = M_LN2 * p->typical_row;
+    TRY(factor_null_rows(stiffness, mass, 1, shift, is_null));
+    int64_t held = 0;
+    for (int64_t i = 0; i < stiffness->rows; i++) {
+        const double size = fabs(matrix_entry(stiffness, i, i)) + shift * fabs(matrix_entry(mass, i, i));
+        springs[i] = !is_null[i] ? 0 : size > 0 ? size : 1;
+        held += is_null[i];
+    }
+    if (held == 0)
+        return RITZ_OK;
+    matrix *sprung = NULL;
+    TRY(matrix_add_diagonal(j->memory, stiffness, springs, &sprung));
+    TRY(pencil_operator(j, sprung, 0, &p->stored_stiffness, &p->held_stiffness));
+    return job_note(j,
+                    "K and M share a null space of dimension %" PRId64 ", with neither stiffness nor mass. "
+                    "It was deflated.",
+                    held);
+}

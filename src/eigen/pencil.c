@@ -1,0 +1,192 @@
+#include "eigen/pencil.h"
+
+#include <inttypes.h>
+
+#include "base/sort.h"
+#include "eigen/validate.h"
+
+enum {
+    HARMLESS_EXPONENT = 64, /* a matrix this near to 1 is not copied for the sake of scaling */
+    HIGHEST_EXPONENT = 900,
+    SAMPLES = 8
+};
+
+/* The size of each row of a matrix, and its diagonal. For a callback both are estimates of the row's norm. */
+typedef struct {
+    const matrix *matrix;
+    double *sizes, *diagonal;
+    int exponent;
+} measured;
+
+static void measure_entries(measured *m)
+{
+    const matrix *a = m->matrix;
+#pragma omp parallel for
+    for (int64_t i = 0; i < a->rows; i++) {
+        const matrix_row row = matrix_row_at(a, i);
+        double sum = 0;
+        for (int64_t p = 0; p < row.count; p++)
+            sum += fabs(row.values[p]);
+        m->sizes[i] = fmin(sum, DBL_MAX);
+        m->diagonal[i] = matrix_entry(a, i, i);
+    }
+}
+
+static ritz_status check_sampled_symmetry(block x, block y, const char *role)
+{
+    double products[SAMPLES * SAMPLES], largest = 0, difference = 0;
+    TRY(block_inner(x, y, products));
+    for (int p = 0; p < SAMPLES * SAMPLES; p++) {
+        largest = larger(largest, fabs(products[p]));
+        difference = larger(difference, fabs(products[p] - products[p % SAMPLES * SAMPLES + p / SAMPLES]));
+    }
+    if (difference > 1e-6 * largest)
+        return FAIL(RITZ_BAD_INPUT,
+                    "the callback for %s is not symmetric: x'Ay and y'Ax differ by %.1g of their size", role,
+                    difference / largest);
+    return RITZ_OK;
+}
+
+static ritz_status measure_callback(job *j, measured *m, const char *role)
+{
+    LOCAL_SCOPE(temporary);
+    const linear_operator *op = NULL;
+    TRY(operator_from_callback(&temporary, m->matrix, 1, &op));
+    const block x = block_create(&temporary, &j->space, SAMPLES),
+                y = block_create(&temporary, &j->space, SAMPLES);
+    double *samples = NEW(&temporary, double, j->space.local *SAMPLES);
+    TRY(temporary.status);
+    TRY(block_random(job_next_seed(j), -1, 1, x));
+    TRY(operator_apply(op, x, y));
+    TRY(block_download(y, samples));
+    for (int64_t i = 0; i < j->space.local; i++) {
+        m->sizes[i] = 0;
+        for (int k = 0; k < SAMPLES; k++) {
+            if (!isfinite(samples[i * SAMPLES + k]))
+                return FAIL(RITZ_BAD_INPUT,
+                            "the callback for %s gives a number that is not finite in row %" PRId64, role, i);
+            m->sizes[i] = larger(m->sizes[i], fabs(samples[i * SAMPLES + k]));
+        }
+        m->diagonal[i] = m->sizes[i];
+    }
+    return check_sampled_symmetry(x, y, role);
+}
+
+/* Low modes live on the scale of a typical row, which a penalty row must not set. Even, so that the vectors
+ * scale exactly too. */
+static int choose_exponent(int64_t n, const double *sizes, bool by_largest)
+{
+    double largest = 0;
+    for (int64_t i = 0; i < n; i++)
+        largest = larger(largest, sizes[i]);
+    if (largest == 0)
+        return 0;
+    const int exponent =
+        by_largest ? ilogb(largest)
+                   : (int)most(ilogb(typical_positive(n, sizes)), ilogb(largest) - HIGHEST_EXPONENT);
+    const bool harmless =
+        exponent > -HARMLESS_EXPONENT && exponent < HARMLESS_EXPONENT && ilogb(largest) < HIGHEST_EXPONENT;
+    return harmless ? 0 : exponent / 2 * 2;
+}
+
+static ritz_status measure(job *j, scope *s, const matrix *a, const char *role, bool by_largest, measured *m)
+{
+    *m = (measured){a, NEW(s, double, a->rows), NEW(s, double, a->rows), 0};
+    TRY(s->status);
+    if (a->kind == MATRIX_CALLBACK) {
+        TRY(measure_callback(j, m, role));
+    } else {
+        TRY(validate_symmetric(j, a, role, &m->matrix));
+        measure_entries(m);
+    }
+    m->exponent = choose_exponent(a->rows, m->sizes, by_largest);
+    for (int64_t i = 0; i < a->rows && m->exponent != 0; i++) {
+        m->sizes[i] = ldexp(m->sizes[i], -m->exponent);
+        m->diagonal[i] = ldexp(m->diagonal[i], -m->exponent);
+    }
+    return RITZ_OK;
+}
+
+/* Overwrites the row sizes of K. */
+static void summarize_rows(pencil *p, int64_t n, measured *stiffness, const measured *mass)
+{
+    p->least_row = p->lowest_diagonal = INFINITY;
+    p->highest_diagonal = -INFINITY;
+    p->mass_is_diagonal = !mass || mass->matrix->kind != MATRIX_CALLBACK;
+    for (int64_t i = 0; i < n; i++) {
+        const double weight = mass ? mass->diagonal[i] : 1;
+        p->mass_is_diagonal &= !mass || mass->sizes[i] == fabs(weight);
+        stiffness->sizes[i] = weight > 0 ? fmin(stiffness->sizes[i] / weight, DBL_MAX) : 0;
+        if (weight <= 0)
+            continue;
+        p->rows_with_mass++;
+        p->lowest_diagonal = fmin(p->lowest_diagonal, stiffness->diagonal[i] / weight);
+        p->highest_diagonal = larger(p->highest_diagonal, stiffness->diagonal[i] / weight);
+        p->largest_row = larger(p->largest_row, stiffness->sizes[i]);
+        if (stiffness->sizes[i] > 0)
+            p->least_row = fmin(p->least_row, stiffness->sizes[i]);
+    }
+    p->typical_row = typical_positive(n, stiffness->sizes);
+    if (p->largest_row == 0)
+        p->least_row = p->typical_row = p->largest_row = 1;
+}
+
+ritz_status pencil_operator(job *j, const matrix *a, int exponent, const resident_matrix **stored,
+                            const linear_operator **op)
+{
+    *stored = NULL;
+    if (a->kind == MATRIX_CALLBACK)
+        return operator_from_callback(j->memory, a, ldexp(1, exponent), op);
+    matrix *scaled = NULL;
+    resident_matrix *resident = NULL;
+    if (exponent != 0)
+        TRY(matrix_scale(j->memory, a, exponent, &scaled));
+    TRY(resident_create(j->memory, j->space.backend, scaled ? scaled : a, &resident));
+    *stored = resident;
+    return operator_from_resident(j->memory, resident, op);
+}
+
+static ritz_status set_goal(job *j)
+{
+    const pencil *p = &j->pencil;
+    goal *g = &j->goal;
+    g->shift = ldexp(j->options->shift, p->mass_exponent - p->stiffness_exponent);
+    /* From far outside the spectrum, rounding would make all distances equal. */
+    const double outside = (p->mass_is_diagonal ? 1 : 1e8) * p->largest_row;
+    if (g->which == RITZ_NEAREST && fabs(g->shift) > outside && job_has_entries(j) && !p->mass_is_singular &&
+        !j->options->shifted_inverse)
+        g->which = g->shift < 0 ? RITZ_SMALLEST : RITZ_LARGEST;
+    if (!p->mass_is_singular)
+        return RITZ_OK;
+    if (g->which == RITZ_LARGEST || g->which == RITZ_MAGNITUDE)
+        return FAIL(RITZ_BAD_INPUT, "the mass matrix is singular, so the largest eigenvalues are infinite");
+    if (g->which == RITZ_ALL && p->rows_with_mass > 0)
+        g->count = (int)p->rows_with_mass;
+    if (g->count > p->rows_with_mass)
+        return FAIL(RITZ_BAD_INPUT,
+                    "k is %d, but only %" PRId64 " rows have mass, so no more eigenvalues are finite",
+                    g->count, p->rows_with_mass);
+    return RITZ_OK;
+}
+
+ritz_status pencil_prepare(job *j, const matrix *stiffness, const matrix *mass)
+{
+    LOCAL_SCOPE(temporary);
+    pencil *p = &j->pencil;
+    const bool wants_top = j->goal.which != RITZ_SMALLEST && j->goal.which != RITZ_NEAREST;
+    measured k, m = {0};
+    TRY(measure(j, &temporary, stiffness, "the matrix", wants_top, &k));
+    if (mass)
+        TRY(measure(j, &temporary, mass, "the mass matrix", false, &m));
+    summarize_rows(p, j->space.local, &k, mass ? &m : NULL);
+    p->stiffness_exponent = k.exponent;
+    p->mass_exponent = m.exponent;
+    TRY(pencil_operator(j, k.matrix, -k.exponent, &p->stored_stiffness, &p->stiffness));
+    p->held_stiffness = p->stiffness;
+    if (mass) {
+        TRY(pencil_operator(j, m.matrix, -m.exponent, &p->stored_mass, &p->mass));
+        TRY(mass_examine(j, name_or(mass, "the mass matrix")));
+    }
+    TRY(set_goal(j));
+    return p->mass_is_singular && job_has_entries(j) ? mass_hold_shared_null_space(j) : RITZ_OK;
+}

@@ -1,0 +1,126 @@
+#include "eigen/report.h"
+
+#include "base/sort.h"
+#include "eigen/verify.h"
+
+enum { SIGN_SEED = 6 };
+
+static double unscaled(const job *j, double value)
+{
+    return ldexp(value, j->pencil.stiffness_exponent - j->pencil.mass_exponent);
+}
+
+/* Keeps the most wanted, and measures them again: the orthogonality reported is that of what is returned. */
+static ritz_status drop_extras(job *j)
+{
+    LOCAL_SCOPE(temporary);
+    int32_t *order = NULL;
+    TRY(job_rank(j, &temporary, &order));
+    const block kept = block_create(&temporary, &j->space, j->goal.count);
+    TRY(temporary.status);
+    TRY(block_gather(basis_vectors(&j->found), order, kept));
+    j->found.size = 0;
+    TRY(basis_append(&j->found, kept));
+    return verify_measure(j, 0, j->found.size);
+}
+
+/* Each vector gets a positive sum under fixed positive weights. Unlike the sign of the largest entry, that
+ * does not turn on rounding where a mode is antisymmetric. */
+static ritz_status fix_signs_and_scale(const job *j)
+{
+    LOCAL_SCOPE(temporary);
+    const block weights = block_create(&temporary, &j->space, 1), x = basis_vectors(&j->found);
+    double *factors = NEW(&temporary, double, x.width);
+    TRY(temporary.status);
+    TRY(block_random(SIGN_SEED, 0, 1, weights));
+    TRY(block_inner(x, weights, factors));
+    for (int c = 0; c < x.width; c++)
+        factors[c] = ldexp(factors[c] < 0 ? -1 : 1, -j->pencil.mass_exponent / 2);
+    return block_add_scaled_columns(x, factors, 0, x);
+}
+
+static ritz_status report_vectors(job *j, const int32_t *order)
+{
+    LOCAL_SCOPE(temporary);
+    const int count = j->found.size;
+    const bool on_host = backend_is_host(j->space.backend);
+    double *vectors = NEW(&j->result->owned, double, j->space.local *count);
+    TRY(j->result->owned.status);
+    const block sorted =
+        on_host ? (block){&j->space, vectors, count, count} : block_create(&temporary, &j->space, count);
+    TRY(temporary.status);
+    j->result->visible.vectors = vectors;
+    if (count == 0)
+        return RITZ_OK;
+    TRY(fix_signs_and_scale(j));
+    TRY(block_gather(basis_vectors(&j->found), order, sorted));
+    return on_host ? RITZ_OK : block_download(sorted, vectors);
+}
+
+ritz_status report_pairs(job *j)
+{
+    LOCAL_SCOPE(temporary);
+    ritz_eig_result *r = &j->result->visible;
+    if (j->found.size > j->goal.count)
+        TRY(drop_extras(j));
+    const int count = j->found.size;
+    double *numbers = NEW(&j->result->owned, double, 3 * (int64_t)count),
+           *keys = NEW(&temporary, double, count);
+    int32_t *order = NEW(&temporary, int32_t, count);
+    TRY(j->result->owned.status);
+    TRY(temporary.status);
+    for (int i = 0; i < count; i++)
+        keys[i] = j->pairs[i].value;
+    sort_positions(count, keys, order);
+    double *values = numbers, *residuals = values + count, *bounds = residuals + count, overlap = 0;
+    for (int i = 0; i < count; i++) {
+        const pair *p = &j->pairs[order[i]];
+        values[i] = unscaled(j, p->value);
+        residuals[i] = p->residual / p->scale;
+        bounds[i] = unscaled(j, p->bound);
+        overlap += p->overlap;
+    }
+    r->count = count;
+    r->values = values;
+    r->residuals = residuals;
+    r->rounding_bounds = bounds;
+    r->orthogonality = sqrt(overlap);
+    return j->options->values_only ? RITZ_OK : report_vectors(j, order);
+}
+
+ritz_status report_values(job *j, double *values, double bound)
+{
+    ritz_eig_result *r = &j->result->visible;
+    double *bounds = NEW(&j->result->owned, double, r->order);
+    TRY(j->result->owned.status);
+    for (int64_t i = 0; i < r->order; i++) {
+        values[i] = unscaled(j, values[i]);
+        bounds[i] = unscaled(j, bound);
+    }
+    r->count = r->order;
+    r->values = values;
+    r->rounding_bounds = bounds;
+    r->orthogonality = NAN;
+    return RITZ_OK;
+}
+
+ritz_status report_finish(job *j)
+{
+    ritz_eig_result *r = &j->result->visible;
+    scope *owned = &j->result->owned;
+    const char *method = j->method ? j->method : "none";
+    r->method = j->engine ? scope_format(owned, "%s (%s)", method, j->engine) : method;
+    r->device = scope_format(owned, "%s", j->space.backend->name);
+    TRY(owned->status);
+    if (r->count > 0 && !(isfinite(r->values[0]) && isfinite(r->values[r->count - 1])))
+        return FAIL(RITZ_BAD_INPUT, "an eigenvalue lies past %.1e, the largest float64", DBL_MAX);
+    r->factorizations = j->factor ? factor_count(j->factor) : 0;
+    r->converged = r->completeness != RITZ_COMPLETENESS_NONE;
+    if (r->converged)
+        return RITZ_OK;
+    const char *cause = j->stop == RITZ_INTERRUPTED ? "interrupted" : status_message();
+    if (r->count == j->goal.count)
+        return FAIL(j->stop, "%s; all %d pairs have converged, but wanted ones may have been missed", cause,
+                    j->goal.count);
+    return FAIL(j->stop, "%s; %d of %d pairs have converged", cause, (int)r->count, j->goal.count);
+}

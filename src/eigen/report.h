@@ -1,0 +1,16 @@
+/* From the scaled pencil's pairs to the user's result. */
+#ifndef RITZ_EIGEN_REPORT_H
+#define RITZ_EIGEN_REPORT_H
+
+#include "eigen/job.h"
+
+/* The most wanted of the found pairs, ascending, with a fixed sign for each vector. */
+ritz_status report_pairs(job *j);
+
+/* A whole spectrum with no vectors. The result must own `values`. */
+ritz_status report_values(job *j, double *values, double bound);
+
+/* Names the method and the device, and returns the status of the whole solve. */
+ritz_status report_finish(job *j);
+
+#endif

@@ -1,0 +1,30 @@
+/* One round: Lanczos from fresh random vectors, until it has verified pairs to add to the found ones. */
+#ifndef RITZ_EIGEN_ROUND_H
+#define RITZ_EIGEN_ROUND_H
+
+#include "eigen/transform.h"
+
+typedef struct {
+    int wanted;
+    int least_width;  /* raise it to find as many copies of a value at once */
+    double boundary;  /* only values with a smaller key are wanted; may be infinite */
+    bool probing;     /* end as soon as nothing can be hiding within the boundary */
+    int64_t patience; /* iterations after which a direct round counts as stalled */
+} round_request;
+
+typedef enum {
+    ROUND_ENDED,     /* with however many pairs passed */
+    ROUND_CLEAR,     /* a probe found nothing within the boundary */
+    ROUND_EXHAUSTED, /* every finite eigenvalue was found before */
+    ROUND_STALLED    /* another transform should take over */
+} round_end;
+
+typedef struct {
+    round_end end;
+    int added;
+    double better_shift; /* after an inverted round has stalled */
+} round_outcome;
+
+ritz_status round_run(job *j, const transform *t, const round_request *request, round_outcome *outcome);
+
+#endif

@@ -1,0 +1,162 @@
+#include "eigen/transform.h"
+
+#include "eigen/pencil.h"
+
+enum { MOST_NUDGES = 8 };
+
+/* Of a typical row: clear of the rounding of rigid-body modes, yet below the first mode of most models. */
+static const double first_offset = 1e-10;
+
+static ritz_status invert_diagonal_mass(job *j, const linear_operator **inverse)
+{
+    matrix *reciprocal = NULL;
+    const resident_matrix *stored = NULL;
+    TRY(matrix_create_diagonal(j->memory, j->space.global, NULL, &reciprocal));
+    for (int64_t i = 0; i < reciprocal->rows; i++)
+        reciprocal->values[i] = 1 / matrix_entry(j->pencil.stored_mass->host, i, i);
+    return pencil_operator(j, reciprocal, 0, &stored, inverse);
+}
+
+static ritz_status factorize_mass(job *j, const linear_operator **inverse)
+{
+    factor *f = NULL;
+    bool definite = false;
+    const char *phase = job_enter(j, "factorize");
+    TRY(factor_create(j->memory, j->pencil.stored_mass, j->pencil.stored_mass, j->options->factor, &f));
+    TRY(factor_definite(f, 1, 0, &definite));
+    job_enter(j, phase);
+    *inverse = factor_inverse(f);
+    return definite ? RITZ_OK : FAIL(RITZ_BAD_INPUT, "the mass matrix is not positive definite");
+}
+
+ritz_status transform_direct(job *j, transform *t)
+{
+    const pencil *p = &j->pencil;
+    const resident_matrix *stored = NULL;
+    *t = (transform){.sign = 1};
+    if (!p->mass)
+        return RITZ_OK;
+    if (p->mass_is_singular)
+        return FAIL(RITZ_BAD_INPUT,
+                    "the mass matrix is singular, and Lanczos without shift-invert needs its inverse");
+    if (j->options->mass_inverse)
+        return pencil_operator(j, j->options->mass_inverse, p->mass_exponent, &stored, &t->inverse);
+    return p->mass_is_diagonal ? invert_diagonal_mass(j, &t->inverse) : factorize_mass(j, &t->inverse);
+}
+
+ritz_status transform_given(job *j, transform *t)
+{
+    const resident_matrix *stored = NULL;
+    *t = (transform){.inverted = true, .fixed = true, .shift = j->goal.shift, .sign = 1};
+    return pencil_operator(j, j->options->shifted_inverse, j->pencil.stiffness_exponent, &stored,
+                           &t->inverse);
+}
+
+/* Below every finite eigenvalue, but not so far that the rounding of M outweighs K. */
+static double far_distance(const pencil *p)
+{
+    return 1e4 * fmin(p->largest_row, 1e8 * p->typical_row);
+}
+
+ritz_status transform_count_infinite(job *j)
+{
+    if (j->infinite >= 0)
+        return RITZ_OK;
+    inertia counts = {0};
+    bool definite = !j->pencil.mass_is_singular;
+    if (!definite)
+        TRY(factor_definite(j->factor, 1, far_distance(&j->pencil), &definite));
+    if (!definite)
+        TRY(factor_indefinite(j->factor, 1, far_distance(&j->pencil), &counts));
+    if (counts.singular)
+        return FAIL(RITZ_BAD_INPUT,
+                    "K - sigma M is singular for every shift, so the eigenvalues are not defined");
+    j->infinite = counts.negative;
+    return RITZ_OK;
+}
+
+static ritz_status lies_beyond(job *j, transform *t, bool *beyond)
+{
+    t->definite = j->infinite <= 0;
+    if (t->definite) {
+        TRY(factor_definite(j->factor, t->sign, -t->sign * t->shift, beyond));
+        if (*beyond)
+            j->infinite = 0;
+        TRY(transform_count_infinite(j));
+        t->definite = j->infinite == 0;
+    }
+    if (!t->definite) {
+        inertia counts;
+        TRY(factor_indefinite(j->factor, t->sign, -t->sign * t->shift, &counts));
+        *beyond = !counts.singular && counts.negative <= j->infinite;
+    }
+    return RITZ_OK;
+}
+
+ritz_status transform_beyond(job *j, spectrum_end end, transform *t)
+{
+    const pencil *p = &j->pencil;
+    const char *phase = job_enter(j, "factorize");
+    TRY(job_prepare_factor(j));
+    *t = (transform){.inverted = true, .sign = end, .inverse = factor_inverse(j->factor)};
+    const double known = end == LOW_END ? -p->lowest_diagonal : p->highest_diagonal;
+    double distance = 2 * larger(known, 0) + first_offset * p->typical_row;
+    for (bool beyond = false; !beyond;) {
+        if (!isfinite(distance))
+            return FAIL(RITZ_BAD_INPUT,
+                        "no shift lies beyond the spectrum, so the eigenvalues are not defined");
+        t->shift = -t->sign * distance;
+        TRY(lies_beyond(j, t, &beyond));
+        distance *= distance < 1e-3 * p->typical_row ? 128 : 4;
+    }
+    j->engine = factor_name(j->factor);
+    job_enter(j, phase);
+    return RITZ_OK;
+}
+
+ritz_status transform_at(job *j, double shift, double sign, transform *t)
+{
+    const char *phase = job_enter(j, "factorize");
+    TRY(job_prepare_factor(j));
+    *t = (transform){.inverted = true, .shift = shift, .sign = sign, .inverse = factor_inverse(j->factor)};
+    /* Worth a try where it keeps the solves on the device. */
+    if (factor_can_lift(j->factor) && j->infinite <= 0)
+        TRY(factor_definite(j->factor, sign, -sign * shift, &t->definite));
+    inertia counts = {.singular = !t->definite};
+    double nudge = first_offset * (fabs(shift) + j->pencil.least_row);
+    for (int attempt = 0; counts.singular; attempt++, nudge *= 16) {
+        if (attempt == MOST_NUDGES)
+            return FAIL(RITZ_BAD_INPUT,
+                        "K - sigma M is singular for every shift, so the eigenvalues are not defined");
+        t->shift = attempt == 0 ? shift : shift - sign * nudge;
+        TRY(factor_indefinite(j->factor, sign, -sign * t->shift, &counts));
+    }
+    j->engine = factor_name(j->factor);
+    job_enter(j, phase);
+    return RITZ_OK;
+}
+
+ritz_status transform_restore(job *j, const transform *t)
+{
+    if (!t->inverted || t->fixed)
+        return RITZ_OK;
+    bool definite = false;
+    inertia counts;
+    const char *phase = job_enter(j, "factorize");
+    if (t->definite)
+        TRY(factor_definite(j->factor, t->sign, -t->sign * t->shift, &definite));
+    if (!definite)
+        TRY(factor_indefinite(j->factor, t->sign, -t->sign * t->shift, &counts));
+    job_enter(j, phase);
+    return RITZ_OK;
+}
+
+ritz_status transform_apply(const job *j, const transform *t, block x, block mass_x, block work, block y)
+{
+    if (t->inverted)
+        return operator_apply(t->inverse, mass_x, y);
+    if (!t->inverse)
+        return operator_apply(j->pencil.held_stiffness, x, y);
+    TRY(operator_apply(j->pencil.held_stiffness, x, work));
+    return operator_apply(t->inverse, work, y);
+}

@@ -1,0 +1,97 @@
+#include "eigen/validate.h"
+
+#include <inttypes.h>
+
+#include "eigen/eigen.h"
+#include "matrix/symmetry.h"
+
+static ritz_status check_companion(const matrix *a, const char *role, const matrix *stiffness)
+{
+    if (a && (a->rows != stiffness->rows || a->columns != stiffness->rows))
+        return FAIL(RITZ_BAD_INPUT,
+                    "the sizes differ: %s is %" PRId64 " x %" PRId64 ", and %s is %" PRId64 " x %" PRId64,
+                    name_or(stiffness, "the matrix"), stiffness->rows, stiffness->columns, name_or(a, role),
+                    a->rows, a->columns);
+    return RITZ_OK;
+}
+
+static ritz_status check_options(const ritz_eig_options *o, int64_t order)
+{
+    if ((unsigned)o->which > RITZ_ALL || (unsigned)o->method > RITZ_METHOD_DENSE ||
+        (unsigned)o->factor > RITZ_FACTOR_DENSE)
+        return FAIL(RITZ_BAD_INPUT, "`which`, `method` or `factor` is none of its constants");
+    if (o->which != RITZ_ALL && (o->count < 1 || o->count > order))
+        return FAIL(RITZ_BAD_INPUT,
+                    "k is %" PRId64 ", but a matrix of order %" PRId64 " has only 1 to %" PRId64
+                    " eigenvalues to ask for",
+                    o->count, order, order);
+    if (!(o->tolerance > 0 && o->tolerance < 1))
+        return FAIL(RITZ_BAD_INPUT, "the tolerance must lie between 0 and 1, and it is %g", o->tolerance);
+    if (o->max_iterations < 1)
+        return FAIL(RITZ_BAD_INPUT, "the iteration limit must be 1 or more, and it is %" PRId64,
+                    o->max_iterations);
+    if (o->which == RITZ_NEAREST && !isfinite(o->shift))
+        return FAIL(RITZ_BAD_INPUT, "the shift is %g, not finite", o->shift);
+    if (o->shifted_inverse && o->which != RITZ_NEAREST)
+        return FAIL(RITZ_BAD_INPUT, "a shifted inverse serves only to find the values nearest its shift");
+    return RITZ_OK;
+}
+
+static ritz_status check_callbacks(const matrix *stiffness, const matrix *mass, const ritz_eig_options *o)
+{
+    const bool mass_is_callback = mass && mass->kind == MATRIX_CALLBACK;
+    if (stiffness->kind != MATRIX_CALLBACK && !mass_is_callback)
+        return RITZ_OK;
+    if (o->certify)
+        return FAIL(RITZ_BAD_INPUT,
+                    "an inertia count needs the entries of the matrices, and a callback has none");
+    if (o->method == RITZ_METHOD_DENSE)
+        return FAIL(RITZ_BAD_INPUT,
+                    "the dense method needs the entries of the matrices, and a callback has none");
+    if (o->method == RITZ_METHOD_SHIFT_INVERT && !o->shifted_inverse)
+        return FAIL(RITZ_BAD_INPUT,
+                    "a callback cannot be factorized: shift-invert needs a shifted inverse with it");
+    if (mass_is_callback && !o->mass_inverse && (!o->shifted_inverse || o->method == RITZ_METHOD_LANCZOS))
+        return FAIL(RITZ_BAD_INPUT, "a mass given as a callback needs its inverse, or a shifted inverse");
+    return RITZ_OK;
+}
+
+ritz_status eigen_check_request(const matrix *stiffness, const matrix *mass, const ritz_eig_options *options)
+{
+    if (stiffness->rows != stiffness->columns || stiffness->rows == 0)
+        return FAIL(RITZ_BAD_INPUT,
+                    "%s is %" PRId64 " x %" PRId64 ", and eigenvalues need a square matrix that is not empty",
+                    name_or(stiffness, "the matrix"), stiffness->rows, stiffness->columns);
+    TRY(check_companion(mass, "the mass matrix", stiffness));
+    TRY(check_companion(options->shifted_inverse, "the shifted inverse", stiffness));
+    TRY(check_companion(options->mass_inverse, "the inverse mass", stiffness));
+    TRY(check_options(options, stiffness->rows));
+    return check_callbacks(stiffness, mass, options);
+}
+
+ritz_status validate_symmetric(job *j, const matrix *a, const char *role, const matrix **symmetric)
+{
+    const symmetry found = symmetry_examine(a);
+    const char *name = name_or(a, role);
+    *symmetric = a;
+    if (found.kind == SYMMETRY_EXACT)
+        return RITZ_OK;
+    if (found.kind == SYMMETRY_NONE)
+        return FAIL(RITZ_BAD_INPUT,
+                    "%s is not symmetric: entry (%" PRId64 ", %" PRId64 ") is %.15g, and (%" PRId64
+                    ", %" PRId64 ") is %.15g, counted from 1",
+                    name, found.row + 1, found.column + 1, matrix_entry(a, found.row, found.column),
+                    found.column + 1, found.row + 1, matrix_entry(a, found.column, found.row));
+    if (found.kind == SYMMETRY_ONE_TRIANGLE && !j->options->mirror)
+        return FAIL(RITZ_BAD_INPUT,
+                    "%s holds only its %s triangle, but is not marked symmetric: use --mirror if it "
+                    "stands for a symmetric matrix, or --nonsymmetric if it is meant as written",
+                    name, found.row < found.column ? "upper" : "lower");
+    matrix *restored = NULL;
+    TRY(symmetry_restore(j->memory, a, found.kind == SYMMETRY_ROUNDED ? 0.5 : 1, &restored));
+    restored->name = a->name;
+    *symmetric = restored;
+    if (found.kind == SYMMETRY_ONE_TRIANGLE)
+        return RITZ_OK;
+    return job_note(j, "The two triangles of %s differ by rounding, and their mean was used.", role);
+}

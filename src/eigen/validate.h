@@ -1,0 +1,16 @@
+#ifndef RITZ_EIGEN_VALIDATE_H
+#define RITZ_EIGEN_VALIDATE_H
+
+#include "eigen/job.h"
+
+/* Gives the symmetric matrix that a stored one stands for, or refuses it. `role` names it if it has no name.
+ */
+ritz_status validate_symmetric(job *j, const matrix *a, const char *role, const matrix **symmetric);
+
+/* The name of a matrix for a message. */
+static inline const char *name_or(const matrix *a, const char *role)
+{
+    return a->name ? a->name : role;
+}
+
+#endif

@@ -1,0 +1,219 @@
+#include "eigen/verify.h"
+
+static const double orthogonality_limit = 1e-10;
+
+/* Four packed blocks, and host arrays with one number for each of their columns. */
+typedef struct {
+    block x, mass_x, product, spare;
+    double *mass_norm, *mass_length, *mass_rounding, *first, *second;
+    double *gram;
+} workspace;
+
+static ritz_status create_workspace(scope *s, const job *j, int width, int columns, workspace *w)
+{
+    block *const blocks[] = {&w->x, &w->mass_x, &w->product, &w->spare};
+    double **const arrays[] = {&w->mass_norm, &w->mass_length, &w->mass_rounding, &w->first, &w->second};
+    for (int i = 0; i < LENGTH(blocks); i++)
+        *blocks[i] = block_create(s, &j->space, width);
+    for (int i = 0; i < LENGTH(arrays); i++)
+        *arrays[i] = NEW(s, double, width);
+    w->gram = NEW(s, double, (int64_t)columns *width);
+    return s->status;
+}
+
+static ritz_status load(const job *j, int first, int width, workspace *w)
+{
+    block *const blocks[] = {&w->x, &w->mass_x, &w->product, &w->spare};
+    for (int i = 0; i < LENGTH(blocks); i++)
+        *blocks[i] = block_reshape(*blocks[i], width);
+    TRY(block_copy(block_columns(j->found.storage, first, width), w->x));
+    return operator_apply(j->pencil.mass, w->x, w->mass_x);
+}
+
+static ritz_status measure_residuals(const job *j, product_mode mode, const workspace *w, pair *pairs)
+{
+    TRY(operator_apply_as(j->pencil.stiffness, mode, w->x, w->product));
+    TRY(block_dots(w->x, w->product, w->first));
+    for (int c = 0; c < w->x.width; c++) {
+        pairs[c].value = w->first[c] / w->mass_norm[c];
+        w->first[c] = -pairs[c].value;
+    }
+    TRY(block_add_scaled_columns(w->mass_x, w->first, 1, w->product));
+    TRY(block_dots(w->product, w->product, w->first));
+    for (int c = 0; c < w->x.width; c++)
+        pairs[c].residual = sqrt(w->first[c] / w->mass_length[c]);
+    return RITZ_OK;
+}
+
+/* Both come from (|K| + |λ||M|)|x|. Overwrites x. */
+static ritz_status measure_rounding(const job *j, const workspace *w, pair *pairs)
+{
+    TRY(block_entrywise(ENTRY_ABSOLUTE, w->x, w->x));
+    TRY(operator_apply_as(j->pencil.stiffness, PRODUCT_ABSOLUTE, w->x, w->product));
+    TRY(operator_apply_as(j->pencil.mass, PRODUCT_ABSOLUTE, w->x, w->spare));
+    TRY(block_dots(w->x, w->spare, w->mass_rounding));
+    for (int c = 0; c < w->x.width; c++)
+        w->first[c] = fabs(pairs[c].value);
+    TRY(block_add_scaled_columns(w->spare, w->first, 1, w->product));
+    TRY(block_dots(w->x, w->product, w->first));
+    TRY(block_dots(w->product, w->product, w->second));
+    for (int c = 0; c < w->x.width; c++) {
+        pairs[c].bound = DBL_EPSILON * w->first[c] / w->mass_norm[c];
+        pairs[c].floor = ROUNDING * sqrt(w->second[c] / w->mass_length[c]);
+    }
+    return RITZ_OK;
+}
+
+static ritz_status measure_overlaps(const job *j, int first, const workspace *w, pair *pairs)
+{
+    const int width = w->x.width;
+    TRY(block_inner(block_columns(j->found.storage, 0, first + width), w->mass_x, w->gram));
+    for (int c = 0; c < width; c++) {
+        const double limit = larger(orthogonality_limit, ROUNDING * w->mass_rounding[c]);
+        pairs[c].overlap = 0;
+        pairs[c].orthonormal = true;
+        for (int64_t i = 0; i <= first + c; i++) {
+            const double error = w->gram[i * width + c] - (i == first + c);
+            pairs[c].overlap += (i == first + c ? 1 : 2) * error * error;
+            pairs[c].orthonormal &= fabs(error) <= limit;
+        }
+    }
+    return RITZ_OK;
+}
+
+static bool loses_digits(const job *j, const pair *pairs, int count)
+{
+    for (int c = 0; c < count; c++)
+        if (pairs[c].bound > 0.01 * j->options->tolerance * fabs(pairs[c].value))
+            return true;
+    return false;
+}
+
+static ritz_status measure_chunk(job *j, int first, int width, workspace *w)
+{
+    pair *pairs = j->pairs + first;
+    TRY(load(j, first, width, w));
+    TRY(block_dots(w->x, w->mass_x, w->mass_norm));
+    TRY(block_dots(w->mass_x, w->mass_x, w->mass_length));
+    TRY(measure_residuals(j, PRODUCT_PLAIN, w, pairs));
+    TRY(measure_rounding(j, w, pairs));
+    TRY(measure_overlaps(j, first, w, pairs));
+    if (!loses_digits(j, pairs, width))
+        return RITZ_OK;
+    /* Kx cancels in a stiff model. Without that error the quotient is right to the square of the vector's. */
+    TRY(block_copy(block_columns(j->found.storage, first, width), w->x));
+    return measure_residuals(j, PRODUCT_COMPENSATED, w, pairs);
+}
+
+/* The second term covers a vector that lies in empty rows, and so has no rounding of its own. It takes the
+ * smallest row, since a penalty row would make every value zero. */
+static bool is_zero_to_rounding(const job *j, const pair *p)
+{
+    return fabs(p->value) <= ROUNDING * (p->bound / DBL_EPSILON + j->pencil.least_row);
+}
+
+static void set_scales(job *j, int count)
+{
+    double nearest = INFINITY;
+    for (int i = 0; i < count; i++)
+        if (!is_zero_to_rounding(j, &j->pairs[i]))
+            nearest = fmin(nearest, fabs(j->pairs[i].value));
+    const double stand_in = fmin(nearest, j->pencil.least_row);
+    for (pair *p = j->pairs; p < j->pairs + count; p++)
+        p->scale = is_zero_to_rounding(j, p) ? larger(stand_in, fabs(p->value)) : fabs(p->value);
+}
+
+ritz_status verify_measure(job *j, int first, int count)
+{
+    LOCAL_SCOPE(temporary);
+    const int chunk = (int)least(count, block_chunk_width(&j->space)), end = first + count;
+    workspace w;
+    TRY(create_workspace(&temporary, j, chunk, end, &w));
+    for (int at = first; at < end; at += chunk)
+        TRY(measure_chunk(j, at, (int)least(chunk, end - at), &w));
+    set_scales(j, end);
+    return RITZ_OK;
+}
+
+bool verify_passes(const job *j, const pair *p)
+{
+    return p->orthonormal && isfinite(p->floor) && p->residual <= j->options->tolerance * p->scale + p->floor;
+}
+
+/* The residual test proves little where only the floor lets it pass, or where its scale is a stand-in. */
+static bool needs_inverse_test(const job *j, const pair *p)
+{
+    return larger(p->floor, p->residual) > j->options->tolerance * fabs(p->value);
+}
+
+/* ‖x − Sx/θ‖_M for each column. Components along the vectors before it do not count: those have passed this
+ * test, x is orthogonal to them, and S magnifies the rounding along them. */
+static ritz_status inverse_defects(const job *j, const transform *t, int first, const workspace *w,
+                                   double *defects)
+{
+    const int width = w->x.width;
+    const block before = block_columns(j->found.storage, 0, first + width);
+    TRY(operator_apply(t->inverse, w->mass_x, w->product));
+    TRY(operator_apply(j->pencil.mass, w->product, w->spare));
+    TRY(block_inner(before, w->spare, w->gram));
+    for (int c = 0; c < width; c++) {
+        w->second[c] = w->gram[(int64_t)(first + c) * width + c];
+        for (int64_t i = first + c + 1; i < before.width; i++)
+            w->gram[i * width + c] = 0;
+    }
+    TRY(block_combine(-1, before, w->gram, 1, w->product));
+    TRY(operator_apply(j->pencil.mass, w->product, w->spare));
+    TRY(block_dots(w->product, w->spare, defects));
+    for (int c = 0; c < width; c++)
+        defects[c] = sqrt(fabs(defects[c])) / fabs(w->second[c]);
+    return RITZ_OK;
+}
+
+/* A solve repeats itself to about ε√κ, and a correction to εκ, where κ is the condition of this one value. */
+static double allowed_defect(const job *j, const transform *t, const pair *p, bool corrected)
+{
+    const double condition = 1 + p->bound / DBL_EPSILON / larger(fabs(p->value - t->shift), p->bound);
+    return j->options->tolerance +
+           (corrected ? ROUNDING * sqrt(condition) + DBL_EPSILON * condition : ROUNDING * sqrt(condition));
+}
+
+/* Lowers `passed` to the first candidate that needs the test and fails it. */
+static ritz_status test_inverse(job *j, const transform *t, bool corrected, int *passed)
+{
+    LOCAL_SCOPE(temporary);
+    const pair *pairs = j->pairs + j->found.size;
+    int end = *passed;
+    while (end > 0 && !needs_inverse_test(j, &pairs[end - 1]))
+        end--;
+    const int chunk = (int)least(end, block_chunk_width(&j->space));
+    workspace w;
+    TRY(create_workspace(&temporary, j, chunk, j->found.size + end, &w));
+    for (int at = 0; at < least(end, *passed); at += chunk) {
+        TRY(load(j, j->found.size + at, (int)least(chunk, end - at), &w));
+        TRY(inverse_defects(j, t, j->found.size + at, &w, w.first));
+        for (int c = w.x.width - 1; c >= 0; c--)
+            if (needs_inverse_test(j, &pairs[at + c]) &&
+                !(w.first[c] <= allowed_defect(j, t, &pairs[at + c], corrected)))
+                *passed = at + c;
+    }
+    return RITZ_OK;
+}
+
+/* With no inverse at hand the floor is trusted only so far. If one can be had, that is hardly at all;
+ * otherwise as far as leaves the value, whose error is about the residual squared, within the tolerance. */
+static double unaided_limit(const job *j)
+{
+    const double tolerance = j->options->tolerance;
+    return larger(tolerance, job_may_factorize(j) ? 1e-10 : 0.01 * sqrt(tolerance));
+}
+
+ritz_status verify_candidates(job *j, const transform *t, int count, bool corrected, int *passed)
+{
+    const bool has_inverse = t && t->inverted;
+    TRY(verify_measure(j, j->found.size, count));
+    const pair *p = j->pairs + j->found.size;
+    for (*passed = 0; *passed < count && verify_passes(j, p); ++*passed, p++)
+        if (!has_inverse && p->residual > unaided_limit(j) * p->scale)
+            break;
+    return has_inverse ? test_inverse(j, t, corrected, passed) : RITZ_OK;
+}

@@ -1,0 +1,22 @@
+/* Judges vectors by the user's matrices alone, whatever made them. */
+#ifndef RITZ_EIGEN_VERIFY_H
+#define RITZ_EIGEN_VERIFY_H
+
+#include "eigen/transform.h"
+
+/* Measures columns first … first + count − 1 of the found storage into `pairs`, and sets the scale of every
+ * pair up to there. */
+ritz_status verify_measure(job *j, int first, int count);
+
+/* Whether the residual is within the tolerance plus the rounding floor, and the vector orthonormal. */
+bool verify_passes(const job *j, const pair *p);
+
+/* Measures the first `count` candidates, and says how many of them pass before the first that does not.
+ * `t` is the transform that made them, or null. `corrected` allows for the noise that a correction leaves. */
+ritz_status verify_candidates(job *j, const transform *t, int count, bool corrected, int *passed);
+
+/* Like verify_candidates, but polishes the candidates while that can help. The caller adds them to `found`.
+ */
+ritz_status polish_candidates(job *j, const transform *t, int count, int *passed);
+
+#endif

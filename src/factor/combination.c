@@ -1,0 +1,64 @@
+#include "factor/combination.h"
+
+#include "base/arithmetic.h"
+
+enum { EQUILIBRATION_PASSES = 3 };
+
+static int64_t column_or_end(matrix_row row, int64_t position, int64_t end)
+{
+    return position < row.count ? row_column(row, position) : end;
+}
+
+int64_t combination_row(const combination *c, int64_t i, int64_t end, int32_t *indices, double *values)
+{
+    const matrix_row a = matrix_row_at(c->a, i), b = matrix_row_at(c->b, i);
+    int64_t p = 0, q = 0, count = 0, diagonal = i;
+    for (;; count++) {
+        const int64_t in_a = column_or_end(a, p, end), in_b = column_or_end(b, q, end);
+        const int64_t j = least(diagonal, least(in_a, in_b));
+        if (j >= end)
+            return count;
+        const double from_a = in_a == j ? a.values[p++] : 0, from_b = in_b == j ? b.values[q++] : 0;
+        if (j == i)
+            diagonal = end;
+        if (indices)
+            indices[count] = (int32_t)j;
+        if (values)
+            values[count] = c->alpha * from_a + c->beta * from_b;
+    }
+}
+
+static double largest_scaled(const matrix *a, int64_t i, const double *d)
+{
+    const matrix_row row = matrix_row_at(a, i);
+    double largest = 0;
+    for (int64_t p = 0; p < row.count; p++)
+        largest = larger(largest, fabs(row.values[p]) * d[row_column(row, p)]);
+    return largest * d[i];
+}
+
+static double inverse_root(double size)
+{
+    return size > 0 ? ldexp(1, -ilogb(size) / 2) : 1;
+}
+
+/* The diagonal settles a definite matrix. Ruiz's passes then see to rows that have none. */
+ritz_status combination_equilibrate(const combination *c, double *d)
+{
+    LOCAL_SCOPE(temporary);
+    const int64_t n = c->a->rows;
+    double *sizes = NEW(&temporary, double, n);
+    TRY(temporary.status);
+    for (int64_t i = 0; i < n; i++)
+        d[i] = inverse_root(fabs(c->alpha * matrix_entry(c->a, i, i)) +
+                            fabs(c->beta * matrix_entry(c->b, i, i)));
+    for (int pass = 0; pass < EQUILIBRATION_PASSES; pass++) {
+#pragma omp parallel for
+        for (int64_t i = 0; i < n; i++)
+            sizes[i] = larger(fabs(c->alpha) * largest_scaled(c->a, i, d),
+                              fabs(c->beta) * largest_scaled(c->b, i, d));
+        for (int64_t i = 0; i < n; i++)
+            d[i] *= inverse_root(sizes[i]);
+    }
+    return RITZ_OK;
+}

@@ -1,0 +1,19 @@
+/* αA + βB for two symmetric host matrices, without forming it. */
+#ifndef RITZ_FACTOR_COMBINATION_H
+#define RITZ_FACTOR_COMBINATION_H
+
+#include "matrix/matrix.h"
+
+typedef struct {
+    const matrix *a, *b;
+    double alpha, beta;
+} combination;
+
+/* Writes the columns before `end` of row i, ascending, and returns their number. The pattern is that of both
+ * matrices and the diagonal, whatever α and β. Either array may be null. */
+int64_t combination_row(const combination *c, int64_t i, int64_t end, int32_t *indices, double *values);
+
+/* Powers of two d such that each row of D(|αA| + |βB|)D has its largest entry near 1. */
+ritz_status combination_equilibrate(const combination *c, double *d);
+
+#endif

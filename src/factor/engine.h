@@ -1,0 +1,31 @@
+/* The engines behind factor.h. */
+#ifndef RITZ_FACTOR_ENGINE_H
+#define RITZ_FACTOR_ENGINE_H
+
+#include "factor/combination.h"
+#include "factor/factor.h"
+
+/* A pivoted LDLᵀ on the host. It factorizes D(αA + βB)D, given the diagonal of D. */
+typedef struct {
+    const char *name;
+    void *state;
+    factor_cost cost;
+    ritz_status (*compute)(void *state, const combination *c, const double *d, inertia *counts);
+    /* In place, for `count` vectors that lie one after another. */
+    ritz_status (*solve)(void *state, int count, double *vectors);
+} host_engine;
+
+ritz_status mumps_create(scope *s, const combination *pattern, host_engine *engine);
+ritz_status mumps_null_rows(const combination *c, const double *d, bool *is_null);
+ritz_status bunch_kaufman_create(scope *s, int64_t order, host_engine *engine);
+
+/* A dense Cholesky factorization on the backend. */
+typedef struct cholesky cholesky;
+
+factor_cost cholesky_cost(const backend *b, int64_t order);
+ritz_status cholesky_create(scope *s, const resident_matrix *a, const resident_matrix *b, cholesky **c);
+ritz_status cholesky_compute(cholesky *c, double alpha, double beta, bool *definite);
+ritz_status cholesky_lifted_definite(cholesky *c, double alpha, double beta, block y, bool *definite);
+ritz_status cholesky_solve(const cholesky *c, block x, block y);
+
+#endif

@@ -1,0 +1,44 @@
+/* Factorizations of αA + βB, for one pair of symmetric matrices and any number of α and β. */
+#ifndef RITZ_FACTOR_FACTOR_H
+#define RITZ_FACTOR_FACTOR_H
+
+#include "operator/operator.h"
+
+typedef struct factor factor;
+
+typedef struct {
+    bool singular;    /* a pivot was exactly zero; nothing can be solved, and the count is void */
+    int64_t negative; /* eigenvalues of the combination */
+} inertia;
+
+typedef struct {
+    double host_bytes, backend_bytes, flops;
+} factor_cost;
+
+/* Only chooses; the ordering and the memory wait until they are needed. */
+ritz_status factor_create(scope *s, const resident_matrix *a, const resident_matrix *b, ritz_factor kind,
+                          factor **f);
+
+/* What a definite combination will cost. */
+ritz_status factor_estimate(factor *f, factor_cost *cost);
+
+/* Both replace the factorization held, unless it is the one asked for. The first can be cheaper, and holds
+ * a factorization only if it finds the combination positive definite. */
+ritz_status factor_definite(factor *f, double alpha, double beta, bool *definite);
+ritz_status factor_indefinite(factor *f, double alpha, double beta, inertia *counts);
+
+/* Whether αA + βB + YYᵀ is positive definite. It holds no factorization afterwards. */
+bool factor_can_lift(const factor *f);
+ritz_status factor_lifted_definite(factor *f, double alpha, double beta, block y, bool *definite);
+
+/* The inverse of whichever factorization is held when it is applied. */
+const linear_operator *factor_inverse(const factor *f);
+
+/* What made the factorization held, for reports. */
+const char *factor_name(const factor *f);
+int64_t factor_count(const factor *f);
+
+/* Marks rows whose removal leaves αA + βB regular: one for each direction in which it is zero to rounding. */
+ritz_status factor_null_rows(const matrix *a, const matrix *b, double alpha, double beta, bool *is_null);
+
+#endif

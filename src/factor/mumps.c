@@ -1,0 +1,169 @@
+/* Sparse LDLᵀ by MUMPS. Controls and results carry the numbers of its Users' Guide. */
+#include <dmumps_c.h>
+#include <pthread.h>
+
+#include "base/memory.h"
+#include "factor/engine.h"
+#include "factor/ordering.h"
+
+#define ICNTL(i) icntl[(i)-1]
+#define CNTL(i) cntl[(i)-1]
+#define INFOG(i) infog[(i)-1]
+#define RINFOG(i) rinfog[(i)-1]
+
+enum { JOB_END = -2, JOB_START = -1, JOB_ANALYSE = 1, JOB_FACTORIZE = 2, JOB_SOLVE = 3 };
+enum { GENERAL_SYMMETRIC = 2, WORLD_COMMUNICATOR = -987654 };
+enum { SPARE_PERCENT = 10, MOST_SPARE_PERCENT = 100000 };
+
+/* After equilibration. Above the rounding of a null pivot, and below the pivots of a stiff model. */
+static const double null_pivot = 1e-13;
+
+/* MUMPS keeps state in Fortran modules, which all instances share. */
+static pthread_mutex_t mumps_lock = PTHREAD_MUTEX_INITIALIZER;
+
+typedef struct {
+    DMUMPS_STRUC_C id;
+    bool has_memory; /* of an earlier factorization, which the next one takes over */
+} mumps;
+
+static int run(mumps *m, int job)
+{
+    m->id.job = job;
+    pthread_mutex_lock(&mumps_lock);
+    dmumps_c(&m->id);
+    pthread_mutex_unlock(&mumps_lock);
+    return m->id.INFOG(1);
+}
+
+static ritz_status outcome(const mumps *m)
+{
+    const int code = m->id.INFOG(1);
+    if (code == -5 || code == -7 || code == -13)
+        return FAIL(RITZ_NO_MEMORY, "MUMPS ran out of memory");
+    return code < 0 ? FAIL(RITZ_LIBRARY_ERROR, "MUMPS failed with codes %d and %d", code, m->id.INFOG(2))
+                    : RITZ_OK;
+}
+
+static void end(void *owner, void *m)
+{
+    (void)owner;
+    run(m, JOB_END);
+}
+
+static ritz_status start(scope *s, mumps **result)
+{
+    mumps *m = *result = NEW_ZEROS(s, mumps, 1);
+    TRY(s->status);
+    m->id.sym = GENERAL_SYMMETRIC;
+    m->id.par = 1;
+    m->id.comm_fortran = WORLD_COMMUNICATOR;
+    run(m, JOB_START);
+    TRY(outcome(m));
+    m->id.ICNTL(1) = m->id.ICNTL(2) = m->id.ICNTL(3) = m->id.ICNTL(4) = 0; /* silence */
+    m->id.ICNTL(6) = 0;  /* the analysis must not look at values */
+    m->id.ICNTL(7) = 1;  /* our ordering: some builds take Scotch when asked for METIS */
+    m->id.ICNTL(8) = 0;  /* our scaling */
+    m->id.ICNTL(12) = 1; /* no compression of the graph by values */
+    m->id.ICNTL(13) = 1; /* count the pivots of the root too */
+    m->id.ICNTL(14) = SPARE_PERCENT;
+    return scope_adopt(s, end, NULL, m);
+}
+
+/* The lower triangle, counted from 1. */
+static ritz_status set_pattern(scope *s, mumps *m, const combination *pattern)
+{
+    const int64_t n = pattern->a->rows;
+    int64_t entries = 0;
+    for (int64_t i = 0; i < n; i++)
+        entries += combination_row(pattern, i, i + 1, NULL, NULL);
+    m->id.n = (MUMPS_INT)n;
+    m->id.nnz = entries;
+    m->id.irn = NEW(s, MUMPS_INT, entries);
+    m->id.jcn = NEW(s, MUMPS_INT, entries);
+    m->id.a = NEW(s, double, entries);
+    TRY(s->status);
+    for (int64_t i = 0, p = 0; i < n; i++) {
+        for (const int64_t end = p + combination_row(pattern, i, i + 1, m->id.jcn + p, m->id.a + p); p < end;
+             p++) {
+            m->id.irn[p] = (MUMPS_INT)i + 1;
+            m->id.jcn[p]++;
+        }
+    }
+    return RITZ_OK;
+}
+
+static ritz_status analyse(scope *s, const combination *pattern, mumps **result)
+{
+    int32_t *positions = NEW(s, int32_t, pattern->a->rows);
+    TRY(s->status);
+    TRY(ordering_nested_dissection(pattern, positions));
+    for (int64_t i = 0; i < pattern->a->rows; i++)
+        positions[i]++;
+    TRY(start(s, result));
+    TRY(set_pattern(s, *result, pattern));
+    (*result)->id.perm_in = positions;
+    run(*result, JOB_ANALYSE);
+    return outcome(*result);
+}
+
+static double factor_bytes(const mumps *m)
+{
+    return 1e6 * m->id.INFOG(17);
+}
+
+static bool wants_more_room(int code)
+{
+    return code == -8 || code == -9 || code == -17 || code == -20;
+}
+
+static ritz_status compute(void *state, const combination *c, const double *d, inertia *counts)
+{
+    mumps *m = state;
+    for (int64_t i = 0, p = 0; i < m->id.n; i++)
+        for (const int64_t end = p + combination_row(c, i, i + 1, NULL, m->id.a + p); p < end; p++)
+            m->id.a[p] = m->id.a[p] * d[i] * d[m->id.jcn[p] - 1];
+    if (!m->has_memory)
+        TRY(memory_require(factor_bytes(m), "the sparse factorization"));
+    m->has_memory = true;
+    /* Pivots that are put off make fronts larger than the analysis foresaw. */
+    while (wants_more_room(run(m, JOB_FACTORIZE)) && m->id.ICNTL(14) < MOST_SPARE_PERCENT)
+        m->id.ICNTL(14) *= 3;
+    *counts =
+        (inertia){.singular = m->id.INFOG(1) == -6 || m->id.INFOG(1) == -10, .negative = m->id.INFOG(12)};
+    return counts->singular ? RITZ_OK : outcome(m);
+}
+
+static ritz_status solve(void *state, int count, double *vectors)
+{
+    mumps *m = state;
+    m->id.rhs = vectors;
+    m->id.nrhs = m->id.ICNTL(27) = count; /* one pass over the factor for all of them */
+    m->id.lrhs = m->id.n;
+    while (run(m, JOB_SOLVE) == -11 && m->id.ICNTL(27) > 1) /* too little work space, found before any work */
+        m->id.ICNTL(27) /= 2;
+    return outcome(m);
+}
+
+ritz_status mumps_create(scope *s, const combination *pattern, host_engine *engine)
+{
+    mumps *m = NULL;
+    TRY(analyse(s, pattern, &m));
+    *engine =
+        (host_engine){"MUMPS", m, {.host_bytes = factor_bytes(m), .flops = m->id.RINFOG(1)}, compute, solve};
+    return RITZ_OK;
+}
+
+ritz_status mumps_null_rows(const combination *c, const double *d, bool *is_null)
+{
+    LOCAL_SCOPE(temporary);
+    mumps *m = NULL;
+    inertia counts;
+    TRY(analyse(&temporary, c, &m));
+    m->id.ICNTL(24) = 1;
+    m->id.CNTL(3) = -null_pivot; /* negative: an absolute threshold */
+    TRY(compute(m, c, d, &counts));
+    TRY(outcome(m));
+    for (int k = 0; k < m->id.INFOG(28); k++)
+        is_null[m->id.pivnul_list[k] - 1] = true;
+    return RITZ_OK;
+}

@@ -1,0 +1,127 @@
+#include "matrix/matrix.h"
+
+#include <inttypes.h>
+
+#include "base/arithmetic.h"
+#include "base/memory.h"
+#include "matrix/assemble.h"
+
+ritz_status matrix_check_shape(int64_t rows, int64_t columns)
+{
+    if (rows < 0 || columns < 0)
+        return FAIL(RITZ_BAD_INPUT, "a matrix cannot be %" PRId64 " x %" PRId64, rows, columns);
+    if (rows > INT32_MAX || columns > INT32_MAX)
+        return FAIL(RITZ_BAD_INPUT,
+                    "the size %" PRId64 " x %" PRId64 " is past the limit of %d rows or columns", rows,
+                    columns, INT32_MAX);
+    return RITZ_OK;
+}
+
+static ritz_status create(scope *s, matrix description, int64_t entries, matrix **a)
+{
+    description.values = NEW(s, double, entries);
+    *a = NEW(s, matrix, 1);
+    TRY(s->status);
+    **a = description;
+    return RITZ_OK;
+}
+
+ritz_status matrix_create_sparse(scope *s, int64_t rows, int64_t columns, int64_t entries, matrix **a)
+{
+    TRY(matrix_check_shape(rows, columns));
+    TRY(memory_require(8.0 * (double)rows + 12.0 * (double)entries, "the matrix"));
+    matrix description = {.kind = MATRIX_SPARSE, .rows = rows, .columns = columns};
+    description.offsets = NEW(s, int64_t, rows + 1);
+    description.indices = NEW(s, int32_t, entries);
+    return create(s, description, entries, a);
+}
+
+ritz_status matrix_create_dense(scope *s, int64_t rows, int64_t columns, matrix **a)
+{
+    TRY(matrix_check_shape(rows, columns));
+    TRY(memory_require(8.0 * (double)rows * (double)columns, "the dense matrix"));
+    return create(s, (matrix){.kind = MATRIX_DENSE, .rows = rows, .columns = columns}, rows * columns, a);
+}
+
+ritz_status matrix_create_diagonal(scope *s, int64_t order, const double *diagonal, matrix **a)
+{
+    TRY(matrix_create_sparse(s, order, order, order, a));
+    matrix *d = *a;
+    for (int64_t i = 0; i < order; i++) {
+        d->offsets[i] = i;
+        d->indices[i] = (int32_t)i;
+        d->values[i] = diagonal ? diagonal[i] : 1;
+    }
+    d->offsets[order] = order;
+    d->symmetric = true;
+    return RITZ_OK;
+}
+
+int64_t matrix_entries(const matrix *a)
+{
+    return a->kind == MATRIX_SPARSE  ? a->offsets[a->rows]
+           : a->kind == MATRIX_DENSE ? a->rows * a->columns
+                                     : 0;
+}
+
+double matrix_entry(const matrix *a, int64_t i, int64_t j)
+{
+    const matrix_row row = matrix_row_at(a, i);
+    if (!row.indices)
+        return row.values[j];
+    int64_t low = 0, high = row.count;
+    while (low < high) {
+        const int64_t middle = low + (high - low) / 2;
+        if (row.indices[middle] < j)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < row.count && row.indices[low] == j ? row.values[low] : 0;
+}
+
+ritz_status matrix_scale(scope *s, const matrix *a, int exponent, matrix **scaled)
+{
+    const int64_t entries = matrix_entries(a);
+    TRY(create(s, *a, entries, scaled));
+    double *values = (*scaled)->values;
+#pragma omp parallel for
+    for (int64_t p = 0; p < entries; p++)
+        values[p] = ldexp(a->values[p], exponent);
+    return RITZ_OK;
+}
+
+ritz_status matrix_add_diagonal(scope *s, const matrix *a, const double *diagonal, matrix **sum)
+{
+    LOCAL_SCOPE(temporary);
+    triplets t;
+    TRY(triplets_create(&temporary, a->rows, a->columns, matrix_entries(a) + a->rows, &t));
+    for (int64_t i = 0; i < a->rows; i++) {
+        const matrix_row row = matrix_row_at(a, i);
+        for (int64_t p = 0; p < row.count; p++)
+            triplets_add(&t, i, row_column(row, p), row.values[p]);
+        triplets_add(&t, i, i, diagonal[i]);
+    }
+    TRY(assemble(s, &t, MIRROR_NONE, sum));
+    (*sum)->symmetric = a->symmetric;
+    return RITZ_OK;
+}
+
+ritz_status matrix_check_finite(const matrix *a)
+{
+    const int64_t entries = matrix_entries(a);
+    int64_t first = entries;
+#pragma omp parallel for reduction(min : first)
+    for (int64_t p = 0; p < entries; p++)
+        if (!isfinite(a->values[p]))
+            first = least(first, p);
+    if (first == entries)
+        return RITZ_OK;
+    int64_t i = 0;
+    while (matrix_row_at(a, i).values + matrix_row_at(a, i).count <= a->values + first)
+        i++;
+    const matrix_row row = matrix_row_at(a, i);
+    return FAIL(RITZ_BAD_INPUT,
+                "the entry in row %" PRId64 ", column %" PRId64 " (counted from 1) is %g, not finite", i + 1,
+                row_column(row, a->values + first - row.values) + 1, a->values[first]);
+}

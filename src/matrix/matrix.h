@@ -1,0 +1,61 @@
+/* Matrices on the host. */
+#ifndef RITZ_MATRIX_MATRIX_H
+#define RITZ_MATRIX_MATRIX_H
+
+#include "base/scope.h"
+
+typedef enum { MATRIX_SPARSE, MATRIX_DENSE, MATRIX_CALLBACK } matrix_kind;
+
+typedef struct ritz_matrix {
+    matrix_kind kind;
+    int64_t rows, columns;
+    bool symmetric;   /* known to be so, bit for bit; both triangles are stored */
+    const char *name; /* the file or model, for messages; may be null */
+    int64_t *offsets; /* sparse: CSR with ascending, distinct indices in each row */
+    int32_t *indices;
+    double *values; /* dense: row-major */
+    ritz_apply_callback apply;
+    void *user;
+    ritz_memory callback_memory;
+    scope owned; /* holds everything, this struct too, once the matrix is the user's */
+} matrix;
+
+/* One row of a sparse or a dense matrix. */
+typedef struct {
+    int64_t count;
+    const int32_t *indices; /* null if dense */
+    const double *values;
+} matrix_row;
+
+static inline matrix_row matrix_row_at(const matrix *a, int64_t i)
+{
+    if (a->kind == MATRIX_DENSE)
+        return (matrix_row){a->columns, NULL, a->values + i * a->columns};
+    return (matrix_row){a->offsets[i + 1] - a->offsets[i], a->indices + a->offsets[i],
+                        a->values + a->offsets[i]};
+}
+
+static inline int64_t row_column(matrix_row row, int64_t position)
+{
+    return row.indices ? row.indices[position] : position;
+}
+
+ritz_status matrix_check_shape(int64_t rows, int64_t columns);
+
+/* The caller fills the arrays. */
+ritz_status matrix_create_sparse(scope *s, int64_t rows, int64_t columns, int64_t entries, matrix **a);
+ritz_status matrix_create_dense(scope *s, int64_t rows, int64_t columns, matrix **a);
+/* A null diagonal gives the identity. */
+ritz_status matrix_create_diagonal(scope *s, int64_t order, const double *diagonal, matrix **a);
+
+int64_t matrix_entries(const matrix *a);
+double matrix_entry(const matrix *a, int64_t i, int64_t j);
+
+/* 2^exponent · A, sharing the index arrays of A. */
+ritz_status matrix_scale(scope *s, const matrix *a, int exponent, matrix **scaled);
+/* A + D, as a sparse matrix. */
+ritz_status matrix_add_diagonal(scope *s, const matrix *a, const double *diagonal, matrix **sum);
+/* Names the first entry that is NaN or infinite. */
+ritz_status matrix_check_finite(const matrix *a);
+
+#endif

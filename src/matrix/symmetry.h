@@ -1,0 +1,19 @@
+/* Is a square matrix symmetric, to the rounding of an export? */
+#ifndef RITZ_MATRIX_SYMMETRY_H
+#define RITZ_MATRIX_SYMMETRY_H
+
+#include "matrix/matrix.h"
+
+typedef enum { SYMMETRY_EXACT, SYMMETRY_ROUNDED, SYMMETRY_ONE_TRIANGLE, SYMMETRY_NONE } symmetry_kind;
+
+typedef struct {
+    symmetry_kind kind;
+    int64_t row, column; /* the first entry that differs from its mirror image by more than rounding */
+} symmetry;
+
+symmetry symmetry_examine(const matrix *a);
+
+/* Off the diagonal, weight · (A + Aᵀ): 1 mirrors a triangle, and ½ averages two. */
+ritz_status symmetry_restore(scope *s, const matrix *a, double weight, matrix **restored);
+
+#endif
