@@ -1,0 +1,8 @@
+file(GLOB examples CONFIGURE_DEPENDS *.c)
+foreach(source IN LISTS examples)
+  cmake_path(GET source STEM name)
+  add_executable(example_${name} ${source})
+  target_link_libraries(example_${name} PRIVATE ritz m)
+  add_test(NAME cpu.example_${name} COMMAND example_${name})
+  set_tests_properties(cpu.example_${name} PROPERTIES LABELS cpu)
+endforeach()

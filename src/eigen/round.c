@@ -94,6 +94,16 @@ static double better_shift(const round_state *r)
     return transform_value(r->transform, theta + copysign(larger(margin, 1e-9 * fabs(theta)), theta));
 }
 
+/* For a value that fails although its estimate passed. The shift was too far for the solves to resolve it, or
+ * so near another value that they were poor. */
+static double closer_shift(const round_state *r, int rank)
+{
+    const transform *t = r->transform;
+    const double theta = r->lanczos.thetas[rank], value = transform_value(t, theta);
+    const double distance = 0.01 * fabs(value) + 1e-6 * fabs(value - t->shift);
+    return theta == 0 ? t->shift : value - copysign(distance, value - t->shift);
+}
+
 static bool has_stalled(const round_state *r)
 {
     const transform *t = r->transform;
@@ -155,8 +165,11 @@ static ritz_status look(round_state *r, round_outcome *outcome, bool *over)
     }
     if (done) {
         TRY(harvest(r, &outcome->added));
-        if (!can_tighten(r, outcome->added))
+        if (!can_tighten(r, outcome->added)) {
+            if (outcome->added < most(r->converged, 1))
+                *outcome = (round_outcome){ROUND_FAILED, outcome->added, closer_shift(r, outcome->added)};
             return RITZ_OK;
+        }
         r->tolerance *= tightening;
         r->tightenings++;
     }

@@ -13,7 +13,8 @@ typedef struct {
 } round_request;
 
 typedef enum {
-    ROUND_ENDED,     /* with however many pairs passed */
+    ROUND_ENDED,     /* with all that converged, which may be fewer than were wanted */
+    ROUND_FAILED, /* a pair converged and did not pass */
     ROUND_CLEAR,     /* a probe found nothing within the boundary */
     ROUND_EXHAUSTED, /* every finite eigenvalue was found before */
     ROUND_STALLED    /* another transform should take over */
@@ -22,7 +23,7 @@ typedef enum {
 typedef struct {
     round_end end;
     int added;
-    double better_shift; /* after an inverted round has stalled */
+    double better_shift; /* after an inverted round has stalled or failed */
 } round_outcome;
 
 ritz_status round_run(job *j, const transform *t, const round_request *request, round_outcome *outcome);

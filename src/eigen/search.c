@@ -76,13 +76,13 @@ static ritz_status run_round(search *s, round_request request, round_end *end)
     *end = outcome.end;
     s->exhausted = outcome.end == ROUND_EXHAUSTED;
     s->stalls = outcome.end == ROUND_STALLED && outcome.added == 0 ? s->stalls + 1 : 0;
-    const bool failed = outcome.end == ROUND_ENDED && outcome.added == 0;
+    const bool failed = outcome.end == ROUND_FAILED && outcome.added == 0;
     s->fruitless = outcome.added > 0 ? 0 : s->fruitless + failed;
     if (j->stop != RITZ_OK)
         return RITZ_OK;
     if (!s->current.inverted && (failed || outcome.end == ROUND_STALLED))
         TRY(reconsider_direct(s, failed));
-    else if (outcome.end == ROUND_STALLED)
+    else if (s->current.inverted && !s->current.fixed && (outcome.end == ROUND_STALLED || outcome.end == ROUND_FAILED))
         TRY(transform_at(j, outcome.better_shift, s->current.sign, &s->current));
     if (s->fruitless >= MOST_FRUITLESS_ROUNDS || s->stalls >= MOST_STALLS_IN_A_ROW)
         return give_up(j, s->current.inverted
@@ -110,7 +110,7 @@ static ritz_status recover(search *s, const window *w, const tally *t, bool *gai
             (round_request){.wanted = wanted - have, .least_width = wanted - have, .boundary = w->boundary},
             &end));
         const int now = count_found_within(j, w->boundary) - w->inside;
-        idle += now == have && end != ROUND_STALLED;
+        idle += now == have && end == ROUND_ENDED;
         have = now;
     }
     *gained = have > 0;
