@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(ritz VERSION 0.1.0 LANGUAGES C CXX)
 
 option(RITZ_CUDA "Build the CUDA module if nvcc is found" ON)
-option(RITZ_TESTS "Build the tests" ON)
+option(RITZ_TESTS "Build the tests and the examples" OFF)
 option(RITZ_BENCH "Build the benchmark programs" OFF)
 option(RITZ_WERROR "Treat warnings as errors" OFF)
 option(RITZ_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)

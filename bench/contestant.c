@@ -20,10 +20,8 @@ void contest_stop(void)
         stopped = now();
 }
 
-void contest_require(int condition, const char *what)
+void contest_fail(const char *what)
 {
-    if (condition)
-        return;
     fprintf(stderr, "failed: %s\n", what);
     exit(EXIT_FAILURE);
 }
@@ -65,6 +63,7 @@ int main(int argc, char **argv)
         printf("%.6f\n", stopped - start);
     }
     FILE *file = fopen("answer", "wb");
-    contest_require(file && fwrite(c.values, sizeof *c.values, numbers, file) == numbers && fclose(file) == 0, "writing");
+    contest_require(file && fwrite(c.values, sizeof *c.values, numbers, file) == numbers && fclose(file) == 0,
+                    "writing");
     return 0;
 }

@@ -31,8 +31,13 @@ typedef struct {
 void contestant_solve(contest *c);
 void contest_stop(void);
 
-/* Ends the program unless the condition holds. */
-void contest_require(int condition, const char *what);
+__attribute__((noreturn)) void contest_fail(const char *what);
+
+static inline void contest_require(int condition, const char *what)
+{
+    if (!condition)
+        contest_fail(what);
+}
 
 #ifdef __cplusplus
 }

@@ -1,4 +1,5 @@
-/* cuSOLVER's sygvdx. The sparse matrices are spread out on the device, and all memory is kept between runs. */
+/* cuSOLVER's sygvdx. The sparse matrices are spread out on the device, and all memory is kept between runs.
+ */
 #include <cusolverDn.h>
 
 #include "contestant.h"
@@ -12,7 +13,8 @@ struct device_pencil {
     int work_size;
 };
 
-__global__ static void spread(int order, const int *offsets, const int *indices, const double *values, double *dense)
+__global__ static void spread(int order, const int *offsets, const int *indices, const double *values,
+                              double *dense)
 {
     for (int p = offsets[blockIdx.x] + threadIdx.x; p < offsets[blockIdx.x + 1]; p += blockDim.x)
         dense[(size_t)blockIdx.x * order + indices[p]] = values[p];
@@ -40,9 +42,9 @@ static device_pencil allocate(const contest *c)
     CHECK(cudaMalloc(&d.indices, entries * sizeof(int)));
     CHECK(cudaMalloc(&d.offsets, (n + 1) * sizeof(int)));
     CHECK(cudaMalloc(&d.info, sizeof(int)));
-    CHECK(cusolverDnDsygvdx_bufferSize(d.solver, CUSOLVER_EIG_TYPE_1, CUSOLVER_EIG_MODE_VECTOR, CUSOLVER_EIG_RANGE_I,
-                                       CUBLAS_FILL_MODE_LOWER, (int)n, d.stiffness, (int)n, d.mass, (int)n, 0, 0, 1, c->count,
-                                       &found, d.values, &d.work_size));
+    CHECK(cusolverDnDsygvdx_bufferSize(
+        d.solver, CUSOLVER_EIG_TYPE_1, CUSOLVER_EIG_MODE_VECTOR, CUSOLVER_EIG_RANGE_I, CUBLAS_FILL_MODE_LOWER,
+        (int)n, d.stiffness, (int)n, d.mass, (int)n, 0, 0, 1, c->count, &found, d.values, &d.work_size));
     CHECK(cudaMalloc(&d.work, d.work_size * sizeof(double)));
     return d;
 }
@@ -55,8 +57,8 @@ void contestant_solve(contest *c)
     upload(&d, &c->stiffness, d.stiffness);
     upload(&d, &c->mass, d.mass);
     CHECK(cusolverDnDsygvdx(d.solver, CUSOLVER_EIG_TYPE_1, CUSOLVER_EIG_MODE_VECTOR, CUSOLVER_EIG_RANGE_I,
-                            CUBLAS_FILL_MODE_LOWER, n, d.stiffness, n, d.mass, n, 0, 0, 1, c->count, &found, d.values, d.work,
-                            d.work_size, d.info));
+                            CUBLAS_FILL_MODE_LOWER, n, d.stiffness, n, d.mass, n, 0, 0, 1, c->count, &found,
+                            d.values, d.work, d.work_size, d.info));
     CHECK(cudaMemcpy(&info, d.info, sizeof info, cudaMemcpyDeviceToHost));
     CHECK(info);
     CHECK(cudaMemcpy(c->values, d.values, c->count * sizeof(double), cudaMemcpyDeviceToHost));

@@ -16,7 +16,8 @@ static ritz_matrix *take(ritz_context *context, const csr_arrays *a)
     ritz_matrix *matrix = NULL;
     for (int i = 0; offsets && i <= a->order; i++)
         offsets[i] = a->offsets[i];
-    check(ritz_matrix_from_csr(context, a->order, a->order, offsets, a->indices, a->values, RITZ_HOST_MEMORY, &matrix));
+    check(ritz_matrix_from_csr(context, a->order, a->order, offsets, a->indices, a->values, RITZ_HOST_MEMORY,
+                               &matrix));
     free(offsets);
     return matrix;
 }

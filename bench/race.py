@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +16,7 @@ import numpy as np
 import numpy.typing as npt
 import scipy.io
 from exchange import read_matrix, write_matrix
+from scipy.sparse import csr_matrix
 
 HERE = Path(__file__).resolve().parent
 PEERS = {
@@ -53,7 +55,9 @@ class Setting:
 
     def run(self, *words: object) -> str:
         line = [str(word) for word in words]
-        return subprocess.run(line, cwd=self.folder, env=self.environment(), stdout=subprocess.PIPE, text=True, check=True).stdout
+        return subprocess.run(
+            line, cwd=self.folder, env=self.environment(), stdout=subprocess.PIPE, text=True, check=True
+        ).stdout
 
     def ritz(self, *words: object) -> str:
         return self.run(self.build / "ritz", *words)
@@ -95,13 +99,15 @@ def cold_command(setting: Setting, race: Race) -> tuple[float, float]:
 def run_race(setting: Setting, race: Race) -> None:
     setting.ritz("generate", race.model, "K.mtx", "--mass", "M.mtx")
     for name, file in (("stiffness", "K.mtx"), ("mass", "M.mtx")):
-        write_matrix(scipy.io.mmread(setting.folder / file).tocsr(), setting.folder / name)
+        write_matrix(csr_matrix(scipy.io.mmread(setting.folder / file)), setting.folder / name)
     ours = compete(setting, race, "ritz")
     if ours.residual > 1e-8:
         raise SystemExit(f"ritz: a residual is {ours.residual:.1e}")
     seconds, gigabytes = cold_command(setting, race)
     print(f"{race.name}, {race.count} modes, threads: {setting.threads}")
-    print(f"  {'Ritz':22}{ours.seconds:9.3f} s  residual {ours.residual:.0e}  command {seconds:.2f} s, {gigabytes:.2f} GB")
+    print(
+        f"  {'Ritz':22}{ours.seconds:9.3f} s  residual {ours.residual:.0e}  command {seconds:.2f} s, {gigabytes:.2f} GB"
+    )
     for name in race.peers:
         if name != "scipy" and not (setting.build / f"contestant_{name}").exists():
             print(f"  {PEERS[name]:22} not installed")
@@ -109,23 +115,25 @@ def run_race(setting: Setting, race: Race) -> None:
         theirs = compete(setting, race, name)
         difference = abs(theirs.values / ours.values - 1).max()
         verdict = f"Ritz is {theirs.seconds / ours.seconds:.1f}x" if difference < 1e-7 else "THE VALUES DIFFER"
-        print(f"  {PEERS[name]:22}{theirs.seconds:9.3f} s  residual {theirs.residual:.0e}  values within {difference:.0e}  {verdict}")
+        accuracy = f"residual {theirs.residual:.0e}  values within {difference:.0e}"
+        print(f"  {PEERS[name]:22}{theirs.seconds:9.3f} s  {accuracy}  {verdict}")
 
 
 def race_reading(setting: Setting) -> None:
     setting.ritz("generate", "solid:68x32x32", "big.mtx")
-    script = "import scipy.io, scipy.io._fast_matrix_market as m, time; m.PARALLELISM = {}; t = time.perf_counter(); a = scipy.io.mmread('big.mtx'); print(time.perf_counter() - t, a.nnz)"
-    theirs = [setting.run(sys.executable, "-c", script.format(setting.threads)).split() for _ in range(setting.runs + 1)]
+    theirs = [setting.run(sys.executable, HERE / "time_mmread.py", "big.mtx").split() for _ in range(setting.runs + 1)]
     ours = [setting.run(setting.build / "time_reading", "big.mtx").split() for _ in range(setting.runs + 1)]
     if ours[0][1] != theirs[0][1]:
         raise SystemExit("the two readers found different numbers of entries")
     our_seconds, their_seconds = (warm_median([float(run[0]) for run in runs]) for runs in (ours, theirs))
-    print(f"reading {(setting.folder / 'big.mtx').stat().st_size / 1e6:.0f} MB of Matrix Market, threads: {setting.threads}")
+    megabytes = (setting.folder / "big.mtx").stat().st_size / 1e6
+    print(f"reading {megabytes:.0f} MB of Matrix Market, threads: {setting.threads}")
     print(f"  {'Ritz, to CSR':22}{our_seconds:9.3f} s")
     print(f"  {'SciPy mmread, to COO':22}{their_seconds:9.3f} s  Ritz is {their_seconds / our_seconds:.1f}x")
 
 
 def main() -> None:
+    warnings.simplefilter("ignore", DeprecationWarning)
     cores = len(os.sched_getaffinity(0))
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("only", nargs="?", default="", help="run the races whose name holds this text")

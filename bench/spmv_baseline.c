@@ -14,7 +14,8 @@ static ritz_status multiply(const resident_matrix *a, bool naive, block x, block
 {
     if (!naive)
         return resident_multiply(a, PRODUCT_PLAIN, block_view(x), block_view(y));
-    return spmv_naive(&a->sparse, x.data, y.data) ? RITZ_OK : FAIL(RITZ_DEVICE_ERROR, "the naive kernel did not start");
+    return spmv_naive(&a->sparse, x.data, y.data) ? RITZ_OK
+                                                  : FAIL(RITZ_DEVICE_ERROR, "the naive kernel did not start");
 }
 
 static ritz_status time_product(const resident_matrix *a, bool naive, block x, block y, double *seconds)
@@ -41,7 +42,8 @@ static ritz_status compare(backend *b, const char *model)
         host->values[p] = random_uniform(1, (uint64_t)p);
     TRY(resident_create(&memory, b, host, &a));
     const row_space space = row_space_whole(b, host->rows);
-    const block x = block_create(&memory, &space, 1), y = block_create(&memory, &space, 1), z = block_create(&memory, &space, 1);
+    const block x = block_create(&memory, &space, 1), y = block_create(&memory, &space, 1),
+                z = block_create(&memory, &space, 1);
     TRY(memory.status);
     double naive = 0, ours = 0, size = 0, difference = 0;
     TRY(block_random(2, -1, 1, x));

@@ -93,7 +93,9 @@ class Ritz:
         elif sp.issparse(a):
             a = sp.csr_matrix(a)
             arrays = a.indptr.astype(np.int64), a.indices.astype(np.int32), a.data.astype(float)
-            status = self.lib.ritz_matrix_from_csr(self.context, rows, columns, *map(pointer, arrays), 0, c.byref(handle))
+            status = self.lib.ritz_matrix_from_csr(
+                self.context, rows, columns, *map(pointer, arrays), 0, c.byref(handle)
+            )
         else:
 
             def apply(_, order, width, x, y):

@@ -68,7 +68,7 @@ twin twin_create(int64_t rows, int64_t columns, int64_t padding)
 {
     const int64_t stride = columns + padding;
     const twin t = {{NEW(&test_memory, double, rows * stride), rows, columns, stride},
-                    {NEW_ON(test_backend(), &test_memory, double, rows * stride), rows, columns, stride}};
+                     {NEW_ON(test_backend(), &test_memory, double, rows *stride), rows, columns, stride}};
     OK(test_memory.status);
     for (int64_t p = 0; p < rows * stride; p++)
         t.host.data[p] = draw_real();
@@ -96,8 +96,8 @@ void twin_expect(twin t, double tolerance)
     for (int64_t i = 0; i < got.rows; i++)
         for (int64_t j = 0; j < got.stride; j++)
             if (!(fabs(*at(got, i, j) - *at(t.host, i, j)) <= (j < got.columns ? tolerance : 0)))
-                fail_msg("entry (%d, %d) of %d x %d is %.17g, not %.17g", (int)i, (int)j, (int)got.rows, (int)got.columns,
-                         *at(got, i, j), *at(t.host, i, j));
+                fail_msg("entry (%d, %d) of %d x %d is %.17g, not %.17g", (int)i, (int)j, (int)got.rows,
+                         (int)got.columns, *at(got, i, j), *at(t.host, i, j));
 }
 
 matrix *random_sparse(int64_t rows, int64_t columns, int64_t per_row)

@@ -85,8 +85,10 @@ static ritz_status generate_write_and_read(const void *names)
 
 static void in_models_and_files(void **state)
 {
-    static const char *const cases[][2] = {{"solid:2x2x2:lumped", "a.mtx"}, {"rmat:4", "a.npy"},
-                                           {"spectrum:5", "a.mtx.gz"}, {"poisson:2", "a.npy.gz"}};
+    static const char *const cases[][2] = {{"solid:2x2x2:lumped", "a.mtx"},
+                                           {"rmat:4", "a.npy"},
+                                           {"spectrum:5", "a.mtx.gz"},
+                                           {"poisson:2", "a.npy.gz"}};
     char folder[] = "allocation-XXXXXX";
     assert_true(mkdtemp(folder) && chdir(folder) == 0);
     fail_each_allocation(open_context, NULL);
@@ -145,7 +147,8 @@ static void in_a_singular_model(void **state)
     p.options.mirror = true;
     OK(ritz_matrix_from_coo(context, 4, 4, 5, rows, columns, springs, RITZ_HOST_MEMORY, &p.stiffness));
     OK(ritz_matrix_from_coo(context, 4, 4, 2, with_mass, with_mass, masses, RITZ_HOST_MEMORY, &p.mass));
-    for (p.options.method = RITZ_METHOD_SHIFT_INVERT; p.options.method <= RITZ_METHOD_DENSE; p.options.method++)
+    for (p.options.method = RITZ_METHOD_SHIFT_INVERT; p.options.method <= RITZ_METHOD_DENSE;
+         p.options.method++)
         fail_each_allocation(solve, &p);
     ritz_matrix_free(p.stiffness);
     ritz_matrix_free(p.mass);
@@ -153,7 +156,8 @@ static void in_a_singular_model(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {TEST(in_models_and_files), TEST(in_every_method), TEST(in_a_singular_model)};
+    const struct CMUnitTest tests[] = {TEST(in_models_and_files), TEST(in_every_method),
+                                       TEST(in_a_singular_model)};
     const ritz_context_options options = {.device = test_device(), .threads = 1};
     test_backend();
     if (ritz_context_create(&options, &context) != RITZ_OK)

@@ -39,10 +39,12 @@ static void arrays_come_from_the_backends_memory_in_any_order(void **state)
     static const int32_t rows[] = {0, 0, 0, 1, 1}, columns[] = {1, 0, 0, 1, 0};
     static const double values[] = {1, 0.5, 1.5, 2, 1}, full[] = {2, 1, 1, 2}, spectrum[] = {1, 3};
     ritz_matrix *a = NULL;
-    OK(ritz_matrix_from_csr(context, 2, 2, BORROW(offsets), BORROW(columns), BORROW(values), test_memory_kind(), &a));
+    OK(ritz_matrix_from_csr(context, 2, 2, BORROW(offsets), BORROW(columns), BORROW(values),
+                            test_memory_kind(), &a));
     assert_int_equal(ritz_matrix_entries(a), 4);
     expect_values(a, 2, spectrum);
-    OK(ritz_matrix_from_coo(context, 2, 2, 5, BORROW(rows), BORROW(columns), BORROW(values), test_memory_kind(), &a));
+    OK(ritz_matrix_from_coo(context, 2, 2, 5, BORROW(rows), BORROW(columns), BORROW(values),
+                            test_memory_kind(), &a));
     expect_values(a, 2, spectrum);
     OK(ritz_matrix_from_dense(context, 2, 2, BORROW(full), test_memory_kind(), &a));
     expect_values(a, 2, spectrum);
@@ -50,7 +52,8 @@ static void arrays_come_from_the_backends_memory_in_any_order(void **state)
 
 static int apply_resident(void *a, int64_t order, int width, const double *x, double *y)
 {
-    return resident_multiply(a, PRODUCT_PLAIN, view_packed(x, order, width), view_packed(y, order, width)) != RITZ_OK;
+    return resident_multiply(a, PRODUCT_PLAIN, view_packed(x, order, width), view_packed(y, order, width)) !=
+           RITZ_OK;
 }
 
 static void a_callback_works_in_the_backends_memory(void **state)
@@ -85,11 +88,15 @@ static void wrong_arguments_are_named(void **state)
     const ritz_memory host = RITZ_HOST_MEMORY;
     ritz_matrix *a = NULL;
     ritz_eig_result *result = NULL;
-    expect_failure(ritz_matrix_from_csr(context, 2, 2, offsets, inside, values, host, &a), RITZ_BAD_INPUT, "decrease");
-    expect_failure(ritz_matrix_from_coo(context, 2, 2, 2, inside, outside, values, host, &a), RITZ_BAD_INPUT, "range");
-    expect_failure(ritz_matrix_from_coo(context, 2, 2, 2, inside, inside, values, host, &a), RITZ_BAD_INPUT, "row 2");
+    expect_failure(ritz_matrix_from_csr(context, 2, 2, offsets, inside, values, host, &a), RITZ_BAD_INPUT,
+                   "decrease");
+    expect_failure(ritz_matrix_from_coo(context, 2, 2, 2, inside, outside, values, host, &a), RITZ_BAD_INPUT,
+                   "range");
+    expect_failure(ritz_matrix_from_coo(context, 2, 2, 2, inside, inside, values, host, &a), RITZ_BAD_INPUT,
+                   "row 2");
     expect_failure(ritz_matrix_from_dense(context, 1, 2, NULL, host, &a), RITZ_BAD_INPUT, "null");
-    expect_failure(ritz_matrix_from_dense(context, (int64_t)1 << 31, 1, values, host, &a), RITZ_BAD_INPUT, "limit");
+    expect_failure(ritz_matrix_from_dense(context, (int64_t)1 << 31, 1, values, host, &a), RITZ_BAD_INPUT,
+                   "limit");
     expect_failure(ritz_eig(context, a, NULL, NULL, &result), RITZ_BAD_INPUT, "null");
     OK(ritz_matrix_from_callback(50, refuse, NULL, host, &a));
     expect_failure(ritz_eig(context, a, NULL, NULL, &result), RITZ_CALLBACK_FAILED, "42");
@@ -158,9 +165,10 @@ static void separate_contexts_work_in_separate_threads(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {TEST(arrays_come_from_the_backends_memory_in_any_order),
-                                       TEST(a_callback_works_in_the_backends_memory), TEST(wrong_arguments_are_named),
-                                       TEST(cancelling_keeps_the_lowest_pairs), TEST(separate_contexts_work_in_separate_threads)};
+    const struct CMUnitTest tests[] = {
+        TEST(arrays_come_from_the_backends_memory_in_any_order),
+        TEST(a_callback_works_in_the_backends_memory), TEST(wrong_arguments_are_named),
+        TEST(cancelling_keeps_the_lowest_pairs), TEST(separate_contexts_work_in_separate_threads)};
     test_backend();
     if (open_context(&context) != RITZ_OK)
         return EXIT_FAILURE;

@@ -16,7 +16,9 @@ from problems import dense, grid_values, path, path_values
 
 def test_the_main_job(command, tmp_path):
     command("generate", "solid:12x4x4", "K.mtx", "--mass", "M.mtx.gz")
-    report = command("eig", "K.mtx", "--mass", "M.mtx.gz", "-k", 30, "--vectors", "modes.npy", "--json", "--profile").report
+    report = command(
+        "eig", "K.mtx", "--mass", "M.mtx.gz", "-k", 30, "--vectors", "modes.npy", "--json", "--profile"
+    ).report
     stiffness, mass = (dense(scipy.io.mmread(tmp_path / name)) for name in ("K.mtx", "M.mtx.gz"))
     x, values = np.load(tmp_path / "modes.npy"), np.array(report["eigenvalues"])
     np.testing.assert_allclose(values, scipy.linalg.eigh(stiffness, mass, eigvals_only=True)[:30], rtol=1e-9)

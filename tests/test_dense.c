@@ -21,12 +21,14 @@ static twin create_oriented(orientation op, int64_t rows, int64_t columns, int64
 
 static void gemm_in_every_orientation(void **state)
 {
-    static const int64_t shapes[][3] = {{1, 1, 1}, {7, 5, 3}, {70, 90, 41}, {2003, 16, 77}, {77, 16, 2003}, {999, 1, 30},
-                                        {30, 1, 999}, {501, 31, 13}, {13, 31, 501}, {32, 32, 4099}};
+    static const int64_t shapes[][3] = {{1, 1, 1},      {7, 5, 3},     {70, 90, 41}, {2003, 16, 77},
+                                        {77, 16, 2003}, {999, 1, 30},  {30, 1, 999}, {501, 31, 13},
+                                        {13, 31, 501},  {32, 32, 4099}};
     for (int s = 0; s < 4 * LENGTH(shapes); s++) {
         const int64_t *shape = shapes[s / 4];
         const orientation op_a = (orientation)(s % 2), op_b = (orientation)(s / 2 % 2);
-        const twin a = create_oriented(op_a, shape[0], shape[2], 3), b = create_oriented(op_b, shape[2], shape[1], s % 3);
+        const twin a = create_oriented(op_a, shape[0], shape[2], 3),
+                   b = create_oriented(op_b, shape[2], shape[1], s % 3);
         const twin c = twin_create(shape[0], shape[1], s % 5);
         const double beta = s % 3 ? 0.5 : 0;
         if (beta == 0)
@@ -45,7 +47,8 @@ static void thin_products_on_every_instruction_set(void **state)
     for (int variant = simd_supported(tables) - 1; variant >= 0; variant--) {
         print_message("%s\n", tables[variant]->name);
         for (int64_t width = 1; width <= 35; width++) {
-            const twin tall = twin_create(97 + width, 1 + draw_below(40), 2), thin = twin_create(tall.host.rows, width, 1);
+            const twin tall = twin_create(97 + width, 1 + draw_below(40), 2),
+                       thin = twin_create(tall.host.rows, width, 1);
             const twin small = twin_create(tall.host.columns, width, 0);
             tables[variant]->thin_inner(tall.device, thin.device, small.device.data);
             multiply(1, TRANSPOSED, tall.host, AS_IS, thin.host, 0, small.host);
@@ -102,7 +105,8 @@ static void trsm_from_either_side(void **state)
     for (int variant = 0; variant < 4; variant++) {
         const side from = (side)(variant / 2);
         const orientation op = (orientation)(variant % 2);
-        const twin u = random_symmetric(53, 20), b = create_oriented(from == FROM_LEFT ? AS_IS : TRANSPOSED, 53, 9, 2);
+        const twin u = random_symmetric(53, 20),
+                   b = create_oriented(from == FROM_LEFT ? AS_IS : TRANSPOSED, 53, 9, 2);
         OK(KERNEL(test_backend(), trsm, from, op, u.device, b.device));
         if (from == FROM_LEFT)
             multiply(1, op, upper_part(u.host), AS_IS, twin_download(b), -1, b.host);
@@ -147,8 +151,10 @@ static void symmetric_eigen_gives_ascending_pairs_in_rows(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {TEST(gemm_in_every_orientation), TEST(thin_products_on_every_instruction_set),
-                                       TEST(syrk_updates_the_upper_triangle), TEST(trsm_from_either_side),
+    const struct CMUnitTest tests[] = {TEST(gemm_in_every_orientation),
+                                       TEST(thin_products_on_every_instruction_set),
+                                       TEST(syrk_updates_the_upper_triangle),
+                                       TEST(trsm_from_either_side),
                                        TEST(cholesky_factorizes_or_says_indefinite),
                                        TEST(symmetric_eigen_gives_ascending_pairs_in_rows)};
     test_backend();

@@ -3,7 +3,7 @@
 #include "matrix/model.h"
 #include "support.h"
 
-enum { SIDE = 11, ORDER = SIDE * SIDE * SIDE, WIDTH = 5 }; /* more than one panel on any backend */
+enum { SIDE = 12, ORDER = SIDE * SIDE * SIDE, WIDTH = 5 }; /* more than one panel on any backend */
 
 static const ritz_factor kinds[] = {RITZ_FACTOR_AUTO, RITZ_FACTOR_MUMPS, RITZ_FACTOR_DENSE};
 
@@ -34,7 +34,8 @@ static int64_t values_below(double shift)
 {
     int64_t count = 0;
     for (int i = 0; i < ORDER; i++)
-        count += 6 - 2 * (cos(angle(i % SIDE)) + cos(angle(i / SIDE % SIDE)) + cos(angle(i / SIDE / SIDE))) < shift;
+        count += 6 - 2 * (cos(angle(i % SIDE)) + cos(angle(i / SIDE % SIDE)) + cos(angle(i / SIDE / SIDE))) <
+                 shift;
     return count;
 }
 
@@ -85,11 +86,13 @@ static void lifting_proves_a_count_and_no_wrong_one(void **state)
     set_up(RITZ_FACTOR_DENSE, &f);
     const twin lowest = twin_create(ORDER, 1, 0);
     for (int i = 0; i < ORDER; i++)
-        lowest.host.data[i] = sin(angle(i % SIDE)) * sin(angle(i / SIDE % SIDE)) * sin(angle(i / SIDE / SIDE));
+        lowest.host.data[i] =
+            sin(angle(i % SIDE)) * sin(angle(i / SIDE % SIDE)) * sin(angle(i / SIDE / SIDE));
     twin_upload(lowest);
     for (int tenths = 3; tenths <= 5; tenths += 2) {
         bool definite = false;
-        OK(factor_lifted_definite(f.factor, 1, -0.1 * tenths, (block){&f.space, lowest.device.data, 1, 1}, &definite));
+        OK(factor_lifted_definite(f.factor, 1, -0.1 * tenths, (block){&f.space, lowest.device.data, 1, 1},
+                                  &definite));
         assert_int_equal(values_below(0.1 * tenths), tenths == 3 ? 1 : 4);
         assert_int_equal(definite, tenths == 3);
     }

@@ -73,8 +73,14 @@ def test_a_callback(ritz, scale):
 
 def test_callbacks_with_a_shifted_inverse(ritz):
     stiffness, mass = beam(60)
-    result = ritz.eig(aslinearoperator(stiffness), aslinearoperator(mass), 7, "nearest", shift=0.5,
-                      inverses=(inverse(stiffness - 0.5 * mass), None))
+    result = ritz.eig(
+        aslinearoperator(stiffness),
+        aslinearoperator(mass),
+        7,
+        "nearest",
+        shift=0.5,
+        inverses=(inverse(stiffness - 0.5 * mass), None),
+    )
     check(result, stiffness, mass, finite_values(stiffness, mass, -1), 7, "nearest", 0.5)
 
 

@@ -21,7 +21,9 @@ def test_a_solid_is_elastic(generate, tmp_path):
         for motion in (np.tile(axis, 60), np.cross(axis, points).ravel()):
             assert abs(stiffness @ motion)[away_from_the_clamp].max() < 1e-14
     stretch = np.outer(points[:, 0] + 1, [1, 0, 0]).ravel()
-    assert stretch @ stiffness @ stretch / 30 == pytest.approx(0.7 / (1.3 * 0.4), rel=0.15)  # 30 bricks of mean modulus 1
+    assert stretch @ stiffness @ stretch / 30 == pytest.approx(
+        0.7 / (1.3 * 0.4), rel=0.15
+    )  # 30 bricks of mean modulus 1
     assert stretch @ mass @ stretch == pytest.approx(6 * 5**3 / 3)
     generate("solid:5x3x4:lumped", "--mass", "lumped.npy")
     np.testing.assert_allclose(np.load(tmp_path / "lumped.npy"), np.diag(mass.sum(axis=1)))

@@ -13,7 +13,8 @@ static void multiply(const matrix *a, product_mode mode, view x, view y)
         for (int64_t j = 0; j < y.columns; j++) {
             long double sum = 0;
             for (int64_t p = 0; p < row.count; p++)
-                sum += (mode == PRODUCT_ABSOLUTE ? fabs(row.values[p]) : row.values[p]) * *at(x, row_column(row, p), j);
+                sum += (mode == PRODUCT_ABSOLUTE ? fabs(row.values[p]) : row.values[p]) *
+                       *at(x, row_column(row, p), j);
             *at(y, i, j) = (double)sum;
         }
     }
@@ -36,7 +37,8 @@ static void check_products(const simd_table *table)
         const matrix *a = random_sparse(shapes[s][0], shapes[s][1], shapes[s][2]);
         for (int variant = 0; variant < 3 * LENGTH(widths); variant++) {
             const product_mode mode = (product_mode)(variant % 3);
-            const twin x = twin_create(a->columns, widths[variant / 3], 0), y = twin_create(a->rows, x.host.columns, 0);
+            const twin x = twin_create(a->columns, widths[variant / 3], 0),
+                       y = twin_create(a->rows, x.host.columns, 0);
             OK(multiply_by(table, a, mode, x, y));
             multiply(a, mode, x.host, y.host);
             twin_expect(y, 1e-12);
@@ -48,7 +50,10 @@ static void check_products(const simd_table *table)
 static void check_cancellation(const simd_table *table)
 {
     const double h = 0x1p-30, values[] = {0x1p20, 1 + h, -1, -0x1p20}, factors[] = {1, 1 - h, 1, 1};
-    const matrix a = {.rows = 1, .columns = 4, .offsets = (int64_t[]){0, 4}, .indices = (int32_t[]){0, 1, 2, 3},
+    const matrix a = {.rows = 1,
+                      .columns = 4,
+                      .offsets = (int64_t[]){0, 4},
+                      .indices = (int32_t[]){0, 1, 2, 3},
                       .values = (double *)values};
     for (int w = 0; w < LENGTH(widths); w++) {
         const twin x = twin_create(4, widths[w], 0), y = twin_create(1, widths[w], 0);
@@ -83,7 +88,8 @@ static void products_on_every_instruction_set(void **state)
 static void a_dense_matrix_multiplies_alike(void **state)
 {
     const view values = twin_create(1100, 37, 0).host;
-    const matrix a = {.kind = MATRIX_DENSE, .rows = values.rows, .columns = values.columns, .values = values.data};
+    const matrix a = {
+        .kind = MATRIX_DENSE, .rows = values.rows, .columns = values.columns, .values = values.data};
     for (product_mode mode = PRODUCT_PLAIN; mode <= PRODUCT_COMPENSATED; mode++) {
         const twin x = twin_create(a.columns, 5, 0), y = twin_create(a.rows, 5, 0);
         OK(multiply_by(NULL, &a, mode, x, y));

@@ -5,7 +5,21 @@ import pytest
 import scipy.linalg
 import scipy.sparse as sp
 from library import RitzError
-from problems import (beam, check, congruent, dense, finite_values, grid, grid_values, path, path_values, ring, ring_values, rotation, with_spectrum)
+from problems import (
+    beam,
+    check,
+    congruent,
+    dense,
+    finite_values,
+    grid,
+    grid_values,
+    path,
+    path_values,
+    ring,
+    ring_values,
+    rotation,
+    with_spectrum,
+)
 
 FACTORED = [("shift-invert", "mumps"), ("shift-invert", "dense"), ("dense", "auto"), ("auto", "auto")]
 
@@ -150,7 +164,9 @@ def test_a_null_space_that_both_matrices_share(ritz, factored, turned):
     stiffness = sp.block_diag([grid(path(20), path(20)), sp.csr_matrix((4, 4))], format="csr")
     mass = sp.diags(np.r_[np.full(400, 2.0), np.zeros(4)], format="csr")
     if turned:
-        q = rotation(404, np.random.default_rng(6))[:, np.random.default_rng(7).permutation(404)] @ rotation(404, np.random.default_rng(8))
+        q = rotation(404, np.random.default_rng(6))[:, np.random.default_rng(7).permutation(404)] @ rotation(
+            404, np.random.default_rng(8)
+        )
         stiffness, mass = congruent(stiffness, q), congruent(mass, q)
     result = ritz.eig(stiffness, mass, k=7, **factored)
     check(result, stiffness, mass, grid_values(path_values(20), path_values(20)) / 2, 7)

@@ -12,8 +12,8 @@ static void for_each_shape(void (*check)(twin x, twin y))
     }
 }
 
-#define EACH_ENTRY(v) \
-    for (int64_t i = 0; i < (v).host.rows; i++) \
+#define EACH_ENTRY(v)                                                                                        \
+    for (int64_t i = 0; i < (v).host.rows; i++)                                                              \
         for (int64_t j = 0; j < (v).host.columns; j++)
 
 static void check_fill_and_random(twin x, twin y)
@@ -84,14 +84,16 @@ static void check_dots(twin x, twin y)
 
 static void each_kernel_matches_its_definition(void **state)
 {
-    void (*const checks[])(twin, twin) = {check_fill_and_random, check_add, check_entrywise, check_gather, check_dots};
+    void (*const checks[])(twin, twin) = {check_fill_and_random, check_add, check_entrywise, check_gather,
+                                          check_dots};
     for (int c = 0; c < LENGTH(checks); c++)
         for_each_shape(checks[c]);
 }
 
 static void transfers_larger_than_the_staging_memory_arrive_whole(void **state)
 {
-    const twin small = twin_create(3, 3, 0), large = twin_create(5001, 1001, 0), after = twin_create(900, 9, 0);
+    const twin small = twin_create(3, 3, 0), large = twin_create(5001, 1001, 0),
+               after = twin_create(900, 9, 0);
     twin_expect(large, 0);
     twin_expect(small, 0);
     twin_expect(after, 0);

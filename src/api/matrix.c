@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "api/context.h"
+#include "base/arithmetic.h"
 #include "io/io.h"
 #include "matrix/assemble.h"
 #include "matrix/model.h"
@@ -40,12 +41,19 @@ static ritz_status assemble_checked(const triplets *t, ritz_matrix **result)
     return hand_over(&memory, a, result);
 }
 
-static ritz_status fetch_entries(ritz_context *context, ritz_memory memory, const int32_t *columns,
-                                 const double *values, int64_t count, triplets *t)
+static ritz_status check_columns(const matrix *a)
 {
-    t->count = count;
-    TRY(copy_to_host(context, memory, columns, count, sizeof *columns, t->column));
-    return copy_to_host(context, memory, values, count, sizeof *values, t->value);
+    const int64_t entries = matrix_entries(a);
+    int64_t first = entries;
+#pragma omp parallel for reduction(min : first)
+    for (int64_t p = 0; p < entries; p++)
+        if (a->indices[p] < 0 || a->indices[p] >= a->columns)
+            first = least(first, p);
+    if (first < entries)
+        return FAIL(RITZ_BAD_INPUT,
+                    "entry %" PRId64 " is in column %d, out of range for %" PRId64 " columns counted from 0",
+                    first, a->indices[first], a->columns);
+    return RITZ_OK;
 }
 
 static ritz_status check_offsets(int64_t rows, const int64_t *offsets)
@@ -72,14 +80,16 @@ ritz_status ritz_matrix_from_csr(ritz_context *context, int64_t rows, int64_t co
     TRY(temporary.status);
     TRY(copy_to_host(context, memory, offsets, rows + 1, sizeof *offsets, starts));
     TRY(check_offsets(rows, starts));
-    triplets t;
-    TRY(triplets_create(&temporary, rows, columns, starts[rows], &t));
-    TRY(fetch_entries(context, memory, indices, values, starts[rows], &t));
-#pragma omp parallel for
-    for (int64_t i = 0; i < rows; i++)
-        for (int64_t p = starts[i]; p < starts[i + 1]; p++)
-            t.row[p] = (int32_t)i;
-    return assemble_checked(&t, result);
+    LOCAL_SCOPE(owned);
+    ritz_matrix *a = NULL;
+    TRY(matrix_create_sparse(&owned, rows, columns, starts[rows], &a));
+    memcpy(a->offsets, starts, (size_t)(rows + 1) * sizeof *starts);
+    TRY(copy_to_host(context, memory, indices, starts[rows], sizeof *indices, a->indices));
+    TRY(copy_to_host(context, memory, values, starts[rows], sizeof *values, a->values));
+    TRY(check_columns(a));
+    TRY(assemble_tidy_rows(a));
+    TRY(matrix_check_finite(a));
+    return hand_over(&owned, a, result);
 }
 
 ritz_status ritz_matrix_from_coo(ritz_context *context, int64_t rows, int64_t columns, int64_t entries,
@@ -95,7 +105,9 @@ ritz_status ritz_matrix_from_coo(ritz_context *context, int64_t rows, int64_t co
         return FAIL(RITZ_BAD_INPUT, "a matrix cannot have %" PRId64 " entries", entries);
     triplets t;
     TRY(triplets_create(&temporary, rows, columns, entries, &t));
-    TRY(fetch_entries(context, memory, column_indices, values, entries, &t));
+    t.count = entries;
+    TRY(copy_to_host(context, memory, values, entries, sizeof *values, t.value));
+    TRY(copy_to_host(context, memory, column_indices, entries, sizeof *column_indices, t.column));
     TRY(copy_to_host(context, memory, row_indices, entries, sizeof *row_indices, t.row));
     return assemble_checked(&t, result);
 }

@@ -60,7 +60,7 @@ static inline view view_rows(view v, int64_t first, int64_t count)
 /* Fails like NEW. */
 static inline view view_create(backend *b, scope *s, int64_t rows, int64_t columns)
 {
-    return view_packed(NEW_ON(b, s, double, rows *columns), rows, columns);
+    return view_packed(NEW_ON(b, s, double, rows * columns), rows, columns);
 }
 
 #endif

@@ -4,7 +4,7 @@
 
 block block_create(scope *s, const row_space *space, int width)
 {
-    return (block){space, NEW_ON(space->backend, s, double, space->local *width), width, width};
+    return (block){space, NEW_ON(space->backend, s, double, space->local * width), width, width};
 }
 
 int block_chunk_width(const row_space *space)

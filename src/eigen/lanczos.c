@@ -90,12 +90,14 @@ ritz_status lanczos_create(scope *s, job *j, const transform *t, int width, int 
     TRY(orthonormalizer_create(s, j->pencil.mass, &j->found, &l->basis, width, &l->next));
     l->newest = block_create(s, &j->space, width);
     l->mass_newest = block_create(s, &j->space, j->pencil.mass ? width : 0);
-    l->projection = NEW_ZEROS(s, double, columns *columns);
-    l->small = NEW(s, double, columns *width);
+    l->projection = NEW_ZEROS(s, double, columns * columns);
+    l->small = NEW(s, double, columns * width);
     l->thetas = NEW(s, double, capacity);
     l->residuals = NEW(s, double, capacity);
     l->ranking = NEW(s, int32_t, capacity);
-    l->rotations = NEW(s, double, (int64_t)capacity *capacity);
+    l->couplings = NEW(s, double, (int64_t)capacity * width);
+    l->host = backend_cpu(j->space.backend->profile);
+    l->rotation_memory = scope_child(s);
     TRY(s->status);
     return replenish(l);
 }
@@ -139,36 +141,29 @@ ritz_status lanczos_extend(lanczos *l)
     return RITZ_OK;
 }
 
+/* Only the values and the couplings come to the host, since most looks end there. */
 static ritz_status diagonalize(lanczos *l, double *values)
 {
-    LOCAL_SCOPE(temporary);
     const row_space *space = &l->job->space;
-    const int64_t m = l->settled;
-    backend host = backend_cpu(space->backend->profile), *b = m > LARGEST_ON_HOST ? space->backend : &host;
-    for (int i = 0; i < m; i++)
-        memcpy(l->rotations + i * m, projection_at(l, i, 0), (size_t)m * sizeof *l->rotations);
-    const double *t = backend_borrow(b, &temporary, l->rotations, m * m, sizeof *t);
-    TRY(temporary.status);
-    TRY(KERNEL(b, symmetric_eigen, view_packed(t, m, m), true, values));
-    if (t != l->rotations)
-        TRY(KERNEL(b, download, t, l->rotations, (size_t)(m * m) * sizeof *t));
+    const int64_t m = l->settled, width = l->newest.width, known = l->settled - l->coupled;
+    backend *b = l->diagonalizer = m > LARGEST_ON_HOST ? space->backend : &l->host;
+    scope_close(l->rotation_memory);
+    const view all = view_create(b, l->rotation_memory, l->basis.size, l->basis.storage.width);
+    const view couplings = view_create(b, l->rotation_memory, m, width);
+    TRY(l->rotation_memory->status);
+    TRY(KERNEL(b, upload, l->projection, all.data, (size_t)(all.rows * all.columns) * sizeof *all.data));
+    l->rotations = view_part(all, 0, m, 0, m);
+    TRY(KERNEL(b, symmetric_eigen, l->rotations, true, values));
+    TRY(KERNEL(b, gemm, 1, AS_IS, view_part(all, 0, m, l->coupled, known), TRANSPOSED,
+               view_part(all, m, width, l->coupled, known), 0, couplings));
+    TRY(KERNEL(b, download, couplings.data, l->couplings, (size_t)(m * width) * sizeof *l->couplings));
     TRY(space->broadcast(space->group, values, m));
-    return space->broadcast(space->group, l->rotations, m * m);
+    return space->broadcast(space->group, l->couplings, m * width);
 }
 
-static const double *rotation_of(const lanczos *l, int rank)
-{
-    return l->rotations + (int64_t)l->ranking[rank] * l->settled;
-}
-
-/* Entry `row` of B s: the component of a Ritz vector's residual along one vector of the newest block. */
 static double coupling(const lanczos *l, int rank, int row)
 {
-    const double *s = rotation_of(l, rank), *b = projection_at(l, l->settled + row, 0);
-    double sum = 0;
-    for (int p = l->coupled; p < l->settled; p++)
-        sum += b[p] * s[p];
-    return sum;
+    return l->couplings[(int64_t)l->ranking[rank] * l->newest.width + row];
 }
 
 ritz_status lanczos_rayleigh_ritz(lanczos *l)
@@ -195,13 +190,19 @@ ritz_status lanczos_rayleigh_ritz(lanczos *l)
 /* The leading Ritz vectors in terms of the basis, with B s in the rows past `settled`. */
 static ritz_status coefficients(scope *s, const lanczos *l, int count, double **c)
 {
-    *c = NEW(s, double, (int64_t)l->basis.size *count);
+    backend *b = l->diagonalizer;
+    const row_space *space = &l->job->space;
+    const int64_t size = (int64_t)l->settled * count;
+    const int32_t *picks = backend_borrow(b, s, l->ranking, count, sizeof *picks);
+    const view picked = view_create(b, s, l->settled, count);
+    *c = NEW(s, double, (int64_t)l->basis.size * count);
     TRY(s->status);
-    for (int64_t i = 0; i < l->basis.size; i++)
+    TRY(KERNEL(b, gather, TRANSPOSED, l->rotations, picks, picked));
+    TRY(KERNEL(b, download, picked.data, *c, (size_t)size * sizeof **c));
+    for (int row = 0; row < l->newest.width; row++)
         for (int rank = 0; rank < count; rank++)
-            (*c)[i * count + rank] =
-                i < l->settled ? rotation_of(l, rank)[i] : coupling(l, rank, (int)i - l->settled);
-    return RITZ_OK;
+            (*c)[size + (int64_t)row * count + rank] = coupling(l, rank, row);
+    return space->broadcast(space->group, *c, size);
 }
 
 ritz_status lanczos_restart(lanczos *l, int kept)

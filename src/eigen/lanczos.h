@@ -24,8 +24,11 @@ typedef struct {
 
     /* Ritz pairs of T, most wanted first, as of lanczos_rayleigh_ritz. */
     double *thetas, *residuals;
-    int32_t *ranking;  /* their rows in `rotations` */
-    double *rotations; /* the eigenvectors of T, one a row */
+    int32_t *ranking;            /* their rows in the next two */
+    double *couplings;           /* B s: each one's residual along the vectors of the newest block */
+    view rotations;              /* the eigenvectors s of T */
+    backend host, *diagonalizer; /* which holds the rotations */
+    scope *rotation_memory;
 } lanczos;
 
 ritz_status lanczos_create(scope *s, job *j, const transform *t, int width, int capacity, lanczos *l);

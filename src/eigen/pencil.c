@@ -54,7 +54,7 @@ static ritz_status measure_callback(job *j, measured *m, const char *role)
     TRY(operator_from_callback(&temporary, m->matrix, 1, &op));
     const block x = block_create(&temporary, &j->space, SAMPLES),
                 y = block_create(&temporary, &j->space, SAMPLES);
-    double *samples = NEW(&temporary, double, j->space.local *SAMPLES);
+    double *samples = NEW(&temporary, double, j->space.local * SAMPLES);
     TRY(temporary.status);
     TRY(block_random(job_next_seed(j), -1, 1, x));
     TRY(operator_apply(op, x, y));

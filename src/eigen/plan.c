@@ -61,12 +61,12 @@ int plan_next_look(const job *j, lanczos_shape shape, int settled, int wanted, i
     /* In flops of a GEMM. A GPU's small eigensolver is bound by latency. */
     const double look = backend_is_host(j->space.backend) ? 10 * m * m * m : 2e8 * m;
     const double vector = n * (4 * m + (shape.inverted ? 2000 : 200));
-    const double affordable = most(wanted - settled, 0) + 8 * look / vector;
+    const double affordable = (double)most(wanted - settled, 0) + 8 * look / vector;
     if (!shape.inverted)
         return (int)fmin(m + affordable, shape.capacity);
-    /* Once under way, shift-invert takes under two vectors for each value. */
+    /* Fitted to solids. Other models need fewer vectors, and the last values take under two each. */
     const double foreseen =
-        larger(2.0 * wanted + 12 * shape.width, m + 1.8 * (wanted - converged) + shape.width);
+        larger(2.45 * wanted + 14 * shape.width, m + 1.8 * (wanted - converged) + shape.width);
     return (int)fmin(settled < wanted ? foreseen : fmin(foreseen, m + affordable), shape.capacity);
 }
 

@@ -44,7 +44,7 @@ static ritz_status report_vectors(job *j, const int32_t *order)
     LOCAL_SCOPE(temporary);
     const int count = j->found.size;
     const bool on_host = backend_is_host(j->space.backend);
-    double *vectors = NEW(&j->result->owned, double, j->space.local *count);
+    double *vectors = NEW(&j->result->owned, double, j->space.local * count);
     TRY(j->result->owned.status);
     const block sorted =
         on_host ? (block){&j->space, vectors, count, count} : block_create(&temporary, &j->space, count);
@@ -64,8 +64,8 @@ ritz_status report_pairs(job *j)
     if (j->found.size > j->goal.count)
         TRY(drop_extras(j));
     const int count = j->found.size;
-    double *numbers = NEW(&j->result->owned, double, 3 * (int64_t)count),
-           *keys = NEW(&temporary, double, count);
+    double *numbers =
+               NEW(&j->result->owned, double, 3 * (int64_t)count), *keys = NEW(&temporary, double, count);
     int32_t *order = NEW(&temporary, int32_t, count);
     TRY(j->result->owned.status);
     TRY(temporary.status);

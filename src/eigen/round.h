@@ -14,7 +14,7 @@ typedef struct {
 
 typedef enum {
     ROUND_ENDED,     /* with all that converged, which may be fewer than were wanted */
-    ROUND_FAILED, /* a pair converged and did not pass */
+    ROUND_FAILED,    /* a pair converged and did not pass */
     ROUND_CLEAR,     /* a probe found nothing within the boundary */
     ROUND_EXHAUSTED, /* every finite eigenvalue was found before */
     ROUND_STALLED    /* another transform should take over */

@@ -82,7 +82,8 @@ static ritz_status run_round(search *s, round_request request, round_end *end)
         return RITZ_OK;
     if (!s->current.inverted && (failed || outcome.end == ROUND_STALLED))
         TRY(reconsider_direct(s, failed));
-    else if (s->current.inverted && !s->current.fixed && (outcome.end == ROUND_STALLED || outcome.end == ROUND_FAILED))
+    else if (s->current.inverted && !s->current.fixed &&
+             (outcome.end == ROUND_STALLED || outcome.end == ROUND_FAILED))
         TRY(transform_at(j, outcome.better_shift, s->current.sign, &s->current));
     if (s->fruitless >= MOST_FRUITLESS_ROUNDS || s->stalls >= MOST_STALLS_IN_A_ROW)
         return give_up(j, s->current.inverted

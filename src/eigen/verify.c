@@ -17,7 +17,7 @@ static ritz_status create_workspace(scope *s, const job *j, int width, int colum
         *blocks[i] = block_create(s, &j->space, width);
     for (int i = 0; i < LENGTH(arrays); i++)
         *arrays[i] = NEW(s, double, width);
-    w->gram = NEW(s, double, (int64_t)columns *width);
+    w->gram = NEW(s, double, (int64_t)columns * width);
     return s->status;
 }
 

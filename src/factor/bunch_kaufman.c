@@ -55,9 +55,9 @@ ritz_status bunch_kaufman_create(scope *s, int64_t order, host_engine *engine)
     const factor_cost cost = {.host_bytes = 8 * n * (n + WORK_COLUMNS), .flops = n * n * n / 3};
     TRY(memory_require(cost.host_bytes, "the dense factorization"));
     bunch_kaufman made = {.order = (int)order};
-    made.a = NEW(s, double, order *order);
+    made.a = NEW(s, double, order * order);
     made.off_diagonal = NEW(s, double, order);
-    made.work = NEW(s, double, order *WORK_COLUMNS);
+    made.work = NEW(s, double, order * WORK_COLUMNS);
     made.pivots = NEW(s, lapack_int, order);
     bunch_kaufman *f = NEW(s, bunch_kaufman, 1);
     TRY(s->status);

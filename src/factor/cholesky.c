@@ -19,7 +19,7 @@ typedef struct {
 
 static int64_t panel_height(const backend *b, int64_t order)
 {
-    return least(order, backend_is_host(b) ? 256 : 1024);
+    return least(order, backend_is_host(b) ? 256 : 1536);
 }
 
 factor_cost cholesky_cost(const backend *b, int64_t order)

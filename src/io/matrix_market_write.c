@@ -73,7 +73,7 @@ ritz_status matrix_market_write(sink *out, const matrix *a)
     LOCAL_SCOPE(temporary);
     const int64_t entries = matrix_entries(a),
                   batches = least(omp_get_max_threads(), 1 + entries / BATCH_ENTRIES);
-    char *text = NEW(&temporary, char, batches *BATCH_BYTES);
+    char *text = NEW(&temporary, char, batches * BATCH_BYTES);
     int64_t *lengths = NEW(&temporary, int64_t, batches);
     TRY(temporary.status);
     TRY(write_header(out, a));

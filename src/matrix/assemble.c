@@ -151,8 +151,11 @@ static void close_gaps(matrix *a, const int64_t *lengths)
     a->offsets[a->rows] = place;
 }
 
-static ritz_status tidy_rows(matrix *a, int64_t *lengths)
+ritz_status assemble_tidy_rows(matrix *a)
 {
+    LOCAL_SCOPE(temporary);
+    int64_t *lengths = NEW(&temporary, int64_t, a->rows);
+    TRY(temporary.status);
     int64_t longest_untidy = 0;
 #pragma omp parallel for reduction(max : longest_untidy)
     for (int64_t i = 0; i < a->rows; i++) {
@@ -162,7 +165,6 @@ static ritz_status tidy_rows(matrix *a, int64_t *lengths)
     }
     if (longest_untidy == 0)
         return RITZ_OK;
-    LOCAL_SCOPE(temporary);
     const int threads = (int)least(omp_get_max_threads(), matrix_entries(a) / longest_untidy);
     row_entry *work = NEW(&temporary, row_entry, threads * longest_untidy);
     TRY(temporary.status);
@@ -187,5 +189,6 @@ ritz_status assemble(scope *s, const triplets *t, mirror_rule mirror, matrix **a
     lay_out_rows(&r, *a);
     scatter(&r, *a);
     (*a)->symmetric = mirror == MIRROR_SYMMETRIC;
-    return tidy_rows(*a, r.places);
+    scope_close(&temporary);
+    return assemble_tidy_rows(*a);
 }

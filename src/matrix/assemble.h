@@ -25,4 +25,7 @@ static inline void triplets_add(triplets *t, int64_t row, int64_t column, double
 /* Duplicates are summed in the order given, whatever the number of threads. */
 ritz_status assemble(scope *s, const triplets *t, mirror_rule mirror, matrix **a);
 
+/* Sorts each row of a CSR matrix and sums its duplicates, in place. */
+ritz_status assemble_tidy_rows(matrix *a);
+
 #endif

@@ -17,8 +17,8 @@ static ritz_status call(const matrix *a, block shape, const double *x, double *y
 static ritz_status call_through_host(const matrix *a, block x, block y)
 {
     LOCAL_SCOPE(temporary);
-    double *in = NEW(&temporary, double, x.space->local *x.width),
-           *out = NEW(&temporary, double, x.space->local *x.width);
+    double *in = NEW(&temporary, double, x.space->local * x.width),
+                     *out = NEW(&temporary, double, x.space->local * x.width);
     TRY(temporary.status);
     TRY(block_download(x, in));
     TRY(call(a, x, in, out));

@@ -51,7 +51,7 @@ static ritz_status thin_inner(double alpha, view a, view b, double beta, view c)
     LOCAL_SCOPE(temporary);
     const int parts = parts_for(a, b);
     const int64_t size = c.rows * c.columns, pitch = round_up(size, DOUBLES_PER_LINE);
-    double *partial = NEW(&temporary, double, parts *pitch);
+    double *partial = NEW(&temporary, double, parts * pitch);
     TRY(temporary.status);
 #pragma omp parallel if (parts > 1)
     {

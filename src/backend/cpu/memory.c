@@ -23,7 +23,9 @@ void cpu_release(device *d, void *memory)
 
 ritz_status cpu_copy(device *d, const void *from, void *to, size_t bytes)
 {
-    if (bytes > 0)
-        memcpy(to, from, bytes);
+    const size_t piece = 1 << 19;
+#pragma omp parallel for if (bytes > 4 * piece)
+    for (size_t done = 0; done < bytes; done += piece)
+        memcpy((char *)to + done, (const char *)from + done, bytes - done < piece ? bytes - done : piece);
     return RITZ_OK;
 }

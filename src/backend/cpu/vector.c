@@ -87,7 +87,7 @@ ritz_status cpu_column_dots(device *d, view x, view y, double *dots)
     LOCAL_SCOPE(temporary);
     const int parts = is_large(y) ? omp_get_max_threads() : 1;
     const int64_t pitch = round_up(y.columns, DOUBLES_PER_LINE);
-    double *partial = NEW_ZEROS(&temporary, double, parts *pitch);
+    double *partial = NEW_ZEROS(&temporary, double, parts * pitch);
     TRY(temporary.status);
 #pragma omp parallel for if (parts > 1)
     for (int part = 0; part < parts; part++) {

@@ -1,0 +1,40 @@
+# The usual entry points. CMake does the work; pass its options in CMAKE_FLAGS.
+BUILD ?= build
+JOBS ?= $(shell nproc)
+PYTHON ?= $(shell sed -n 's/^RITZ_PYTHON:FILEPATH=//p' $(BUILD)/CMakeCache.txt)
+
+.PHONY: all packages demo test test-gpu bench lint format clean
+
+all:
+	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
+	cmake --build $(BUILD) --parallel $(JOBS)
+
+packages:
+	scripts/packages build
+
+demo: packages
+	$(MAKE) all
+	$(BUILD)/ritz eig solid:40x10x10 --mass solid:40x10x10 -k 20
+
+test test-gpu:
+	scripts/packages build test
+	$(MAKE) all CMAKE_FLAGS="-DRITZ_TESTS=ON $(CMAKE_FLAGS)"
+	$(if $(filter test-gpu,$@),$(BUILD)/ritz devices --device cuda)
+	ctest --test-dir $(BUILD) --output-on-failure $(if $(filter test-gpu,$@),--label-regex cuda)
+
+bench:
+	$(MAKE) all CMAKE_FLAGS="-DRITZ_TESTS=ON -DRITZ_BENCH=ON $(CMAKE_FLAGS)"
+	$(MAKE) race
+
+.PHONY: race
+race:
+	$(PYTHON) -u bench/race.py --build $(BUILD) $(RACE)
+
+lint:
+	scripts/lint $(BUILD)
+
+format:
+	scripts/lint --format
+
+clean:
+	rm -rf $(BUILD)
