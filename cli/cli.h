@@ -15,6 +15,8 @@ enum { MOST_OPERANDS = 2 };
 typedef struct {
     ritz_context_options context;
     const char *input_format;
+    const char *plot; /* an SVG file, or null */
+    ritz_format format;
     bool json, quiet;
     int operands_wanted, operands_given;
     const char *operands[MOST_OPERANDS];
@@ -34,6 +36,15 @@ int command_eig(session *s, int argc, char **argv);
 int command_generate(session *s, int argc, char **argv);
 int command_convert(session *s, int argc, char **argv);
 int command_devices(session *s, int argc, char **argv);
+int command_modes(session *s, int argc, char **argv);
+int command_cluster(session *s, int argc, char **argv);
+int command_pca(session *s, int argc, char **argv);
+int command_solve(session *s, int argc, char **argv);
+int command_info(session *s, int argc, char **argv);
+int command_bench(session *s, int argc, char **argv);
+
+/* In the order of ritz_format. */
+#define FORMAT_WORDS "auto|csr|csc|coo|ell|hyb|dia|bsr|sell|merge"
 
 /* ---- options.c: these exit on bad usage ---- */
 
@@ -65,6 +76,15 @@ int load_matrix(session *s, const char *argument, bool as_mass, ritz_matrix **ma
 int check_output(const char *path, const char *other);
 /* Prints the object and releases it. Returns an exit status. */
 int print_json(json_t *object);
+/* These pass a failure on as null, as Jansson's own constructors do. What is not finite becomes JSON's null.
+ */
+json_t *json_appended(json_t *array, json_t *element);
+json_t *json_number(double value);
+json_t *json_numbers(const double *values, int64_t count);
+
+/* The phases and kernels of the latest solve, as a table and as JSON. */
+void print_profile(const session *s);
+json_t *profile_json(const session *s);
 
 /* ---- progress.c ---- */
 
@@ -89,6 +109,7 @@ typedef struct {
 } eig_seconds;
 
 void print_eig_table(const session *s, eig_seconds seconds);
-int print_eig_json(const session *s, eig_seconds seconds);
+void print_eig_summary(const ritz_eig_result *r, eig_seconds seconds);
+json_t *eig_json(const session *s, const ritz_eig_result *r, eig_seconds seconds);
 
 #endif

@@ -2,8 +2,8 @@
 
 /* In the order of the library's constants. */
 #define WHICH_WORDS "smallest|largest|magnitude"
-#define METHOD_WORDS "auto|lanczos|shift-invert|dense"
-#define FACTOR_WORDS "auto|mumps|dense"
+#define METHOD_WORDS "auto|lanczos|shift-invert|dense|chebyshev|arnoldi"
+#define FACTOR_WORDS "auto|mumps|dense|multifrontal"
 
 enum {
     KEY_MASS = 512,
@@ -20,8 +20,7 @@ enum {
     KEY_NONSYMMETRIC,
     KEY_TOLERANCE,
     KEY_MAX_ITERATIONS,
-    KEY_SEED,
-    KEY_PROFILE
+    KEY_SEED
 };
 
 static const struct argp_option options[] = {
@@ -33,22 +32,22 @@ static const struct argp_option options[] = {
     {"method", KEY_METHOD, "NAME", 0, METHOD_WORDS, 0},
     {"factor", KEY_FACTOR, "NAME", 0, FACTOR_WORDS, 0},
     {"certify", KEY_CERTIFY, NULL, 0, "count by inertia even where the solve needs no factorization", 0},
-    {"precision", KEY_PRECISION, "NAME", 0, "auto|double; every method here works in float64", 0},
+    {"precision", KEY_PRECISION, "NAME", 0, "auto|double; double uses no float32 on the way", 0},
     {"values-only", KEY_VALUES_ONLY, NULL, 0, "with --all, compute no vectors", 0},
     {"vectors", KEY_VECTORS, "FILE", 0, "write the eigenvectors, one a column, to .npy or .mtx", 0},
     {"mirror", KEY_MIRROR, NULL, 0, "a file that holds one triangle stands for the symmetric matrix", 0},
-    {"nonsymmetric", KEY_NONSYMMETRIC, NULL, 0, "take the matrix as written (not supported yet)", 0},
+    {"nonsymmetric", KEY_NONSYMMETRIC, NULL, 0, "take the matrix as written ", 0},
     {"tol", KEY_TOLERANCE, "T", 0, "relative residual (default 1e-8)", 0},
     {"max-iterations", KEY_MAX_ITERATIONS, "N", 0, "block Lanczos steps (default 20000)", 0},
     {"seed", KEY_SEED, "S", 0, "of the random start (default 0)", 0},
-    {"profile", KEY_PROFILE, NULL, 0, "report the time of each phase and kernel", 0},
+
     {0},
 };
 
 typedef struct {
     ritz_eig_options solver;
     const char *mass, *vectors;
-    bool has_count, has_which, has_near, all, profile;
+    bool has_count, has_which, has_near, all;
 } request;
 
 static void settle(request *r, struct argp_state *state)
@@ -57,6 +56,8 @@ static void settle(request *r, struct argp_state *state)
         argp_error(state, "--all cannot go with -k, --which or --near");
     if (r->has_which && r->has_near)
         argp_error(state, "--which cannot go with --near");
+    if (r->solver.mirror && r->solver.nonsymmetric)
+        argp_error(state, "--mirror cannot go with --nonsymmetric");
     if (r->solver.values_only && r->vectors)
         argp_error(state, "--values-only cannot go with --vectors");
     if (r->all || r->has_near)
@@ -82,9 +83,7 @@ static error_t parse(int key, char *text, struct argp_state *state)
     case KEY_ALL:
         r->all = true;
         break;
-    case KEY_PROFILE:
-        r->profile = true;
-        break;
+
     case KEY_CERTIFY:
         o->certify = true;
         break;
@@ -110,7 +109,7 @@ static error_t parse(int key, char *text, struct argp_state *state)
         o->factor = (ritz_factor)parse_choice(state, "--factor", text, FACTOR_WORDS);
         break;
     case KEY_PRECISION:
-        parse_choice(state, "--precision", text, "auto|double");
+        o->double_only = parse_choice(state, "--precision", text, "auto|double") == 1;
         break;
     case KEY_TOLERANCE:
         o->tolerance = parse_real(state, "--tol", text);
@@ -122,7 +121,7 @@ static error_t parse(int key, char *text, struct argp_state *state)
         o->seed = (uint64_t)parse_integer(state, "--seed", text, 0, INT64_MAX);
         break;
     case KEY_NONSYMMETRIC:
-        argp_failure(state, EXIT_USAGE, 0, "matrices that are not symmetric are not supported yet");
+        o->nonsymmetric = true;
         break;
     case ARGP_KEY_END:
         settle(r, state);
@@ -159,7 +158,7 @@ static int finish(session *s, const request *r, eig_seconds seconds, int solved)
     seconds.total = seconds_now() - s->start;
     int printed = 0;
     if (s->options.json)
-        printed = print_eig_json(s, seconds);
+        printed = print_json(eig_json(s, result, seconds));
     else
         print_eig_table(s, seconds);
     return status ? status : printed ? printed : solved;
@@ -178,7 +177,8 @@ int command_eig(session *s, int argc, char **argv)
         NULL};
     request r = {.solver = ritz_eig_defaults()};
     parse_command(s, &parser, &r, 1, argc, argv);
-    s->options.context.profile = r.profile;
+
+    r.solver.format = s->options.format;
     CHECK(ritz_context_create(&s->options.context, &s->context));
     const double before_reading = seconds_now();
     const int loaded = load(s, &r);

@@ -7,7 +7,13 @@ static const struct {
     const char *name, *summary;
     int (*run)(session *s, int argc, char **argv);
 } commands[] = {
-    {"eig", "find eigenvalues and eigenvectors of a symmetric matrix or pencil", command_eig},
+    {"eig", "find eigenvalues and eigenvectors of a matrix or a pencil", command_eig},
+    {"modes", "find the natural frequencies and mode shapes of a structure", command_modes},
+    {"cluster", "split a graph into groups", command_cluster},
+    {"pca", "find the principal components of a table", command_pca},
+    {"solve", "solve A x = b", command_solve},
+    {"info", "describe a matrix, and the format that suits it", command_info},
+    {"bench", "time a matrix's product in each format", command_bench},
     {"generate", "write a model problem to a file", command_generate},
     {"convert", "write a matrix in another format", command_convert},
     {"devices", "list the processors that Ritz can use", command_devices},

@@ -7,12 +7,24 @@
 
 #include "cli.h"
 
-enum { KEY_DEVICE = 256, KEY_THREADS, KEY_INPUT_FORMAT, KEY_JSON, KEY_QUIET };
+enum {
+    KEY_DEVICE = 256,
+    KEY_THREADS,
+    KEY_INPUT_FORMAT,
+    KEY_FORMAT,
+    KEY_PLOT,
+    KEY_PROFILE,
+    KEY_JSON,
+    KEY_QUIET
+};
 
 static const struct argp_option common[] = {
     {"device", KEY_DEVICE, "DEVICE", 0, "auto (the default), cpu, cuda or cuda:N", 0},
     {"threads", KEY_THREADS, "N", 0, "CPU threads (default: all cores)", 0},
-    {"input-format", KEY_INPUT_FORMAT, "NAME", 0, "mtx or npy (default: by the file's header)", 0},
+    {"input-format", KEY_INPUT_FORMAT, "NAME", 0, "such as mtx or npy (default: by the file's header)", 0},
+    {"format", KEY_FORMAT, "NAME", 0, "layout for sparse products: " FORMAT_WORDS, 0},
+    {"plot", KEY_PLOT, "FILE.svg", 0, "draw the result", 0},
+    {"profile", KEY_PROFILE, NULL, 0, "report the time of each phase and kernel", 0},
     {"json", KEY_JSON, NULL, 0, "print one JSON object in place of the table", 0},
     {"quiet", KEY_QUIET, NULL, 0, "print only results and errors", 0},
     {0},
@@ -65,6 +77,15 @@ static error_t parse_common(int key, char *text, struct argp_state *state)
         return 0;
     case KEY_INPUT_FORMAT:
         o->input_format = text;
+        return 0;
+    case KEY_FORMAT:
+        o->format = (ritz_format)parse_choice(state, "--format", text, FORMAT_WORDS);
+        return 0;
+    case KEY_PLOT:
+        o->plot = text;
+        return 0;
+    case KEY_PROFILE:
+        o->context.profile = true;
         return 0;
     case KEY_JSON:
         o->json = true;

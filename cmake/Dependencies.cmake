@@ -28,6 +28,8 @@ ritz_dependency(lapacke HEADER lapacke.h LIBRARY lapacke openblas)
 ritz_dependency(mumps HEADER dmumps_c.h LIBRARY dmumps_seq dmumps)
 ritz_dependency(metis HEADER metis.h LIBRARY metis)
 ritz_dependency(fast_float HEADER fast_float/fast_float.h)
+ritz_dependency(zip HEADER zip.h LIBRARY zip)
+ritz_dependency(matio HEADER matio.h LIBRARY matio OPTIONAL)
 ritz_dependency(jansson HEADER jansson.h LIBRARY jansson)
 
 set(CMAKE_REQUIRED_LIBRARIES deps::blas)

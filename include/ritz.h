@@ -113,18 +113,41 @@ RITZ_API int64_t ritz_matrix_columns(const ritz_matrix *a);
 RITZ_API int64_t ritz_matrix_entries(const ritz_matrix *a);
 RITZ_API void ritz_matrix_free(ritz_matrix *a);
 
-/* ---- Symmetric eigenproblems: K x = λ M x ---- */
+/* How a sparse matrix is laid out for products. */
+typedef enum {
+    RITZ_FORMAT_AUTO,
+    RITZ_FORMAT_CSR,
+    RITZ_FORMAT_CSC,
+    RITZ_FORMAT_COO,
+    RITZ_FORMAT_ELL,
+    RITZ_FORMAT_HYB,
+    RITZ_FORMAT_DIA,
+    RITZ_FORMAT_BSR,
+    RITZ_FORMAT_SELL,
+    RITZ_FORMAT_MERGE
+} ritz_format;
 
-typedef enum { RITZ_SMALLEST, RITZ_LARGEST, RITZ_MAGNITUDE, RITZ_NEAREST, RITZ_ALL } ritz_which;
+/* ---- Eigenproblems: K x = λ M x ---- */
+
+typedef enum {
+    RITZ_SMALLEST,
+    RITZ_LARGEST,
+    RITZ_MAGNITUDE,
+    RITZ_NEAREST,
+    RITZ_ALL,
+    RITZ_INTERVAL
+} ritz_which;
 
 typedef enum {
     RITZ_METHOD_AUTO,
     RITZ_METHOD_LANCZOS,      /* K is never factorized, unless `certify` asks for a count */
     RITZ_METHOD_SHIFT_INVERT, /* Lanczos on a factorization of K − σM */
-    RITZ_METHOD_DENSE         /* LAPACK or cuSOLVER */
+    RITZ_METHOD_DENSE,        /* LAPACK or cuSOLVER */
+    RITZ_METHOD_CHEBYSHEV,    /* filtered subspace iteration, which needs no factorization either */
+    RITZ_METHOD_ARNOLDI       /* for a matrix that need not be symmetric */
 } ritz_method;
 
-typedef enum { RITZ_FACTOR_AUTO, RITZ_FACTOR_MUMPS, RITZ_FACTOR_DENSE } ritz_factor;
+typedef enum { RITZ_FACTOR_AUTO, RITZ_FACTOR_MUMPS, RITZ_FACTOR_DENSE, RITZ_FACTOR_MULTIFRONTAL } ritz_factor;
 
 /* What shows that no wanted value was missed. */
 typedef enum {
@@ -143,7 +166,7 @@ typedef struct {
 typedef int (*ritz_progress_callback)(void *user, const ritz_progress *progress);
 
 typedef struct {
-    int64_t count; /* how many eigenpairs; RITZ_ALL ignores it */
+    int64_t count; /* how many eigenpairs; RITZ_ALL and RITZ_INTERVAL ignore it */
     ritz_which which;
     double shift; /* what RITZ_NEAREST is nearest to */
     ritz_method method;
@@ -158,6 +181,10 @@ typedef struct {
     const ritz_matrix *mass_inverse;    /* optional: applies M⁻¹ */
     ritz_progress_callback progress;
     void *progress_user;
+    double low, high; /* the edges of RITZ_INTERVAL, which belong to it */
+    ritz_format format;
+    bool double_only;  /* use no float32 on the way; the result meets the same test either way */
+    bool nonsymmetric; /* take the matrix as written, also if it is one triangle or a callback */
 } ritz_eig_options;
 
 /* Only the library allocates a result, so later releases can add members at its end. */
@@ -174,6 +201,9 @@ typedef struct {
     int64_t iterations, factorizations;
     int note_count;
     const char *const *notes; /* sentences on what was found out about the problem, or done to it */
+    /* Null unless the matrix was taken as not symmetric. The two columns of a conjugate pair then hold the
+     * real and the imaginary part of the vector of the value whose imaginary part is positive. */
+    const double *imaginary;
 } ritz_eig_result;
 
 RITZ_API ritz_eig_options ritz_eig_defaults(void);
@@ -183,6 +213,12 @@ RITZ_API ritz_eig_options ritz_eig_defaults(void);
 RITZ_API ritz_status ritz_eig(ritz_context *context, const ritz_matrix *a, const ritz_matrix *mass,
                               const ritz_eig_options *options, ritz_eig_result **result);
 RITZ_API void ritz_eig_result_free(ritz_eig_result *result);
+
+#include "ritz_algebra.h"
+#include "ritz_analysis.h"
+#include "ritz_files.h"
+#include "ritz_solve.h"
+#include "ritz_sparse.h"
 
 #ifdef __cplusplus
 }

@@ -5,10 +5,10 @@ target_include_directories(ritz_internal INTERFACE ${PROJECT_SOURCE_DIR}/include
 file(GLOB core_sources CONFIGURE_DEPENDS */*.c */*.cpp backend/cpu/*.c)
 add_library(ritz_core OBJECT ${core_sources})
 target_link_libraries(ritz_core PUBLIC ritz_internal OpenMP::OpenMP_C Threads::Threads ZLIB::ZLIB
-  deps::blas deps::lapacke deps::metis deps::fast_float ${CMAKE_DL_LIBS} m)
+  deps::blas deps::lapacke deps::metis deps::fast_float deps::zip $<TARGET_NAME_IF_EXISTS:deps::matio> ${CMAKE_DL_LIBS} m)
 target_include_directories(ritz_core PRIVATE ${mumps_INCLUDE_DIR})
 target_compile_definitions(ritz_core PRIVATE
-  RITZ_WITH_CUDA=$<BOOL:${RITZ_WITH_CUDA}> RITZ_WITH_OPENBLAS=$<BOOL:${RITZ_WITH_OPENBLAS}>)
+  RITZ_WITH_MATIO=$<TARGET_EXISTS:deps::matio> RITZ_WITH_CUDA=$<BOOL:${RITZ_WITH_CUDA}> RITZ_WITH_OPENBLAS=$<BOOL:${RITZ_WITH_OPENBLAS}>)
 # Every CPU kernel takes the backend's device, and none has a use for it.
 file(GLOB cpu_sources CONFIGURE_DEPENDS backend/cpu/*.c)
 set_source_files_properties(${cpu_sources} PROPERTIES COMPILE_OPTIONS -Wno-unused-parameter)

@@ -11,9 +11,9 @@ import scipy.sparse as sp
 BUILD = Path(os.environ.get("RITZ_BUILD", Path(__file__).parents[1] / "build"))
 DEVICE = os.environ.get("RITZ_TEST_DEVICE", "cpu")
 
-WHICH = ["smallest", "largest", "magnitude", "nearest", "all"]
-METHODS = ["auto", "lanczos", "shift-invert", "dense"]
-FACTORS = ["auto", "mumps", "dense"]
+WHICH = ["smallest", "largest", "magnitude", "nearest", "all", "interval"]
+METHODS = ["auto", "lanczos", "shift-invert", "dense", "chebyshev", "arnoldi"]
+FACTORS = ["auto", "mumps", "dense", "multifrontal"]
 COMPLETENESS = ["none", "probe", "inertia", "full"]
 STATUSES = ["ok", "bad input", "no memory", "device", "io", "library", "callback", "not converged", "interrupted"]
 
@@ -31,6 +31,8 @@ class Options(c.Structure):
         ("tolerance", c.c_double), ("max_iterations", c.c_int64), ("seed", c.c_uint64), ("values_only", c.c_bool),
         ("certify", c.c_bool), ("mirror", c.c_bool), ("shifted_inverse", c.c_void_p), ("mass_inverse", c.c_void_p),
         ("progress", c.c_void_p), ("progress_user", c.c_void_p),
+        ("low", c.c_double), ("high", c.c_double), ("format", c.c_int), ("double_only", c.c_bool),
+        ("nonsymmetric", c.c_bool),
     ]  # fmt: skip
 
 
@@ -39,7 +41,7 @@ class Result(c.Structure):
         ("order", c.c_int64), ("count", c.c_int64), ("values", Doubles), ("vectors", Doubles), ("residuals", Doubles),
         ("rounding_bounds", Doubles), ("orthogonality", c.c_double), ("converged", c.c_bool), ("completeness", c.c_int),
         ("method", c.c_char_p), ("device", c.c_char_p), ("iterations", c.c_int64), ("factorizations", c.c_int64),
-        ("note_count", c.c_int), ("notes", c.POINTER(c.c_char_p)),
+        ("note_count", c.c_int), ("notes", c.POINTER(c.c_char_p)), ("imaginary", Doubles),
     ]  # fmt: skip
 
 
@@ -60,6 +62,7 @@ def copy_result(r):
     return SimpleNamespace(
         values=array(r.values, r.count),
         vectors=array(r.vectors, r.order, r.count),
+        imaginary=array(r.imaginary, r.count),
         residuals=array(r.residuals, r.count),
         bounds=array(r.rounding_bounds, r.count),
         orthogonality=r.orthogonality,

@@ -87,7 +87,8 @@ def test_one_triangle_is_mirrored_only_on_request(command, tmp_path):
 )
 def test_symmetry_is_judged_entry_by_entry(command, tmp_path, upper, lower, diagonal, status):
     np.save(tmp_path / "a.npy", [[diagonal, upper, 0], [lower, min(diagonal, 2), 1], [0, 1, 5]])
-    done = command("eig", "a.npy", "--mirror", "--device", "cpu", status=status)
+    np.save(tmp_path / "m.npy", np.eye(3))
+    done = command("eig", "a.npy", "--mass", "m.npy", "--mirror", "--device", "cpu", status=status)
     assert "(1, 2)" in done.stderr if status else "rounding" in done.stdout.split("note")[1]
 
 
@@ -114,7 +115,7 @@ def test_symmetry_is_judged_entry_by_entry(command, tmp_path, upper, lower, diag
         ("eig", 2, "missing"),
         ("generate poisson:2 a.mtx --mass m.mtx", 2, "no mass"),
         ("generate solid:2x2x2 a.mtx --mass a.mtx", 2, "twice"),
-        ("solve", 2, "no command"),
+        ("guess", 2, "no command"),
     ],
 )
 def test_a_refusal_names_its_cause_and_writes_nothing(command, tmp_path, words, status, cause):

@@ -3,6 +3,7 @@
 
 #include "backend/backend.h"
 #include "backend/cpu/cpu.h"
+#include "backend/cpu/threads.h"
 
 typedef enum { DEVICE_AUTO, DEVICE_CPU, DEVICE_CUDA } device_choice;
 
@@ -17,9 +18,7 @@ struct ritz_context {
 };
 
 /* Applies the context's thread count to the end of the enclosing block. */
-#define USE_THREADS(context)                                                                                 \
-    const thread_counts threads_before __attribute__((cleanup(cpu_restore_threads), unused)) =               \
-        cpu_set_threads((context)->threads)
+#define USE_THREADS(context) WITH_THREADS((context)->threads)
 
 #define REQUIRE(argument)                                                                                    \
     do {                                                                                                     \

@@ -18,6 +18,11 @@ typedef struct {
 #define KERNEL(b, name, ...)                                                                                 \
     (backend_start_kernel(b), backend_end_kernel((b), #name, (b)->kernels->name((b)->device, __VA_ARGS__)))
 
+/* The same for a kernel of one of the table's groups. */
+#define KERNEL_OF(b, group, name, ...)                                                                       \
+    (backend_start_kernel(b),                                                                                \
+     backend_end_kernel((b), #group "_" #name, (b)->kernels->group->name((b)->device, __VA_ARGS__)))
+
 void backend_start_kernel(backend *b);
 ritz_status backend_end_kernel(backend *b, const char *name, ritz_status status);
 

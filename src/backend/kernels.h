@@ -9,7 +9,7 @@
 
 #include "ritz.h"
 
-/* Raise this with every change to this file: a module built for another number is refused. */
+/* Raise this with every release that changes a table: a module built for another number is refused. */
 #define KERNELS_VERSION 1
 #define KERNELS_ENTRY "ritz_cuda_kernels"
 
@@ -34,6 +34,7 @@ typedef enum {
     PRODUCT_COMPENSATED /* summed as if in twice the precision, then rounded */
 } product_mode;
 
+typedef enum { FLOAT64, FLOAT32 } scalar_type;
 typedef enum { AS_IS, TRANSPOSED } orientation;
 typedef enum { FROM_LEFT, FROM_RIGHT } side;
 
@@ -85,11 +86,11 @@ typedef struct {
     /* Ascending values go to the host. With vectors, row i of `a` becomes the i-th of them. */
     ritz_status (*symmetric_eigen)(device *d, view a, bool with_vectors, double *values);
 
-    /* sparse */
-    /* y = A x, for packed x and y */
-    ritz_status (*sparse_multiply)(device *d, const csr_view *a, product_mode mode, view x, view y);
-    /* y += αA */
-    ritz_status (*sparse_add_to_dense)(device *d, double alpha, const csr_view *a, view y);
+    /* Groups, each described in backend/kernels_NAME.h */
+    const struct sparse_kernels *sparse;   /* products in every format */
+    const struct algebra_kernels *algebra; /* transposes, sparse × sparse, triangular solves */
+    const struct krylov_kernels *krylov;   /* fused updates of the linear solvers */
+    const struct front_kernels *front;     /* the multifrontal factorization */
 } kernel_table;
 
 /* What a module exports under KERNELS_ENTRY. It reports the causes of its failures through `set_message`. */

@@ -1,5 +1,6 @@
 #include "backend/resident.h"
 
+#include "backend/kernels_sparse.h"
 #include "base/arithmetic.h"
 
 enum { PANEL_ROWS = 1024 };
@@ -39,7 +40,7 @@ static ritz_status multiply_dense_absolute(backend *b, view a, view x, view y)
 ritz_status resident_multiply(const resident_matrix *a, product_mode mode, view x, view y)
 {
     if (a->host->kind == MATRIX_SPARSE)
-        return KERNEL(a->backend, sparse_multiply, &a->sparse, mode, x, y);
+        return KERNEL_OF(a->backend, sparse, multiply, &a->sparse, mode, x, y);
     if (mode == PRODUCT_ABSOLUTE)
         return multiply_dense_absolute(a->backend, a->dense, x, y);
     return KERNEL(a->backend, gemm, 1, AS_IS, a->dense, AS_IS, x, 0, y);
@@ -48,6 +49,6 @@ ritz_status resident_multiply(const resident_matrix *a, product_mode mode, view 
 ritz_status resident_add_to_dense(double alpha, const resident_matrix *a, view y)
 {
     if (a->host->kind == MATRIX_SPARSE)
-        return KERNEL(a->backend, sparse_add_to_dense, alpha, &a->sparse, y);
+        return KERNEL_OF(a->backend, sparse, add_to_dense, alpha, &a->sparse, y);
     return KERNEL(a->backend, add, alpha, a->dense, 1, y);
 }

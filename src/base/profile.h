@@ -4,7 +4,7 @@
 
 #include "ritz.h"
 
-enum { PROFILE_ROWS = 64 };
+enum { PROFILE_ROWS = 128 };
 
 typedef struct {
     bool times_kernels;

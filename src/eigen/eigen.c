@@ -1,9 +1,11 @@
 #include "eigen/eigen.h"
 
 #include "eigen/dense.h"
+#include "eigen/nonsymmetric.h"
 #include "eigen/pencil.h"
 #include "eigen/report.h"
 #include "eigen/search.h"
+#include "eigen/validate.h"
 
 static ritz_status solve_for_values(job *j)
 {
@@ -28,7 +30,11 @@ static ritz_status run(job *j, const matrix *stiffness, const matrix *mass)
     plan p;
     job_enter(j, "prepare");
     TRY(plan_check_size(j));
-    TRY(pencil_prepare(j, stiffness, mass));
+    matrix *known = NEW(j->memory, matrix, 1);
+    TRY(j->memory->status);
+    if (validate_is_nonsymmetric(j, stiffness, mass, known))
+        return nonsymmetric_solve(j, stiffness);
+    TRY(pencil_prepare(j, known, mass));
     TRY(plan_choose(j, &p));
     TRY(basis_create(j->memory, &j->space, 0, &j->found));
     if (p.method == RITZ_METHOD_DENSE && j->goal.which == RITZ_ALL && j->options->values_only && !mass)

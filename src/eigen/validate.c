@@ -17,7 +17,7 @@ static ritz_status check_companion(const matrix *a, const char *role, const matr
 
 static ritz_status check_options(const ritz_eig_options *o, int64_t order)
 {
-    if ((unsigned)o->which > RITZ_ALL || (unsigned)o->method > RITZ_METHOD_DENSE ||
+    if ((unsigned)o->which > RITZ_ALL || (unsigned)o->method > RITZ_METHOD_ARNOLDI ||
         (unsigned)o->factor > RITZ_FACTOR_DENSE)
         return FAIL(RITZ_BAD_INPUT, "`which`, `method` or `factor` is none of its constants");
     if (o->which != RITZ_ALL && (o->count < 1 || o->count > order))
@@ -66,7 +66,22 @@ ritz_status eigen_check_request(const matrix *stiffness, const matrix *mass, con
     TRY(check_companion(options->shifted_inverse, "the shifted inverse", stiffness));
     TRY(check_companion(options->mass_inverse, "the inverse mass", stiffness));
     TRY(check_options(options, stiffness->rows));
+    if (mass && (options->nonsymmetric || options->method == RITZ_METHOD_ARNOLDI))
+        return FAIL(RITZ_BAD_INPUT,
+                    "with a mass matrix only symmetric problems are supported, and Arnoldi takes none");
     return check_callbacks(stiffness, mass, options);
+}
+
+bool validate_is_nonsymmetric(const job *j, const matrix *a, const matrix *mass, matrix *known)
+{
+    *known = *a;
+    if (j->options->nonsymmetric || j->options->method == RITZ_METHOD_ARNOLDI)
+        return true;
+    if (mass || a->kind == MATRIX_CALLBACK)
+        return false;
+    const symmetry_kind kind = symmetry_examine(a).kind;
+    known->symmetric = kind == SYMMETRY_EXACT;
+    return kind == SYMMETRY_NONE;
 }
 
 ritz_status validate_symmetric(job *j, const matrix *a, const char *role, const matrix **symmetric)

@@ -7,6 +7,10 @@
  */
 ritz_status validate_symmetric(job *j, const matrix *a, const char *role, const matrix **symmetric);
 
+/* Whether the request is one for Arnoldi. If the matrix is exactly symmetric, `known` becomes a copy that
+ * says so. */
+bool validate_is_nonsymmetric(const job *j, const matrix *a, const matrix *mass, matrix *known);
+
 /* The name of a matrix for a message. */
 static inline const char *name_or(const matrix *a, const char *role)
 {

@@ -1,5 +1,6 @@
 /* Chooses between the engines: Cholesky on the backend where the factor is dense and the matrix definite,
  * and a pivoted engine on the host for the rest. */
+#include "backend/cpu/threads.h"
 #include "base/arithmetic.h"
 #include "base/memory.h"
 #include "factor/engine.h"
@@ -34,6 +35,8 @@ static void scale_vectors(const factor *f, view vectors)
 static ritz_status solve_on_host(const factor *f, view vectors)
 {
     scale_vectors(f, vectors);
+    WITH_BLAS_THREADS(
+        f->pivots_densely ? 2 * (double)(vectors.rows * vectors.columns) * (double)vectors.columns : 0);
     const double start = clock_seconds();
     TRY(f->pivoted.solve(f->pivoted.state, (int)vectors.rows, vectors.data));
     profile *p = f->a->backend->profile;
@@ -139,6 +142,7 @@ ritz_status factor_indefinite(factor *f, double alpha, double beta, inertia *cou
         f->computed++;
         TRY(prepare_pivoted(f));
         TRY(combination_equilibrate(&f->held, f->scaling));
+        WITH_BLAS_THREADS(f->pivoted.cost.flops / 10); /* spread over many calls */
         TRY(f->pivoted.compute(f->pivoted.state, &f->held, f->scaling, &f->counts));
         f->holds = HOLDS_PIVOTED;
     }

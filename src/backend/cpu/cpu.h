@@ -9,14 +9,10 @@
 enum { PARALLEL_WORK = 1 << 15 };
 
 extern const kernel_table cpu_kernels;
-
-typedef struct {
-    int openmp, blas;
-} thread_counts;
-
-/* Sets the calling thread's count, where 0 leaves it alone, and returns what to restore. */
-thread_counts cpu_set_threads(int threads);
-void cpu_restore_threads(const thread_counts *before);
+extern const struct sparse_kernels cpu_sparse_kernels;
+extern const struct algebra_kernels cpu_algebra_kernels;
+extern const struct krylov_kernels cpu_krylov_kernels;
+extern const struct front_kernels cpu_front_kernels;
 
 ritz_status cpu_available(device *d, double *bytes);
 ritz_status cpu_allocate(device *d, size_t bytes, void **memory);
@@ -37,8 +33,5 @@ ritz_status cpu_syrk(device *d, double alpha, orientation op, view a, view c);
 ritz_status cpu_trsm(device *d, side from, orientation op, view u, view b);
 ritz_status cpu_cholesky(device *d, view a, bool *definite);
 ritz_status cpu_symmetric_eigen(device *d, view a, bool with_vectors, double *values);
-
-ritz_status cpu_sparse_multiply(device *d, const csr_view *a, product_mode mode, view x, view y);
-ritz_status cpu_sparse_add_to_dense(device *d, double alpha, const csr_view *a, view y);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "backend/cpu/cpu.h"
 #include "backend/cpu/simd/simd.h"
+#include "backend/cpu/threads.h"
 #include "base/arithmetic.h"
 #include "base/scope.h"
 
@@ -72,14 +73,23 @@ ritz_status cpu_gemm(device *d, double alpha, orientation op_a, view a, orientat
 {
     if (op_b == AS_IS && c.columns <= THIN_COLUMNS && a.rows >= THIN_ASPECT * a.columns)
         return op_a == AS_IS ? thin_combine(alpha, a, b, beta, c) : thin_inner(alpha, a, b, beta, c);
-    cblas_dgemm(CblasRowMajor, transposition(op_a), transposition(op_b), (int)c.rows, (int)c.columns,
-                (int)(op_a == AS_IS ? a.columns : a.rows), alpha, a.data, leading(a), b.data, leading(b),
-                beta, c.data, leading(c));
+    const int64_t depth = op_a == AS_IS ? a.columns : a.rows;
+    const bool shares_rows = threads_blas_is_narrow() && c.rows * c.columns * depth >= 64 * PARALLEL_WORK;
+    const int parts = shares_rows ? (int)most(1, least(omp_get_max_threads(), c.rows / 16)) : 1;
+#pragma omp parallel for if (parts > 1)
+    for (int part = 0; part < parts; part++) {
+        const int64_t first = c.rows * part / parts;
+        cblas_dgemm(CblasRowMajor, transposition(op_a), transposition(op_b),
+                    (int)row_part(c, part, parts).rows, (int)c.columns, (int)depth, alpha,
+                    a.data + first * (op_a == AS_IS ? a.stride : 1), leading(a), b.data, leading(b), beta,
+                    c.data + first * c.stride, leading(c));
+    }
     return RITZ_OK;
 }
 
 ritz_status cpu_syrk(device *d, double alpha, orientation op, view a, view c)
 {
+    WITH_BLAS_THREADS((double)(a.rows * a.columns) * (double)c.rows);
     cblas_dsyrk(CblasRowMajor, CblasUpper, transposition(op), (int)c.rows,
                 (int)(op == AS_IS ? a.columns : a.rows), alpha, a.data, leading(a), 1, c.data, leading(c));
     return RITZ_OK;
@@ -87,6 +97,7 @@ ritz_status cpu_syrk(device *d, double alpha, orientation op, view a, view c)
 
 ritz_status cpu_trsm(device *d, side from, orientation op, view u, view b)
 {
+    WITH_BLAS_THREADS((double)(b.rows * b.columns) * (double)u.rows);
     cblas_dtrsm(CblasRowMajor, from == FROM_LEFT ? CblasLeft : CblasRight, CblasUpper, transposition(op),
                 CblasNonUnit, (int)b.rows, (int)b.columns, 1, u.data, leading(u), b.data, leading(b));
     return RITZ_OK;
@@ -94,6 +105,7 @@ ritz_status cpu_trsm(device *d, side from, orientation op, view u, view b)
 
 ritz_status cpu_cholesky(device *d, view a, bool *definite)
 {
+    WITH_BLAS_THREADS(pow((double)a.rows, 3) / 3);
     *definite = LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', (int)a.rows, a.data, leading(a)) == 0;
     return RITZ_OK;
 }
@@ -105,6 +117,7 @@ ritz_status cpu_symmetric_eigen(device *d, view a, bool with_vectors, double *va
     if (with_vectors && n > LARGEST_DIVIDE_AND_CONQUER)
         return FAIL(RITZ_BAD_INPUT, "LAPACK finds dense eigenvectors up to order %d, and this is %d",
                     LARGEST_DIVIDE_AND_CONQUER, n);
+    WITH_BLAS_THREADS(2 * pow(n, 3));
     const char job = with_vectors ? 'V' : 'N';
     double reals = 0;
     lapack_int integers = 0;

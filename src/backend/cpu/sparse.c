@@ -2,6 +2,7 @@
 
 #include "backend/cpu/cpu.h"
 #include "backend/cpu/simd/simd.h"
+#include "backend/kernels_sparse.h"
 
 /* The first row of a part, where all parts have about as many entries plus rows. */
 static int64_t part_start(const csr_view *a, int part, int parts)
@@ -18,7 +19,7 @@ static int64_t part_start(const csr_view *a, int part, int parts)
     return low;
 }
 
-ritz_status cpu_sparse_multiply(device *d, const csr_view *a, product_mode mode, view x, view y)
+static ritz_status cpu_sparse_multiply(device *d, const csr_view *a, product_mode mode, view x, view y)
 {
     const int parts = (a->entries + a->rows) * x.columns >= PARALLEL_WORK ? omp_get_max_threads() : 1;
 #pragma omp parallel for if (parts > 1)
@@ -27,7 +28,7 @@ ritz_status cpu_sparse_multiply(device *d, const csr_view *a, product_mode mode,
     return RITZ_OK;
 }
 
-ritz_status cpu_sparse_add_to_dense(device *d, double alpha, const csr_view *a, view y)
+static ritz_status cpu_sparse_add_to_dense(device *d, double alpha, const csr_view *a, view y)
 {
 #pragma omp parallel for if (a->entries >= PARALLEL_WORK)
     for (int64_t i = 0; i < a->rows; i++)
@@ -35,3 +36,6 @@ ritz_status cpu_sparse_add_to_dense(device *d, double alpha, const csr_view *a, 
             y.data[i * y.stride + a->indices[p]] += alpha * a->values[p];
     return RITZ_OK;
 }
+
+const struct sparse_kernels cpu_sparse_kernels = {.multiply = cpu_sparse_multiply,
+                                                  .add_to_dense = cpu_sparse_add_to_dense};

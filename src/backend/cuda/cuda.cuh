@@ -106,7 +106,9 @@ ritz_status cuda_trsm(device *d, side from, orientation op, view u, view b);
 ritz_status cuda_cholesky(device *d, view a, bool *definite);
 ritz_status cuda_symmetric_eigen(device *d, view a, bool with_vectors, double *values);
 
-ritz_status cuda_sparse_multiply(device *d, const csr_view *a, product_mode mode, view x, view y);
-ritz_status cuda_sparse_add_to_dense(device *d, double alpha, const csr_view *a, view y);
+extern const struct sparse_kernels cuda_sparse_kernels;
+extern const struct algebra_kernels cuda_algebra_kernels;
+extern const struct krylov_kernels cuda_krylov_kernels;
+extern const struct front_kernels cuda_front_kernels;
 
 #endif

@@ -156,8 +156,10 @@ static const kernel_table kernels = {
     .trsm = cuda_trsm,
     .cholesky = cuda_cholesky,
     .symmetric_eigen = cuda_symmetric_eigen,
-    .sparse_multiply = cuda_sparse_multiply,
-    .sparse_add_to_dense = cuda_sparse_add_to_dense,
+    .sparse = &cuda_sparse_kernels,
+    .algebra = &cuda_algebra_kernels,
+    .krylov = &cuda_krylov_kernels,
+    .front = &cuda_front_kernels,
 };
 
 extern "C" RITZ_API const kernel_table *ritz_cuda_kernels(message_setter set_message)

@@ -1,6 +1,7 @@
 /* CSR × block. A team of lanes takes one row: `across` of them lie along the block's columns, so that a row
  * of x is one coalesced read, and the rest share out the row's entries. */
 #include "backend/cuda/cuda.cuh"
+#include "backend/kernels_sparse.h"
 
 /* The rounded sum, and with PRODUCT_COMPENSATED what rounding took from it. */
 struct running_sum {
@@ -52,7 +53,7 @@ template <product_mode mode> __global__ static void multiply(csr_view a, view x,
         y.data[row * y.stride + j] = sum.value + sum.error;
 }
 
-ritz_status cuda_sparse_multiply(device *d, const csr_view *a, product_mode mode, view x, view y)
+static ritz_status cuda_sparse_multiply(device *d, const csr_view *a, product_mode mode, view x, view y)
 {
     if (a->rows == 0 || x.columns == 0)
         return RITZ_OK;
@@ -77,8 +78,11 @@ __global__ static void add_to_dense(double alpha, csr_view a, view y)
             y.data[row * y.stride + a.indices[p]] += alpha * a.values[p];
 }
 
-ritz_status cuda_sparse_add_to_dense(device *d, double alpha, const csr_view *a, view y)
+static ritz_status cuda_sparse_add_to_dense(device *d, double alpha, const csr_view *a, view y)
 {
     add_to_dense<<<blocks_for(d, a->rows * WARP), THREADS, 0, d->stream>>>(alpha, *a, y);
     return LAUNCHED();
 }
+
+const struct sparse_kernels cuda_sparse_kernels = {.multiply = cuda_sparse_multiply,
+                                                   .add_to_dense = cuda_sparse_add_to_dense};

@@ -1,0 +1,1 @@
+/* A section of ritz.h. */
