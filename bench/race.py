@@ -120,7 +120,7 @@ def run_race(setting: Setting, race: Race) -> None:
 
 
 def race_reading(setting: Setting) -> None:
-    setting.ritz("generate", "solid:68x32x32", "big.mtx")
+    setting.ritz("generate", "solid:74x32x32", "big.mtx")
     theirs = [setting.run(sys.executable, HERE / "time_mmread.py", "big.mtx").split() for _ in range(setting.runs + 1)]
     ours = [setting.run(setting.build / "time_reading", "big.mtx").split() for _ in range(setting.runs + 1)]
     if ours[0][1] != theirs[0][1]:
