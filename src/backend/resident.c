@@ -1,13 +1,13 @@
 #include "backend/resident.h"
 
-#include "backend/kernels_sparse.h"
 #include "base/arithmetic.h"
 
 enum { PANEL_ROWS = 1024 };
 
 ritz_status resident_create(scope *s, backend *b, const matrix *host, resident_matrix **a)
 {
-    resident_matrix r = {.backend = b, .host = host};
+    resident_matrix r = {
+        .backend = b, .host = host, .is_dense = host->kind == MATRIX_DENSE, .symmetric = host->symmetric};
     const int64_t entries = matrix_entries(host);
     const double *values = backend_borrow(b, s, host->values, entries, sizeof *values);
     if (host->kind == MATRIX_DENSE) {
@@ -22,6 +22,26 @@ ritz_status resident_create(scope *s, backend *b, const matrix *host, resident_m
     TRY(s->status);
     **a = r;
     return RITZ_OK;
+}
+
+ritz_status resident_wrap(scope *s, backend *b, const csr_view *on_backend, bool symmetric,
+                          resident_matrix **a)
+{
+    *a = NEW(s, resident_matrix, 1);
+    TRY(s->status);
+    **a = (resident_matrix){.backend = b, .symmetric = symmetric, .sparse = *on_backend};
+    return RITZ_OK;
+}
+
+ritz_status resident_tune(scope *s, resident_matrix *a, const product_use *use)
+{
+    (void)a, (void)use; /* CSR serves every use as it is */
+    return s->status;
+}
+
+ritz_status resident_recur(const resident_matrix *a, const recurrence *r)
+{
+    return KERNEL_OF(a->backend, sparse, recur, &a->sparse, r);
 }
 
 static ritz_status multiply_dense_absolute(backend *b, view a, view x, view y)
@@ -39,7 +59,7 @@ static ritz_status multiply_dense_absolute(backend *b, view a, view x, view y)
 
 ritz_status resident_multiply(const resident_matrix *a, product_mode mode, view x, view y)
 {
-    if (a->host->kind == MATRIX_SPARSE)
+    if (!a->is_dense)
         return KERNEL_OF(a->backend, sparse, multiply, &a->sparse, mode, x, y);
     if (mode == PRODUCT_ABSOLUTE)
         return multiply_dense_absolute(a->backend, a->dense, x, y);
@@ -48,7 +68,7 @@ ritz_status resident_multiply(const resident_matrix *a, product_mode mode, view 
 
 ritz_status resident_add_to_dense(double alpha, const resident_matrix *a, view y)
 {
-    if (a->host->kind == MATRIX_SPARSE)
+    if (!a->is_dense)
         return KERNEL_OF(a->backend, sparse, add_to_dense, alpha, &a->sparse, y);
     return KERNEL(a->backend, add, alpha, a->dense, 1, y);
 }

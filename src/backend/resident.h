@@ -3,16 +3,40 @@
 #define RITZ_BACKEND_RESIDENT_H
 
 #include "backend/backend.h"
+#include "backend/kernels_sparse.h"
 #include "matrix/matrix.h"
 
 typedef struct {
     backend *backend;
-    const matrix *host; /* outlives this: the CPU backend reads its arrays */
+    const matrix *host; /* outlives this: the CPU backend reads its arrays. Null if wrapped. */
+    bool is_dense, symmetric;
     csr_view sparse;
     view dense;
 } resident_matrix;
 
 ritz_status resident_create(scope *s, backend *b, const matrix *host, resident_matrix **a);
+
+/* Shares arrays that already lie on the backend, with ascending, distinct indices in each row. `symmetric`
+ * promises symmetry bit for bit. */
+ritz_status resident_wrap(scope *s, backend *b, const csr_view *on_backend, bool symmetric,
+                          resident_matrix **a);
+
+/* The products that a matrix is wanted for. */
+typedef struct {
+    ritz_format format;
+    scalar_type type; /* of the vectors and the sums */
+    int width;
+    double products;    /* how many are expected: a conversion must pay for itself */
+    bool single_values; /* with FLOAT64: the matrix may be rounded to float32 */
+} product_use;
+
+/* Chooses and builds, in `s`, the layout for later products of that type. A matrix keeps one for single
+ * vectors and one for blocks, in each type. Tune again if the values change. A dense matrix stays as it is.
+ */
+ritz_status resident_tune(scope *s, resident_matrix *a, const product_use *use);
+
+/* One fused pass, for a sparse matrix. FLOAT32 needs an earlier resident_tune for it. */
+ritz_status resident_recur(const resident_matrix *a, const recurrence *r);
 
 /* y = A x, for packed x and y. A dense matrix takes PRODUCT_COMPENSATED for PRODUCT_PLAIN. */
 ritz_status resident_multiply(const resident_matrix *a, product_mode mode, view x, view y);

@@ -37,5 +37,31 @@ static ritz_status cpu_sparse_add_to_dense(device *d, double alpha, const csr_vi
     return RITZ_OK;
 }
 
-const struct sparse_kernels cpu_sparse_kernels = {.multiply = cpu_sparse_multiply,
-                                                  .add_to_dense = cpu_sparse_add_to_dense};
+static double number_at(scalar_type type, const void *array, int64_t p)
+{
+    return type == FLOAT32 ? ((const float *)array)[p] : ((const double *)array)[p];
+}
+
+static ritz_status cpu_sparse_recur(device *d, const csr_view *a, const recurrence *r)
+{
+#pragma omp parallel for if (a->entries * r->width >= PARALLEL_WORK)
+    for (int64_t i = 0; i < a->rows; i++) {
+        for (int64_t j = 0, at = i * r->width; j < r->width; j++, at++) {
+            double sum = r->shift != 0 ? -r->shift * number_at(r->type, r->x, at) : 0;
+            for (int64_t p = a->offsets[i]; p < a->offsets[i + 1]; p++)
+                sum += a->values[p] * number_at(r->type, r->x, (int64_t)a->indices[p] * r->width + j);
+            sum = r->alpha * sum + (r->beta != 0 ? r->beta * number_at(r->type, r->y, at) : 0);
+            if (r->forcing)
+                sum +=
+                    number_at(r->type, r->forcing, at) * (r->weights ? number_at(r->type, r->weights, j) : 1);
+            if (r->type == FLOAT32)
+                ((float *)r->y)[at] = (float)sum;
+            else
+                ((double *)r->y)[at] = sum;
+        }
+    }
+    return RITZ_OK;
+}
+
+const struct sparse_kernels cpu_sparse_kernels = {
+    .recur = cpu_sparse_recur, .multiply = cpu_sparse_multiply, .add_to_dense = cpu_sparse_add_to_dense};

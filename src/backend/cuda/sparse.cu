@@ -84,5 +84,27 @@ static ritz_status cuda_sparse_add_to_dense(device *d, double alpha, const csr_v
     return LAUNCHED();
 }
 
-const struct sparse_kernels cuda_sparse_kernels = {.multiply = cuda_sparse_multiply,
-                                                   .add_to_dense = cuda_sparse_add_to_dense};
+template <typename T> __global__ static void recur(csr_view a, recurrence r)
+{
+    const T *x = (const T *)r.x;
+    for (int64_t at = thread_index(); at < a.rows * r.width; at += thread_count()) {
+        const int64_t i = at / r.width, j = at % r.width;
+        T sum = r.shift != 0 ? (T)-r.shift * x[at] : 0;
+        for (int64_t p = a.offsets[i]; p < a.offsets[i + 1]; p++)
+            sum += (T)a.values[p] * x[(int64_t)a.indices[p] * r.width + j];
+        sum = (T)r.alpha * sum + (r.beta != 0 ? (T)r.beta * ((T *)r.y)[at] : 0);
+        if (r.forcing)
+            sum += ((const T *)r.forcing)[at] * (r.weights ? ((const T *)r.weights)[j] : 1);
+        ((T *)r.y)[at] = sum;
+    }
+}
+
+static ritz_status cuda_sparse_recur(device *d, const csr_view *a, const recurrence *r)
+{
+    const auto kernel = r->type == FLOAT32 ? recur<float> : recur<double>;
+    kernel<<<blocks_for(d, a->rows * r->width), THREADS, 0, d->stream>>>(*a, *r);
+    return LAUNCHED();
+}
+
+const struct sparse_kernels cuda_sparse_kernels = {
+    .recur = cuda_sparse_recur, .multiply = cuda_sparse_multiply, .add_to_dense = cuda_sparse_add_to_dense};
