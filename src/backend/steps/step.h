@@ -1,0 +1,101 @@
+/* A step is the body of a parallel loop, written once: OpenMP runs it on the CPU, and a thread for each item
+ * on the GPU. Step NAME is a struct NAME_arguments and a function NAME_step, listed in kernels_algebra.h.
+ * Items run in any order, and no result may depend on it. */
+#ifndef RITZ_BACKEND_STEPS_STEP_H
+#define RITZ_BACKEND_STEPS_STEP_H
+
+#include <math.h>
+
+#include "backend/kernels.h"
+
+#ifdef __CUDACC__
+#define STEP __device__ static inline
+#else
+#define STEP static inline
+#endif
+
+#define EACH_ENTRY(p, a, i) for (int64_t p = (a).offsets[i], p##_end = (a).offsets[(i) + 1]; p < p##_end; p++)
+
+/* For a word that other items write meanwhile. */
+STEP int32_t shared_read(const int32_t *word)
+{
+#ifdef __CUDACC__
+    return *(const volatile int32_t *)word;
+#else
+    return __atomic_load_n(word, __ATOMIC_RELAXED);
+#endif
+}
+
+STEP void shared_write(int32_t *word, int32_t value)
+{
+#ifdef __CUDACC__
+    *(volatile int32_t *)word = value;
+#else
+    __atomic_store_n(word, value, __ATOMIC_RELAXED);
+#endif
+}
+
+STEP void shared_count(int32_t *word)
+{
+#ifdef __CUDACC__
+    atomicAdd(word, 1);
+#else
+    __atomic_fetch_add(word, 1, __ATOMIC_RELAXED);
+#endif
+}
+
+/* Most items find the word high enough, and leave it alone. A stale reading only costs an atomic. */
+STEP void shared_raise(int32_t *word, int32_t value)
+{
+#ifdef __CUDACC__
+    if (__ldca(word) < value && shared_read(word) < value)
+        atomicMax(word, value);
+#else
+    int32_t seen = shared_read(word);
+    while (seen < value &&
+           !__atomic_compare_exchange_n(word, &seen, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        continue;
+#endif
+}
+
+/* Unlike fmax, the compiler inlines this. */
+STEP double greater(double a, double b)
+{
+    return a > b ? a : b;
+}
+
+/* The first place in [low, high) whose index is not below `index`. */
+STEP int64_t place_of(const int32_t *indices, int64_t low, int64_t high, int64_t index)
+{
+    while (low < high) {
+        const int64_t middle = low + (high - low) / 2;
+        if (indices[middle] < index)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* The place of entry (i, j), or −1. */
+STEP int64_t find_entry(const csr_view *a, int64_t i, int64_t j)
+{
+    const int64_t end = a->offsets[i + 1], p = place_of(a->indices, a->offsets[i], end, j);
+    return p < end && a->indices[p] == j ? p : -1;
+}
+
+STEP double entry_at(const csr_view *a, int64_t i, int64_t j)
+{
+    const int64_t p = find_entry(a, i, j);
+    return p < 0 ? 0 : a->values[p];
+}
+
+STEP double largest_in_row(const csr_view *a, int64_t i)
+{
+    double largest = 0;
+    EACH_ENTRY (p, *a, i)
+        largest = greater(largest, fabs(a->values[p]));
+    return largest;
+}
+
+#endif

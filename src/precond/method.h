@@ -1,0 +1,31 @@
+/* What each kind of preconditioner provides. */
+#ifndef RITZ_PRECOND_METHOD_H
+#define RITZ_PRECOND_METHOD_H
+
+#include "backend/csr.h"
+#include "precond/precond.h"
+
+typedef struct {
+    /* What depends on the pattern, or is decided once. It lives in p->memory. */
+    ritz_status (*analyse)(precond *p);
+    /* What depends on the values. It lives in p->numbers. */
+    ritz_status (*compute)(precond *p);
+    ritz_status (*apply)(const precond *p, block x, block y);
+} precond_method;
+
+struct precond {
+    const precond_method *method;
+    precond_options options;
+    const row_space *space;
+    backend *backend;
+    csr_view a;
+    scope *memory, *numbers;
+    void *state;
+    const double *diagonal;
+    linear_operator op;
+    char name[96];
+};
+
+extern const precond_method jacobi_method;
+
+#endif
