@@ -1,3 +1,4 @@
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -5,7 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "cli.h"
+#include "plot.h"
 
 int complain(int status, const char *format, ...)
 {
@@ -56,14 +57,30 @@ int load_matrix(session *s, const char *argument, bool as_mass, ritz_matrix **ma
     return 0;
 }
 
-int check_output(const char *path, const char *other)
+static bool is_same_file(const char *path, const char *other)
 {
     struct stat a, b;
-    if (other && (strcmp(path, other) == 0 || (stat(path, &a) == 0 && stat(other, &b) == 0 &&
-                                               a.st_dev == b.st_dev && a.st_ino == b.st_ino)))
+    return strcmp(path, other) == 0 ||
+           (stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino);
+}
+
+int check_distinct(const char *path, const char *other)
+{
+    if (!other)
+        return 0;
+    const char *colon = access(other, F_OK) == 0 ? NULL : strrchr(other, ':');
+    char container[PATH_MAX]; /* of FILE:NAME */
+    snprintf(container, sizeof container, "%.*s", colon ? (int)(colon - other) : 0, other);
+    if (is_same_file(path, other) || (colon && is_same_file(path, container)))
         return complain(EXIT_USAGE, "%s is named twice, and writing to it would lose its other content",
                         path);
-    return exit_status(ritz_check_output(path));
+    return 0;
+}
+
+int check_output(const char *path, const char *other)
+{
+    const int status = check_distinct(path, other);
+    return status != 0 ? status : exit_status(ritz_check_output(path));
 }
 
 int print_json(json_t *object)

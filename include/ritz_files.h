@@ -1,1 +1,75 @@
 /* A section of ritz.h. */
+
+/* ---- Copies of a matrix, and the labels of its unknowns ---- */
+
+RITZ_API bool ritz_matrix_is_sparse(const ritz_matrix *a);
+/* `values` has room for rows × columns numbers. */
+RITZ_API ritz_status ritz_matrix_to_dense(const ritz_matrix *a, double *values);
+/* `offsets` has room for rows + 1 numbers, and the other two for ritz_matrix_entries. Each row's indices
+ * ascend. A dense matrix lists its zeros too. */
+RITZ_API ritz_status ritz_matrix_to_csr(const ritz_matrix *a, int64_t *offsets, int32_t *indices,
+                                        double *values);
+
+/* Directions 1 to 3 are translations along x, y and z, and 4 to 6 rotations about them. Any other number is
+ * the exporting program's own, and 0 is a direction that has none. */
+typedef struct {
+    int64_t node, direction;
+} ritz_label;
+
+/* One a row, valid as long as the matrix. Null unless its file or model names the unknowns. */
+RITZ_API const ritz_label *ritz_matrix_labels(const ritz_matrix *a);
+
+/* ---- Writing results, whole or not at all ---- */
+
+/* Any bytes, whatever the ending; .gz compresses them. */
+RITZ_API ritz_status ritz_text_write(const char *text, int64_t bytes, const char *path);
+/* Fails as that would, but writes nothing. */
+RITZ_API ritz_status ritz_check_text_output(const char *path);
+
+typedef struct {
+    const char *const *columns;    /* the title of each column of numbers */
+    int key_count;                 /* columns of text before the numbers, which say what each row is */
+    const char *const *key_titles; /* key_count */
+    const char *const *keys;       /* rows × key_count */
+} ritz_headings;
+
+/* ritz_array_write with headings, which .csv and .tsv keep and the other formats leave out. */
+RITZ_API ritz_status ritz_table_write(ritz_context *context, int64_t rows, int64_t columns,
+                                      const double *values, const ritz_headings *headings, const char *path);
+
+/* ---- Tables and graphs. Their names are UTF-8, and their members last until they are freed. ---- */
+
+typedef struct {
+    const ritz_matrix *matrix;       /* the complete rows of the chosen columns; sparse if the file is */
+    const char *const *column_names; /* one for each of those: its title, or else its number in the file */
+    const int64_t *row_numbers;      /* one for each of those; the file's first row of data is 1 */
+    const char *row_title;           /* the title of the first column of text; null if there is none */
+    const char *const *row_names;    /* that column's text in each of the matrix's rows; likewise */
+    int64_t text_column_count;
+    const char *const *text_columns; /* left out because they hold text; none if columns were chosen */
+    int64_t gap_count;
+    const int64_t *gap_rows; /* left out for a gap in a chosen column; counted as row_numbers are */
+    int note_count;
+    const char *const *notes; /* sentences on anything else that was left out or assumed */
+} ritz_table;
+
+/* Reads CSV, TSV or any matrix file. `columns` lists titles, numbers from 1 and ranges, as "1-64,weight";
+ * null takes every column of numbers. `format` is as for ritz_matrix_read. */
+RITZ_API ritz_status ritz_table_read(ritz_context *context, const char *path, const char *format,
+                                     const char *columns, ritz_table **table);
+RITZ_API void ritz_table_free(ritz_table *table);
+
+typedef struct {
+    /* Square. From an edge list it is symmetric and without self-loops, and an edge that is listed twice has
+     * its largest weight. From any other file it is as written. */
+    const ritz_matrix *matrix;
+    const char *const *names; /* of each vertex, as the file has it; the rows of a matrix count from 1 */
+    const int64_t *ids;       /* the same as numbers, ascending; null unless all are whole numbers */
+    int note_count;
+    const char *const *notes; /* sentences on anything that was left out or assumed */
+} ritz_graph;
+
+/* Reads an edge list, a METIS graph or any matrix file. `format` is as for ritz_matrix_read. */
+RITZ_API ritz_status ritz_graph_read(ritz_context *context, const char *path, const char *format,
+                                     ritz_graph **graph);
+RITZ_API void ritz_graph_free(ritz_graph *graph);

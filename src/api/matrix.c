@@ -181,29 +181,47 @@ ritz_status ritz_matrix_read(ritz_context *context, const char *path, const char
     return hand_over(&owned, a, result);
 }
 
-ritz_status ritz_matrix_write(ritz_context *context, const ritz_matrix *a, const char *path)
+static ritz_status check_stored(const matrix *a)
 {
-    REQUIRE(context);
+    return a->kind == MATRIX_CALLBACK ? FAIL(RITZ_BAD_INPUT, "a callback has no entries to copy") : RITZ_OK;
+}
+
+ritz_status ritz_matrix_to_dense(const ritz_matrix *a, double *values)
+{
     REQUIRE(a);
-    REQUIRE(path);
-    USE_THREADS(context);
-    return io_write(a, path);
-}
-
-ritz_status ritz_array_write(ritz_context *context, int64_t rows, int64_t columns, const double *values,
-                             const char *path)
-{
     REQUIRE(values);
-    TRY(matrix_check_shape(rows, columns));
-    const ritz_matrix array = {
-        .kind = MATRIX_DENSE, .rows = rows, .columns = columns, .values = (double *)values};
-    return ritz_matrix_write(context, &array, path);
+    TRY(check_stored(a));
+    for (int64_t i = 0; i < a->rows; i++)
+        matrix_expand_row(a, i, values + i * a->columns);
+    return RITZ_OK;
 }
 
-ritz_status ritz_check_output(const char *path)
+ritz_status ritz_matrix_to_csr(const ritz_matrix *a, int64_t *offsets, int32_t *indices, double *values)
 {
-    REQUIRE(path);
-    return io_check_output(path);
+    REQUIRE(a);
+    REQUIRE(offsets);
+    REQUIRE(indices);
+    REQUIRE(values);
+    TRY(check_stored(a));
+    offsets[0] = 0;
+    for (int64_t i = 0; i < a->rows; i++) {
+        const matrix_row row = matrix_row_at(a, i);
+        for (int64_t p = 0; p < row.count; p++)
+            indices[offsets[i] + p] = (int32_t)row_column(row, p);
+        offsets[i + 1] = offsets[i] + row.count;
+    }
+    memcpy(values, a->values, (size_t)matrix_entries(a) * sizeof *values);
+    return RITZ_OK;
+}
+
+bool ritz_matrix_is_sparse(const ritz_matrix *a)
+{
+    return a->kind == MATRIX_SPARSE;
+}
+
+const ritz_label *ritz_matrix_labels(const ritz_matrix *a)
+{
+    return a->labels;
 }
 
 int64_t ritz_matrix_rows(const ritz_matrix *a)

@@ -14,4 +14,6 @@ bool npy_recognizes(const source *in);
 ritz_status npy_read(scope *s, source *in, matrix **a);
 ritz_status npy_write(sink *out, const matrix *a);
 
+ritz_status csv_write(sink *out, const matrix *a, const ritz_headings *headings, char separator);
+
 #endif

@@ -79,28 +79,49 @@ static ritz_status choose_for_output(const char *path, const file_format **forma
 }
 
 /* With no matrix it stops short of writing. */
-static ritz_status write_file(const matrix *a, const char *path)
+static ritz_status write_file(const matrix *a, const ritz_headings *headings, const char *path)
 {
     LOCAL_SCOPE(temporary);
     const file_format *format = NULL;
     bool compressed = false;
     sink *out = NULL;
-    TRY(choose_for_output(path, &format, &compressed));
+    size_t length = strlen(path);
+    compressed = strip_ending(path, &length, "gz");
+    const int separator = strip_ending(path, &length, "csv")   ? ','
+                          : strip_ending(path, &length, "tsv") ? '\t'
+                                                               : 0;
+    if (!separator)
+        TRY(choose_for_output(path, &format, &compressed));
     if (!a)
         return sink_check(path);
     if (a->kind == MATRIX_CALLBACK)
         return FAIL(RITZ_BAD_INPUT, "a callback has no entries to write");
     TRY(sink_open(&temporary, path, compressed, &out));
-    TRY(format->write(out, a));
+    TRY(format ? format->write(out, a) : csv_write(out, a, headings, (char)separator));
     return sink_commit(out);
 }
 
-ritz_status io_write(const matrix *a, const char *path)
+ritz_status io_write(const matrix *a, const ritz_headings *headings, const char *path)
 {
-    return name_file(path, write_file(a, path));
+    return name_file(path, write_file(a, headings, path));
 }
 
 ritz_status io_check_output(const char *path)
 {
-    return name_file(path, write_file(NULL, path));
+    return name_file(path, write_file(NULL, NULL, path));
+}
+
+static ritz_status write_text(const char *text, int64_t bytes, const char *path)
+{
+    LOCAL_SCOPE(temporary);
+    size_t length = strlen(path);
+    sink *out = NULL;
+    TRY(sink_open(&temporary, path, strip_ending(path, &length, "gz"), &out));
+    TRY(sink_write(out, text, bytes));
+    return sink_commit(out);
+}
+
+ritz_status io_write_text(const char *text, int64_t bytes, const char *path)
+{
+    return name_file(path, text ? write_text(text, bytes, path) : sink_check(path));
 }

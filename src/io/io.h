@@ -6,7 +6,10 @@
 
 /* A null format goes by the file's header. */
 ritz_status io_read(scope *s, const char *path, const char *format, matrix **a);
-ritz_status io_write(const matrix *a, const char *path);
+/* The headings may be null. */
+ritz_status io_write(const matrix *a, const ritz_headings *headings, const char *path);
+/* With no text it stops short of writing. */
+ritz_status io_write_text(const char *text, int64_t bytes, const char *path);
 ritz_status io_check_output(const char *path);
 
 #endif

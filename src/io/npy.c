@@ -154,9 +154,7 @@ static ritz_status write_sparse_rows(sink *out, const matrix *a)
     double *row = NEW(&temporary, double, a->columns);
     TRY(temporary.status);
     for (int64_t i = 0; i < a->rows; i++) {
-        memset(row, 0, (size_t)a->columns * sizeof *row);
-        for (int64_t p = a->offsets[i]; p < a->offsets[i + 1]; p++)
-            row[a->indices[p]] = a->values[p];
+        matrix_expand_row(a, i, row);
         TRY(sink_write(out, row, a->columns * (int64_t)sizeof *row));
     }
     return RITZ_OK;

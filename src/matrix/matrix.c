@@ -1,6 +1,7 @@
 #include "matrix/matrix.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/arithmetic.h"
 #include "base/memory.h"
@@ -78,6 +79,15 @@ double matrix_entry(const matrix *a, int64_t i, int64_t j)
             high = middle;
     }
     return low < row.count && row.indices[low] == j ? row.values[low] : 0;
+}
+
+void matrix_expand_row(const matrix *a, int64_t i, double *values)
+{
+    const matrix_row row = matrix_row_at(a, i);
+    if (row.indices)
+        memset(values, 0, (size_t)a->columns * sizeof *values);
+    for (int64_t p = 0; p < row.count; p++)
+        values[row_column(row, p)] = row.values[p];
 }
 
 ritz_status matrix_scale(scope *s, const matrix *a, int exponent, matrix **scaled)

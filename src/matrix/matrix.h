@@ -9,9 +9,10 @@ typedef enum { MATRIX_SPARSE, MATRIX_DENSE, MATRIX_CALLBACK } matrix_kind;
 typedef struct ritz_matrix {
     matrix_kind kind;
     int64_t rows, columns;
-    bool symmetric;   /* known to be so, bit for bit; both triangles are stored */
-    const char *name; /* the file or model, for messages; may be null */
-    int64_t *offsets; /* sparse: CSR with ascending, distinct indices in each row */
+    bool symmetric;           /* known to be so, bit for bit; both triangles are stored */
+    const char *name;         /* the file or model, for messages; may be null */
+    const ritz_label *labels; /* of each row; may be null */
+    int64_t *offsets;         /* sparse: CSR with ascending, distinct indices in each row */
     int32_t *indices;
     double *values; /* dense: row-major */
     ritz_apply_callback apply;
@@ -50,6 +51,9 @@ ritz_status matrix_create_diagonal(scope *s, int64_t order, const double *diagon
 
 int64_t matrix_entries(const matrix *a);
 double matrix_entry(const matrix *a, int64_t i, int64_t j);
+
+/* Writes all of a row, zeros too. */
+void matrix_expand_row(const matrix *a, int64_t i, double *values);
 
 /* 2^exponent · A, sharing the index arrays of A. */
 ritz_status matrix_scale(scope *s, const matrix *a, int exponent, matrix **scaled);
