@@ -88,6 +88,7 @@ RITZ_API ritz_status ritz_solver_create(ritz_context *context, const ritz_matrix
 RITZ_API ritz_status ritz_solver_solve(ritz_solver *solver, int width, const double *b, const double *guess,
                                        double *x, ritz_memory memory, ritz_solve_result **result);
 /* Goes on with a matrix of the same pattern, and keeps the set-up that depends on the pattern alone. The
- * matrix before it may be freed afterwards. If this fails for other than bad input, only freeing is left. */
+ * matrix before it may be freed afterwards. Another pattern is refused and changes nothing; after any
+ * other failure the solver can only be freed. */
 RITZ_API ritz_status ritz_solver_update(ritz_solver *solver, const ritz_matrix *a);
 RITZ_API void ritz_solver_free(ritz_solver *solver);

@@ -1,10 +1,11 @@
-/* Sparse LDLᵀ by MUMPS. Controls and results carry the numbers of its Users' Guide. */
+/* Sparse LDLᵀ and LU by MUMPS. Controls and results carry the numbers of its Users' Guide. */
 #include <dmumps_c.h>
 #include <pthread.h>
 
 #include "base/memory.h"
-#include "factor/engine.h"
+#include "factor/lu.h"
 #include "factor/ordering.h"
+#include "matrix/symmetry.h"
 
 #define ICNTL(i) icntl[(i)-1]
 #define CNTL(i) cntl[(i)-1]
@@ -12,7 +13,7 @@
 #define RINFOG(i) rinfog[(i)-1]
 
 enum { JOB_END = -2, JOB_START = -1, JOB_ANALYSE = 1, JOB_FACTORIZE = 2, JOB_SOLVE = 3 };
-enum { GENERAL_SYMMETRIC = 2, WORLD_COMMUNICATOR = -987654 };
+enum { UNSYMMETRIC = 0, GENERAL_SYMMETRIC = 2, WORLD_COMMUNICATOR = -987654 };
 enum { SPARE_PERCENT = 10, MOST_SPARE_PERCENT = 100000 };
 
 /* After equilibration. Above the rounding of a null pivot, and below the pivots of a stiff model. */
@@ -50,41 +51,47 @@ static void end(void *owner, void *m)
     run(m, JOB_END);
 }
 
-static ritz_status start(scope *s, mumps **result)
+static ritz_status start(scope *s, int kind, mumps **result)
 {
     mumps *m = *result = NEW_ZEROS(s, mumps, 1);
     TRY(s->status);
-    m->id.sym = GENERAL_SYMMETRIC;
+    m->id.sym = kind;
     m->id.par = 1;
     m->id.comm_fortran = WORLD_COMMUNICATOR;
     run(m, JOB_START);
     TRY(outcome(m));
     m->id.ICNTL(1) = m->id.ICNTL(2) = m->id.ICNTL(3) = m->id.ICNTL(4) = 0; /* silence */
-    m->id.ICNTL(6) = 0;  /* the analysis must not look at values */
-    m->id.ICNTL(7) = 1;  /* our ordering: some builds take Scotch when asked for METIS */
-    m->id.ICNTL(8) = 0;  /* our scaling */
-    m->id.ICNTL(12) = 1; /* no compression of the graph by values */
-    m->id.ICNTL(13) = 1; /* count the pivots of the root too */
+    m->id.ICNTL(6) = 0; /* the analysis must not look at values */
+    m->id.ICNTL(7) = 1; /* our ordering: some builds take Scotch when asked for METIS */
+    m->id.ICNTL(8) = kind == UNSYMMETRIC ? 8 : 0; /* its iterated scaling of rows and columns, or ours */
+    m->id.ICNTL(12) = 1;                          /* no compression of the graph by values */
+    m->id.ICNTL(13) = 1;                          /* count the pivots of the root too */
     m->id.ICNTL(14) = SPARE_PERCENT;
     return scope_adopt(s, end, NULL, m);
 }
 
-/* The lower triangle, counted from 1. */
+/* Of a symmetric matrix MUMPS takes the lower triangle. */
+static int64_t row_end(const mumps *m, int64_t i)
+{
+    return m->id.sym == UNSYMMETRIC ? m->id.n : i + 1;
+}
+
+/* Counted from 1. */
 static ritz_status set_pattern(scope *s, mumps *m, const combination *pattern)
 {
     const int64_t n = pattern->a->rows;
     int64_t entries = 0;
-    for (int64_t i = 0; i < n; i++)
-        entries += combination_row(pattern, i, i + 1, NULL, NULL);
     m->id.n = (MUMPS_INT)n;
+    for (int64_t i = 0; i < n; i++)
+        entries += combination_row(pattern, i, row_end(m, i), NULL, NULL);
     m->id.nnz = entries;
     m->id.irn = NEW(s, MUMPS_INT, entries);
     m->id.jcn = NEW(s, MUMPS_INT, entries);
     m->id.a = NEW(s, double, entries);
     TRY(s->status);
     for (int64_t i = 0, p = 0; i < n; i++) {
-        for (const int64_t end = p + combination_row(pattern, i, i + 1, m->id.jcn + p, m->id.a + p); p < end;
-             p++) {
+        for (const int64_t end = p + combination_row(pattern, i, row_end(m, i), m->id.jcn + p, m->id.a + p);
+             p < end; p++) {
             m->id.irn[p] = (MUMPS_INT)i + 1;
             m->id.jcn[p]++;
         }
@@ -92,14 +99,27 @@ static ritz_status set_pattern(scope *s, mumps *m, const combination *pattern)
     return RITZ_OK;
 }
 
-static ritz_status analyse(scope *s, const combination *pattern, mumps **result)
+/* LU fills in as a symmetric factorization of A + Aᵀ would. */
+static ritz_status order(const combination *pattern, int kind, int32_t *positions)
+{
+    LOCAL_SCOPE(temporary);
+    combination graph = *pattern;
+    if (kind == UNSYMMETRIC) {
+        matrix *both = NULL;
+        TRY(symmetry_restore(&temporary, pattern->a, 1, &both));
+        graph.a = both;
+    }
+    return ordering_nested_dissection(&graph, positions);
+}
+
+static ritz_status analyse(scope *s, const combination *pattern, int kind, mumps **result)
 {
     int32_t *positions = NEW(s, int32_t, pattern->a->rows);
     TRY(s->status);
-    TRY(ordering_nested_dissection(pattern, positions));
+    TRY(order(pattern, kind, positions));
     for (int64_t i = 0; i < pattern->a->rows; i++)
         positions[i]++;
-    TRY(start(s, result));
+    TRY(start(s, kind, result));
     TRY(set_pattern(s, *result, pattern));
     (*result)->id.perm_in = positions;
     run(*result, JOB_ANALYSE);
@@ -120,8 +140,8 @@ static ritz_status compute(void *state, const combination *c, const double *d, i
 {
     mumps *m = state;
     for (int64_t i = 0, p = 0; i < m->id.n; i++)
-        for (const int64_t end = p + combination_row(c, i, i + 1, NULL, m->id.a + p); p < end; p++)
-            m->id.a[p] = m->id.a[p] * d[i] * d[m->id.jcn[p] - 1];
+        for (const int64_t end = p + combination_row(c, i, row_end(m, i), NULL, m->id.a + p); p < end; p++)
+            m->id.a[p] = d ? m->id.a[p] * d[i] * d[m->id.jcn[p] - 1] : m->id.a[p];
     if (!m->has_memory)
         TRY(memory_require(factor_bytes(m), "the sparse factorization"));
     m->has_memory = true;
@@ -144,13 +164,23 @@ static ritz_status solve(void *state, int count, double *vectors)
     return outcome(m);
 }
 
-ritz_status mumps_create(scope *s, const combination *pattern, host_engine *engine)
+static ritz_status create(scope *s, const combination *pattern, int kind, host_engine *engine)
 {
     mumps *m = NULL;
-    TRY(analyse(s, pattern, &m));
-    *engine =
-        (host_engine){"MUMPS", m, {.host_bytes = factor_bytes(m), .flops = m->id.RINFOG(1)}, compute, solve};
+    TRY(analyse(s, pattern, kind, &m));
+    const factor_cost cost = {.host_bytes = factor_bytes(m), .flops = m->id.RINFOG(1)};
+    *engine = (host_engine){kind == UNSYMMETRIC ? "MUMPS LU" : "MUMPS", m, cost, compute, solve};
     return RITZ_OK;
+}
+
+ritz_status mumps_create(scope *s, const combination *pattern, host_engine *engine)
+{
+    return create(s, pattern, GENERAL_SYMMETRIC, engine);
+}
+
+ritz_status mumps_create_lu(scope *s, const combination *pattern, host_engine *engine)
+{
+    return create(s, pattern, UNSYMMETRIC, engine);
 }
 
 ritz_status mumps_null_rows(const combination *c, const double *d, bool *is_null)
@@ -158,7 +188,7 @@ ritz_status mumps_null_rows(const combination *c, const double *d, bool *is_null
     LOCAL_SCOPE(temporary);
     mumps *m = NULL;
     inertia counts;
-    TRY(analyse(&temporary, c, &m));
+    TRY(analyse(&temporary, c, GENERAL_SYMMETRIC, &m));
     m->id.ICNTL(24) = 1;
     m->id.CNTL(3) = -null_pivot; /* negative: an absolute threshold */
     TRY(compute(m, c, d, &counts));

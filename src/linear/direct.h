@@ -1,0 +1,22 @@
+/* A factorization of a system's matrix: LDLᵀ or Cholesky if it is symmetric, and otherwise LU. */
+#ifndef RITZ_LINEAR_DIRECT_H
+#define RITZ_LINEAR_DIRECT_H
+
+#include "factor/lu.h"
+#include "linear/system.h"
+
+typedef struct direct direct;
+
+/* Orders the matrix, and no more. */
+ritz_status direct_create(scope *s, linear_system *system, direct **d);
+
+/* For new values in the same pattern, with the same symmetry. The ordering stays. */
+ritz_status direct_refresh(direct *d, linear_system *system);
+
+ritz_status direct_estimate(direct *d, bool *fits, double *flops);
+
+/* Factorizes, unless that is done. The inverse is for single vectors, and null if a pivot is zero. */
+ritz_status direct_inverse(direct *d, const linear_operator **inverse);
+const char *direct_name(const direct *d);
+
+#endif

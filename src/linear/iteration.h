@@ -1,0 +1,73 @@
+/* One run of a method on A d = r, from d = 0. Judging the result, and restarting, are left to refine.h. */
+#ifndef RITZ_LINEAR_ITERATION_H
+#define RITZ_LINEAR_ITERATION_H
+
+#include "backend/kernels_krylov.h"
+#include "linear/span.h"
+#include "operator/operator.h"
+
+enum { MOST_WORK_VECTORS = 8 };
+
+typedef struct iteration iteration;
+
+typedef struct {
+    const char *name;
+    int vectors, preconditioned_vectors; /* how many of `work` it needs, without and with an operator M */
+    ritz_status (*start)(iteration *it);
+    /* Queues one iteration, without waiting for the backend. */
+    ritz_status (*step)(iteration *it);
+    /* Brings `scalars` up to date. */
+    ritz_status (*look)(iteration *it);
+    /* y = x + d, for the d of the latest look. y may be x, and the run can go on. */
+    ritz_status (*correct)(iteration *it, block x, block y);
+} linear_method;
+
+extern const linear_method cg_method, minres_method, bicgstab_method, gmres_method, refinement_method;
+
+struct iteration {
+    const linear_method *method;
+    const row_space *space;
+    const linear_operator *a, *precond;
+    const double *diagonal; /* what `precond` multiplies by, if that is all that it does */
+    int restart;            /* of GMRES; 0 lets it grow */
+    /* The rest belongs to the functions below. */
+    scope *memory;
+    block r, work[MOST_WORK_VECTORS];
+    krylov_state *state;    /* on the backend */
+    krylov_scalars scalars; /* as of the latest look */
+    double norm;            /* of r, at the start */
+    int64_t runs, room;     /* `room` is the most steps that this run can take */
+    struct gmres *gmres;
+};
+
+/* Allocates for the members that the caller has set. */
+ritz_status iteration_create(scope *s, iteration *it);
+
+/* Starts on r, which it overwrites. `settings` is zero but for the target and the tests that end a run. */
+ritz_status iteration_start(iteration *it, block r, double norm, const krylov_scalars *settings);
+
+/* Takes up to `steps` iterations, at most KRYLOV_BATCH, and looks at the result. */
+ritz_status iteration_advance(iteration *it, int64_t steps);
+
+/* Whether a further restart of GMRES would use a larger basis. */
+bool gmres_may_grow(const iteration *it);
+
+/* ---- For the methods ---- */
+
+ritz_status krylov_state_create(scope *s, backend *b, krylov_state **state);
+/* Sets the count of `v`, and adds the sums up across processes. */
+ritz_status krylov_run_sweep(const row_space *space, krylov_sweep sweep, krylov_vectors v,
+                             krylov_state *state);
+
+static inline ritz_status iteration_sweep(const iteration *it, krylov_sweep sweep, krylov_vectors v)
+{
+    return krylov_run_sweep(it->space, sweep, v, it->state);
+}
+
+/* z = M x. Without a preconditioner z must be x. */
+ritz_status iteration_precondition(const iteration *it, block x, block z);
+ritz_status iteration_download(iteration *it);
+/* For a method that keeps d in work[0]. */
+ritz_status iteration_add_first(iteration *it, block x, block y);
+
+#endif

@@ -1,0 +1,85 @@
+#include "linear/span.h"
+
+#include "backend/kernels_krylov.h"
+#include "base/arithmetic.h"
+
+/* Vectors that lie a multiple of a page apart would crowd into the same sets of the cache. */
+enum { DOUBLES_PER_PAGE = 512, STAGGER = 32 };
+
+ritz_status vector_add(double alpha, block x, double beta, block y)
+{
+    return vector_combine(alpha, x, 0, (block){0}, beta, y);
+}
+
+ritz_status vector_combine(double alpha, block x, double beta, block y, double gamma, block z)
+{
+    return KERNEL_OF(z.space->backend, krylov, combine, z.space->local * z.width, alpha, x.data, beta, y.data,
+                     gamma, z.data);
+}
+
+ritz_status vector_clear(block x)
+{
+    return KERNEL(x.space->backend, fill, 0, 0, block_view(x));
+}
+
+ritz_status sum_on_backend(const row_space *space, double *values, int count)
+{
+    if (!space->group)
+        return RITZ_OK;
+    LOCAL_SCOPE(temporary);
+    double *host = NEW(&temporary, double, count);
+    TRY(temporary.status);
+    TRY(KERNEL(space->backend, download, values, host, (size_t)count * sizeof *host));
+    TRY(space->sum(space->group, host, count));
+    return KERNEL(space->backend, upload, host, values, (size_t)count * sizeof *host);
+}
+
+ritz_status span_create(scope *s, const row_space *space, int capacity, span *v)
+{
+    backend *b = space->backend;
+    int64_t stride = round_up(space->local, STAGGER);
+    stride += stride % DOUBLES_PER_PAGE == 0 ? STAGGER : 0;
+    *v = (span){space, {NEW_ON(b, s, double, stride * capacity), capacity, space->local, stride}, NULL};
+    v->second_pass = NEW_ON(b, s, double, capacity);
+    return s->status;
+}
+
+/* Classical Gram–Schmidt twice, in three passes over the basis. */
+ritz_status span_orthonormalize(const span *v, int j, double *column)
+{
+    backend *b = v->space->backend;
+    const view before = view_rows(v->vectors, 0, j);
+    double *w = span_vector(v, j).data;
+    TRY(KERNEL_OF(b, krylov, project, before, NULL, w, column));
+    TRY(sum_on_backend(v->space, column, j + 1));
+    TRY(KERNEL_OF(b, krylov, project, before, column, w, v->second_pass));
+    TRY(sum_on_backend(v->space, v->second_pass, j + 1));
+    return KERNEL_OF(b, krylov, normalize, before, column, v->second_pass, w);
+}
+
+ritz_status span_combine(const span *v, int first, int count, const double *c, block y)
+{
+    LOCAL_SCOPE(temporary);
+    backend *b = v->space->backend;
+    const double *coefficients = backend_borrow(b, &temporary, c, (int64_t)count * y.width, sizeof *c);
+    TRY(temporary.status);
+    return KERNEL(b, gemm, 1, TRANSPOSED, view_rows(v->vectors, first, count), AS_IS,
+                  view_packed(coefficients, count, y.width), 0, block_view(y));
+}
+
+ritz_status span_rotate(const span *v, int first, int count, const double *c, int kept)
+{
+    LOCAL_SCOPE(temporary);
+    backend *b = v->space->backend;
+    const int64_t n = v->space->local, panel_rows = least(n, backend_is_host(b) ? 1 << 13 : 1 << 18);
+    const double *coefficients = backend_borrow(b, &temporary, c, (int64_t)count * kept, sizeof *c);
+    const view storage = view_create(b, &temporary, panel_rows, kept);
+    TRY(temporary.status);
+    for (int64_t top = 0; top < n && kept > 0; top += panel_rows) {
+        const view panel = view_rows(storage, 0, least(panel_rows, n - top));
+        TRY(KERNEL(b, gemm, 1, TRANSPOSED, view_part(v->vectors, first, count, top, panel.rows), AS_IS,
+                   view_packed(coefficients, count, kept), 0, panel));
+        TRY(KERNEL(b, gather, TRANSPOSED, panel, NULL, view_part(v->vectors, first, kept, top, panel.rows)));
+    }
+    return RITZ_OK;
+}

@@ -1,0 +1,39 @@
+/* Single vectors, and the orthonormal basis that GMRES and Arnoldi grow one vector at a time. Unlike a
+ * `basis` it keeps each vector in one piece, so that operators read and write it in place. */
+#ifndef RITZ_LINEAR_SPAN_H
+#define RITZ_LINEAR_SPAN_H
+
+#include "backend/block.h"
+
+/* For packed blocks: y = αx + βy, and z = αx + βy + γz. */
+ritz_status vector_add(double alpha, block x, double beta, block y);
+ritz_status vector_combine(double alpha, block x, double beta, block y, double gamma, block z);
+ritz_status vector_clear(block x);
+
+/* Adds up, across the processes of a row space, numbers that lie on its backend. */
+ritz_status sum_on_backend(const row_space *space, double *values, int count);
+
+typedef struct {
+    const row_space *space;
+    view vectors;        /* one a row */
+    double *second_pass; /* on the backend */
+} span;
+
+ritz_status span_create(scope *s, const row_space *space, int capacity, span *v);
+
+static inline block span_vector(const span *v, int j)
+{
+    return (block){v->space, v->vectors.data + j * v->vectors.stride, 1, 1};
+}
+
+/* Makes vector j orthonormal to those before it, or 0 if it lies in their span. Its j + 1 coefficients go to
+ * `column`, on the backend; the last is its remaining norm. The host does not wait. */
+ritz_status span_orthonormalize(const span *v, int j, double *column);
+
+/* y = V c, for `count` vectors from `first` on. c is count × width, on the host. */
+ritz_status span_combine(const span *v, int first, int count, const double *c, block y);
+
+/* In place: `kept` vectors from `first` on become V c, for `count` vectors and c of count × kept. */
+ritz_status span_rotate(const span *v, int first, int count, const double *c, int kept);
+
+#endif

@@ -1,0 +1,151 @@
+#include "linear/system.h"
+
+#include "base/arithmetic.h"
+#include "linear/refine.h"
+#include "linear/span.h"
+
+/* Within this range no square of a norm overflows, and the matrix is used without a copy. */
+enum { SAFE_EXPONENT = 100 };
+
+/* Products that a solve is likely to take, against which a layout must pay for itself. */
+enum { PLAIN_PRODUCTS = 500, PRECONDITIONED_PRODUCTS = 50 };
+
+typedef struct {
+    double least, largest; /* of the largest entries of the rows that are not empty */
+    bool one_signed, dominant;
+} row_survey;
+
+static row_survey survey_rows(const matrix *a)
+{
+    double low = INFINITY, high = 0;
+    bool positive = true, negative = true, dominant = true;
+#pragma omp parallel for reduction(min : low) reduction(max : high) reduction(&& : positive, negative, dominant)
+    for (int64_t i = 0; i < a->rows; i++) {
+        const matrix_row row = matrix_row_at(a, i);
+        double largest = 0, sum = 0, diagonal = 0;
+        for (int64_t p = 0; p < row.count; p++) {
+            largest = larger(largest, fabs(row.values[p]));
+            sum += fabs(row.values[p]);
+            diagonal = row_column(row, p) == i ? row.values[p] : diagonal;
+        }
+        low = largest > 0 && largest < low ? largest : low;
+        high = larger(high, largest);
+        positive &= diagonal > 0;
+        negative &= diagonal < 0;
+        dominant &= fabs(diagonal) > 0.55 * sum;
+    }
+    return (row_survey){fmin(low, high), high, positive || negative, dominant};
+}
+
+static ritz_status weigh_rows(scope *s, backend *b, linear_system *system)
+{
+    LOCAL_SCOPE(temporary);
+    const int64_t n = system->host.rows;
+    double *weights = NEW(backend_is_host(b) ? s : &temporary, double, n);
+    TRY(s->status);
+    TRY(temporary.status);
+#pragma omp parallel for
+    for (int64_t i = 0; i < n; i++) {
+        const matrix_row row = matrix_row_at(&system->host, i);
+        double sum = 0;
+        for (int64_t p = 0; p < row.count; p++)
+            sum += fabs(row.values[p]);
+        weights[i] = sum > 0 ? fmin(1 / sum, 0x1p500) : 0;
+    }
+    system->weights = backend_borrow(b, s, weights, n, sizeof *weights);
+    return s->status;
+}
+
+static ritz_status mirror_and_shift(scope *s, const ritz_solve_options *o, matrix *a)
+{
+    LOCAL_SCOPE(temporary);
+    matrix *changed = NULL;
+    if (o->mirror && symmetry_examine(a).kind == SYMMETRY_ONE_TRIANGLE) {
+        TRY(symmetry_restore(s, a, 1, &changed));
+        *a = *changed;
+    }
+    if (o->shift == 0)
+        return RITZ_OK;
+    double *diagonal = NEW(&temporary, double, a->rows);
+    TRY(temporary.status);
+    for (int64_t i = 0; i < a->rows; i++)
+        diagonal[i] = -o->shift;
+    TRY(matrix_add_diagonal(s, a, diagonal, &changed));
+    *a = *changed;
+    return matrix_check_finite(a);
+}
+
+static ritz_status take_entries(scope *s, backend *b, const ritz_solve_options *o, linear_system *system)
+{
+    TRY(mirror_and_shift(s, o, &system->host));
+    const row_survey rows = survey_rows(&system->host);
+    const int middle = rows.largest > 0 ? (ilogb(rows.least) + ilogb(rows.largest)) / 2 : 0;
+    /* A user's preconditioner has the inverse of the user's scale, and the two cancel. */
+    if ((middle < -SAFE_EXPONENT || middle > SAFE_EXPONENT) && !o->preconditioner) {
+        matrix *scaled = NULL;
+        TRY(matrix_scale(s, &system->host, -middle, &scaled));
+        system->host = *scaled;
+        system->exponent = middle;
+    }
+    system->one_signed = rows.one_signed;
+    system->dominant = rows.dominant;
+    if (rows.largest > WEIGHTED_SLACK * rows.least)
+        TRY(weigh_rows(s, b, system));
+    const bool plain = o->precond == RITZ_PRECOND_NONE || o->precond == RITZ_PRECOND_JACOBI;
+    if (o->method == RITZ_SOLVE_AUTO || !plain) /* it will be asked, and a layout can gain from it */
+        system_is_symmetric(system);
+    const double likely = o->method == RITZ_SOLVE_DIRECT ? 2
+                          : plain                        ? PLAIN_PRODUCTS
+                                                         : PRECONDITIONED_PRODUCTS;
+    const product_use use = {.format = o->format,
+                             .type = FLOAT64,
+                             .width = 1,
+                             .products =
+                                 o->max_iterations > 0 ? fmin(likely, (double)o->max_iterations) : likely};
+    TRY(resident_create(s, b, &system->host, &system->resident));
+    TRY(resident_tune(s, system->resident, &use));
+    return operator_from_resident(s, system->resident, &system->op);
+}
+
+typedef struct {
+    const linear_operator *op;
+    double shift;
+} shifted;
+
+static ritz_status apply_shifted(void *state, product_mode mode, block x, block y)
+{
+    const shifted *a = state;
+    TRY(operator_apply_as(a->op, mode, x, y));
+    return vector_add(mode == PRODUCT_ABSOLUTE ? fabs(a->shift) : -a->shift, x, 1, y);
+}
+
+static ritz_status take_callback(scope *s, const ritz_solve_options *o, linear_system *system)
+{
+    system->knows_symmetry = true;
+    system->symmetry.kind = o->nonsymmetric ? SYMMETRY_NONE : SYMMETRY_EXACT;
+    TRY(operator_from_callback(s, &system->host, 1, &system->op));
+    if (o->shift == 0)
+        return RITZ_OK;
+    shifted *a = NEW(s, shifted, 1);
+    TRY(s->status);
+    *a = (shifted){system->op, o->shift};
+    return operator_create(s, apply_shifted, a, &system->op);
+}
+
+ritz_status system_create(scope *s, const row_space *space, const matrix *a,
+                          const ritz_solve_options *options, linear_system *result)
+{
+    *result = (linear_system){.given = a, .host = *a};
+    return a->kind == MATRIX_CALLBACK ? take_callback(s, options, result)
+                                      : take_entries(s, space->backend, options, result);
+}
+
+bool system_is_symmetric(linear_system *system)
+{
+    if (!system->knows_symmetry) {
+        system->symmetry = symmetry_examine(&system->host);
+        system->host.symmetric = system->symmetry.kind == SYMMETRY_EXACT;
+    }
+    system->knows_symmetry = true;
+    return system->symmetry.kind == SYMMETRY_EXACT || system->symmetry.kind == SYMMETRY_ROUNDED;
+}

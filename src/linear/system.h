@@ -1,0 +1,33 @@
+/* The matrix of a linear system, examined and ready for products. */
+#ifndef RITZ_LINEAR_SYSTEM_H
+#define RITZ_LINEAR_SYSTEM_H
+
+#include "matrix/symmetry.h"
+#include "operator/operator.h"
+
+typedef struct {
+    const matrix *given;
+    matrix host;               /* mirrored, shifted and scaled */
+    resident_matrix *resident; /* null for a callback */
+    const linear_operator *op;
+    int exponent;          /* the user's A − shift·I is ours times 2 to this */
+    const double *weights; /* on the backend: 1 / Σⱼ|Aᵢⱼ|. Null if the rows are alike, or unknown. */
+    bool one_signed;       /* the diagonal is, as that of a definite matrix must be */
+    bool dominant;         /* by so much in each row that the diagonal is preconditioner enough */
+    bool knows_symmetry;
+    symmetry symmetry;
+} linear_system;
+
+/* `result` must stay where it is. */
+ritz_status system_create(scope *s, const row_space *space, const matrix *a,
+                          const ritz_solve_options *options, linear_system *result);
+
+/* To the rounding of an export. It looks only when first asked, since plain iterations need not know. */
+bool system_is_symmetric(linear_system *system);
+
+static inline bool system_has_entries(const linear_system *system)
+{
+    return system->resident != NULL;
+}
+
+#endif
