@@ -19,6 +19,7 @@ struct precond {
     const row_space *space;
     backend *backend;
     csr_view a;
+    bool exactly_symmetric;
     scope *memory, *numbers;
     void *state;
     const double *diagonal;
@@ -26,6 +27,9 @@ struct precond {
     char name[96];
 };
 
-extern const precond_method jacobi_method;
+extern const precond_method jacobi_method, block_jacobi_method, ilu_method, amg_method;
+
+/* Sets found[kind] for each of the DIAGONAL_KINDS that A has. */
+ritz_status precond_survey_diagonal(const precond *p, int32_t *found);
 
 #endif

@@ -14,13 +14,47 @@ static ritz_status take_matrix(precond *p, const resident_matrix *a)
 {
     scope_close(p->numbers);
     p->a = a->sparse;
-    return a->dense.data ? csr_from_dense(p->numbers, p->backend, a->dense, &p->a) : RITZ_OK;
+    p->exactly_symmetric = a->symmetric;
+    return a->is_dense ? csr_from_dense(p->numbers, p->backend, a->dense, &p->a) : RITZ_OK;
+}
+
+static ritz_status check_options(const precond_options *o, const row_space *space)
+{
+    if ((unsigned)o->kind > PRECOND_AMG || (unsigned)o->ordering > ORDERING_COLOURS)
+        return FAIL(RITZ_BAD_INPUT, "there is no such preconditioner or ordering");
+    if (o->block_size < 0 || o->block_size > LARGEST_BLOCK)
+        return FAIL(RITZ_BAD_INPUT, "a block has 1 to %d unknowns, not %d", LARGEST_BLOCK, o->block_size);
+    if (!o->coordinates)
+        return RITZ_OK;
+    if (o->dimensions < 1 || o->dimensions > 3)
+        return FAIL(RITZ_BAD_INPUT, "a point has 1 to 3 coordinates, not %d", o->dimensions);
+    if (o->points < 1 || space->local % o->points != 0 || space->local / o->points > LARGEST_BLOCK)
+        return FAIL(RITZ_BAD_INPUT,
+                    "the coordinates are of %" PRId64 " points, and %" PRId64
+                    " unknowns do not give each the same number, from 1 to %d",
+                    o->points, space->local, LARGEST_BLOCK);
+    for (int64_t k = 0; k < o->points * o->dimensions; k++)
+        if (!isfinite(o->coordinates[k]))
+            return FAIL(RITZ_BAD_INPUT, "a coordinate of point %" PRId64 ", counted from 0, is not finite",
+                        k / o->dimensions);
+    return RITZ_OK;
+}
+
+ritz_status precond_survey_diagonal(const precond *p, int32_t *found)
+{
+    LOCAL_SCOPE(temporary);
+    int32_t *counters = counters_create(&temporary, p->backend, DIAGONAL_KINDS);
+    TRY(temporary.status);
+    TRY(RUN_STEP(p->backend, survey_diagonal, p->a.rows, p->a, counters));
+    return counters_read(p->backend, counters, DIAGONAL_KINDS, found);
 }
 
 ritz_status precond_create(scope *s, const resident_matrix *a, const row_space *space,
                            const precond_options *options, precond **result)
 {
-    static const precond_method *const methods[PRECOND_AMG + 1] = {[PRECOND_JACOBI] = &jacobi_method};
+    static const precond_method *const methods[] = {NULL, &jacobi_method, &block_jacobi_method, &ilu_method,
+                                                    &amg_method};
+    TRY(check_options(options, space));
     precond *p = NEW(s, precond, 1);
     scope *memory = scope_child(s), *numbers = scope_child(s);
     TRY(s->status);
@@ -33,10 +67,8 @@ ritz_status precond_create(scope *s, const resident_matrix *a, const row_space *
                    .op = {apply, p},
                    .name = "none"};
     *result = p;
-    if (options->kind == PRECOND_NONE)
-        return RITZ_OK;
     if (!p->method)
-        return FAIL(RITZ_BAD_INPUT, "this preconditioner is not built yet");
+        return RITZ_OK;
     TRY(take_matrix(p, a));
     TRY(p->method->analyse(p));
     return p->method->compute(p);

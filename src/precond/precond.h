@@ -14,9 +14,9 @@ typedef enum { ORDERING_AUTO, ORDERING_LEVELS, ORDERING_COLOURS } precond_orderi
 /* Zeros are the defaults. */
 typedef struct {
     precond_kind kind;
-    bool symmetric; /* A is; the operator is then symmetric positive definite, as CG and MINRES need */
     precond_ordering ordering;
     int block_size;   /* consecutive unknowns that belong to one node, up to 8; 0 detects it */
+    bool symmetric;   /* A is; the operator is then symmetric positive definite, as CG and MINRES need */
     bool double_only; /* AMG keeps no level in float32 */
     /* For AMG's rigid-body modes: points × dimensions, on the host, read only by precond_create. Each point
      * is a node, and stands for rows / points consecutive unknowns. */

@@ -1,21 +1,22 @@
-#include "backend/cpu/cpu.h"
-#include "backend/kernels_algebra.h"
+#include "backend/cpu/algebra.h"
 
 /* An item is about a row's worth of work. */
 enum { PARALLEL_ITEMS = PARALLEL_WORK / 16 };
 
 /* Each thread's copy of the arguments can stay in registers. */
+// clang-format off
 #define DEFINE_STEP(name)                                                                                    \
     static ritz_status cpu_##name(device *d, int64_t items, const name##_arguments *arguments)               \
     {                                                                                                        \
         const name##_arguments own = *arguments;                                                             \
-        _Pragma("omp parallel for firstprivate(own) if (items >= PARALLEL_ITEMS)") for (int64_t i = 0;       \
-                                                                                        i < items; i++)      \
+        _Pragma("omp parallel for firstprivate(own) if (items >= PARALLEL_ITEMS)")                           \
+        for (int64_t i = 0; i < items; i++)                                                                  \
             name##_step(&own, i);                                                                            \
         return RITZ_OK;                                                                                      \
     }
+// clang-format on
 #define LIST_STEP(name) .name = cpu_##name,
 
 ALGEBRA_STEPS(DEFINE_STEP)
 
-const struct algebra_kernels cpu_algebra_kernels = {ALGEBRA_STEPS(LIST_STEP)};
+const struct algebra_kernels cpu_algebra_kernels = {LIST_ALGEBRA_KERNELS(cpu_), ALGEBRA_STEPS(LIST_STEP)};

@@ -1,5 +1,4 @@
-#include "backend/cuda/cuda.cuh"
-#include "backend/kernels_algebra.h"
+#include "backend/cuda/algebra.cuh"
 
 template <typename arguments, void (*step)(const arguments *, int64_t)>
 __global__ static void each_item(int64_t items, const __grid_constant__ arguments own)
@@ -19,4 +18,4 @@ static ritz_status run_step(device *d, int64_t items, const arguments *own)
 
 #define LIST_STEP(name) .name = run_step<name##_arguments, name##_step>,
 
-const struct algebra_kernels cuda_algebra_kernels = {ALGEBRA_STEPS(LIST_STEP)};
+const struct algebra_kernels cuda_algebra_kernels = {LIST_ALGEBRA_KERNELS(cuda_), ALGEBRA_STEPS(LIST_STEP)};
