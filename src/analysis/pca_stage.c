@@ -1,0 +1,230 @@
+/* One stage: the largest eigenpairs of G = P (BᵀB + τ) P, where P takes out the vectors found. */
+#include "analysis/pca_search.h"
+#include "base/arithmetic.h"
+#include "eigen/eigen.h"
+
+enum { ALWAYS_WHOLE_ORDER = 300, WHOLE_SHARE = 5, POWER_STEPS = 3, POWER_WIDTH = 4, POWER_SEED = 7 };
+
+/* A stage need not resolve values below this share of its largest: the next one will. */
+static const double least_lift = 1e-6;
+
+typedef struct {
+    pca_search *search;
+    view gram;           /* BᵀB, if it is formed */
+    double lift;         /* τ, which also keeps the found vectors, at zero, below all others */
+    ritz_status failure; /* of a product that the eigensolver asked for */
+} stage;
+
+void pca_search_enter(pca_search *search, const char *phase)
+{
+    const ritz_pca_options *o = search->options;
+    const ritz_progress progress = {phase, search->iterations, search->found.size, o->count};
+    profile_enter(search->short_side->backend->profile, phase);
+    if (o->progress && o->progress(o->progress_user, &progress) != 0)
+        search->stop = RITZ_INTERRUPTED;
+}
+
+static ritz_status project(const pca_search *search, block x)
+{
+    LOCAL_SCOPE(temporary);
+    if (search->found.size == 0)
+        return RITZ_OK;
+    double *coefficients = NEW(&temporary, double, (int64_t)search->found.size * x.width);
+    TRY(temporary.status);
+    return basis_project_out(&search->found, x, x, coefficients);
+}
+
+static ritz_status apply(void *state, product_mode mode, block x, block y)
+{
+    LOCAL_SCOPE(temporary);
+    (void)mode;
+    const stage *g = state;
+    const pca_search *search = g->search;
+    const block rest = block_create(&temporary, x.space, x.width);
+    const block image = block_create(&temporary, search->long_side, g->gram.data ? 0 : x.width);
+    TRY(temporary.status);
+    TRY(block_copy(x, rest));
+    TRY(project(search, rest));
+    if (g->gram.data) {
+        TRY(KERNEL(x.space->backend, gemm, 1, AS_IS, g->gram, AS_IS, block_view(rest), 0, block_view(y)));
+    } else {
+        TRY(centred_table_multiply(search->table, search->forward, rest, image));
+        TRY(centred_table_multiply(search->table, search->forward == AS_IS ? TRANSPOSED : AS_IS, image, y));
+    }
+    TRY(block_add(g->lift, rest, 1, y));
+    return project(search, y);
+}
+
+static int apply_for_solver(void *state, int64_t order, int width, const double *x, double *y)
+{
+    stage *g = state;
+    const row_space *space = g->search->short_side;
+    (void)order;
+    g->failure =
+        apply(g, PRODUCT_PLAIN, (block){space, (double *)x, width, width}, (block){space, y, width, width});
+    return g->failure != RITZ_OK;
+}
+
+static ritz_status mirror_upper_triangle(backend *b, view a)
+{
+    LOCAL_SCOPE(temporary);
+    const view mirrored = view_create(b, &temporary, a.rows, a.rows),
+               diagonal = {a.data, a.rows, 1, a.stride + 1};
+    TRY(temporary.status);
+    TRY(KERNEL(b, gather, TRANSPOSED, a, NULL, mirrored));
+    TRY(KERNEL(b, add, 1, mirrored, 1, a));
+    return KERNEL(b, add, 0.5, diagonal, 0, diagonal);
+}
+
+/* In panels of about a second, so that it can be interrupted. */
+static ritz_status form_gram(scope *s, stage *g)
+{
+    pca_search *search = g->search;
+    const centred_table *t = search->table;
+    backend *b = t->rows.backend;
+    const int64_t m = search->short_side->global, n = search->long_side->global;
+    const int64_t panel = most(1024, (int64_t)((backend_is_host(b) ? 4e10 : 4e13) / (double)(m * m)));
+    g->gram = view_create(b, s, m, m);
+    TRY(s->status);
+    TRY(KERNEL(b, fill, 0, 0, g->gram));
+    for (int64_t first = 0; first < n; first += panel) {
+        const int64_t count = least(panel, n - first);
+        pca_search_enter(search, "gram");
+        if (search->stop != RITZ_OK)
+            return RITZ_OK;
+        if (search->forward == AS_IS)
+            TRY(KERNEL(b, syrk, 1, TRANSPOSED, view_rows(t->dense, first, count), g->gram));
+        else
+            TRY(KERNEL(b, syrk, 1, AS_IS, view_part(t->dense, 0, m, first, count), g->gram));
+    }
+    if (t->offsets.data)
+        TRY(KERNEL(b, syrk, -(double)n, AS_IS, block_view(t->offsets), g->gram));
+    return mirror_upper_triangle(b, g->gram);
+}
+
+/* By a few steps of the power method, which err on the low side. */
+static ritz_status estimate_largest(stage *g, double *largest)
+{
+    LOCAL_SCOPE(temporary);
+    block x = block_create(&temporary, g->search->short_side, POWER_WIDTH),
+          y = block_create(&temporary, g->search->short_side, POWER_WIDTH);
+    TRY(temporary.status);
+    TRY(block_random(POWER_SEED, -1, 1, y));
+    double lengths[POWER_WIDTH];
+    TRY(block_dots(y, y, lengths));
+    for (int step = 0; step < POWER_STEPS; step++) {
+        for (int c = 0; c < POWER_WIDTH; c++)
+            lengths[c] = lengths[c] > 0 ? 1 / sqrt(lengths[c]) : 0;
+        TRY(block_add_scaled_columns(y, lengths, 0, x));
+        TRY(apply(g, PRODUCT_PLAIN, x, y));
+        TRY(block_dots(y, y, lengths));
+    }
+    *largest = 0;
+    for (int c = 0; c < POWER_WIDTH; c++)
+        *largest = larger(*largest, sqrt(lengths[c]));
+    return RITZ_OK;
+}
+
+static ritz_status solve_whole(stage *g, block wanted)
+{
+    LOCAL_SCOPE(temporary);
+    const row_space *space = wanted.space;
+    const int m = (int)space->global;
+    TRY(backend_require(space->backend, 3.0 * sizeof(double) * m * m, "the covariance matrix"));
+    const block whole = block_create(&temporary, space, m);
+    double *values = NEW(&temporary, double, m);
+    int32_t *order = NEW(&temporary, int32_t, wanted.width);
+    TRY(temporary.status);
+    for (int c = 0; c < wanted.width; c++)
+        order[c] = m - 1 - c;
+    const int32_t *picks = backend_borrow(space->backend, &temporary, order, wanted.width, sizeof *order);
+    TRY(temporary.status);
+    TRY(KERNEL(space->backend, fill, 0, 1, block_view(whole)));
+    if (g->gram.data)
+        TRY(KERNEL(space->backend, add, 1, g->gram, g->lift, block_view(whole)));
+    else
+        TRY(operator_apply_wide(&(linear_operator){apply, g}, whole, whole));
+    TRY(KERNEL(space->backend, symmetric_eigen, block_view(whole), true, values));
+    return KERNEL(space->backend, gather, TRANSPOSED, block_view(whole), picks, block_view(wanted));
+}
+
+static void release_result(void *owner, void *result)
+{
+    (void)owner;
+    eigen_free_result(result);
+}
+
+static ritz_status solve_by_lanczos(stage *g, double tolerance, block wanted, int *count)
+{
+    LOCAL_SCOPE(temporary);
+    pca_search *search = g->search;
+    const ritz_pca_options *o = search->options;
+    backend *b = wanted.space->backend;
+    const matrix gram = {.kind = MATRIX_CALLBACK,
+                         .rows = wanted.space->global,
+                         .columns = wanted.space->global,
+                         .apply = apply_for_solver,
+                         .user = g,
+                         .callback_memory = backend_is_host(b) ? RITZ_HOST_MEMORY : RITZ_DEVICE_MEMORY};
+    const ritz_eig_options request = {.count = wanted.width,
+                                      .which = RITZ_LARGEST,
+                                      .tolerance = tolerance,
+                                      .max_iterations = most(1, o->max_iterations - search->iterations),
+                                      .seed = o->seed,
+                                      .progress = o->progress,
+                                      .progress_user = o->progress_user};
+    ritz_eig_result *r = NULL;
+    const ritz_status status = eigen_solve(b, &gram, NULL, &request, &r);
+    if (!r)
+        return status == RITZ_CALLBACK_FAILED ? FAIL(g->failure, "a product with the table failed") : status;
+    TRY(scope_adopt(&temporary, release_result, NULL, r));
+    search->stop = status;
+    search->iterations += r->iterations;
+    /* Pairs that are not known to be the leading ones would be reported under the wrong ranks. */
+    *count = status == RITZ_OK || r->count < wanted.width ? (int)r->count : 0;
+    const block ascending = block_create(&temporary, wanted.space, *count);
+    int32_t *order = NEW(&temporary, int32_t, *count);
+    TRY(temporary.status);
+    for (int c = 0; c < *count; c++)
+        order[c] = *count - 1 - c;
+    TRY(block_upload(r->vectors, ascending));
+    return block_gather(ascending, order, block_columns(wanted, 0, *count));
+}
+
+/* The product costs as much as m / 4 vectors of Lanczos, and runs several times as fast. */
+static bool repays_gram(const pca_search *search)
+{
+    const double m = (double)search->short_side->global;
+    return search->found.size == 0 && !search->table->sparse &&
+           m <= 3000 + 100 * (double)search->options->count &&
+           backend_require(search->short_side->backend, 4 * sizeof(double) * m * m, "gram") == RITZ_OK;
+}
+
+ritz_status pca_stage_solve(pca_search *search, int *candidates)
+{
+    LOCAL_SCOPE(temporary);
+    stage g = {.search = search};
+    const int64_t m = search->short_side->global;
+    const block wanted = block_columns(search->found.storage, search->found.size,
+                                       (int)search->options->count - search->found.size);
+    const bool whole = m <= ALWAYS_WHOLE_ORDER || WHOLE_SHARE * (int64_t)wanted.width >= m;
+    *candidates = 0;
+    if (repays_gram(search))
+        TRY(form_gram(&temporary, &g));
+    if (!search->method)
+        search->method = whole ? "dense" : g.gram.data ? "lanczos (covariance matrix)" : "lanczos (table)";
+    pca_search_enter(search, "iterate");
+    if (search->stop != RITZ_OK)
+        return RITZ_OK;
+    double largest = 0;
+    TRY(estimate_largest(&g, &largest));
+    /* The lift puts the solver's own test above the rounding of the products. */
+    const double noise = pca_search_noise(search), tolerance = search->options->tolerance / 4;
+    g.lift = larger(least_lift * largest, (sqrt(largest) + noise) * noise / (whole ? 1e-3 : 4 * tolerance));
+    if (g.lift == 0)
+        g.lift = 1;
+    if (!whole)
+        return solve_by_lanczos(&g, tolerance, wanted, candidates);
+    *candidates = wanted.width;
+    return solve_whole(&g, wanted);
+}
