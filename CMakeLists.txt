@@ -29,6 +29,16 @@ if(RITZ_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+if(SKBUILD)
+  # A wheel keeps everything inside the Python package.
+  set(CMAKE_INSTALL_BINDIR ritz/bin)
+  set(CMAKE_INSTALL_LIBDIR ritz/lib)
+  set(CMAKE_INSTALL_INCLUDEDIR ritz/include)
+endif()
+include(GNUInstallDirs)
+# Dependencies outside the system's folders, the CUDA toolkit above all, are still found once installed.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
 include(cmake/Dependencies.cmake)
 include(cmake/Cuda.cmake)
 
@@ -38,6 +48,9 @@ file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(ritz_command ${cli_sources})
 set_target_properties(ritz_command PROPERTIES OUTPUT_NAME ritz)
 target_link_libraries(ritz_command PRIVATE ritz deps::jansson m)
+
+include(cmake/Install.cmake)
+include(cmake/PythonTree.cmake)
 
 if(RITZ_TESTS)
   enable_testing()

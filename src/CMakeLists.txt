@@ -31,8 +31,11 @@ endif()
 
 add_library(ritz SHARED)
 target_link_libraries(ritz PRIVATE ritz_core deps::mumps)
-target_include_directories(ritz INTERFACE ${PROJECT_SOURCE_DIR}/include)
-set_target_properties(ritz PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+add_library(ritz::ritz ALIAS ritz)
+target_include_directories(ritz INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+if(NOT SKBUILD) # a wheel cannot hold links
+  set_target_properties(ritz PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+endif()
 target_link_options(ritz PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 
 if(RITZ_WITH_CUDA)

@@ -14,7 +14,7 @@ function(ritz_suite name)
   foreach(device IN LISTS arg_DEVICES)
     add_test(NAME ${device}.${name} COMMAND ${arg_COMMAND})
     set_tests_properties(${device}.${name} PROPERTIES LABELS ${device} SKIP_RETURN_CODE 77
-      ENVIRONMENT "RITZ_TEST_DEVICE=${device};RITZ_BUILD=${PROJECT_BINARY_DIR};${arg_ENVIRONMENT}")
+      ENVIRONMENT "RITZ_TEST_DEVICE=${device};RITZ_BUILD=${PROJECT_BINARY_DIR};PYTHONPATH=${PROJECT_BINARY_DIR}/python;${arg_ENVIRONMENT}")
   endforeach()
 endfunction()
 
@@ -34,6 +34,7 @@ if(RITZ_SANITIZE)
   execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so OUTPUT_VARIABLE asan OUTPUT_STRIP_TRAILING_WHITESPACE)
   set(python_environment "LD_PRELOAD=${asan} libstdc++.so.6" ASAN_OPTIONS=detect_leaks=0)
 endif()
+set(python_environment ${python_environment} PARENT_SCOPE) # for the examples
 set(host_only_suites files models)
 file(GLOB python_suites CONFIGURE_DEPENDS test_*.py)
 foreach(source IN LISTS python_suites)

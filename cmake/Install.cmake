@@ -1,0 +1,29 @@
+# What `cmake --install` and a wheel hold. The library finds its CUDA module beside itself.
+include(CMakePackageConfigHelpers)
+
+file(GLOB headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/ritz_*.h)
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(ritz_command PROPERTIES INSTALL_RPATH $ORIGIN/${bin_to_lib})
+
+install(TARGETS ritz EXPORT ritz INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS ritz_command)
+install(FILES include/ritz.h ${headers} TYPE INCLUDE)
+if(RITZ_WITH_CUDA)
+  install(TARGETS ritz_cuda DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endif()
+
+if(SKBUILD)
+  install(DIRECTORY python/ DESTINATION . PATTERN __pycache__ EXCLUDE)
+  return()
+endif()
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/ritz)
+install(EXPORT ritz NAMESPACE ritz:: FILE ritz-config.cmake DESTINATION ${package_folder})
+write_basic_package_version_file(ritz-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/ritz-config-version.cmake DESTINATION ${package_folder})
+
+# Relative to the file itself, so that it holds for `cmake --install --prefix` and after a move.
+file(RELATIVE_PATH pc_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cmake/ritz.pc.in ritz.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/ritz.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+install(FILES LICENSE TYPE DOC)

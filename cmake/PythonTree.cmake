@@ -1,0 +1,13 @@
+# Lays the Python package out under BUILD/python as a wheel does, in links, so that PYTHONPATH can name it.
+set(tree ${PROJECT_BINARY_DIR}/python)
+file(REMOVE_RECURSE ${tree})
+file(MAKE_DIRECTORY ${tree}/ritz/bin ${tree}/ritz/lib)
+file(GLOB_RECURSE modules CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/python ${PROJECT_SOURCE_DIR}/python/*.py)
+foreach(module IN LISTS modules)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/python/${module} ${tree}/${module} SYMBOLIC)
+endforeach()
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${tree}/ritz/include SYMBOLIC)
+file(CREATE_LINK ${PROJECT_BINARY_DIR}/ritz ${tree}/ritz/bin/ritz SYMBOLIC)
+foreach(library libritz.so libritz_cuda.so)
+  file(CREATE_LINK ${PROJECT_BINARY_DIR}/${library} ${tree}/ritz/lib/${library} SYMBOLIC)
+endforeach()

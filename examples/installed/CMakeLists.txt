@@ -1,0 +1,7 @@
+# A project of its own, which uses an installed Ritz.
+cmake_minimum_required(VERSION 3.25)
+project(solid LANGUAGES C)
+
+find_package(ritz 0.1 REQUIRED)
+add_executable(solid ../solid.c)
+target_link_libraries(solid PRIVATE ritz::ritz)

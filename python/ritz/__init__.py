@@ -1,0 +1,39 @@
+"""Verified eigenpairs of large matrices, on CPUs and NVIDIA GPUs.
+
+`eigsh`, `eigs`, `eigh`, `cg`, `minres`, `bicgstab` and `gmres` stand in for SciPy's, and add `device=`.
+`modes`, `cluster`, `pca` and `read` do what the commands do.
+"""
+
+from ._analysis import Clusters, Components, cluster, pca
+from ._errors import DeviceError, Error, FileError, InputError, Interrupted, NoConvergence, OutOfMemoryError
+from ._files import read
+from ._general import eigs
+from ._library import c as _c
+from ._library import release_memory
+from ._linear import bicgstab, cg, gmres, minres
+from ._symmetric import eigh, eigsh
+
+__version__: str = _c.ritz_version().decode()
+
+__all__ = [
+    "Clusters",
+    "Components",
+    "DeviceError",
+    "Error",
+    "FileError",
+    "InputError",
+    "Interrupted",
+    "NoConvergence",
+    "OutOfMemoryError",
+    "bicgstab",
+    "cg",
+    "cluster",
+    "eigh",
+    "eigs",
+    "eigsh",
+    "gmres",
+    "minres",
+    "pca",
+    "read",
+    "release_memory",
+]

@@ -1,0 +1,164 @@
+"""SciPy's eigs."""
+
+import operator
+from typing import Any, Literal
+
+import numpy as np
+import numpy.typing as npt
+import scipy.sparse
+
+from ._errors import InputError
+from ._library import Call, c
+from ._linear import inverse
+from ._matrices import Operator, calling, is_operator, matrix, order_of, product
+from ._pairs import Pairs, Pencil, apply_arpack_arguments, options_for
+from ._places import HOST, Array, Place, is_single, place_of
+from ._symmetric import check_inverses
+
+# The library has no order by the imaginary part, so those two take the whole spectrum.
+_ENDS = {"LM": c.RITZ_MAGNITUDE, "SM": c.RITZ_NEAREST, "LR": c.RITZ_LARGEST, "SR": c.RITZ_SMALLEST}
+
+
+def _most_wanted(which: str, values: npt.NDArray[Any], k: int) -> npt.NDArray[np.intp]:
+    """As in ARPACK for a real matrix, the imaginary part counts by its size."""
+    sizes = {"M": np.abs(values), "R": values.real, "I": np.abs(values.imag)}[which[1]]
+    return np.lexsort((-values.imag, -sizes if which[0] == "L" else sizes))[:k]
+
+
+def _unpack_conjugates(found: Pairs) -> Pairs:
+    """The library gives the real and the imaginary part of one vector in the two columns of a conjugate pair."""
+    if found.vectors is None:
+        return found
+    values, place = found.values, found.place
+    real, imaginary = np.arange(len(values)), np.arange(len(values))
+    waiting: dict[complex, list[int]] = {}
+    for j in np.flatnonzero(values.imag):
+        if partners := waiting.get(values[j].conjugate()):
+            first = partners.pop()  # the pairs of a repeated value nest
+            real[j], imaginary[first] = first, j
+        else:
+            waiting.setdefault(values[j], []).append(int(j))
+    signs = place.give(1j * np.sign(values.imag))
+    x = found.vectors[:, place.give(real)] + found.vectors[:, place.give(imaginary)] * signs
+    return Pairs(values, x / (abs(x) ** 2).sum(0) ** 0.5, place)
+
+
+def _on_host(a: Array) -> Any:
+    place = place_of(a)
+    if not place.is_sparse(a):
+        return scipy.sparse.csr_matrix(HOST.packed(a))
+    offsets, indices, values = map(place.to_host, place.csr(a))
+    return scipy.sparse.csr_matrix((values.astype(float), indices, offsets), shape=tuple(a.shape))
+
+
+def _shifted(A: Array, M: Array, sigma: complex, place: Place) -> Array:
+    """A - sigma M. For a complex sigma it has twice the order, and acts on the real parts above the imaginary ones."""
+    n = order_of(A)
+    if not is_operator(A) and not is_operator(M):
+        mass = scipy.sparse.identity(n) if M is None else _on_host(M)
+        real = _on_host(A) - sigma.real * mass
+        return scipy.sparse.bmat([[real, sigma.imag * mass], [-sigma.imag * mass, real]]) if sigma.imag else real
+
+    def apply(x: Array) -> Array:
+        parts = [x[:n], x[n:]] if sigma.imag else [x]
+        masses = parts if M is None else [product(M, part, place) for part in parts]
+        y = [product(A, part, place) - sigma.real * mass for part, mass in zip(parts, masses, strict=True)]
+        return place.xp.vstack([y[0] + sigma.imag * masses[1], y[1] - sigma.imag * masses[0]]) if sigma.imag else y[0]
+
+    return Operator((2 * n, 2 * n) if sigma.imag else (n, n), place, apply)
+
+
+def _shift_inverted(call: Call, A: Array, M: Array, sigma: complex, OPinv: Array, imaginary: bool) -> Operator:
+    """The real or the imaginary part of (A - sigma M)⁻¹ M."""
+    n, place = order_of(A), place_of(A, M, OPinv)
+    solver = inverse(call, _shifted(A, M, sigma, place)) if OPinv is None else OPinv
+
+    def apply(x: Array) -> Array:
+        x = x if M is None else product(M, x, place)
+        if OPinv is not None or not sigma.imag:
+            return product(solver, x, place)
+        y = product(solver, place.xp.vstack([x, 0 * x]), place)
+        return y[n:] if imaginary else y[:n]
+
+    return Operator((n, n), place, apply)
+
+
+def _rayleigh_quotients(A: Array, M: Array, found: Pairs) -> npt.NDArray[Any]:
+    place, x = found.place, found.vectors
+
+    def form(a: Array) -> npt.NDArray[Any]:
+        y = x if a is None else product(a, x.real, place) + 1j * product(a, x.imag, place)
+        return np.asarray(place.to_host((x.conj() * y).sum(0)))
+
+    return np.asarray(form(A) / form(M))
+
+
+def _search(call: Call, op: Array, which: str, k: int, options: Any) -> Pairs:
+    n, place = order_of(op), place_of(op)
+    if which not in _ENDS and is_operator(op):
+        op = product(op, np.eye(n), place)
+    handle = matrix(call, op, products_only=which in _ENDS and which != "SM")
+    pencil = Pencil(call, place, n, handle, None, options)
+    found = _unpack_conjugates(pencil.solve(_ENDS.get(which, c.RITZ_ALL), k if which in _ENDS else n))
+    return found.take(_most_wanted(which, found.values - options.shift, k))
+
+
+def eigs(
+    A: Array,
+    k: int = 6,
+    M: Array = None,
+    sigma: complex | None = None,
+    which: Literal["LM", "SM", "LR", "SR", "LI", "SI"] = "LM",
+    v0: Array = None,
+    ncv: int | None = None,
+    maxiter: int | None = None,
+    tol: float = 0,
+    return_eigenvectors: bool = True,
+    Minv: Array = None,
+    OPinv: Array = None,
+    OPpart: Literal["r", "i"] | None = None,
+    rng: Any = None,
+    *,
+    device: str = "auto",
+) -> Any:
+    """Finds k eigenpairs of A x = w M x for a real square A, as `scipy.sparse.linalg.eigs` does.
+
+    See `eigsh` for most arguments. `which` is the largest or smallest magnitude, real part or imaginary part; the last
+    computes the whole spectrum. `sigma` may be complex, and `OPpart` then picks the real or the imaginary part of the
+    shifted inverse.
+
+    Returns:
+        The complex values, most wanted first, and the vectors as columns of unit length; or the values alone, most
+        wanted last.
+
+    Raises:
+        NoConvergence, Interrupted: With the pairs that did pass.
+    """
+    n, k = order_of(A, M=M, Minv=Minv, OPinv=OPinv), operator.index(k)
+    shift = None if sigma is None else complex(sigma)
+    if which not in (*_ENDS, "LI", "SI"):
+        raise InputError(f"which is one of LM, SM, LR, SR, LI and SI, not {which!r}")
+    if OPpart not in (None, "r", "i") or (OPpart and shift is None) or (OPpart == "i" and not np.imag(shift or 0)):
+        raise InputError(f"OPpart is 'r' with a sigma, or 'i' with a complex one; not {OPpart!r}")
+    check_inverses(M, sigma, Minv, OPinv)
+    options = options_for(n, tol, A, M, Minv, OPinv)
+    options.nonsymmetric = True
+    apply_arpack_arguments(options, n, k, v0, ncv, maxiter, rng)
+    place = place_of(A, M, OPinv, Minv)
+    is_plain = M is None and OPinv is None and not is_operator(A)
+    if shift is None and which == "SM" and not is_plain:
+        shift, which = 0j, "LM"
+    with calling(device, place) as call:
+        if shift is None and M is not None:
+            solver = inverse(call, M, definite=True) if Minv is None else Minv
+            op = Operator((n, n), place, lambda x: product(solver, product(A, x, place), place))
+            found = _search(call, op, which, k, options)
+        elif shift is None or (is_plain and which == "LM" and not shift.imag):
+            options.shift, options.values_only = (shift or 0).real, not return_eigenvectors
+            found = _search(call, A, which if shift is None else "SM", k, options)
+        else:
+            found = _search(call, _shift_inverted(call, A, M, shift, OPinv, OPpart == "i"), which, k, options)
+            found.values = _rayleigh_quotients(A, M, found) if shift.imag else shift + 1 / found.values
+        if not return_eigenvectors:
+            found = found.take(np.arange(len(found.values))[::-1].copy())
+        return found.finish(call, "complex64" if is_single(A) else "complex128", return_eigenvectors)

@@ -1,0 +1,166 @@
+"""Loads the library, and runs its calls: contexts, signals, callbacks and statuses."""
+
+import contextlib
+import ctypes
+import os
+import signal
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from types import FrameType
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+from . import _errors
+from ._header import Declarations
+
+HOME = Path(__file__).parent
+
+# Sequential MUMPS has stand-ins with MPI's names. Local loading hides them from mpi4py. Where a real Fortran MPI is
+# already visible, MUMPS would call that, so it is bound to its own. Not always: that also bypasses a preloaded malloc.
+_MODE = os.RTLD_LOCAL | (os.RTLD_DEEPBIND if hasattr(ctypes.CDLL(None), "mpi_comm_rank_") else 0)
+
+# ctypes releases the GIL during each call.
+c = Declarations(HOME / "include" / "ritz.h", ctypes.CDLL(str(HOME / "lib" / "libritz.so"), _MODE))
+
+_EXCEPTIONS: dict[int, type[_errors.Error]] = {
+    c.RITZ_BAD_INPUT: _errors.InputError,
+    c.RITZ_NO_MEMORY: _errors.OutOfMemoryError,
+    c.RITZ_DEVICE_ERROR: _errors.DeviceError,
+    c.RITZ_IO_ERROR: _errors.FileError,
+}
+_GUARDED_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGALRM)
+
+# Opening a GPU takes longer than most solves, so contexts are kept. Each serves one call at a time.
+_idle_contexts: dict[str, list[ctypes.c_void_p]] = {}
+
+
+def release_memory() -> None:
+    """Gives back the GPU memory that finished calls have kept for later ones."""
+    for contexts in list(_idle_contexts.values()):
+        with contextlib.suppress(IndexError):
+            while True:
+                c.ritz_context_free(contexts.pop())
+
+
+def text(raw: bytes) -> str:
+    return raw.decode(errors="replace")
+
+
+def texts(array: Any, count: int) -> list[str]:
+    return [text(raw) for raw in array[:count]] if array else []
+
+
+class Owned:
+    """A result that the library allocated. It lasts as long as any array that views it."""
+
+    def __init__(self, kind: Any, free: Callable[[Any], None]) -> None:
+        self.pointer = ctypes.POINTER(kind)()
+        self._free = free
+
+    def __del__(self) -> None:
+        self._free(self.pointer)
+
+    def array(self, address: int | None, *shape: int, dtype: npt.DTypeLike = np.float64) -> npt.NDArray[Any]:
+        return host_view(address, shape, dtype, self)
+
+
+class _Memory:
+    def __init__(self, interface: dict[str, Any], owner: object) -> None:
+        self.__array_interface__ = interface
+        self.owner = owner
+
+
+def host_view(address: int | None, shape: tuple[int, ...], dtype: npt.DTypeLike, owner: object) -> npt.NDArray[Any]:
+    if 0 in shape:
+        return np.empty(shape, dtype)
+    interface = {"version": 3, "shape": shape, "typestr": np.dtype(dtype).str, "data": (address, False)}
+    return np.asarray(_Memory(interface, owner))
+
+
+class Call(contextlib.ExitStack):
+    """One call of the package, with the context that it runs in and everything that must be freed after it."""
+
+    def __init__(self, device: str) -> None:
+        super().__init__()
+        self.device = device
+        self.context = ctypes.c_void_p()
+        self.held: list[object] = []
+        self._raised: BaseException | None = None
+        self._status = c.RITZ_OK
+        self._message = ""
+
+    def __enter__(self) -> "Call":
+        idle = _idle_contexts.setdefault(self.device, [])
+        try:
+            self.context = idle.pop()
+        except IndexError:
+            options = c.ritz_context_defaults()
+            options.device = self.device.encode()
+            self.check(c.ritz_context_create(options, self.context))
+        self.callback(idle.append, self.context)
+        return self
+
+    def guarded(self, kind: Any, function: Callable[..., object]) -> Any:
+        """A C callback that asks the library to stop once it, another callback or a signal's handler has raised."""
+
+        def run(_user: object, *arguments: Any) -> int:
+            try:
+                function(*arguments)
+            except BaseException as error:
+                self._raised = self._raised or error
+                return 1
+            return kind is not c.ritz_apply_callback and self._raised is not None
+
+        self.held.append(kind(run))
+        return self.held[-1]
+
+    def progress(self) -> Any:
+        """Python handles signals only while it runs, so the library must call back even with nothing to show."""
+        return self.guarded(c.ritz_progress_callback, lambda _progress: None)
+
+    def _defer_signals(self, stack: contextlib.ExitStack) -> None:
+        """A handler runs as a callback is entered, outside any `try`, where ctypes would swallow what it raises."""
+
+        def handle(number: int, frame: FrameType | None) -> None:
+            try:
+                handlers[number](number, frame)
+            except BaseException as error:
+                self._raised = self._raised or error
+
+        handlers: dict[int, Callable[[int, FrameType | None], object]] = {}
+        for number in _GUARDED_SIGNALS if threading.current_thread() is threading.main_thread() else ():
+            if callable(handler := signal.getsignal(number)):
+                handlers[number] = handler
+                stack.callback(signal.signal, number, signal.signal(number, handle))
+
+    def solve(self, function: Callable[..., int], *arguments: Any) -> None:
+        """Runs a function that may end with a partial result. `finish` then raises for that."""
+        with contextlib.ExitStack() as stack:
+            self._defer_signals(stack)
+            self._status = function(*arguments)
+            self._message = text(c.ritz_message())
+        if self._status not in (c.RITZ_OK, c.RITZ_NOT_CONVERGED, c.RITZ_INTERRUPTED):
+            raise self._raised or _EXCEPTIONS.get(self._status, _errors.Error)(self._message)
+
+    @property
+    def stopped_short(self) -> bool:
+        return self._status != c.RITZ_OK or self._raised is not None
+
+    def raise_if_stopped(self, result: Any, *pairs: Any) -> None:
+        if isinstance(self._raised, KeyboardInterrupt):
+            raise _errors.Interrupted(self._message if self._status else "interrupted", result, *pairs)
+        if self._raised:
+            raise self._raised
+
+    def finish(self, result: Any, *pairs: Any) -> None:
+        self.raise_if_stopped(result, *pairs)
+        if self._status != c.RITZ_OK:
+            raise _errors.NoConvergence(self._message, result, *pairs)
+
+    @staticmethod
+    def check(status: int) -> None:
+        if status != c.RITZ_OK:
+            raise _EXCEPTIONS.get(status, _errors.Error)(text(c.ritz_message()))

@@ -1,0 +1,124 @@
+"""From the caller's matrices and operators to the library's."""
+
+import contextlib
+import ctypes
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ._errors import InputError
+from ._library import Call, c
+from ._places import Array, Place, device_name, place_of, refuse_complex
+
+
+@dataclass
+class Operator:
+    """A function of blocks of vectors that lie in `place`."""
+
+    shape: tuple[int, int]
+    place: Place
+    apply: Callable[[Array], Array]
+
+
+def is_operator(a: Array) -> bool:
+    return isinstance(a, Operator) or hasattr(a, "matvec")
+
+
+@contextlib.contextmanager
+def calling(device: object, place: Place) -> Iterator[Call]:
+    with place.entered(), Call(device_name(device, place)) as call:
+        yield call
+
+
+def shape_of(a: Array, name: str) -> tuple[int, int]:
+    shape = tuple(np.shape(a))
+    if len(shape) != 2:
+        raise InputError(f"{name} has shape {shape}, and a matrix has two dimensions")
+    if max(shape) >= 2**31:
+        raise InputError(f"{name} has shape {shape}, and each side must be below 2**31")
+    refuse_complex(a)
+    return int(shape[0]), int(shape[1])
+
+
+def order_of(a: Array, **others: Array) -> int:
+    """The order of a square matrix, which the others must share unless they are None."""
+    shape = shape_of(a, "the matrix")
+    if shape[0] != shape[1]:
+        raise InputError(f"expected a square matrix, and its shape is {shape}")
+    for name, other in others.items():
+        if other is not None and shape_of(other, name) != shape:
+            raise InputError(f"{name} has shape {shape_of(other, name)}, and must have {shape}")
+    return shape[0]
+
+
+def product(a: Array, x: Array, place: Place) -> Array:
+    """A x, for a block that lies in `place`, wherever A does."""
+    own = place_of(a)
+    x = own.packed(x)
+    if isinstance(a, Operator):
+        return place.packed(a.apply(x))
+    if is_operator(a):
+        # One vector at a time, as SciPy does: a matvec need not take columns, and may write to its argument.
+        columns = [own.packed(a.matvec(own.copy(x[:, j]))).reshape(-1) for j in range(x.shape[1])]
+        return place.packed(own.xp.stack(columns, 1) if columns else x)
+    if not own.is_sparse(a):
+        a = own.packed(a)
+    elif hasattr(a, "double"):
+        a = a.detach().double()
+    return place.packed(a @ x)
+
+
+def _create(call: Call, function: Callable[..., int], *arguments: Any) -> int:
+    handle = ctypes.c_void_p()
+    call.check(function(*arguments, handle))
+    call.callback(c.ritz_matrix_free, handle)
+    return handle.value or 0
+
+
+def _from_operator(call: Call, a: Array) -> int:
+    place = place_of(a)
+
+    def apply(order: int, width: int, x: int, y: int) -> None:
+        place.view(y, order, width)[...] = product(a, place.view(x, order, width), place)
+
+    callback = call.guarded(c.ritz_apply_callback, apply)
+    return _create(call, c.ritz_matrix_from_callback, a.shape[0], callback, None, place.memory)
+
+
+def _check_borrowed(place: Place, values: Array, offsets: Array = None, indices: Array = None) -> None:
+    """The library checks what it copies, but would read borrowed arrays out of bounds."""
+    if not bool(place.xp.isfinite(values).all()):
+        raise InputError("the matrix holds a NaN or an infinity")
+    if offsets is None:
+        return
+    if int(offsets[0]) != 0 or bool((offsets[1:] < offsets[:-1]).any()):
+        raise InputError("the row offsets of the sparse matrix do not ascend from 0")
+    if len(indices) and not 0 <= int(indices.min()) <= int(indices.max()) < len(offsets) - 1:
+        raise InputError("a column index of the sparse matrix is out of range")
+
+
+def matrix(call: Call, a: Array, *, products_only: bool = False) -> int | None:
+    """A handle that lasts as long as the call. With `products_only`, a square matrix on a GPU stays in its arrays."""
+    if a is None:
+        return None
+    if is_operator(a):
+        return _from_operator(call, a)
+    place = place_of(a)
+    rows, columns = shape_of(a, "the matrix")
+    borrow = products_only and place.gpu is not None
+    if not place.is_sparse(a):
+        arrays = [place.packed(a)]
+        function = c.ritz_matrix_borrow_dense if borrow else c.ritz_matrix_from_dense
+    else:
+        offsets, indices, values = place.csr(a)
+        if len(offsets) != rows + 1 or int(offsets[-1]) > min(len(indices), len(values)):
+            raise InputError("the arrays of the sparse matrix do not fit its shape")
+        arrays = [place.packed(offsets, "int64"), place.packed(indices, "int32"), place.packed(values)]
+        function = c.ritz_matrix_borrow_csr if borrow else c.ritz_matrix_from_csr
+    if borrow:
+        _check_borrowed(place, arrays[-1], *arrays[:-1])
+        call.held.append(arrays)
+    shape = [rows] if borrow else [rows, columns]
+    return _create(call, function, call.context, *shape, *map(place.address, arrays), place.memory)

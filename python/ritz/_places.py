@@ -1,0 +1,214 @@
+"""Where an array lives, and whose it is: NumPy's, CuPy's or PyTorch's."""
+
+import contextlib
+import ctypes
+import importlib
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+
+from ._errors import InputError
+from ._library import c, host_view
+
+# A NumPy, CuPy or PyTorch array; where it says so, also a sparse matrix or a LinearOperator.
+Array = Any
+
+
+class _Tensor(ctypes.Structure):
+    """DLPack's DLTensor, which starts the struct in its capsule."""
+
+    _fields_ = [
+        ("data", ctypes.c_void_p),
+        ("device", ctypes.c_int32 * 2),
+        ("ndim", ctypes.c_int32),
+        ("dtype", ctypes.c_uint32),
+        ("shape", ctypes.c_void_p),
+        ("strides", ctypes.c_void_p),
+        ("byte_offset", ctypes.c_uint64),
+    ]
+
+
+_open_capsule = ctypes.PYFUNCTYPE(ctypes.POINTER(_Tensor), ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+
+
+class _DeviceMemory:
+    def __init__(self, address: int, shape: tuple[int, ...]) -> None:
+        self.__cuda_array_interface__ = {"version": 2, "shape": shape, "typestr": "<f8", "data": (address, False)}
+
+
+def refuse_complex(a: Array) -> None:
+    if "complex" in str(getattr(a, "dtype", "")):
+        raise InputError("complex input is not supported")
+
+
+class Place:
+    """NumPy arrays and SciPy matrices, on the host. The subclasses give the same for the other libraries."""
+
+    xp: Any = np
+    memory: int = c.RITZ_HOST_MEMORY
+    gpu: int | None = None
+
+    def entered(self) -> Any:
+        """Within this, new arrays go to the place's device, and the thread's current device is restored after it."""
+        return contextlib.nullcontext()
+
+    def packed(self, a: Array, dtype: str = "float64") -> Array:
+        """`a` as a row-major array in this place; itself if it is one."""
+        a = place_of(a).to_host(a)
+        refuse_complex(a)
+        return np.asarray(a, dtype=dtype, order="C")
+
+    def to_host(self, a: Array) -> Any:
+        return a.toarray() if scipy.sparse.issparse(a) else np.asarray(a)
+
+    def give(self, a: Array, dtype: str | None = None) -> Array:
+        """A result, from the host or from this place, as the caller's kind of array."""
+        return np.asarray(a, dtype=dtype)
+
+    def empty(self, *shape: int) -> Array:
+        return np.empty(shape)
+
+    def address(self, a: Array) -> int:
+        return int(a.ctypes.data)
+
+    def view(self, address: int, *shape: int) -> Array:
+        return host_view(address, shape, np.float64, None)
+
+    def copy(self, a: Array) -> Array:
+        return a.copy()
+
+    def is_sparse(self, a: Array) -> bool:
+        return bool(scipy.sparse.issparse(a))
+
+    def csr(self, a: Array) -> tuple[Array, Array, Array]:
+        """Offsets, indices and values. On a device each row's indices are distinct and ascending."""
+        a = a.tocsr()
+        return a.indptr, a.indices, a.data
+
+
+class _Exporter(Place):
+    def address(self, a: Array) -> int:
+        capsule = a.__dlpack__()
+        tensor = _open_capsule(capsule, b"dltensor").contents
+        return int((tensor.data or 0) + tensor.byte_offset)
+
+
+class CuPy(_Exporter):
+    memory = c.RITZ_DEVICE_MEMORY
+
+    def __init__(self, a: Array) -> None:
+        self.xp = importlib.import_module("cupy")
+        stored = a if hasattr(a, "device") else getattr(a, "data", None)
+        self.gpu = getattr(stored, "device", self.xp.cuda.Device()).id
+
+    def entered(self) -> Any:
+        return self.xp.cuda.Device(self.gpu)
+
+    def packed(self, a: Array, dtype: str = "float64") -> Array:
+        a = a.toarray() if hasattr(a, "toarray") else a
+        refuse_complex(a)
+        return self.xp.asarray(a, dtype=dtype, order="C")
+
+    def to_host(self, a: Array) -> Any:
+        return (a.toarray() if self.is_sparse(a) else a).get()
+
+    def give(self, a: Array, dtype: str | None = None) -> Array:
+        return self.xp.asarray(a, dtype=dtype)
+
+    def empty(self, *shape: int) -> Array:
+        return self.xp.empty(shape)
+
+    def view(self, address: int, *shape: int) -> Array:
+        return self.xp.asarray(_DeviceMemory(address, shape))
+
+    def is_sparse(self, a: Array) -> bool:
+        return hasattr(a, "tocsr")
+
+    def csr(self, a: Array) -> tuple[Array, Array, Array]:
+        a = a.tocsr()
+        if not a.has_canonical_format:
+            a = a.copy()
+            a.sum_duplicates()
+        return a.indptr, a.indices, a.data
+
+
+class Torch(_Exporter):
+    def __init__(self, a: Array) -> None:
+        self.xp = importlib.import_module("torch")
+        self._device = a.device
+        if a.device.type not in ("cpu", "cuda"):
+            raise InputError(f"a tensor is on {a.device}, and only cpu and cuda are supported")
+        if a.is_cuda:
+            self.memory, self.gpu = c.RITZ_DEVICE_MEMORY, a.device.index
+
+    def entered(self) -> Any:
+        return contextlib.nullcontext() if self.gpu is None else self.xp.cuda.device(self.gpu)
+
+    def packed(self, a: Array, dtype: str = "float64") -> Array:
+        a = self.give(a.toarray() if hasattr(a, "toarray") else a if hasattr(a, "dtype") else np.asarray(a))
+        refuse_complex(a)
+        return self.give(a.detach().to_dense(), dtype).contiguous()
+
+    def to_host(self, a: Array) -> Any:
+        return a.detach().to_dense().cpu().numpy()
+
+    def give(self, a: Array, dtype: str | None = None) -> Array:
+        a = np.array(a, order="C") if isinstance(a, np.ndarray) and min(a.strides, default=0) < 0 else a
+        return self.xp.as_tensor(a, dtype=dtype and getattr(self.xp, dtype), device=self._device)
+
+    def empty(self, *shape: int) -> Array:
+        return self.xp.empty(shape, dtype=self.xp.float64, device=self._device)
+
+    def view(self, address: int, *shape: int) -> Array:
+        return self.give(super().view(address, *shape) if self.gpu is None else _DeviceMemory(address, shape))
+
+    def copy(self, a: Array) -> Array:
+        return a.clone()
+
+    def is_sparse(self, a: Array) -> bool:
+        return bool(a.layout != self.xp.strided)
+
+    def csr(self, a: Array) -> tuple[Array, Array, Array]:
+        a = a.detach()
+        if a.layout != self.xp.sparse_csr:
+            a = a.to_sparse_coo().coalesce().to_sparse_csr()
+        return a.crow_indices(), a.col_indices(), a.values()
+
+
+HOST = Place()
+
+
+def place_of(*arrays: Array) -> Place:
+    """That of the first array on a GPU; failing that, of the first tensor; failing that, NumPy's."""
+    places: list[Place] = []
+    for a in arrays:
+        if hasattr(a, "place") and isinstance(a.place, Place):
+            places.append(a.place)
+            continue
+        packages = {kind.__module__.partition(".")[0] for kind in type(a).__mro__}
+        if packages & {"cupy", "cupyx"}:
+            places.append(CuPy(a))
+        elif "torch" in packages:
+            places.append(Torch(a))
+    gpus = {place.gpu for place in places} - {None}
+    if len(gpus) > 1:
+        raise InputError("the arrays lie on different GPUs")
+    return next((place for place in places if place.gpu is not None or not gpus), HOST)
+
+
+def device_name(device: object, place: Place) -> str:
+    """Arrays on a GPU are worked on there."""
+    name = str(device)
+    if place.gpu is None:
+        return name
+    if name not in ("auto", "cuda", f"cuda:{place.gpu}"):
+        raise InputError(f"device is {name!r}, but an array lies on cuda:{place.gpu}")
+    return f"cuda:{place.gpu}"
+
+
+def is_single(*arrays: Array) -> bool:
+    """As in SciPy, float32 gives float32, unless it meets a wider type."""
+    return all("float32" in str(getattr(a, "dtype", "")) for a in arrays if a is not None)

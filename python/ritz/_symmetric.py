@@ -1,0 +1,243 @@
+"""SciPy's eigsh and eigh."""
+
+import operator
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+import numpy.typing as npt
+import scipy.sparse
+
+from ._errors import InputError
+from ._library import Call, c
+from ._linear import inverse
+from ._matrices import Operator, calling, is_operator, matrix, order_of, product
+from ._pairs import Pairs, Pencil, apply_arpack_arguments, options_for
+from ._places import Array, is_single, place_of
+
+_ENDS = {"LM": c.RITZ_MAGNITUDE, "SM": c.RITZ_NEAREST, "LA": c.RITZ_LARGEST, "SA": c.RITZ_SMALLEST}
+
+
+def _merits(which: str, values: npt.NDArray[Any]) -> npt.NDArray[Any]:
+    """Larger is more wanted."""
+    merits = np.abs(values) if which[1] == "M" else values
+    return merits if which[0] == "L" else -merits
+
+
+def _choose(which: str, values: npt.NDArray[Any], k: int) -> npt.NDArray[np.intp]:
+    if which == "BE":
+        order = np.argsort(values, kind="stable")
+        return np.unique(np.r_[order[: k // 2], order[::-1][: k - k // 2]])
+    return np.sort(np.argsort(-_merits(which, values), kind="stable")[:k])
+
+
+def _both_ends(pencil: Pencil, low: int, high: int) -> Pairs:
+    bottom, top = pencil.solve(c.RITZ_SMALLEST, low), pencil.solve(c.RITZ_LARGEST, high)
+    if len(bottom.values) and len(top.values) and np.isclose(bottom.values[-1], top.values[0], 1e-6, 0):
+        # Copies of one value from two solves would not be orthogonal.
+        return pencil.solve(c.RITZ_SMALLEST, pencil.order)
+    return bottom.join(top)
+
+
+def _around_shift(pencil: Pencil, which: str, k: int, centre: float, weight: float) -> Pairs:
+    """The k values that `which` picks by w' = centre + weight / (w - shift).
+
+    It takes more and more of the nearest, until none further off could be picked instead.
+    """
+    shift, n = pencil.options.shift, pencil.order
+    if which == "SM" and centre == 0:
+        found = _both_ends(pencil, k, min(k, n - k))
+        return found.take(_choose("LM", found.values - shift, k))
+    count = k if which == "LM" and centre == 0 else min(n, 2 * k + 2)
+    while True:
+        found = pencil.solve(c.RITZ_NEAREST, count)
+        with np.errstate(divide="ignore"):
+            images = centre + weight / (found.values - shift)
+        picks = _choose(which, images, k)
+        if count == n or len(images) < count or (which == "LM" and centre == 0):
+            return found.take(picks)
+        reach = abs(weight) / max(np.abs(found.values - shift).max(), np.finfo(float).tiny)
+        rivals = np.array([centre - reach, centre + reach, np.clip(0, centre - reach, centre + reach)])
+        if _choose(which, np.r_[images, rivals], k).max() < count:
+            return found.take(picks)
+        count = min(n, 2 * count)
+
+
+def _pencil(call: Call, A: Array, M: Array, Minv: Array, OPinv: Array, options: Any, factorize: bool) -> Pencil:
+    if M is not None and is_operator(M) and Minv is None and OPinv is None:
+        Minv = inverse(call, M, definite=True)
+    options.mass_inverse = matrix(call, Minv, products_only=True)
+    options.shifted_inverse = matrix(call, OPinv, products_only=True)
+    a = matrix(call, A, products_only=not factorize or OPinv is not None)
+    mass = matrix(call, M, products_only=Minv is not None or OPinv is not None)
+    return Pencil(call, place_of(A, M, OPinv, Minv), order_of(A), a, mass, options)
+
+
+def _buckle(call: Call, A: Array, M: Array, OPinv: Array, sigma: float, options: Any, which: str, k: int) -> Pairs:
+    """Here A is the definite one, so M x = (1 / w) A x is solved near 1 / sigma."""
+    n, place = order_of(A), place_of(OPinv)
+    swapped = None if OPinv is None else Operator((n, n), place, lambda x: -sigma * product(OPinv, x, place))
+    options.shift = 1 / sigma
+    pencil = _pencil(call, scipy.sparse.identity(n) if M is None else M, A, None, swapped, options, True)
+    found = _around_shift(pencil, which, k, 0, -1 / sigma)
+    with np.errstate(divide="ignore"):
+        return Pairs(1 / found.values, found.vectors, found.place).ascending()
+
+
+def check_inverses(M: Array, sigma: complex | None, Minv: Array, OPinv: Array) -> None:
+    if OPinv is not None and sigma is None:
+        raise InputError("OPinv should not be specified with sigma = None")
+    if Minv is not None and (M is None or sigma is not None):
+        raise InputError("Minv should not be specified with sigma, or without M")
+
+
+def eigsh(
+    A: Array,
+    k: int = 6,
+    M: Array = None,
+    sigma: float | None = None,
+    which: Literal["LM", "SM", "LA", "SA", "BE"] = "LM",
+    v0: Array = None,
+    ncv: int | None = None,
+    maxiter: int | None = None,
+    tol: float = 0,
+    return_eigenvectors: bool = True,
+    Minv: Array = None,
+    OPinv: Array = None,
+    mode: Literal["normal", "buckling", "cayley"] = "normal",
+    rng: Any = None,
+    *,
+    device: str = "auto",
+) -> Any:
+    """Finds k eigenpairs of A x = w M x for a symmetric A, as `scipy.sparse.linalg.eigsh` does, and verifies them.
+
+    Args:
+        A, M: Dense or sparse matrices, or `LinearOperator`s. M is positive semi-definite.
+        k: How many, up to the order.
+        sigma: Look near this value. `which` then refers to 1 / (w - sigma), or to what `mode` puts in its place.
+        which: Largest or smallest magnitude, largest or smallest algebraic value, or half from both ends.
+        v0, ncv: Accepted. Ritz starts from a random block and sizes its own basis.
+        maxiter: Allows `ncv` steps each, as an ARPACK restart does.
+        tol: Of the residual against |w| ‖M x‖. Anything below 1e-12 means 1e-12.
+        Minv, OPinv: Apply the inverses of M and of A - sigma M, in place of Ritz's own factorizations.
+        rng: Seeds the start. Without it, every run gives the same bits.
+        device: "auto", "cpu", "cuda" or "cuda:N".
+
+    Returns:
+        The values, ascending, and the M-orthonormal vectors as columns; or the values alone, in SciPy's order.
+        They are CuPy or PyTorch arrays if an input is.
+
+    Raises:
+        NoConvergence, Interrupted: With the pairs that did pass.
+    """
+    n, k = order_of(A, M=M, Minv=Minv, OPinv=OPinv), operator.index(k)
+    if which not in (*_ENDS, "BE"):
+        raise InputError(f"which is one of LM, SM, LA, SA and BE, not {which!r}")
+    if mode not in ("normal", "buckling", "cayley") or (mode != "normal" and sigma == 0):
+        raise InputError(f"mode is 'normal' or, with a sigma other than 0, 'buckling' or 'cayley'; not {mode!r}")
+    check_inverses(M, sigma, Minv, OPinv)
+    options = options_for(n, tol, A, M, Minv, OPinv)
+    apply_arpack_arguments(options, n, k, v0, ncv, maxiter, rng)
+    options.values_only, options.shift = not return_eigenvectors, sigma or 0
+    with calling(device, place_of(A, M, OPinv, Minv)) as call:
+        if sigma is not None and mode == "buckling":
+            found = _buckle(call, A, M, OPinv, sigma, options, which, k)
+            return found.finish(call, "float32" if is_single(A) else "float64", return_eigenvectors)
+        factorize = sigma is not None or which == "SM" or (M is not None and Minv is None)
+        pencil = _pencil(call, A, M, Minv, OPinv, options, factorize)
+        if sigma is not None:
+            found = _around_shift(pencil, which, k, *((1, 2 * sigma) if mode == "cayley" else (0, 1)))
+        elif which == "BE":
+            found = _both_ends(pencil, k // 2, k - k // 2)
+            found = found.take(_choose(which, found.values, k))
+        else:
+            found = pencil.solve(_ENDS[which], k)
+            if not return_eigenvectors:
+                found = found.take(np.argsort(_merits(which, found.values), kind="stable"))
+        return found.finish(call, "float32" if is_single(A) else "float64", return_eigenvectors)
+
+
+def _subset(pencil: Pencil, by_index: Sequence[int] | None, by_value: Sequence[float] | None) -> Pairs:
+    n = pencil.order
+    low, high = (0, n - 1) if by_index is None else map(operator.index, by_index)
+    if by_index is not None and not 0 <= low <= high < n:
+        raise InputError(f"subset_by_index is {[low, high]}, and must ascend within 0 to {n - 1}")
+    if by_value is not None and (by_index is not None or not by_value[0] < by_value[1]):
+        raise InputError("subset_by_value must ascend, and cannot go with subset_by_index")
+    if 5 * min(high + 1, n - low) >= n:
+        which, first, count = c.RITZ_ALL, 0, n
+    else:
+        which, first, count = (c.RITZ_SMALLEST, 0, high + 1) if high + 1 <= n - low else (c.RITZ_LARGEST, low, n - low)
+    found = pencil.solve(which, count)
+    if pencil.call.stopped_short:
+        return found
+    if len(found.values) < count:
+        raise InputError("b is not positive definite")
+    if by_value is not None:
+        return found.take(np.flatnonzero((found.values > by_value[0]) & (found.values <= by_value[1])))
+    return found.take(np.arange(low - first, high + 1 - first))
+
+
+def eigh(
+    a: Array,
+    b: Array = None,
+    *,
+    lower: bool = True,
+    eigvals_only: bool = False,
+    overwrite_a: bool = False,
+    overwrite_b: bool = False,
+    type: Literal[1, 2, 3] = 1,
+    check_finite: bool = True,
+    subset_by_index: Sequence[int] | None = None,
+    subset_by_value: Sequence[float] | None = None,
+    driver: str | None = None,
+    device: str = "auto",
+) -> Any:
+    """Finds the eigenpairs of a dense symmetric matrix or pencil, as `scipy.linalg.eigh` does, and verifies them.
+
+    Args:
+        a, b: Square arrays, or stacks of them. b is positive definite.
+        lower: Which triangle is read.
+        type: 1 for a v = w b v, 2 for a b v = w v, 3 for b a v = w v.
+        subset_by_index: The first and the last rank wanted, from 0.
+        subset_by_value: The values in (low, high].
+        overwrite_a, overwrite_b, check_finite, driver: Accepted. Inputs are always checked and never changed.
+        device: "auto", "cpu", "cuda" or "cuda:N".
+
+    Returns:
+        The values, ascending, and unless `eigvals_only` the vectors as columns. They are CuPy or PyTorch arrays if an
+        input is.
+    """
+    if type not in (1, 2, 3) or driver not in (None, "ev", "evd", "evr", "evx", "gv", "gvd", "gvx"):
+        raise InputError(f"type is 1, 2 or 3, and driver one of LAPACK's; they are {type!r} and {driver!r}")
+    place, dtype = place_of(a, b), "float32" if is_single(a, b) else "float64"
+    xp = place.xp
+
+    def mirrored(x: Array) -> Array:
+        triangle = xp.tril(x if lower else x.T)
+        return triangle + xp.tril(triangle, -1).T
+
+    def solve(a: Array, b: Array) -> Any:
+        n = order_of(a, b=b)
+        a, b = mirrored(a), None if b is None else mirrored(b)
+        if b is not None and type != 1:
+            a = mirrored(b @ a @ b)
+        with calling(device, place) as call:
+            options = options_for(n, 0)
+            options.values_only = eigvals_only
+            handles = (matrix(call, a), matrix(call, b)) if n else (None, None)
+            found = _subset(Pencil(call, place, n, *handles, options), subset_by_index, subset_by_value)
+            if b is not None and type == 3 and not eigvals_only:
+                found.vectors = b @ found.vectors
+            return found.finish(call, dtype, not eigvals_only)
+
+    with place.entered():
+        a, b = place.packed(a), None if b is None else place.packed(b)
+        batch = np.broadcast_shapes(*(tuple(x.shape[:-2]) for x in (a, b) if x is not None))
+        if not batch:
+            return solve(a, b)
+        a, b = (None if x is None else xp.broadcast_to(x, (*batch, *x.shape[-2:])) for x in (a, b))
+        answers = [solve(a[i], None if b is None else b[i]) for i in np.ndindex(batch)]
+        parts = [answers] if eigvals_only else zip(*answers, strict=True)
+        stacks = tuple(xp.stack(part).reshape(*batch, *part[0].shape) for part in parts)
+        return stacks[0] if eigvals_only else stacks
