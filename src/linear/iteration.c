@@ -28,6 +28,13 @@ ritz_status krylov_run_sweep(const row_space *space, krylov_sweep sweep, krylov_
     return KERNEL(b, upload, &s, &state->scalars, sizeof s);
 }
 
+ritz_status krylov_sums(const row_space *space, krylov_sweep sweep, krylov_vectors v, krylov_state *state,
+                        double *sums)
+{
+    TRY(krylov_run_sweep(space, sweep, v, state));
+    return KERNEL(space->backend, download, state->scalars.sums, sums, KRYLOV_SUMS * sizeof *sums);
+}
+
 ritz_status iteration_create(scope *s, iteration *it)
 {
     const int count = it->precond ? it->method->preconditioned_vectors : it->method->vectors;

@@ -59,6 +59,10 @@ ritz_status krylov_state_create(scope *s, backend *b, krylov_state **state);
 ritz_status krylov_run_sweep(const row_space *space, krylov_sweep sweep, krylov_vectors v,
                              krylov_state *state);
 
+/* The same, and waits for its KRYLOV_SUMS sums. */
+ritz_status krylov_sums(const row_space *space, krylov_sweep sweep, krylov_vectors v, krylov_state *state,
+                        double *sums);
+
 static inline ritz_status iteration_sweep(const iteration *it, krylov_sweep sweep, krylov_vectors v)
 {
     return krylov_run_sweep(it->space, sweep, v, it->state);

@@ -24,16 +24,10 @@ ritz_status refinement_create(scope *s, refinement *f)
     return krylov_state_create(s, f->space->backend, &f->state);
 }
 
-static ritz_status sums_of(const refinement *f, krylov_sweep sweep, krylov_vectors v, double *sums)
-{
-    TRY(krylov_run_sweep(f->space, sweep, v, f->state));
-    return KERNEL(f->space->backend, download, f->state->scalars.sums, sums, KRYLOV_SUMS * sizeof *sums);
-}
-
 ritz_status refinement_magnitude(refinement *f, block x, int *exponent, int *kind)
 {
     double sums[KRYLOV_SUMS];
-    TRY(sums_of(f, SWEEP_MAGNITUDE, (krylov_vectors){.x = x.data}, sums));
+    TRY(krylov_sums(f->space, SWEEP_MAGNITUDE, (krylov_vectors){.x = x.data}, f->state, sums));
     *kind = !isfinite(sums[1]) ? FP_NAN : sums[0] == 0 ? FP_ZERO : FP_NORMAL;
     *exponent = *kind != FP_NORMAL ? 0 : isfinite(sums[0]) ? ilogb(sums[0]) : DBL_MAX_EXP;
     return RITZ_OK;
@@ -74,7 +68,7 @@ static ritz_status drop_rounding(refinement *f)
     TRY(block_entrywise(ENTRY_ABSOLUTE, f->x, size));
     TRY(operator_apply_as(f->a, PRODUCT_ABSOLUTE, size, terms));
     v.q = terms.data;
-    TRY(sums_of(f, SWEEP_DROP_ROUNDING, v, sums));
+    TRY(krylov_sums(f->space, SWEEP_DROP_ROUNDING, v, f->state, sums));
     f->r_norm = sqrt(sums[0]);
     f->weighted_norm = sqrt(sums[1]);
     return RITZ_OK;
@@ -84,7 +78,7 @@ static ritz_status drop_rounding(refinement *f)
 static ritz_status finish_residual(refinement *f)
 {
     double sums[KRYLOV_SUMS];
-    TRY(sums_of(f, SWEEP_RESIDUAL, residual_vectors(f), sums));
+    TRY(krylov_sums(f->space, SWEEP_RESIDUAL, residual_vectors(f), f->state, sums));
     f->r_norm = f->norm = sqrt(sums[0]);
     f->weighted_norm = sqrt(sums[1]);
     return RITZ_OK;
@@ -213,10 +207,12 @@ static ritz_status go_back(refinement *f)
     return measure(f);
 }
 
-/* Whether another run from the same kind of start could do better. */
-static bool is_final(const iteration *it, ending trouble)
+/* Whether a run that has gained nothing leaves no hope for another. */
+static bool is_final(const refinement *f, const iteration *it, ending trouble)
 {
     if (trouble == ENDING_BAD_PRECONDITIONER || trouble == ENDING_INDEFINITE)
+        return true;
+    if (f->saw_least_squares && trouble != ENDING_NO_SOLUTION)
         return true;
     const bool long_run = trouble == ENDING_DIVERGENCE || it->scalars.outcome == KRYLOV_RUNNING;
     return long_run && it->method != &bicgstab_method;
@@ -252,7 +248,7 @@ ritz_status refinement_run(refinement *f, iteration *it)
             TRY(go_back(f));
         }
         const int allowed = it->method == &bicgstab_method ? BICGSTAB_STRIKES : STRIKES;
-        if (f->ending == ENDING_NONE && (strikes >= allowed || (!gains && is_final(it, trouble))))
+        if (f->ending == ENDING_NONE && (strikes >= allowed || (!gains && is_final(f, it, trouble))))
             f->ending = blame(f, trouble, best_norm);
     }
     if (refinement_passes(f))

@@ -138,7 +138,10 @@ static ritz_status run_attempt(solve *v)
     f->demands_definite = s->attempt_count > 1;
     v->next_review = f->iterations + (v->may_factorize ? setup_ordering_cost(s) : UNSUITED_PATIENCE * 5);
     profile_enter(s->space.backend->profile, "iterate");
-    return refinement_run(f, &s->iteration);
+    TRY(refinement_run(f, &s->iteration));
+    if (f->ending == ENDING_LIMIT && given == 0 && f->norm > 0.5 * f->right_norm)
+        f->ending = ENDING_STAGNATION;
+    return RITZ_OK;
 }
 
 /* Sets `next` to −1 if nothing is left. A method that gave way to a factorization resumes if that fails. */

@@ -40,7 +40,7 @@ ritz_status span_create(scope *s, const row_space *space, int capacity, span *v)
     int64_t stride = round_up(space->local, STAGGER);
     stride += stride % DOUBLES_PER_PAGE == 0 ? STAGGER : 0;
     *v = (span){space, {NEW_ON(b, s, double, stride * capacity), capacity, space->local, stride}, NULL};
-    v->second_pass = NEW_ON(b, s, double, capacity);
+    v->second_pass = NEW_ON(b, s, double, capacity + 1);
     return s->status;
 }
 
@@ -55,6 +55,14 @@ ritz_status span_orthonormalize(const span *v, int j, double *column)
     TRY(KERNEL_OF(b, krylov, project, before, column, w, v->second_pass));
     TRY(sum_on_backend(v->space, v->second_pass, j + 1));
     return KERNEL_OF(b, krylov, normalize, before, column, v->second_pass, w);
+}
+
+ritz_status span_dots(const span *v, int count, block w, double *dots)
+{
+    backend *b = v->space->backend;
+    TRY(KERNEL_OF(b, krylov, project, view_rows(v->vectors, 0, count), NULL, w.data, v->second_pass));
+    TRY(KERNEL(b, download, v->second_pass, dots, (size_t)(count + 1) * sizeof *dots));
+    return v->space->sum(v->space->group, dots, count + 1);
 }
 
 ritz_status span_combine(const span *v, int first, int count, const double *c, block y)

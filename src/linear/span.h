@@ -30,6 +30,9 @@ static inline block span_vector(const span *v, int j)
  * `column`, on the backend; the last is its remaining norm. The host does not wait. */
 ritz_status span_orthonormalize(const span *v, int j, double *column);
 
+/* The dots of w with the first `count` vectors, and then with itself, on the host. */
+ritz_status span_dots(const span *v, int count, block w, double *dots);
+
 /* y = V c, for `count` vectors from `first` on. c is count × width, on the host. */
 ritz_status span_combine(const span *v, int first, int count, const double *c, block y);
 

@@ -4,9 +4,6 @@
 #include "linear/refine.h"
 #include "linear/span.h"
 
-/* Within this range no square of a norm overflows, and the matrix is used without a copy. */
-enum { SAFE_EXPONENT = 100 };
-
 /* Products that a solve is likely to take, against which a layout must pay for itself. */
 enum { PLAIN_PRODUCTS = 500, PRECONDITIONED_PRODUCTS = 50 };
 
@@ -87,6 +84,7 @@ static ritz_status take_entries(scope *s, backend *b, const ritz_solve_options *
         system->host = *scaled;
         system->exponent = middle;
     }
+    system->least_row = ldexp(rows.least, -system->exponent);
     system->one_signed = rows.one_signed;
     system->dominant = rows.dominant;
     if (rows.largest > WEIGHTED_SLACK * rows.least)

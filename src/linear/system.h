@@ -5,6 +5,9 @@
 #include "matrix/symmetry.h"
 #include "operator/operator.h"
 
+/* Within this range no square of a norm overflows, and the matrix is used without a copy. */
+enum { SAFE_EXPONENT = 100 };
+
 typedef struct {
     const matrix *given;
     matrix host;               /* mirrored, shifted and scaled */
@@ -12,6 +15,7 @@ typedef struct {
     const linear_operator *op;
     int exponent;          /* the user's A − shift·I is ours times 2 to this */
     const double *weights; /* on the backend: 1 / Σⱼ|Aᵢⱼ|. Null if the rows are alike, or unknown. */
+    double least_row;      /* the least of the largest entries of the rows that are not empty */
     bool one_signed;       /* the diagonal is, as that of a definite matrix must be */
     bool dominant;         /* by so much in each row that the diagonal is preconditioner enough */
     bool knows_symmetry;

@@ -1,0 +1,217 @@
+/* Finds the wanted values, probes for missed ones, and tries again more carefully if the result fails. */
+#include "eigen/arnoldi.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { LEAST_BASIS = 50, ROUNDS = 3, MOST_NUDGES = 5 };
+
+/* Past this many locked vectors, those that are not wanted are let go. */
+static int locked_limit(const job *j)
+{
+    return j->goal.count + (int)most(8, j->goal.count / 2);
+}
+
+static ritz_status create(scope *s, general_problem *p, arnoldi *a)
+{
+    job *j = p->job;
+    const int64_t n = j->space.global, count = j->goal.count;
+    const int size = (int)least(n, most(LEAST_BASIS, 2 * count + 20));
+    *a = (arnoldi){.problem = p, .memory = s, .inverse = p->shifted_inverse, .pole = p->shift};
+    TRY(krylov_schur_create(s, j, locked_limit(j), size, &a->krylov));
+    const int capacity = (int)a->krylov.v.vectors.rows;
+    TRY(schur_create(s, capacity, &a->found));
+    a->projected = NEW(s, double, (int64_t)capacity * (capacity + 1));
+    a->work = block_create(s, &j->space, 1);
+    return s->status;
+}
+
+/* A pole that is an eigenvalue exactly is nudged aside. Values are still ranked by the user's shift. */
+static ritz_status factorize(arnoldi *a, double pole)
+{
+    general_problem *p = a->problem;
+    if (!a->lu) {
+        job_enter(p->job, "order");
+        TRY(lu_create(a->memory, &p->a.host, p->job->options->factor, &a->lu));
+    }
+    job_enter(p->job, "factorize");
+    double nudge = 1e-9 * larger(fabs(pole), p->a.least_row > 0 ? p->a.least_row : 1);
+    for (int attempt = 0; attempt < MOST_NUDGES; attempt++) {
+        bool singular = false;
+        TRY(lu_compute(a->lu, &p->a.host, pole, &singular));
+        p->factorizations++;
+        if (!singular) {
+            a->pole = pole;
+            a->inverse = lu_inverse(a->lu);
+            p->job->engine = lu_name(a->lu);
+            return RITZ_OK;
+        }
+        pole += nudge;
+        nudge *= 100;
+    }
+    return FAIL(RITZ_LIBRARY_ERROR, "the shifted matrix is singular at every shift that was tried");
+}
+
+static int wanted_count(const arnoldi *a)
+{
+    return schur_whole_pairs(&a->found, (int)least(a->found.size, a->problem->job->goal.count));
+}
+
+/* How much more wanted than the last of the found values a new one must be. The rest are ties. */
+static double tie_margin(const arnoldi *a, double complex last)
+{
+    const double tolerance = a->problem->job->options->tolerance;
+    const double size = a->mode == ON_INVERSE ? fmin(cabs(last), cabs(last - a->problem->shift)) : cabs(last);
+    const double noise = a->mode == ON_MATRIX ? a->krylov.norm : a->problem->a.least_row;
+    return 0.1 * tolerance * size + ROUNDING * larger(cabs(last), noise);
+}
+
+static double key_sum(const arnoldi *a)
+{
+    double sum = 0;
+    for (int i = 0; i < a->problem->job->goal.count; i++)
+        sum += general_key(a->problem, schur_value(&a->found, i));
+    return sum;
+}
+
+static ritz_status keep_wanted(arnoldi *a)
+{
+    const int count = wanted_count(a);
+    schur_leading_vectors(&a->found, count, a->projected);
+    TRY(span_rotate(&a->krylov.v, 0, a->krylov.locked, a->projected, count));
+    a->krylov.locked = count;
+    return arnoldi_project(a, count);
+}
+
+static void drop_filter(arnoldi *a)
+{
+    a->may_filter = false;
+    a->mode = a->mode == ON_POLYNOMIAL ? ON_MATRIX : a->mode;
+}
+
+/* One vector's Krylov space holds one copy of a repeated value. So searches from fresh vectors follow, until
+ * one finds nothing that is more wanted than the last. */
+static ritz_status probe(arnoldi *a, bool *complete)
+{
+    job *j = a->problem->job;
+    const double complex last = schur_value(&a->found, j->goal.count - 1);
+    const double margin = tie_margin(a, last), sum = key_sum(a);
+    const double lifted = a->mode == ON_POLYNOMIAL ? ellipse_threshold(&a->filter, last) : 0;
+    if (lifted == 0 || a->krylov.locked > locked_limit(j))
+        drop_filter(a);
+    if (a->krylov.locked > locked_limit(j))
+        TRY(keep_wanted(a));
+    const int before = a->krylov.locked;
+    const bool filtered = a->mode == ON_POLYNOMIAL;
+    TRY(arnoldi_stage(a, j->goal.count,
+                      filtered ? -lifted * (1 + j->options->tolerance)
+                               : general_key(a->problem, last) - margin));
+    if (a->krylov.locked > before)
+        TRY(arnoldi_project(a, a->krylov.locked));
+    /* A polynomial may lift an unwanted value over a wanted one, so there only an empty hand counts. */
+    *complete = a->finished && (a->krylov.locked == before || (!filtered && key_sum(a) > sum - margin));
+    return *complete ? RITZ_OK : job_step(j, 0);
+}
+
+static ritz_status search(arnoldi *a, bool *complete)
+{
+    job *j = a->problem->job;
+    a->krylov.locked = a->found.size = 0;
+    *complete = false;
+    while (!*complete && !a->stalled && j->stop == RITZ_OK) {
+        if (a->krylov.locked >= j->goal.count) {
+            TRY(probe(a, complete));
+        } else {
+            TRY(arnoldi_stage(a, j->goal.count - a->krylov.locked, INFINITY));
+            TRY(arnoldi_project(a, a->krylov.locked));
+        }
+        *complete |= a->krylov.locked == j->space.global;
+    }
+    return RITZ_OK;
+}
+
+/* The eigenvectors of the leading part of T, taken through Z and the locked vectors. */
+static ritz_status extract(scope *s, const arnoldi *a, general_pairs *pairs)
+{
+    LOCAL_SCOPE(temporary);
+    const int64_t count = wanted_count(a), size = a->found.size;
+    TRY(general_pairs_create(s, (int)count, pairs));
+    if (count == 0)
+        return RITZ_OK;
+    double *leading = NEW(&temporary, double, count * count),
+                          *mixed = NEW_ZEROS(&temporary, double, size * count);
+    const dense_spectrum small = {pairs->real, pairs->imaginary,
+                                  NEW(&temporary, double, count * count), pairs->conditions};
+    pairs->vectors = block_create(s, &a->problem->job->space, (int)count);
+    TRY(temporary.status);
+    TRY(s->status);
+    for (int64_t c = 0; c < count; c++)
+        memcpy(leading + c * count, a->found.t + c * size, (size_t)count * sizeof *leading);
+    TRY(dense_spectrum_compute((int)count, leading, false, &small));
+    for (int64_t i = 0; i < size; i++)
+        for (int64_t c = 0; c < count; c++)
+            for (int64_t k = 0; k < count; k++)
+                mixed[i * count + c] += a->found.z[k * size + i] * small.vectors[c * count + k];
+    return span_combine(&a->krylov.v, 0, (int)size, mixed, pairs->vectors);
+}
+
+/* Next to an eigenvalue the inverse is so large that its rounding swamps the other values. */
+static ritz_status prepare_round(arnoldi *a, int round)
+{
+    general_problem *p = a->problem;
+    const bool inverts = p->job->goal.which == RITZ_NEAREST;
+    a->accuracy = round == 0 ? 0.01 * p->job->options->tolerance : DBL_EPSILON;
+    a->mode = inverts ? ON_INVERSE : ON_MATRIX;
+    a->may_filter = !inverts && round < ROUNDS - 1 && (round == 0 || a->may_filter);
+    a->has_filtered = false;
+    a->filter.reach = INFINITY;
+    if (!inverts || p->shifted_inverse)
+        return RITZ_OK;
+    const double reach = round == 0 ? 0 : general_key(p, schur_value(&a->found, wanted_count(a) - 1));
+    return factorize(a, p->shift + (round == 1 ? 0.01 : -0.1) * reach);
+}
+
+static void explain(const arnoldi *a)
+{
+    const char *advice =
+        a->mode == ON_INVERSE ? "" : " (--near is faster and more accurate for inner or small values)";
+    if (a->problem->job->stop == RITZ_NOT_CONVERGED)
+        status_set_message("the limit of %" PRId64 " restarts was reached",
+                           a->problem->job->options->max_iterations);
+    else if (a->stalled)
+        status_set_message("Arnoldi stagnated%s", advice);
+    else
+        status_set_message("rounding keeps the residuals above the tolerance%s", advice);
+}
+
+ritz_status general_arnoldi(scope *s, general_problem *p, general_pairs *pairs)
+{
+    LOCAL_SCOPE(memory);
+    job *j = p->job;
+    arnoldi a;
+    j->method = j->options->method == RITZ_METHOD_SHIFT_INVERT ? "shift-invert arnoldi" : "arnoldi";
+    TRY(create(&memory, p, &a));
+    for (int round = 0; round < ROUNDS && j->stop == RITZ_OK && !a.stalled; round++) {
+        LOCAL_SCOPE(latest);
+        general_pairs found;
+        bool complete = false;
+        TRY(prepare_round(&a, round));
+        TRY(search(&a, &complete));
+        TRY(extract(&latest, &a, &found));
+        TRY(general_verify(p, &found));
+        found.complete = complete;
+        found.is_of_whole_spectrum = a.krylov.locked == j->space.global;
+        const bool succeeded = complete && found.passed == found.count;
+        if (succeeded || found.passed >= pairs->passed) {
+            scope_close(s);
+            *s = scope_move(&latest);
+            *pairs = found;
+        }
+        if (succeeded)
+            return RITZ_OK;
+        if (round > 0 && !a.has_filtered && !a.lu)
+            break; /* nothing is left to change */
+    }
+    explain(&a);
+    return RITZ_OK;
+}

@@ -1,0 +1,129 @@
+/* The whole spectrum of a matrix that need not be symmetric, by LAPACK on the host. */
+#include "base/memory.h"
+#include "base/sort.h"
+#include "eigen/general.h"
+
+/* Past this order LAPACK's 32-bit indices into the matrix overflow. */
+enum { LARGEST_ORDER = 46340 };
+
+typedef struct {
+    double trace, trace_of_square, norm;
+} invariants;
+
+static invariants copy_by_columns(const matrix *a, double *copy)
+{
+    const int64_t n = a->rows;
+    invariants sums = {0};
+    for (int64_t i = 0; i < n; i++)
+        matrix_expand_row(a, i, copy + i * n);
+    for (int64_t i = 0; i < n; i++) {
+        for (int64_t j = 0; j <= i; j++) {
+            const double lower = copy[i * n + j], upper = copy[j * n + i];
+            copy[i * n + j] = upper;
+            copy[j * n + i] = lower;
+            sums.trace_of_square += (i == j ? 1 : 2) * lower * upper;
+            sums.norm += i == j ? lower * lower : lower * lower + upper * upper;
+        }
+        sums.trace += copy[i * n + i];
+    }
+    sums.norm = sqrt(sums.norm);
+    return sums;
+}
+
+/* With no vectors, the sums of the values and of their squares are what can be checked. */
+static void check_invariants(general_pairs *pairs, invariants sums)
+{
+    const double allowed = ROUNDING * sums.norm * (4 + sqrt(pairs->count));
+    for (int i = 0; i < pairs->count; i++) {
+        sums.trace -= pairs->real[i];
+        sums.trace_of_square -= pairs->real[i] * pairs->real[i] - pairs->imaginary[i] * pairs->imaginary[i];
+    }
+    const bool holds = fabs(sums.trace) <= allowed && fabs(sums.trace_of_square) <= allowed * sums.norm;
+    for (int i = 0; i < pairs->count; i++) {
+        pairs->passes[i] = holds;
+        pairs->residuals[i] = NAN;
+        pairs->bounds[i] = DBL_EPSILON * sums.norm;
+    }
+    pairs->passed = holds ? pairs->count : 0;
+    pairs->needed_norm_floor = true;
+}
+
+/* Sorting is stable, so the two values of a pair stay together. */
+static ritz_status take_wanted(scope *s, const general_problem *p, const dense_spectrum *all,
+                               general_pairs *pairs)
+{
+    LOCAL_SCOPE(temporary);
+    const row_space *space = &p->job->space;
+    const int64_t n = space->global;
+    double *keys = NEW(&temporary, double, n);
+    int32_t *order = NEW(&temporary, int32_t, n);
+    TRY(temporary.status);
+    for (int64_t i = 0; i < n; i++)
+        keys[i] = general_key(p, all->real[i] + fabs(all->imaginary[i]) * I);
+    sort_positions(n, keys, order);
+    const int count = p->job->goal.count + (all->imaginary[order[p->job->goal.count - 1]] > 0);
+    TRY(general_pairs_create(s, count, pairs));
+    for (int c = 0; c < count; c++) {
+        pairs->real[c] = all->real[order[c]];
+        pairs->imaginary[c] = all->imaginary[order[c]];
+        pairs->conditions[c] = all->vectors ? all->conditions[order[c]] : 1;
+    }
+    pairs->complete = pairs->is_of_whole_spectrum = true;
+    if (!all->vectors)
+        return RITZ_OK;
+    const double *by_columns =
+        backend_borrow(space->backend, &temporary, all->vectors, n * n, sizeof(double));
+    const int32_t *picks = backend_borrow(space->backend, &temporary, order, count, sizeof *order);
+    pairs->vectors = block_create(s, space, count);
+    TRY(temporary.status);
+    TRY(s->status);
+    return KERNEL(space->backend, gather, TRANSPOSED, view_packed(by_columns, n, n), picks,
+                  block_view(pairs->vectors));
+}
+
+static ritz_status solve(scope *s, general_problem *p, bool with_vectors, bool balances, general_pairs *pairs)
+{
+    LOCAL_SCOPE(temporary);
+    const int64_t n = p->a.host.rows;
+    scope_close(s);
+    double *copy = NEW(&temporary, double, n * n);
+    const dense_spectrum all = {NEW(&temporary, double, n),
+                                    NEW(&temporary, double, n),
+                                        with_vectors
+                                        ? NEW(&temporary, double, n * n) : NULL, NEW(&temporary, double, n)};
+    TRY(temporary.status);
+    const invariants sums = copy_by_columns(&p->a.host, copy);
+    TRY(dense_spectrum_compute((int)n, copy, balances, &all));
+    TRY(take_wanted(s, p, &all, pairs));
+    if (p->job->goal.which == RITZ_ALL)
+        pairs->norm_floor = 4 * ROUNDING * sums.norm;
+    if (with_vectors)
+        return general_verify(p, pairs);
+    check_invariants(pairs, sums);
+    return RITZ_OK;
+}
+
+ritz_status general_dense(scope *s, general_problem *p, general_pairs *pairs)
+{
+    job *j = p->job;
+    const double n = (double)j->space.global;
+    const bool with_vectors = j->goal.which != RITZ_ALL || !j->options->values_only;
+    if (n > LARGEST_ORDER)
+        return FAIL(RITZ_BAD_INPUT, "LAPACK takes dense matrices up to order %d, and this is %.0f",
+                    LARGEST_ORDER, n);
+    TRY(memory_require(8 * n * (with_vectors ? 3 * n + j->goal.count : n), "the dense solver"));
+    j->method = "dense";
+    j->engine = "LAPACK";
+    /* Balancing makes small values more accurate, and now and then spoils the vectors. */
+    for (int round = 0; round < 2; round++) {
+        job_enter(j, "dense");
+        if (j->stop != RITZ_OK)
+            return RITZ_OK;
+        TRY(solve(s, p, with_vectors, round == 0, pairs));
+        if (pairs->passed == pairs->count)
+            return RITZ_OK;
+    }
+    status_set_message(
+        "the dense solver is accurate only against the norm of the matrix (--near finds small values)");
+    return RITZ_OK;
+}
