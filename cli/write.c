@@ -46,7 +46,7 @@ int command_generate(session *s, int argc, char **argv)
         options,
         parse_generate,
         "MODEL OUT",
-        "Writes a model to .mtx or .npy; add .gz to compress.\v"
+        "Writes a model to .mtx, .npz, .npy or .csv; add .gz to compress.\v"
         "Models:\n"
         "  solid:NXxNYxNZ[:lumped]  elastic bricks, clamped at one end\n"
         "  poisson:N                the 7-point Laplacian on N^3 points\n"
@@ -75,7 +75,14 @@ int command_convert(session *s, int argc, char **argv)
 {
     static const struct argp_option options[] = {{0}};
     static const struct argp parser = {
-        options, NULL, "IN OUT", "Writes a matrix to .mtx or .npy; add .gz to compress.", NULL, NULL, NULL};
+        options,
+        NULL,
+        "IN OUT",
+        "Writes a matrix of any format that Ritz reads to .mtx, .npz, .npy, .csv or .tsv; add .gz to "
+        "compress. IN may be FILE:NAME, for one of several in a file.",
+        NULL,
+        NULL,
+        NULL};
     parse_command(s, &parser, NULL, 2, argc, argv);
     CHECK(ritz_context_create(&s->options.context, &s->context));
     int status = check_output(s->options.operands[1], s->options.operands[0]);

@@ -42,6 +42,7 @@ def read(command, tmp_path):
         CLEAN.replace("2 3 7", "2.0e+00 3. 7 % note"),
         CLEAN.replace("2 3 3", "2 3 4").replace("2 3 7", "2 3 3\n2 3 4"),
         gzip.compress(CLEAN.encode()),
+        CLEAN.encode("utf-16"),
     ],
 )
 def test_a_file_as_people_save_it(read, content):
@@ -95,8 +96,9 @@ def npy(shape, kind="<f8", data=b""):
     ("content", "status", "cause"),
     [
         ("", 2, "empty"),
-        ("1 1 1\n", 2, "banner"),
-        (CLEAN.encode("utf-16"), 2, "UTF-16"),
+        (CLEAN.replace(BANNER, ""), 2, "banner"),
+        ("1 1\n", 2, "banner"),
+        (CLEAN.encode("utf-16")[:-1], 2, "UTF-16"),
         (BANNER, 2, "before its size line"),
         (CLEAN.replace("real", "complex"), 2, "line 1: the matrix is complex"),
         (CLEAN.replace("general", "lower"), 2, "'lower'"),

@@ -57,3 +57,61 @@ ritz_status ritz_check_text_output(const char *path)
     REQUIRE(path);
     return io_write_text(NULL, 0, path);
 }
+
+/* What the user sees comes first, so that its address is that of the whole. */
+typedef struct {
+    union {
+        ritz_table table;
+        ritz_graph graph;
+    };
+    scope owned;
+} file_content;
+
+static void free_content(void *content)
+{
+    if (content)
+        scope_close(&((file_content *)content)->owned);
+}
+
+ritz_status ritz_table_read(ritz_context *context, const char *path, const char *format, const char *columns,
+                            ritz_table **table)
+{
+    LOCAL_SCOPE(owned);
+    REQUIRE(table);
+    *table = NULL;
+    REQUIRE(context);
+    REQUIRE(path);
+    USE_THREADS(context);
+    file_content *content = NEW_ZEROS(&owned, file_content, 1);
+    TRY(owned.status);
+    TRY(io_read_table(&owned, path, format, columns, &content->table));
+    content->owned = scope_move(&owned);
+    *table = &content->table;
+    return RITZ_OK;
+}
+
+void ritz_table_free(ritz_table *table)
+{
+    free_content(table);
+}
+
+ritz_status ritz_graph_read(ritz_context *context, const char *path, const char *format, ritz_graph **graph)
+{
+    LOCAL_SCOPE(owned);
+    REQUIRE(graph);
+    *graph = NULL;
+    REQUIRE(context);
+    REQUIRE(path);
+    USE_THREADS(context);
+    file_content *content = NEW_ZEROS(&owned, file_content, 1);
+    TRY(owned.status);
+    TRY(io_read_graph(&owned, path, format, &content->graph));
+    content->owned = scope_move(&owned);
+    *graph = &content->graph;
+    return RITZ_OK;
+}
+
+void ritz_graph_free(ritz_graph *graph)
+{
+    free_content(graph);
+}

@@ -1,127 +1,268 @@
+/* Chooses the format of an input: by its header, else by its ending, else by its first lines and its use. */
 #include "io/io.h"
 
-#include <string.h>
-#include <strings.h>
+#include <stdio.h>
+#include <unistd.h>
 
 #include "base/arithmetic.h"
 #include "io/format.h"
+#include "io/graph.h"
+#include "io/selection.h"
 
 typedef struct {
-    const char *name; /* also its ending */
-    bool (*recognizes)(const source *in);
+    const char *names, *endings; /* separated by bars */
+    bool (*has_header)(const source *in);
     ritz_status (*read)(scope *s, source *in, matrix **a);
-    ritz_status (*write)(sink *out, const matrix *a);
-} file_format;
+    bool has_members;
+} input_format;
 
-static const file_format formats[] = {
-    {"mtx", matrix_market_recognizes, matrix_market_read, matrix_market_write},
-    {"npy", npy_recognizes, npy_read, npy_write},
+enum { ABAQUS, TRIPLETS, EDGES, CSV, DMIG };
+
+static const input_format formats[] = {
+    [ABAQUS] = {"abaqus", "", NULL, abaqus_read, false},
+    [TRIPLETS] = {"triplets", "", NULL, triplets_read, false},
+    [EDGES] = {"edges", "edges|edgelist|el", NULL, edges_read, false},
+    [CSV] = {"csv|tsv|csv-header|csv-no-header", "csv|tsv|tab", NULL, csv_read, false},
+    [DMIG] = {"dmig", "pch|dmig|bdf", NULL, dmig_read, true},
+    {"calculix", "sti|mas", NULL, calculix_read, false},
+    {"metis", "graph|metis", NULL, metis_read, false},
+    {"mtx", "", matrix_market_recognizes, matrix_market_read, false},
+    {"npy", "npy", npy_recognizes, npy_read, false},
+    {"npz", "npz", npz_recognizes, npz_read, true},
+    {"mat", "", matlab_recognizes, matlab_read, true},
+    {"petsc", "petsc", petsc_recognizes, petsc_read, true},
+    {"hb|rb", "hb|rb|rsa|rua|rra|psa|pua", harwell_boeing_recognizes, harwell_boeing_read, false},
+    {"op4", "op4", op4_recognizes, op4_read, true},
 };
 
-static ritz_status name_file(const char *path, ritz_status status)
+typedef enum { FOR_MATRIX, FOR_TABLE, FOR_GRAPH } purpose;
+
+file_name name_split(const char *path)
 {
-    return status == RITZ_OK ? RITZ_OK : FAIL(status, "%s: %s", path, status_message());
+    file_name name = {.stem = {path, strchr(path, '\0')}};
+    for (;;) {
+        const char *point = memrchr(path, '.', (size_t)(name.stem.end - path));
+        name.ending = (span){name.stem.end, name.stem.end};
+        if (!point || memchr(point, '/', (size_t)(name.stem.end - point)))
+            return name;
+        name.ending.at = point + 1;
+        name.stem.end = point;
+        if (name.is_compressed || !span_is(name.ending, "gz"))
+            return name;
+        name.is_compressed = true;
+    }
 }
 
-static ritz_status choose_for_input(const source *in, const char *name, const file_format **format)
+static ritz_status choose_by_name(const char *name, const input_format **format)
+{
+    char all[256] = "";
+    for (*format = formats; *format < formats + LENGTH(formats); ++*format) {
+        if (span_is_any((span){name, strchr(name, '\0')}, (*format)->names))
+            return RITZ_OK;
+        snprintf(all + strlen(all), sizeof all - strlen(all), "%s%s", *all ? "|" : "", (*format)->names);
+    }
+    return FAIL(RITZ_BAD_INPUT, "there is no input format '%s'; there are %s", name, all);
+}
+
+static bool is_binary(const source *in)
+{
+    int controls = 0;
+    for (const char *at = in->at; at < in->at + least(in->end - in->at, 256); at++)
+        controls += (unsigned char)*at < '\t';
+    return controls > 2;
+}
+
+static const input_format *choose_by_first_lines(source *in, span ending, purpose use)
+{
+    const bool is_matrix = span_is_any(ending, "mtx|mm|coo|ijv");
+    if (dmig_recognizes(in))
+        return &formats[DMIG];
+    if (use != FOR_MATRIX && !is_matrix)
+        return &formats[use == FOR_TABLE ? CSV : EDGES];
+    if (is_matrix)
+        in->format = "mtx";
+    if (abaqus_recognizes(in))
+        return &formats[ABAQUS];
+    if (triplets_recognizes(in))
+        return &formats[TRIPLETS];
+    return is_matrix ? NULL : &formats[edges_recognizes(in) ? EDGES : CSV];
+}
+
+static ritz_status choose(source *in, span ending, purpose use, const input_format **format)
 {
     for (*format = formats; *format < formats + LENGTH(formats); ++*format)
-        if (name ? strcmp(name, (*format)->name) == 0 : (*format)->recognizes(in))
+        if ((*format)->has_header && (*format)->has_header(in))
             return RITZ_OK;
-    if (name)
-        return FAIL(RITZ_BAD_INPUT, "there is no input format '%s'; there are mtx and npy", name);
-    if (source_starts_with(in, "\xff\xfe") || source_starts_with(in, "\xfe\xff"))
-        return FAIL(RITZ_BAD_INPUT, "the text is encoded as UTF-16; save it as UTF-8 or ASCII");
-    return FAIL(RITZ_BAD_INPUT,
-                "line 1: the format is unknown: there is no %%%%MatrixMarket banner, and no .npy header");
+    for (*format = formats; *format < formats + LENGTH(formats); ++*format) {
+        if (span_is_any(ending, (*format)->endings)) {
+            in->format = *format == &formats[EDGES] ? "edges" : "";
+            return RITZ_OK;
+        }
+    }
+    if (is_binary(in) && span_is(ending, "mat")) /* version 4 has no header */
+        return choose_by_name("mat", format);
+    if (is_binary(in))
+        return FAIL(RITZ_BAD_INPUT,
+                    "the format is unknown: the file is not text, and has no header that Ritz knows");
+    *format = choose_by_first_lines(in, ending, use);
+    return *format ? RITZ_OK
+                   : FAIL(RITZ_BAD_INPUT, "line 1: the format is unknown: there is no %%%%MatrixMarket "
+                                          "banner, and the lines are not entries as Abaqus writes them");
 }
 
-static ritz_status read_file(scope *s, const char *path, const char *name, matrix **a)
+static ritz_status open_text(scope *s, const char *path, source *in)
+{
+    TRY(source_open(s, path, in));
+    TRY(text_decode(in));
+    return in->at < in->end ? RITZ_OK : FAIL(RITZ_BAD_INPUT, "the file is empty");
+}
+
+/* An existing path wins over splitting at the last colon. */
+static ritz_status open_input(scope *s, const char *argument, const char *format_name, purpose use,
+                              source *in, const input_format **format)
+{
+    const char *colon = access(argument, F_OK) == 0 ? NULL : strrchr(argument, ':');
+    const char *path = colon ? scope_format(s, "%.*s", (int)(colon - argument), argument) : argument;
+    TRY(s->status);
+    TRY(open_text(s, path, in));
+    in->member = colon ? colon + 1 : NULL;
+    in->format = format_name ? format_name : "";
+    TRY(format_name ? choose_by_name(format_name, format) : choose(in, name_split(path).ending, use, format));
+    if (in->member && !(*format)->has_members)
+        return FAIL(RITZ_BAD_INPUT,
+                    "a file of this format holds one matrix, which has no name; leave out ':%s'", in->member);
+    return RITZ_OK;
+}
+
+static ritz_status check_and_name(scope *s, const char *path, const matrix *a)
+{
+    TRY(matrix_check_finite(a));
+    ((matrix *)a)->name = scope_format(s, "%s", path);
+    return s->status;
+}
+
+static ritz_status read_matrix(scope *s, const char *path, const char *format_name, matrix **a)
 {
     LOCAL_SCOPE(temporary);
     source in;
-    const file_format *format = NULL;
-    TRY(source_open(&temporary, path, &in));
-    if (in.at == in.end)
-        return FAIL(RITZ_BAD_INPUT, "the file is empty");
-    TRY(choose_for_input(&in, name, &format));
+    const input_format *format = NULL;
+    TRY(open_input(&temporary, path, format_name, FOR_MATRIX, &in, &format));
     TRY(format->read(s, &in, a));
-    TRY(matrix_check_finite(*a));
-    (*a)->name = scope_format(s, "%s", path);
-    return s->status;
+    return check_and_name(s, path, *a);
 }
 
 ritz_status io_read(scope *s, const char *path, const char *format, matrix **a)
 {
-    return name_file(path, read_file(s, path, format, a));
+    return name_file(path, read_matrix(s, path, format, a));
 }
 
-/* Shortens `length` by the ending, if the path has it. */
-static bool strip_ending(const char *path, size_t *length, const char *ending)
-{
-    const size_t size = strlen(ending);
-    if (*length <= size || path[*length - size - 1] != '.' ||
-        strncasecmp(path + *length - size, ending, size) != 0)
-        return false;
-    *length -= size + 1;
-    return true;
-}
-
-static ritz_status choose_for_output(const char *path, const file_format **format, bool *compressed)
-{
-    size_t length = strlen(path);
-    *compressed = strip_ending(path, &length, "gz");
-    for (*format = formats; *format < formats + LENGTH(formats); ++*format)
-        if (strip_ending(path, &length, (*format)->name))
-            return RITZ_OK;
-    return FAIL(RITZ_BAD_INPUT,
-                "the ending names no format that can be written; use .mtx or .npy, and add .gz to compress");
-}
-
-/* With no matrix it stops short of writing. */
-static ritz_status write_file(const matrix *a, const ritz_headings *headings, const char *path)
+static ritz_status choose_columns(scope *s, const matrix *whole, const char *columns, ritz_table *table)
 {
     LOCAL_SCOPE(temporary);
-    const file_format *format = NULL;
-    bool compressed = false;
-    sink *out = NULL;
-    size_t length = strlen(path);
-    compressed = strip_ending(path, &length, "gz");
-    const int separator = strip_ending(path, &length, "csv")   ? ','
-                          : strip_ending(path, &length, "tsv") ? '\t'
-                                                               : 0;
-    if (!separator)
-        TRY(choose_for_output(path, &format, &compressed));
-    if (!a)
-        return sink_check(path);
-    if (a->kind == MATRIX_CALLBACK)
-        return FAIL(RITZ_BAD_INPUT, "a callback has no entries to write");
-    TRY(sink_open(&temporary, path, compressed, &out));
-    TRY(format ? format->write(out, a) : csv_write(out, a, headings, (char)separator));
-    return sink_commit(out);
+    list *chosen = NEW_LIST(&temporary, int32_t);
+    int32_t *places = NEW(&temporary, int32_t, whole->columns);
+    TRY(temporary.status);
+    TRY(selection_parse(columns, whole->columns, NULL, chosen));
+    ritz_label *numbers = NEW(&temporary, ritz_label, chosen->count);
+    TRY(temporary.status);
+    memset(places, -1, (size_t)whole->columns * sizeof *places);
+    for (int32_t c = 0; c < chosen->count; c++) {
+        places[ITEMS(chosen, int32_t)[c]] = c;
+        numbers[c].node = ITEMS(chosen, int32_t)[c] + 1;
+    }
+    matrix *a = NULL;
+    ritz_graph numbered = {0};
+    TRY(matrix_renumber(s, whole, whole->rows, NULL, chosen->count, places, &a));
+    TRY(graph_number_vertices(s, chosen->count, numbers, &numbered));
+    *table = (ritz_table){.matrix = a, .column_names = numbered.names};
+    return RITZ_OK;
 }
 
-ritz_status io_write(const matrix *a, const ritz_headings *headings, const char *path)
+static ritz_status table_from_matrix(scope *s, const matrix *whole, const char *columns, ritz_table *table)
 {
-    return name_file(path, write_file(a, headings, path));
+    if (columns) {
+        TRY(choose_columns(s, whole, columns, table));
+    } else {
+        ritz_graph numbered = {0};
+        TRY(graph_number_vertices(s, whole->columns, NULL, &numbered));
+        *table = (ritz_table){.matrix = whole, .column_names = numbered.names};
+    }
+    int64_t *numbers = NEW(s, int64_t, whole->rows);
+    for (int64_t i = 0; numbers && i < whole->rows; i++)
+        numbers[i] = i + 1;
+    table->row_numbers = numbers;
+    return s->status;
 }
 
-ritz_status io_check_output(const char *path)
-{
-    return name_file(path, write_file(NULL, NULL, path));
-}
-
-static ritz_status write_text(const char *text, int64_t bytes, const char *path)
+static ritz_status read_table(scope *s, const char *path, const char *format_name, const char *columns,
+                              ritz_table *table)
 {
     LOCAL_SCOPE(temporary);
-    size_t length = strlen(path);
-    sink *out = NULL;
-    TRY(sink_open(&temporary, path, strip_ending(path, &length, "gz"), &out));
-    TRY(sink_write(out, text, bytes));
-    return sink_commit(out);
+    source in;
+    const input_format *format = NULL;
+    matrix *whole = NULL;
+    TRY(open_input(&temporary, path, format_name, FOR_TABLE, &in, &format));
+    if (format == &formats[CSV]) {
+        TRY(csv_read_table(s, &in, columns, table));
+    } else {
+        TRY(format->read(columns ? &temporary : s, &in, &whole));
+        TRY(table_from_matrix(s, whole, columns, table));
+    }
+    return check_and_name(s, path, table->matrix);
 }
 
-ritz_status io_write_text(const char *text, int64_t bytes, const char *path)
+ritz_status io_read_table(scope *s, const char *path, const char *format, const char *columns,
+                          ritz_table *table)
 {
-    return name_file(path, text ? write_text(text, bytes, path) : sink_check(path));
+    return name_file(path, read_table(s, path, format, columns, table));
+}
+
+static ritz_status read_graph(scope *s, const char *path, const char *format_name, ritz_graph *graph)
+{
+    LOCAL_SCOPE(temporary);
+    source in;
+    const input_format *format = NULL;
+    matrix *a = NULL;
+    TRY(open_input(&temporary, path, format_name, FOR_GRAPH, &in, &format));
+    if (format == &formats[CSV] || format == &formats[EDGES]) {
+        TRY(edges_read_graph(s, &in, graph));
+    } else {
+        TRY(format->read(s, &in, &a));
+        TRY(graph_from_matrix(s, a, graph));
+    }
+    return check_and_name(s, path, graph->matrix);
+}
+
+ritz_status io_read_graph(scope *s, const char *path, const char *format, ritz_graph *graph)
+{
+    return name_file(path, read_graph(s, path, format, graph));
+}
+
+ritz_status io_find_labels(scope *s, const char *matrix_path, const char **path)
+{
+    static const char *const endings[] = {"dof", "dof.gz", "mapping", "mapping.gz", "DOF", "MAPPING"};
+    const span stem = name_split(matrix_path).stem;
+    for (int i = 0; i < LENGTH(endings); i++) {
+        *path = scope_format(s, "%.*s.%s", (int)(stem.end - stem.at), stem.at, endings[i]);
+        if (!*path || access(*path, F_OK) == 0)
+            return s->status;
+    }
+    *path = NULL;
+    return RITZ_OK;
+}
+
+ritz_status io_read_labels(const char *path, int64_t order, ritz_label *labels)
+{
+    LOCAL_SCOPE(temporary);
+    source in;
+    TRY(name_file(path, open_text(&temporary, path, &in)));
+    return name_file(path, labels_read(&in, order, labels));
+}
+
+ritz_status io_read_held(const char *path, int64_t order, const ritz_label *labels, bool *held)
+{
+    LOCAL_SCOPE(temporary);
+    source in;
+    TRY(name_file(path, open_text(&temporary, path, &in)));
+    return name_file(path, held_read(&in, order, labels, held));
 }

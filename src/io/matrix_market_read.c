@@ -4,6 +4,7 @@
 
 #include "base/arithmetic.h"
 #include "base/memory.h"
+#include "io/entries.h"
 #include "io/format.h"
 #include "io/matrix_market.h"
 
@@ -94,30 +95,6 @@ static ritz_status read_header(text_reader *text, market_header *h)
     return status == RITZ_OK ? RITZ_OK : FAIL(status, "line %" PRId64 ": %s", text->line, status_message());
 }
 
-/* Mirroring an entry whose image is listed too would double it. */
-static ritz_status check_one_triangle(const triplets *t)
-{
-    bool has_lower = false, has_upper = false;
-#pragma omp parallel for reduction(| : has_lower, has_upper)
-    for (int64_t p = 0; p < t->count; p++) {
-        has_lower |= t->row[p] > t->column[p];
-        has_upper |= t->row[p] < t->column[p];
-    }
-    if (!has_lower || !has_upper)
-        return RITZ_OK;
-    LOCAL_SCOPE(temporary);
-    matrix *listed = NULL;
-    TRY(assemble(&temporary, t, MIRROR_NONE, &listed));
-    for (int64_t p = 0; p < t->count; p++)
-        if (t->row[p] != t->column[p] && t->value[p] != 0 &&
-            matrix_entry(listed, t->column[p], t->row[p]) != 0)
-            return FAIL(RITZ_BAD_INPUT,
-                        "the banner says that one triangle is listed, but both (%d, %d) and (%d, %d) are; "
-                        "make it 'general' if the file holds the whole matrix",
-                        t->row[p] + 1, t->column[p] + 1, t->column[p] + 1, t->row[p] + 1);
-    return RITZ_OK;
-}
-
 static ritz_status read_coordinates(scope *s, text_reader *text, const market_header *h, matrix **a)
 {
     LOCAL_SCOPE(temporary);
@@ -125,7 +102,7 @@ static ritz_status read_coordinates(scope *s, text_reader *text, const market_he
     TRY(triplets_create(&temporary, h->rows, h->columns, h->entries, &t));
     TRY(market_read_entries(text, h, &t));
     if (h->mirror)
-        TRY(check_one_triangle(&t));
+        TRY(entries_check_one_triangle(&t, "; make it 'general' if the file holds the whole matrix"));
     return assemble(s, &t, h->mirror, a);
 }
 

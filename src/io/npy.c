@@ -7,18 +7,11 @@
 #include "base/arithmetic.h"
 #include "base/memory.h"
 #include "io/format.h"
+#include "io/npy.h"
 
-enum { MAGIC_BYTES = 6, HEADER_ALIGNMENT = 64, LONGEST_HEADER = 1 << 16 };
+enum { MAGIC_BYTES = 6, LONGEST_HEADER = 1 << 16 };
 
 static const char magic[] = "\x93NUMPY";
-static const char own_order = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '<' : '>';
-
-typedef struct {
-    char order, kind;
-    int size;
-    bool by_columns;
-    int64_t rows, columns;
-} npy_header;
 
 bool npy_recognizes(const source *in)
 {
@@ -36,22 +29,29 @@ static ritz_status parse_type(const char *type, npy_header *h)
 {
     if (!*type || !strchr("<>|=", *type) || !type[1])
         return FAIL(RITZ_BAD_INPUT, "the array does not hold plain numbers");
-    h->order = (char)(*type == '<' || *type == '>' ? *type : own_order);
-    h->kind = type[1];
+    h->type.order = (char)(*type == '<' || *type == '>' ? *type : OWN_ORDER);
+    h->type.kind = type[1];
     const long size = strtol(type + 2, NULL, 10);
-    if (h->kind == 'c')
+    if (h->type.kind == 'c')
         return FAIL(RITZ_BAD_INPUT, "the array is complex, and only real ones are supported");
     const bool is_wide = size == 4 || size == 8, is_narrow = size == 1 || size == 2;
-    if (!(h->kind == 'f' && is_wide) && !(strchr("iub", h->kind) && (is_wide || is_narrow)))
+    const bool is_text = (h->type.kind == 'S' || h->type.kind == 'U') && size >= 0 && size < 16;
+    if (!is_text && !(h->type.kind == 'f' && is_wide) &&
+        !(strchr("iub", h->type.kind) && (is_wide || is_narrow)))
         return FAIL(RITZ_BAD_INPUT,
                     "the array's type is not supported; save it as float64, float32 or integers");
-    h->size = (int)size;
+    h->type.size = (int)size;
     return RITZ_OK;
+}
+
+static ritz_status too_many_axes(void)
+{
+    return FAIL(RITZ_BAD_INPUT, "the array has more than two dimensions");
 }
 
 static ritz_status parse_shape(const char *at, npy_header *h)
 {
-    int64_t sizes[2] = {1, 1};
+    int64_t sizes[3] = {1, 1, 1};
     int axes = 0;
     if (*at++ != '(')
         return FAIL(RITZ_BAD_INPUT, "the .npy header has no shape");
@@ -59,16 +59,18 @@ static ritz_status parse_shape(const char *at, npy_header *h)
         const int64_t size = strtoll(at, &end, 10);
         if (end == at)
             return FAIL(RITZ_BAD_INPUT, "the shape in the .npy header is not a list of numbers");
-        if (axes == 2)
-            return FAIL(RITZ_BAD_INPUT, "the array has more than two dimensions");
+        if (axes == 3)
+            return too_many_axes();
         sizes[axes] = size;
     }
+    TRY(matrix_check_shape(sizes[1], sizes[2]));
     h->rows = sizes[0];
-    h->columns = sizes[1];
+    h->columns = sizes[1] * sizes[2];
+    h->depth = axes == 3 ? sizes[2] : -1;
     return matrix_check_shape(h->rows, h->columns);
 }
 
-static ritz_status read_header(source *in, npy_header *h)
+ritz_status npy_read_header(source *in, npy_header *h)
 {
     LOCAL_SCOPE(temporary);
     const unsigned char *bytes = (const unsigned char *)in->at;
@@ -90,30 +92,6 @@ static ritz_status read_header(source *in, npy_header *h)
     return parse_shape(value_of(dictionary, "shape"), h);
 }
 
-static double decode(const npy_header *h, const char *bytes)
-{
-    uint64_t bits = 0;
-    if (h->size == sizeof bits && h->order == own_order)
-        memcpy(&bits, bytes, sizeof bits);
-    else
-        for (int i = 0; i < h->size; i++)
-            bits = bits << 8 | (unsigned char)bytes[h->order == '>' ? i : h->size - 1 - i];
-    const int unused = 64 - 8 * h->size;
-    if (h->kind != 'f')
-        return h->kind == 'i' ? (double)((int64_t)(bits << unused) >> unused) : (double)bits;
-    if (h->size == sizeof(float))
-        return (union {
-                   uint32_t bits;
-                   float value;
-               }){(uint32_t)bits}
-            .value;
-    return (union {
-               uint64_t bits;
-               double value;
-           }){bits}
-        .value;
-}
-
 static ritz_status truncated(const npy_header *h)
 {
     return FAIL(RITZ_BAD_INPUT,
@@ -122,28 +100,37 @@ static ritz_status truncated(const npy_header *h)
                 h->rows, h->columns);
 }
 
-ritz_status npy_read(scope *s, source *in, matrix **a)
+ritz_status npy_read_values(scope *s, source *in, npy_header h, matrix **a)
 {
-    npy_header h = {0};
-    TRY(read_header(in, &h));
+    if (h.type.kind == 'S' || h.type.kind == 'U')
+        return FAIL(RITZ_BAD_INPUT, "the array's type is text, not numbers");
+    if (h.depth >= 0 && h.by_columns)
+        return too_many_axes();
     const int64_t entries = h.rows * h.columns;
-    if ((double)entries * h.size > in->most_bytes)
+    if ((double)entries * h.type.size > in->most_bytes)
         return truncated(&h);
     TRY(matrix_create_dense(s, h.rows, h.columns, a));
     double *values = (*a)->values;
     for (int64_t done = 0; done < entries;) {
-        const int64_t count = least(entries - done, (in->end - in->at) / h.size);
+        const int64_t count = least(entries - done, (in->end - in->at) / h.type.size);
         if (count == 0 && in->finished)
             return truncated(&h);
 #pragma omp parallel for if (count > 1 << 14)
         for (int64_t p = done; p < done + count; p++)
             values[h.by_columns ? p % h.rows * h.columns + p / h.rows : p] =
-                decode(&h, in->at + (p - done) * h.size);
+                binary_decode(h.type, in->at + (p - done) * h.type.size);
         done += count;
-        in->at += count * h.size;
+        in->at += count * h.type.size;
         TRY(source_refill(in));
     }
     return RITZ_OK;
+}
+
+ritz_status npy_read(scope *s, source *in, matrix **a)
+{
+    npy_header h = {0};
+    TRY(npy_read_header(in, &h));
+    return h.depth >= 0 ? too_many_axes() : npy_read_values(s, in, h, a);
 }
 
 static ritz_status write_sparse_rows(sink *out, const matrix *a)
@@ -160,16 +147,20 @@ static ritz_status write_sparse_rows(sink *out, const matrix *a)
     return RITZ_OK;
 }
 
+void npy_print_header(char header[NPY_HEADER_BYTES], const char *type, const char *shape)
+{
+    const int length = snprintf(header, NPY_HEADER_BYTES,
+                                "%s%c%c%c%c{'descr': '%c%s', 'fortran_order': False, 'shape': (%s), }", magic,
+                                1, 0, NPY_HEADER_BYTES - MAGIC_BYTES - 4, 0, OWN_ORDER, type, shape);
+    memset(header + length, ' ', (size_t)(NPY_HEADER_BYTES - length));
+    header[NPY_HEADER_BYTES - 1] = '\n';
+}
+
 ritz_status npy_write(sink *out, const matrix *a)
 {
-    char header[2 * HEADER_ALIGNMENT];
-    const int start = MAGIC_BYTES + 4;
-    const int length =
-        snprintf(header, sizeof header,
-                 "%s%c%c%c%c{'descr': '%cf8', 'fortran_order': False, 'shape': (%" PRId64 ", %" PRId64 "), }",
-                 magic, 1, 0, (int)sizeof header - start, 0, own_order, a->rows, a->columns);
-    memset(header + length, ' ', sizeof header - (size_t)length);
-    header[sizeof header - 1] = '\n';
+    char header[NPY_HEADER_BYTES], shape[48];
+    snprintf(shape, sizeof shape, "%" PRId64 ", %" PRId64, a->rows, a->columns);
+    npy_print_header(header, "f8", shape);
     TRY(sink_write(out, header, sizeof header));
     if (a->kind == MATRIX_SPARSE)
         return write_sparse_rows(out, a);

@@ -4,17 +4,29 @@
 
 #include "base/scope.h"
 
+/* Gets fewer bytes than are wanted only at the end. */
+typedef ritz_status (*source_fetch)(void *stream, char *bytes, int64_t wanted, int64_t *got);
+
 typedef struct {
-    struct gzFile_s *file;
+    scope *memory; /* lasts while the file is read */
+    source_fetch fetch;
+    void *stream;
     char *window;
     int64_t capacity;
     const char *at, *end; /* what is read and not yet used; a zero byte follows it */
     bool finished;        /* nothing follows the window */
     double most_bytes;    /* that the file can hold; infinite for a pipe */
+    int64_t likely_bytes;
+    const char *member; /* the NAME of FILE:NAME, or null */
+    const char *format; /* as the user or the ending names it; empty if it was found out */
 } source;
 
 /* Fills the window for the first time. */
 ritz_status source_open(scope *s, const char *path, source *in);
+/* Likewise, for a stream that claims to hold this many bytes. */
+ritz_status source_start(scope *s, source_fetch fetch, void *stream, double bytes, source *in);
+/* Widens the window to the end of the file. */
+ritz_status source_load(source *in);
 /* Keeps what is not yet used, and reads on. */
 ritz_status source_refill(source *in);
 

@@ -1,6 +1,7 @@
 #include "io/text.h"
 
-#include <inttypes.h>
+#include <iconv.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -8,6 +9,25 @@
 #include "base/number.h"
 
 enum { LONGEST_REAL = 400, MOST_SAFE_DIGITS = 18 };
+
+ritz_status text_decode(source *in)
+{
+    if (!source_starts_with(in, "\xff\xfe") && !source_starts_with(in, "\xfe\xff"))
+        return RITZ_OK;
+    TRY(source_load(in));
+    size_t left = (size_t)(in->end - in->at), room = left / 2 * 3;
+    char *decoded = NEW(in->memory, char, (int64_t)room + 1), *from = (char *)in->at, *to = decoded;
+    TRY(in->memory->status);
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if ((intptr_t)converter == -1)
+        return FAIL(RITZ_BAD_INPUT, "this system cannot decode UTF-16; save the text as UTF-8");
+    iconv(converter, &from, &left, &to, &room);
+    iconv_close(converter);
+    *to = '\0';
+    in->at = in->window = decoded;
+    in->end = to;
+    return left == 0 ? RITZ_OK : FAIL(RITZ_BAD_INPUT, "the UTF-16 text is truncated or corrupt");
+}
 
 text_reader text_start(source *in)
 {
@@ -50,6 +70,20 @@ ritz_status text_next_lines(text_reader *t, span *lines)
     return RITZ_OK;
 }
 
+span span_field(span line, int64_t start, int64_t width)
+{
+    const int64_t length = line.end - line.at;
+    return span_trimmed((span){line.at + least(start, length), line.at + least(start + width, length)});
+}
+
+span span_take_line(span *text, char newline)
+{
+    const char *end = memchr(text->at, newline, (size_t)(text->end - text->at));
+    const span line = {text->at, end ? end : text->end};
+    text->at = end ? end + 1 : text->end;
+    return line;
+}
+
 span span_take_word(span *s)
 {
     span_skip_blanks(s);
@@ -63,6 +97,16 @@ span span_take_word(span *s)
 bool span_is(span s, const char *word)
 {
     return (size_t)(s.end - s.at) == strlen(word) && strncasecmp(s.at, word, strlen(word)) == 0;
+}
+
+bool span_is_any(span s, const char *words)
+{
+    for (size_t length = 0; *words; words += length + (words[length] == '|')) {
+        length = strcspn(words, "|");
+        if ((size_t)(s.end - s.at) == length && strncasecmp(s.at, words, length) == 0)
+            return true;
+    }
+    return false;
 }
 
 static bool ends_word(const span *s, const char *at)
@@ -128,11 +172,79 @@ bool span_take_integer(span *s, int64_t *value)
     return true;
 }
 
+bool span_to_fortran_real(span s, double *value)
+{
+    if (s.at < s.end && number_parse(s.at, s.end, value) == s.end)
+        return true;
+    char text[LONGEST_REAL], *end = text;
+    for (; s.at < s.end && end + 2 < text + sizeof text; s.at++) {
+        const bool is_sign = *s.at == '+' || *s.at == '-';
+        if (is_blank(*s.at) || (*s.at == '+' && end == text))
+            continue;
+        if (is_sign && end > text && end[-1] != 'e')
+            *end++ = 'e';
+        *end++ = (char)(*s.at == 'D' || *s.at == 'd' || *s.at == 'E' ? 'e' : *s.at);
+    }
+    return s.at == s.end && number_parse(text, end, value) == end;
+}
+
+bool span_to_integer(span s, int64_t *value)
+{
+    const bool is_negative = s.at < s.end && *s.at == '-';
+    s.at += is_negative || (s.at < s.end && *s.at == '+');
+    if (s.at == s.end)
+        return false;
+    int64_t sum = 0;
+    for (; s.at < s.end; s.at++)
+        if (*s.at < '0' || *s.at > '9' || __builtin_mul_overflow(sum, 10, &sum) ||
+            __builtin_add_overflow(sum, *s.at - '0', &sum))
+            return false;
+    *value = is_negative ? -sum : sum;
+    return true;
+}
+
+/* The length of the first character; 0 if it is a zero byte or not UTF-8. */
+static int character_bytes(span s)
+{
+    const unsigned char *b = (const unsigned char *)s.at;
+    if (b[0] < 0x80)
+        return b[0] != 0;
+    const int bytes = b[0] < 0xc2 ? 0 : b[0] < 0xe0 ? 2 : b[0] < 0xf0 ? 3 : b[0] < 0xf5 ? 4 : 0;
+    if (bytes == 0 || s.end - s.at < bytes)
+        return 0;
+    for (int i = 1; i < bytes; i++)
+        if ((b[i] & 0xc0) != 0x80)
+            return 0;
+    const int lowest = b[0] == 0xe0 ? 0xa0 : b[0] == 0xf0 ? 0x90 : 0x80;
+    const int highest = b[0] == 0xed ? 0x9f : b[0] == 0xf4 ? 0x8f : 0xbf;
+    return b[1] >= lowest && b[1] <= highest ? bytes : 0;
+}
+
 const char *span_quote(span s, char quoted[QUOTE_BYTES])
 {
-    const int64_t length = least(s.end - s.at, QUOTE_BYTES - 1);
-    for (int64_t i = 0; i < length; i++)
-        quoted[i] = (char)((unsigned char)s.at[i] < ' ' || s.at[i] == '\x7f' ? '?' : s.at[i]);
-    quoted[length] = '\0';
+    char *end = quoted;
+    while (s.at < s.end && end + 4 < quoted + QUOTE_BYTES) {
+        const int bytes = (unsigned char)*s.at < ' ' || *s.at == '\x7f' ? 0 : character_bytes(s);
+        end = mempcpy(end, bytes ? s.at : "?", (size_t)most(bytes, 1));
+        s.at += most(bytes, 1);
+    }
+    *end = '\0';
     return quoted;
+}
+
+char *span_copy(scope *s, span text)
+{
+    int64_t length = 0;
+    for (span rest = text; rest.at < rest.end; rest.at += most(character_bytes(rest), 1))
+        length += character_bytes(rest) ? character_bytes(rest) : 4;
+    char *copy = NEW(s, char, length + 1), *end = copy;
+    if (!copy)
+        return NULL;
+    for (int bytes = 0; text.at < text.end; text.at += most(bytes, 1)) {
+        bytes = character_bytes(text);
+        end = bytes ? mempcpy(end, text.at, (size_t)bytes)
+                    : end + sprintf(end, "\\x%02x", (unsigned char)*text.at);
+    }
+    *end = '\0';
+    return copy;
 }

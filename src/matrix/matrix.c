@@ -1,11 +1,31 @@
 #include "matrix/matrix.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/arithmetic.h"
 #include "base/memory.h"
 #include "matrix/assemble.h"
+
+int label_compare(const void *left, const void *right)
+{
+    const ritz_label *a = left, *b = right;
+    if (a->node != b->node)
+        return a->node < b->node ? -1 : 1;
+    return (a->direction > b->direction) - (a->direction < b->direction);
+}
+
+labelled_row *labels_sorted(scope *s, int64_t order, const ritz_label *labels)
+{
+    labelled_row *sorted = NEW(s, labelled_row, order);
+    if (!sorted)
+        return NULL;
+    for (int64_t i = 0; i < order; i++)
+        sorted[i] = (labelled_row){labels[i], i};
+    qsort(sorted, (size_t)order, sizeof *sorted, label_compare);
+    return sorted;
+}
 
 ritz_status matrix_check_shape(int64_t rows, int64_t columns)
 {
@@ -65,20 +85,52 @@ int64_t matrix_entries(const matrix *a)
                                      : 0;
 }
 
-double matrix_entry(const matrix *a, int64_t i, int64_t j)
+int64_t matrix_position(const matrix *a, int64_t i, int64_t j)
 {
-    const matrix_row row = matrix_row_at(a, i);
-    if (!row.indices)
-        return row.values[j];
-    int64_t low = 0, high = row.count;
+    if (a->kind == MATRIX_DENSE)
+        return i * a->columns + j;
+    int64_t low = a->offsets[i], high = a->offsets[i + 1];
     while (low < high) {
         const int64_t middle = low + (high - low) / 2;
-        if (row.indices[middle] < j)
+        if (a->indices[middle] < j)
             low = middle + 1;
         else
             high = middle;
     }
-    return low < row.count && row.indices[low] == j ? row.values[low] : 0;
+    return low < a->offsets[i + 1] && a->indices[low] == j ? low : -1;
+}
+
+double matrix_entry(const matrix *a, int64_t i, int64_t j)
+{
+    const int64_t position = matrix_position(a, i, j);
+    return position < 0 ? 0 : a->values[position];
+}
+
+ritz_status matrix_renumber(scope *s, const matrix *a, int64_t rows, const int32_t *row_places,
+                            int64_t columns, const int32_t *column_places, matrix **result)
+{
+    LOCAL_SCOPE(temporary);
+    const bool is_dense = a->kind == MATRIX_DENSE;
+    triplets t = {0};
+    TRY(is_dense ? matrix_create_dense(s, rows, columns, result)
+                 : triplets_create(&temporary, rows, columns, matrix_entries(a), &t));
+    double *dense = is_dense ? memset((*result)->values, 0, (size_t)(rows * columns) * sizeof *dense) : NULL;
+    for (int64_t i = 0; i < a->rows; i++) {
+        const matrix_row row = matrix_row_at(a, i);
+        const int64_t place = row_places ? row_places[i] : i;
+        for (int64_t p = 0; place >= 0 && p < row.count; p++) {
+            const int32_t j = column_places[row_column(row, p)];
+            if (j >= 0 && is_dense)
+                dense[place * columns + j] = row.values[p];
+            else if (j >= 0)
+                triplets_add(&t, place, j, row.values[p]);
+        }
+    }
+    if (!is_dense)
+        TRY(assemble(s, &t, MIRROR_NONE, result));
+    (*result)->symmetric = a->symmetric && row_places == column_places;
+    (*result)->name = a->name;
+    return RITZ_OK;
 }
 
 void matrix_expand_row(const matrix *a, int64_t i, double *values)

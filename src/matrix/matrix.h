@@ -12,6 +12,7 @@ typedef struct ritz_matrix {
     bool symmetric;           /* known to be so, bit for bit; both triangles are stored */
     const char *name;         /* the file or model, for messages; may be null */
     const ritz_label *labels; /* of each row; may be null */
+    bool is_open_ended;       /* its file gives no size, so rows of zeros at the end may be missing */
     int64_t *offsets;         /* sparse: CSR with ascending, distinct indices in each row */
     int32_t *indices;
     double *values; /* dense: row-major */
@@ -41,6 +42,16 @@ static inline int64_t row_column(matrix_row row, int64_t position)
     return row.indices ? row.indices[position] : position;
 }
 
+typedef struct {
+    ritz_label label; /* first, for label_compare */
+    int64_t row;
+} labelled_row;
+
+/* Null if the scope fails. */
+labelled_row *labels_sorted(scope *s, int64_t order, const ritz_label *labels);
+/* For qsort and bsearch: by node, then by direction. */
+int label_compare(const void *left, const void *right);
+
 ritz_status matrix_check_shape(int64_t rows, int64_t columns);
 
 /* The caller fills the arrays. */
@@ -50,11 +61,17 @@ ritz_status matrix_create_dense(scope *s, int64_t rows, int64_t columns, matrix 
 ritz_status matrix_create_diagonal(scope *s, int64_t order, const double *diagonal, matrix **a);
 
 int64_t matrix_entries(const matrix *a);
+/* Where an entry stands among the values, or -1. */
+int64_t matrix_position(const matrix *a, int64_t i, int64_t j);
 double matrix_entry(const matrix *a, int64_t i, int64_t j);
 
 /* Writes all of a row, zeros too. */
 void matrix_expand_row(const matrix *a, int64_t i, double *values);
 
+/* Moves each row and column to its place in a new matrix, or drops it if that is -1. Null row places keep the
+ * rows as they are. */
+ritz_status matrix_renumber(scope *s, const matrix *a, int64_t rows, const int32_t *row_places,
+                            int64_t columns, const int32_t *column_places, matrix **result);
 /* 2^exponent · A, sharing the index arrays of A. */
 ritz_status matrix_scale(scope *s, const matrix *a, int exponent, matrix **scaled);
 /* A + D, as a sparse matrix. */

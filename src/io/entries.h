@@ -1,0 +1,26 @@
+/* The entries of a sparse matrix, as a reader comes upon them. */
+#ifndef RITZ_IO_ENTRIES_H
+#define RITZ_IO_ENTRIES_H
+
+#include "io/list.h"
+#include "matrix/assemble.h"
+
+typedef struct {
+    int64_t rows, columns;
+    list *row, *column, *value;
+} entry_list;
+
+ritz_status entries_create(scope *s, int64_t rows, int64_t columns, entry_list *e);
+/* Counted from 0. Refuses a place outside the matrix, and a value that is not finite. */
+ritz_status entries_add(entry_list *e, int64_t row, int64_t column, double value);
+/* A view, valid until the next entry is added. */
+triplets entries_view(const entry_list *e);
+/* With a mirror rule, it refuses an entry whose image is listed too. */
+ritz_status entries_assemble(scope *s, const entry_list *e, mirror_rule mirror, matrix **a);
+
+/* The position of an entry whose mirror image is listed too, or -1. */
+ritz_status entries_find_pair(const triplets *t, int64_t *position);
+/* Mirroring such an entry would double it. The advice ends the message. */
+ritz_status entries_check_one_triangle(const triplets *t, const char *advice);
+
+#endif

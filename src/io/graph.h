@@ -1,0 +1,16 @@
+/* Graphs that come as matrices. */
+#ifndef RITZ_IO_GRAPH_H
+#define RITZ_IO_GRAPH_H
+
+#include "io/sheet.h"
+#include "matrix/matrix.h"
+
+/* Sets the ids and the names: to the nodes of the labels, or without those to 1, 2, 3 … */
+ritz_status graph_number_vertices(scope *s, int64_t count, const ritz_label *labels, ritz_graph *graph);
+ritz_status graph_from_matrix(scope *s, const matrix *a, ritz_graph *graph);
+
+/* Whether a sheet is a square of numbers, too wide for an edge list, with or without names at its sides. */
+bool graph_is_adjacency_table(const sheet *t);
+ritz_status graph_read_adjacency_table(scope *s, source *in, ritz_graph *graph);
+
+#endif
