@@ -1,7 +1,201 @@
-#include "cli.h"
+#include "modes.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "plot.h"
+
+/* In the order of the library's constants. */
+#define METHOD_WORDS "auto|lanczos|shift-invert|dense|chebyshev"
+#define FACTOR_WORDS "auto|mumps|dense|multifrontal"
+
+enum {
+    KEY_BAND = 512,
+    KEY_DOFS,
+    KEY_FIX,
+    KEY_VECTORS,
+    KEY_MIRROR,
+    KEY_METHOD,
+    KEY_FACTOR,
+    KEY_CERTIFY,
+    KEY_PRECISION,
+    KEY_TOLERANCE,
+    KEY_MAX_ITERATIONS,
+    KEY_SEED
+};
+
+static const struct argp_option options[] = {
+    {NULL, 'k', "K", 0, "how many of the lowest modes (default: up to 10)", 0},
+    {"band", KEY_BAND, "LO:HI", 0, "every mode from LO to HI hertz", 0},
+    {"dofs", KEY_DOFS, "FILE", 0,
+     "the .dof or .mapping file that labels the unknowns (default: the one beside K)", 0},
+    {"fix", KEY_FIX, "FILE", 0,
+     "unknowns to hold, one a line: node.direction, node.all, or a row counted from 1", 0},
+    {"vectors", KEY_VECTORS, "FILE", 0,
+     "write the mass-normalized shapes to .npy or .mtx, or with labels to .csv", 0},
+    {"mirror", KEY_MIRROR, NULL, 0, "a file that holds one triangle stands for the symmetric matrix", 0},
+    {"method", KEY_METHOD, "NAME", 0, METHOD_WORDS, 0},
+    {"factor", KEY_FACTOR, "NAME", 0, FACTOR_WORDS, 0},
+    {"certify", KEY_CERTIFY, NULL, 0, "count by inertia even where the solve needs no factorization", 0},
+    {"precision", KEY_PRECISION, "NAME", 0, "auto|double; double uses no float32 on the way", 0},
+    {"tol", KEY_TOLERANCE, "T", 0, "relative residual (default 1e-8)", 0},
+    {"max-iterations", KEY_MAX_ITERATIONS, "N", 0, "block Lanczos steps (default 20000)", 0},
+    {"seed", KEY_SEED, "S", 0, "of the random start (default 0)", 0},
+    {0},
+};
+
+typedef struct {
+    ritz_modes_options modes;
+    common_options *common;
+    const char *vectors;
+    bool has_count;
+} request;
+
+static void parse_band(struct argp_state *state, const char *text, ritz_eig_options *o)
+{
+    char *colon = NULL, *end = NULL;
+    o->which = RITZ_INTERVAL;
+    o->low = strtod(text, &colon);
+    if (colon != text && *colon == ':')
+        o->high = strtod(colon + 1, &end);
+    if (!end || end == colon + 1 || *end != '\0' || !isfinite(o->low) || !isfinite(o->high) ||
+        o->low > o->high)
+        argp_error(state, "--band needs two frequencies, the lower one first, as in 0:200, not '%s'", text);
+}
+
+static error_t parse_solver(int key, const char *text, struct argp_state *state, ritz_eig_options *o)
+{
+    if (key == KEY_MIRROR)
+        o->mirror = true;
+    else if (key == KEY_CERTIFY)
+        o->certify = true;
+    else if (key == KEY_METHOD)
+        o->method = (ritz_method)parse_choice(state, "--method", text, METHOD_WORDS);
+    else if (key == KEY_FACTOR)
+        o->factor = (ritz_factor)parse_choice(state, "--factor", text, FACTOR_WORDS);
+    else if (key == KEY_PRECISION)
+        o->double_only = parse_choice(state, "--precision", text, "auto|double") == 1;
+    else if (key == KEY_TOLERANCE)
+        o->tolerance = parse_real(state, "--tol", text);
+    else if (key == KEY_MAX_ITERATIONS)
+        o->max_iterations = parse_integer(state, "--max-iterations", text, 1, INT64_MAX);
+    else if (key == KEY_SEED)
+        o->seed = (uint64_t)parse_integer(state, "--seed", text, 0, INT64_MAX);
+    else
+        return ARGP_ERR_UNKNOWN;
+    return 0;
+}
+
+static error_t parse(int key, char *text, struct argp_state *state)
+{
+    request *r = state->input;
+    switch (key) {
+    case 'k':
+        r->has_count = true;
+        r->modes.solver.count = parse_integer(state, "-k", text, 1, INT64_MAX);
+        return 0;
+    case KEY_BAND:
+        parse_band(state, text, &r->modes.solver);
+        return 0;
+    case KEY_DOFS:
+        r->modes.labels_path = text;
+        return 0;
+    case KEY_FIX:
+        r->modes.fixed_path = text;
+        return 0;
+    case KEY_VECTORS:
+        r->vectors = text;
+        return 0;
+    case ARGP_KEY_ARG: /* the common parser takes K; M may be left out, so it is taken here */
+        if (r->common->operands_given == 0 || r->common->operands[1])
+            return ARGP_ERR_UNKNOWN;
+        r->common->operands[1] = text;
+        return 0;
+    default:
+        return parse_solver(key, text, state, &r->modes.solver);
+    }
+}
+
+static int check_outputs(const session *s, const request *r)
+{
+    const char *inputs[] = {s->options.operands[0], s->options.operands[1], r->modes.labels_path,
+                            r->modes.fixed_path};
+    int status = 0;
+    for (size_t i = 0; status == 0 && i < sizeof inputs / sizeof *inputs; i++) {
+        status = check_plot(s->options.plot, inputs[i]);
+        if (status == 0 && r->vectors)
+            status = check_output(r->vectors, inputs[i]);
+    }
+    return status;
+}
+
+static int load(session *s)
+{
+    const char *stiffness = s->options.operands[0], *mass = s->options.operands[1];
+    if (mass) {
+        const int status = load_matrix(s, stiffness, false, &s->matrix);
+        return status != 0 ? status : load_matrix(s, mass, true, &s->mass);
+    }
+    if (ritz_is_model(stiffness) && access(stiffness, F_OK) != 0)
+        CHECK(ritz_matrix_generate(s->context, stiffness, &s->matrix, &s->mass));
+    return s->mass ? 0
+                   : complain(EXIT_USAGE,
+                              "the mass matrix is missing: give K and M, or a model such as solid:40x10x10");
+}
+
+/* The frequencies are printed even if a file cannot be written, so that a long solve is not lost whole. */
+static int finish(session *s, const request *r, const ritz_modes_result *result, eig_seconds seconds)
+{
+    const int written = r->vectors && result->eig->count > 0 ? write_shapes(s, result, r->vectors) : 0;
+    const int drawn = s->options.plot ? plot_modes(result, s->options.plot) : 0;
+    seconds.total = seconds_now() - s->start;
+    int printed = 0;
+    if (s->options.json)
+        printed = print_json(modes_json(s, result, seconds));
+    else
+        print_modes_table(s, result, seconds);
+    return written ? written : drawn ? drawn : printed;
+}
+
+static int solve(session *s, const request *r, double before_reading)
+{
+    progress_bar bar = progress_start(&s->options);
+    ritz_modes_options asked = r->modes;
+    ritz_eig_options *solver = &asked.solver;
+    solver->format = s->options.format;
+    solver->values_only = !r->vectors;
+    solver->progress = progress_update;
+    solver->progress_user = &bar;
+    catch_interrupt();
+    ritz_modes_result *result = NULL;
+    const ritz_status status = ritz_modes(s->context, s->matrix, s->mass, &asked, &result);
+    const eig_seconds seconds = {.read = bar.start - before_reading, .solve = seconds_now() - bar.start};
+    progress_clear(&bar);
+    const int solved = exit_status(status), finished = result ? finish(s, r, result, seconds) : 0;
+    ritz_modes_result_free(result);
+    return finished ? finished : solved;
+}
 
 int command_modes(session *s, int argc, char **argv)
 {
-    (void)s, (void)argc, (void)argv;
-    return complain(EXIT_USAGE, "`ritz modes` is not implemented yet");
+    static const struct argp parser = {options,
+                                       parse,
+                                       "K [M]",
+                                       "Finds the natural frequencies and mode shapes of the structure with "
+                                       "stiffness K and mass M. Each is a "
+                                       "file or FILE:NAME; a model such as solid:40x10x10 gives both.",
+                                       NULL,
+                                       NULL,
+                                       NULL};
+    request r = {.modes = ritz_modes_defaults(), .common = &s->options};
+    parse_command(s, &parser, &r, 1, argc, argv);
+    if (r.has_count && r.modes.solver.which == RITZ_INTERVAL)
+        return complain(EXIT_USAGE, "--band cannot go with -k");
+    CHECK(ritz_context_create(&s->options.context, &s->context));
+    const double before_reading = seconds_now();
+    int status = check_outputs(s, &r);
+    if (status == 0)
+        status = load(s);
+    return status != 0 ? status : solve(s, &r, before_reading);
 }

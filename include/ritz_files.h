@@ -73,3 +73,43 @@ typedef struct {
 RITZ_API ritz_status ritz_graph_read(ritz_context *context, const char *path, const char *format,
                                      ritz_graph **graph);
 RITZ_API void ritz_graph_free(ritz_graph *graph);
+
+/* ---- Natural frequencies and mode shapes: K x = (2πf)² M x ---- */
+
+enum { RITZ_DIRECTIONS = 3 }; /* x, y and z */
+
+typedef struct {
+    /* Its `count` gives the lowest modes; the default, 0, means up to 10. With `which` set to RITZ_INTERVAL,
+     * `low` and `high` are a band in hertz, and one that starts at 0 holds the rigid-body modes whatever
+     * their sign. */
+    ritz_eig_options solver;
+    /* Unknowns are labelled by the first of these that there is: `labels`, the .dof or .mapping file at
+     * `labels_path`, the matrices' own labels, and such a file beside that of K. */
+    const ritz_label *labels; /* one for each row of K */
+    const char *labels_path;
+    /* Unknowns to hold at zero: rows of K, and those that the file at `fixed_path` lists. */
+    int64_t fixed_count;
+    const int64_t *fixed;
+    const char *fixed_path;
+} ritz_modes_options;
+
+typedef struct {
+    const ritz_eig_result *eig; /* its vectors are the shapes, with zeros at the unknowns that are held */
+    const double *frequencies;  /* in hertz; −√|λ| / 2π for a negative λ */
+    int64_t rigid_body_modes;   /* how many values are zero to the digits that K has */
+    int64_t first_rigid;        /* where those start; not 0 only if a value is truly negative */
+    int64_t fixed_count;
+    const ritz_label *labels; /* one for each row of the shapes; null if they are unknown */
+    const double
+        *participation; /* count × RITZ_DIRECTIONS: xᵀMr, for a unit translation r; null without labels */
+    const double *effective_mass;       /* its square; likewise */
+    double total_mass[RITZ_DIRECTIONS]; /* rᵀMr, which the effective masses of all modes add up to */
+} ritz_modes_result;
+
+RITZ_API ritz_modes_options ritz_modes_defaults(void);
+
+/* If both matrices have labels, they are matched by them. Statuses and partial results are as for ritz_eig.
+ */
+RITZ_API ritz_status ritz_modes(ritz_context *context, const ritz_matrix *stiffness, const ritz_matrix *mass,
+                                const ritz_modes_options *options, ritz_modes_result **result);
+RITZ_API void ritz_modes_result_free(ritz_modes_result *result);

@@ -1,0 +1,171 @@
+#include <inttypes.h>
+#include <string.h>
+
+#include "analysis/modes.h"
+#include "base/arithmetic.h"
+
+enum { MODES_PER_TASK = 16, DEFAULT_COUNT = 10 };
+
+static double value_of(double hertz)
+{
+    return copysign(2 * M_PI * hertz * 2 * M_PI * hertz, hertz);
+}
+
+static bool starts_at_zero(const ritz_eig_options *asked)
+{
+    return asked->which == RITZ_INTERVAL && asked->low == 0;
+}
+
+static bool has_directions(const structure *t)
+{
+    bool any = false;
+    for (int64_t i = 0; t->labels && i < t->order; i++)
+        any |= t->labels[i].direction >= 1 && t->labels[i].direction <= RITZ_DIRECTIONS;
+    return any && t->mass->kind != MATRIX_CALLBACK;
+}
+
+/* An unknown without mass adds no mode. */
+static int64_t count_by_default(const matrix *mass)
+{
+    int64_t count = 0;
+    for (int64_t i = 0; i < mass->rows && count < DEFAULT_COUNT; i++)
+        count += mass->kind == MATRIX_CALLBACK || matrix_entry(mass, i, i) != 0;
+    return most(count, 1);
+}
+
+ritz_status modes_translate(const structure *t, const ritz_eig_options *asked, ritz_eig_options *solver)
+{
+    *solver = *asked;
+    solver->values_only = asked->values_only && !has_directions(t);
+    solver->count = asked->count == 0 ? count_by_default(t->mass) : asked->count;
+    if (asked->which != RITZ_INTERVAL)
+        return RITZ_OK;
+    solver->high = value_of(asked->high);
+    solver->low = starts_at_zero(asked) ? -solver->high : value_of(asked->low);
+    if (!(asked->low <= asked->high) || !isfinite(solver->low) || !isfinite(solver->high))
+        return FAIL(RITZ_BAD_INPUT, "the band from %g to %g Hz must be finite, and must not run backwards",
+                    asked->low, asked->high);
+    return RITZ_OK;
+}
+
+/* `solved` has the vectors of the free unknowns, and `shown` its values from `skipped` on. */
+static ritz_status expand_shapes(const structure *t, const ritz_eig_result *solved, int64_t skipped,
+                                 ritz_eig_result *shown)
+{
+    if (!shown->vectors || (solved->order == t->order && skipped == 0))
+        return RITZ_OK;
+    double *shapes = NEW_ZEROS(t->result, double, t->order * shown->count);
+    TRY(t->result->status);
+    for (int64_t i = 0; i < t->order; i++)
+        if (t->places[i] >= 0)
+            memcpy(shapes + i * shown->count, solved->vectors + t->places[i] * solved->count + skipped,
+                   (size_t)shown->count * sizeof *shapes);
+    shown->vectors = shapes;
+    return RITZ_OK;
+}
+
+/* M r for the three unit translations r of the free unknowns, and rᵀM r. */
+static ritz_status find_inertia(const structure *t, double **forces, double *totals)
+{
+    const matrix *m = t->mass;
+    int64_t *directions = NEW_ZEROS(t->memory, int64_t, m->rows);
+    double *f = *forces = NEW_ZEROS(t->memory, double, m->rows * RITZ_DIRECTIONS);
+    TRY(t->memory->status);
+    for (int64_t i = 0; i < t->order; i++)
+        if (t->places[i] >= 0 && t->labels[i].direction >= 1 && t->labels[i].direction <= RITZ_DIRECTIONS)
+            directions[t->places[i]] = t->labels[i].direction;
+    for (int64_t i = 0; i < m->rows; i++) {
+        const matrix_row row = matrix_row_at(m, i);
+        for (int64_t p = 0; p < row.count; p++)
+            if (directions[row_column(row, p)])
+                f[i * RITZ_DIRECTIONS + directions[row_column(row, p)] - 1] += row.values[p];
+        if (directions[i])
+            totals[directions[i] - 1] += f[i * RITZ_DIRECTIONS + directions[i] - 1];
+    }
+    return RITZ_OK;
+}
+
+static ritz_status participate(const structure *t, const ritz_eig_result *solved, int64_t skipped,
+                               ritz_modes_result *result)
+{
+    const int64_t count = solved->count - skipped;
+    double *forces = NULL, *factors = NEW(t->result, double, count * RITZ_DIRECTIONS);
+    double *masses = NEW(t->result, double, count * RITZ_DIRECTIONS);
+    TRY(t->result->status);
+    TRY(find_inertia(t, &forces, result->total_mass));
+#pragma omp parallel for if (solved->order * count > 1 << 18)
+    for (int64_t first = 0; first < count; first += MODES_PER_TASK) {
+        const int64_t width = least(MODES_PER_TASK, count - first);
+        double sums[RITZ_DIRECTIONS][MODES_PER_TASK] = {{0}};
+        for (int64_t i = 0; i < solved->order; i++)
+            for (int d = 0; d < RITZ_DIRECTIONS; d++)
+                for (int64_t c = 0; c < width; c++)
+                    sums[d][c] += forces[i * RITZ_DIRECTIONS + d] *
+                                  solved->vectors[i * solved->count + skipped + first + c];
+        for (int64_t p = 0; p < width * RITZ_DIRECTIONS; p++)
+            factors[first * RITZ_DIRECTIONS + p] = sums[p % RITZ_DIRECTIONS][p / RITZ_DIRECTIONS];
+    }
+    for (int64_t p = 0; p < count * RITZ_DIRECTIONS; p++)
+        masses[p] = factors[p] * factors[p];
+    result->participation = factors;
+    result->effective_mass = masses;
+    return RITZ_OK;
+}
+
+static ritz_status add_notes(structure *t, const ritz_eig_options *asked, const ritz_modes_result *result,
+                             ritz_eig_result *shown)
+{
+    if (result->first_rigid > 0)
+        TRY(STRUCTURE_NOTE(t,
+                           "Values that are negative beyond rounding: %" PRId64
+                           ". The structure is unstable, or K is not its stiffness.",
+                           result->first_rigid));
+    if (asked->which == RITZ_SMALLEST && result->rigid_body_modes == shown->count && shown->count > 0 &&
+        shown->count < t->stiffness->rows)
+        TRY(STRUCTURE_NOTE(t,
+                           "Every value is zero to rounding; ask for more modes to reach the elastic ones."));
+    const char **notes = NEW(t->result, const char *, t->note_count + shown->note_count);
+    TRY(t->result->status);
+    for (int i = 0; i < t->note_count + shown->note_count; i++)
+        notes[i] = i < t->note_count ? t->notes[i] : shown->notes[i - t->note_count];
+    shown->notes = notes;
+    shown->note_count += t->note_count;
+    return RITZ_OK;
+}
+
+static void skip_values(ritz_eig_result *r, int64_t skipped)
+{
+    if (skipped == 0)
+        return;
+    r->count -= skipped;
+    r->values += skipped;
+    r->rounding_bounds += skipped;
+    r->residuals = r->residuals ? r->residuals + skipped : NULL;
+}
+
+ritz_status modes_report(structure *t, const ritz_eig_options *asked, const ritz_eig_result *solved,
+                         ritz_modes_result *result)
+{
+    ritz_eig_result *shown = NEW(t->result, ritz_eig_result, 1);
+    double *frequencies = NEW(t->result, double, solved->count);
+    ritz_label *labels = t->labels ? NEW(t->result, ritz_label, t->order) : NULL;
+    TRY(t->result->status);
+    *shown = *solved;
+    shown->order = t->order;
+    shown->vectors = asked->values_only ? NULL : solved->vectors;
+    *result = (ritz_modes_result){
+        .eig = shown, .frequencies = frequencies, .fixed_count = t->order - solved->order};
+    result->labels = labels ? memcpy(labels, t->labels, (size_t)t->order * sizeof *labels) : NULL;
+    result->rigid_body_modes = modes_count_rigid(t->stiffness, solved, &result->first_rigid);
+    /* A band from 0 was widened only to catch the rigid-body modes. */
+    const int64_t skipped = starts_at_zero(asked) ? result->first_rigid : 0;
+    skip_values(shown, skipped);
+    TRY(add_notes(t, asked, result, shown));
+    result->first_rigid -= skipped;
+    for (int64_t i = 0; i < shown->count; i++)
+        frequencies[i] = (shown->values[i] < 0 ? -1 : 1) * sqrt(fabs(shown->values[i])) / (2 * M_PI);
+    TRY(expand_shapes(t, solved, skipped, shown));
+    return has_directions(t) && (solved->vectors || solved->count == 0)
+               ? participate(t, solved, skipped, result)
+               : RITZ_OK;
+}

@@ -1,0 +1,91 @@
+#include <inttypes.h>
+
+#include "analysis/modes.h"
+#include "api/context.h"
+#include "io/io.h"
+
+typedef struct {
+    ritz_modes_result visible;
+    scope owned;
+} owned_modes;
+
+ritz_modes_options ritz_modes_defaults(void)
+{
+    ritz_modes_options options = {.solver = ritz_eig_defaults()};
+    options.solver.count = 0;
+    return options;
+}
+
+static ritz_status find_labels(structure *t, const matrix *stiffness, const ritz_modes_options *o)
+{
+    if (o->labels && t->order != stiffness->rows)
+        return FAIL(RITZ_BAD_INPUT, "M has unknowns that K lacks, and the labels given do not cover them");
+    t->labels = o->labels ? o->labels : t->labels;
+    const char *path = o->labels ? NULL : o->labels_path;
+    if (!path && !t->labels && stiffness->name)
+        TRY(io_find_labels(t->memory, stiffness->name, &path));
+    if (!path)
+        return RITZ_OK;
+    ritz_label *labels = NEW(t->memory, ritz_label, t->order);
+    TRY(t->memory->status);
+    t->labels = labels;
+    return io_read_labels(path, t->order, labels);
+}
+
+static ritz_status find_held(const structure *t, const ritz_modes_options *o)
+{
+    if (o->fixed_count != 0)
+        REQUIRE(o->fixed);
+    for (int64_t i = 0; i < o->fixed_count; i++) {
+        if (o->fixed[i] < 0 || o->fixed[i] >= t->order)
+            return FAIL(RITZ_BAD_INPUT,
+                        "the unknown %" PRId64 " cannot be held: there are %" PRId64 ", counted from 0",
+                        o->fixed[i], t->order);
+        t->held[o->fixed[i]] = true;
+    }
+    return o->fixed_path ? io_read_held(o->fixed_path, t->order, t->labels, t->held) : RITZ_OK;
+}
+
+static void free_solution(void *owner, void *solution)
+{
+    (void)owner;
+    ritz_eig_result_free(solution);
+}
+
+ritz_status ritz_modes(ritz_context *context, const ritz_matrix *stiffness, const ritz_matrix *mass,
+                       const ritz_modes_options *options, ritz_modes_result **result)
+{
+    LOCAL_SCOPE(temporary);
+    LOCAL_SCOPE(owned);
+    REQUIRE(result);
+    *result = NULL;
+    REQUIRE(context);
+    REQUIRE(stiffness);
+    REQUIRE(mass);
+    USE_THREADS(context);
+    const ritz_modes_options o = options ? *options : ritz_modes_defaults();
+    structure t = {.memory = &temporary, .result = &owned};
+    owned_modes *modes = NEW(&owned, owned_modes, 1);
+    TRY(owned.status);
+    TRY(modes_match(&t, stiffness, mass));
+    TRY(find_labels(&t, stiffness, &o));
+    TRY(find_held(&t, &o));
+    TRY(modes_hold(&t, o.solver.mirror));
+    ritz_eig_options solver;
+    ritz_eig_result *solved = NULL;
+    TRY(modes_translate(&t, &o.solver, &solver));
+    const ritz_status status = ritz_eig(context, t.stiffness, t.mass, &solver, &solved);
+    if (!solved)
+        return status;
+    TRY(scope_adopt(&owned, free_solution, NULL, solved));
+    TRY(modes_report(&t, &o.solver, solved, &modes->visible));
+    modes->owned = scope_move(&owned);
+    *result = &modes->visible;
+    return status;
+}
+
+void ritz_modes_result_free(ritz_modes_result *result)
+{
+    if (result)
+        scope_close(&((owned_modes *)result)->owned);
+}
