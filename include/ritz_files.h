@@ -76,7 +76,7 @@ RITZ_API void ritz_graph_free(ritz_graph *graph);
 
 /* ---- Natural frequencies and mode shapes: K x = (2πf)² M x ---- */
 
-enum { RITZ_DIRECTIONS = 3 }; /* x, y and z */
+typedef enum { RITZ_ALONG_X, RITZ_ALONG_Y, RITZ_ALONG_Z, RITZ_DIRECTIONS } ritz_direction;
 
 typedef struct {
     /* Its `count` gives the lowest modes; the default, 0, means up to 10. With `which` set to RITZ_INTERVAL,
