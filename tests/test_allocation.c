@@ -122,6 +122,7 @@ static void in_every_method(void **state)
                  {RITZ_METHOD_SHIFT_INVERT, RITZ_FACTOR_MUMPS, RITZ_SMALLEST},
                  {RITZ_METHOD_SHIFT_INVERT, RITZ_FACTOR_DENSE, RITZ_SMALLEST},
                  {RITZ_METHOD_SHIFT_INVERT, RITZ_FACTOR_DENSE, RITZ_NEAREST},
+                 {RITZ_METHOD_SHIFT_INVERT, RITZ_FACTOR_MULTIFRONTAL, RITZ_NEAREST},
                  {RITZ_METHOD_DENSE, RITZ_FACTOR_AUTO, RITZ_ALL}};
     problem p = {.options = ritz_eig_defaults()};
     p.options.count = 2;

@@ -1,15 +1,16 @@
 /* Every engine, on the Laplacian of a cube, whose spectrum is known. */
 #include "factor/factor.h"
+#include "matrix/assemble.h"
 #include "matrix/model.h"
 #include "support.h"
 
-enum { SIDE = 12, ORDER = SIDE * SIDE * SIDE, WIDTH = 5 }; /* more than one panel on any backend */
+enum { SIDE = 12, ORDER = SIDE * SIDE * SIDE, WIDTH = 37 }; /* more than one panel on any backend */
 
-static const ritz_factor kinds[] = {RITZ_FACTOR_AUTO, RITZ_FACTOR_MUMPS, RITZ_FACTOR_DENSE};
+static const ritz_factor kinds[] = {RITZ_FACTOR_MULTIFRONTAL, RITZ_FACTOR_MUMPS, RITZ_FACTOR_DENSE};
 
 typedef struct {
     row_space space;
-    resident_matrix *laplacian;
+    resident_matrix *matrix;
     factor *factor;
 } fixture;
 
@@ -20,9 +21,9 @@ static void set_up(ritz_factor kind, fixture *f)
     f->space = row_space_whole(test_backend(), ORDER);
     OK(model_poisson(&test_memory, SIDE, &laplacian));
     OK(matrix_create_diagonal(&test_memory, ORDER, NULL, &identity));
-    OK(resident_create(&test_memory, test_backend(), laplacian, &f->laplacian));
+    OK(resident_create(&test_memory, test_backend(), laplacian, &f->matrix));
     OK(resident_create(&test_memory, test_backend(), identity, &mass));
-    OK(factor_create(&test_memory, f->laplacian, mass, kind, &f->factor));
+    OK(factor_create(&test_memory, f->matrix, mass, kind, &f->factor));
 }
 
 static double angle(int wave)
@@ -39,15 +40,15 @@ static int64_t values_below(double shift)
     return count;
 }
 
-static void expect_solves(const fixture *f, double shift)
+static void expect_solves(const fixture *f, double shift, int width, double tolerance)
 {
-    const twin x = twin_create(ORDER, WIDTH, 0), b = twin_create(ORDER, WIDTH, 0);
-    OK(resident_multiply(f->laplacian, PRODUCT_PLAIN, x.device, b.device));
+    const twin x = twin_create(f->space.global, width, 0), b = twin_create(f->space.global, width, 0);
+    OK(resident_multiply(f->matrix, PRODUCT_PLAIN, x.device, b.device));
     OK(KERNEL(test_backend(), add, -shift, x.device, 1, b.device));
     OK(KERNEL(test_backend(), fill, NAN, NAN, x.device));
-    OK(operator_apply(factor_inverse(f->factor), (block){&f->space, b.device.data, WIDTH, WIDTH},
-                      (block){&f->space, x.device.data, WIDTH, WIDTH}));
-    twin_expect(x, 1e-8);
+    OK(operator_apply(factor_inverse(f->factor), (block){&f->space, b.device.data, width, width},
+                      (block){&f->space, x.device.data, width, width}));
+    twin_expect(x, tolerance);
 }
 
 static void inertia_and_solves_at_any_shift(void **state)
@@ -64,7 +65,7 @@ static void inertia_and_solves_at_any_shift(void **state)
             OK(factor_indefinite(f.factor, 1, -shifts[s], &counts));
             assert_false(counts.singular);
             assert_int_equal(counts.negative, values_below(shifts[s]));
-            expect_solves(&f, shifts[s]);
+            expect_solves(&f, shifts[s], WIDTH, 1e-8);
         }
     }
 }
@@ -98,9 +99,75 @@ static void lifting_proves_a_count_and_no_wrong_one(void **state)
     }
 }
 
+/* Symmetric, with blocks of up to three equal rows, lone rows, and a diagonal that is partly zero. */
+static matrix *random_indefinite(int64_t nodes, int64_t per_node, int64_t block_size)
+{
+    const int64_t n = nodes * block_size;
+    triplets t;
+    matrix *a = NULL;
+    OK(triplets_create(&test_memory, n, n, n * block_size * (per_node + 1), &t));
+    for (int64_t node = 0; node < nodes; node++) {
+        for (int64_t link = 0; link <= per_node * (node % 11 != 0); link++) {
+            const int64_t other = link == 0       ? node
+                                  : draw_below(4) ? most(0, node - 1 - draw_below(30))
+                                                  : draw_below(nodes);
+            for (int64_t e = 0; e < block_size * block_size; e++)
+                triplets_add(&t, node * block_size + e / block_size, other * block_size + e % block_size,
+                             link == 0 && node % 11 == 5 ? 0 : draw_real());
+        }
+    }
+    OK(assemble(&test_memory, &t, MIRROR_SYMMETRIC, &a));
+    return a;
+}
+
+static void the_multifrontal_inertia_agrees_with_mumps(void **state)
+{
+    int trusted = 0;
+    for (int trial = 0; trial < 24; trial++) {
+        const matrix *a =
+            random_indefinite(1 + draw_below(trial < 6 ? 20 : 700), 1 + trial % 4, 1 + trial % 3);
+        const double shift = draw_real();
+        matrix *identity = NULL;
+        resident_matrix *mass = NULL;
+        factor *peer = NULL;
+        fixture f = {.space = row_space_whole(test_backend(), a->rows)};
+        inertia ours, theirs;
+        OK(matrix_create_diagonal(&test_memory, a->rows, NULL, &identity));
+        OK(resident_create(&test_memory, test_backend(), a, &f.matrix));
+        OK(resident_create(&test_memory, test_backend(), identity, &mass));
+        OK(factor_create(&test_memory, f.matrix, mass, RITZ_FACTOR_MULTIFRONTAL, &f.factor));
+        OK(factor_create(&test_memory, f.matrix, mass, RITZ_FACTOR_MUMPS, &peer));
+        OK(factor_prefetch(f.factor));
+        OK(factor_inertia(f.factor, 1, -shift, false, &ours));
+        OK(factor_inertia(peer, 1, -shift, true, &theirs));
+        assert_true(ours.doubtful || ours.negative == theirs.negative);
+        trusted += !ours.doubtful;
+        OK(factor_indefinite(f.factor, 1, -shift, &ours));
+        assert_int_equal(ours.negative, theirs.negative);
+        expect_solves(&f, shift, 1 + trial * 2, 1e-6);
+    }
+    assert_true(trusted >= 20);
+}
+
+/* A diagonal that is all but zero leaves whole blocks of pivots singular. */
+static void growth_is_a_doubt_that_mumps_settles(void **state)
+{
+    fixture f;
+    inertia counts;
+    set_up(RITZ_FACTOR_MULTIFRONTAL, &f);
+    OK(factor_inertia(f.factor, 1, -6 + 1e-13, false, &counts));
+    assert_true(counts.doubtful);
+    OK(factor_indefinite(f.factor, 1, -6 + 1e-13, &counts));
+    assert_false(counts.doubtful);
+    assert_int_equal(counts.negative, ORDER / 2);
+    assert_string_equal(factor_name(f.factor), "MUMPS");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {TEST(inertia_and_solves_at_any_shift), TEST(a_zero_matrix_is_singular),
+                                       TEST(the_multifrontal_inertia_agrees_with_mumps),
+                                       TEST(growth_is_a_doubt_that_mumps_settles),
                                        TEST(lifting_proves_a_count_and_no_wrong_one)};
     test_backend();
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -46,7 +46,7 @@ def test_any_request_matches_lapack(ritz, seed):
         k,
         which,
         method,
-        rng.choice(["auto", "mumps", "dense"]),
+        rng.choice(["multifrontal", "mumps", "dense"]),
         shift=shift,
         tolerance=tolerance,
         certify=rng.random() < 0.3,

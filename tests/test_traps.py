@@ -21,7 +21,13 @@ from problems import (
     with_spectrum,
 )
 
-FACTORED = [("shift-invert", "mumps"), ("shift-invert", "dense"), ("dense", "auto"), ("auto", "auto")]
+FACTORED = [
+    ("shift-invert", "mumps"),
+    ("shift-invert", "dense"),
+    ("shift-invert", "multifrontal"),
+    ("dense", "auto"),
+    ("auto", "auto"),
+]
 
 
 @pytest.fixture(params=FACTORED, ids="-".join)

@@ -66,6 +66,32 @@ static ritz_status lift(job *j, spectrum_end end, double shift, bool *definite)
     return factor_lifted_definite(j->factor, end, -end * shift, y, definite);
 }
 
+static ritz_status count_unfound(job *j, spectrum_end end, double shift, bool thorough, inertia *counts,
+                                 int64_t *missing)
+{
+    TRY(factor_inertia(j->factor, end, -end * shift, thorough, counts));
+    *missing = counts->negative - j->infinite;
+    for (int i = 0; i < j->found.size; i++)
+        *missing -= end * (shift - j->pairs[i].value) > 0;
+    return RITZ_OK;
+}
+
+/* A shift further from the end than `shift`, and not near any found value. */
+static double clear_of_found(const job *j, spectrum_end end, double shift)
+{
+    for (bool moved = true; moved;) {
+        moved = false;
+        for (int i = 0; i < j->found.size; i++) {
+            const double margin = 1e-4 * j->pairs[i].scale + 2 * uncertainty(j, i), value = j->pairs[i].value;
+            if (fabs(shift - value) < 0.9 * margin) {
+                shift = value + end * margin;
+                moved = true;
+            }
+        }
+    }
+    return shift;
+}
+
 /* Adds to the tally the eigenvalues between one end and the shift. */
 static ritz_status count_beyond(job *j, spectrum_end end, double shift, tally *t)
 {
@@ -76,10 +102,15 @@ static ritz_status count_beyond(job *j, spectrum_end end, double shift, tally *t
     if (complete)
         return RITZ_OK;
     inertia counts;
-    TRY(factor_indefinite(j->factor, end, -end * shift, &counts));
-    int64_t missing = counts.negative - j->infinite;
-    for (int i = 0; i < j->found.size; i++)
-        missing -= end * (shift - j->pairs[i].value) > 0;
+    int64_t missing = 0;
+    TRY(count_unfound(j, end, shift, false, &counts, &missing));
+    /* A mode that lives in one part of the model makes that part nearly singular. Finding none missing a
+     * little further out proves as much, and spares the slower engine. */
+    if (counts.doubtful) {
+        TRY(count_unfound(j, end, clear_of_found(j, end, shift), false, &counts, &missing));
+        if (counts.doubtful || missing != 0)
+            TRY(count_unfound(j, end, shift, true, &counts, &missing));
+    }
     t->doubtful |= counts.singular || missing < 0;
     if (missing > 0 && t->missing == 0)
         *t = (tally){t->doubtful, missing, end};
@@ -91,8 +122,8 @@ static ritz_status count_around(job *j, const window *w, tally *t)
     if (w->boundary <= 0)
         return RITZ_OK; /* all the found values lie on the shift, and none can be nearer */
     inertia low, high;
-    TRY(factor_indefinite(j->factor, 1, w->boundary - j->goal.shift, &low));
-    TRY(factor_indefinite(j->factor, 1, -w->boundary - j->goal.shift, &high));
+    TRY(factor_inertia(j->factor, 1, w->boundary - j->goal.shift, true, &low));
+    TRY(factor_inertia(j->factor, 1, -w->boundary - j->goal.shift, true, &high));
     t->missing = high.negative - low.negative - w->inside;
     t->doubtful = low.singular || high.singular || t->missing < 0;
     return RITZ_OK;

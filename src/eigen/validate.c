@@ -18,7 +18,7 @@ static ritz_status check_companion(const matrix *a, const char *role, const matr
 static ritz_status check_options(const ritz_eig_options *o, int64_t order)
 {
     if ((unsigned)o->which > RITZ_ALL || (unsigned)o->method > RITZ_METHOD_ARNOLDI ||
-        (unsigned)o->factor > RITZ_FACTOR_DENSE)
+        (unsigned)o->factor > RITZ_FACTOR_MULTIFRONTAL)
         return FAIL(RITZ_BAD_INPUT, "`which`, `method` or `factor` is none of its constants");
     if (o->which != RITZ_ALL && (o->count < 1 || o->count > order))
         return FAIL(RITZ_BAD_INPUT,
@@ -79,9 +79,9 @@ bool validate_is_nonsymmetric(const job *j, const matrix *a, const matrix *mass,
         return true;
     if (mass || a->kind == MATRIX_CALLBACK)
         return false;
-    const symmetry_kind kind = symmetry_examine(a).kind;
-    known->symmetric = kind == SYMMETRY_EXACT;
-    return kind == SYMMETRY_NONE;
+    const symmetry found = symmetry_examine(a);
+    known->symmetric = found.is_mirror_image;
+    return found.kind == SYMMETRY_NONE;
 }
 
 ritz_status validate_symmetric(job *j, const matrix *a, const char *role, const matrix **symmetric)
@@ -89,7 +89,7 @@ ritz_status validate_symmetric(job *j, const matrix *a, const char *role, const 
     const symmetry found = symmetry_examine(a);
     const char *name = name_or(a, role);
     *symmetric = a;
-    if (found.kind == SYMMETRY_EXACT)
+    if (found.is_mirror_image)
         return RITZ_OK;
     if (found.kind == SYMMETRY_NONE)
         return FAIL(RITZ_BAD_INPUT,
@@ -103,10 +103,10 @@ ritz_status validate_symmetric(job *j, const matrix *a, const char *role, const 
                     "stands for a symmetric matrix, or --nonsymmetric if it is meant as written",
                     name, found.row < found.column ? "upper" : "lower");
     matrix *restored = NULL;
-    TRY(symmetry_restore(j->memory, a, found.kind == SYMMETRY_ROUNDED ? 0.5 : 1, &restored));
+    TRY(symmetry_restore(j->memory, a, found.kind == SYMMETRY_ONE_TRIANGLE ? 1 : 0.5, &restored));
     restored->name = a->name;
     *symmetric = restored;
-    if (found.kind == SYMMETRY_ONE_TRIANGLE)
+    if (found.kind != SYMMETRY_ROUNDED)
         return RITZ_OK;
     return job_note(j, "The two triangles of %s differ by rounding, and their mean was used.", role);
 }

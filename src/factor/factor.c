@@ -1,19 +1,20 @@
-/* Chooses between the engines: Cholesky on the backend where the factor is dense and the matrix definite,
- * and a pivoted engine on the host for the rest. */
+/* Chooses between the engines. On the backend: Cholesky for a dense definite matrix, and the multifrontal one
+ * for a sparse matrix. On the host, with full pivoting: whatever those cannot do, or leave in doubt. */
 #include "backend/cpu/threads.h"
 #include "base/arithmetic.h"
-#include "base/memory.h"
+
 #include "factor/engine.h"
+#include "factor/multifrontal.h"
 
-/* Up to here a GPU makes and applies a dense factor faster than the host does a sparse one. */
-enum { LARGEST_DENSE_ON_DEVICE = 30000 };
-
-typedef enum { HOLDS_NOTHING, HOLDS_CHOLESKY, HOLDS_PIVOTED } holding;
+typedef enum { HOLDS_NOTHING, HOLDS_CHOLESKY, HOLDS_FRONTS, HOLDS_PIVOTED } holding;
 
 struct factor {
     scope *memory;
     const resident_matrix *a, *b;
-    bool uses_cholesky, pivots_densely;
+    bool is_dense, uses_fronts;
+    symbolic_task *task;
+    const symbolic_factor *symbolic;
+    multifrontal *fronts;
     cholesky *cholesky;
     host_engine pivoted;
     double *scaling;
@@ -35,8 +36,8 @@ static void scale_vectors(const factor *f, view vectors)
 static ritz_status solve_on_host(const factor *f, view vectors)
 {
     scale_vectors(f, vectors);
-    WITH_BLAS_THREADS(
-        f->pivots_densely ? 2 * (double)(vectors.rows * vectors.columns) * (double)vectors.columns : 0);
+    WITH_BLAS_THREADS(f->is_dense ? 2 * (double)(vectors.rows * vectors.columns) * (double)vectors.columns
+                                  : 0);
     const double start = clock_seconds();
     TRY(f->pivoted.solve(f->pivoted.state, (int)vectors.rows, vectors.data));
     profile *p = f->a->backend->profile;
@@ -67,23 +68,14 @@ static ritz_status apply_inverse(void *state, product_mode mode, block x, block 
 {
     (void)mode;
     const factor *f = state;
+    if (f->holds == HOLDS_FRONTS)
+        return multifrontal_solve(f->fronts, x, y);
     return f->holds == HOLDS_CHOLESKY ? cholesky_solve(f->cholesky, x, y) : solve_pivoted(f, x, y);
 }
 
 static bool is_mostly_full(const matrix *a)
 {
     return 4 * (double)matrix_entries(a) > (double)a->rows * (double)a->rows;
-}
-
-static ritz_status fits_densely_on_device(backend *b, int64_t order, bool *fits)
-{
-    *fits = false;
-    if (backend_is_host(b) || order > LARGEST_DENSE_ON_DEVICE)
-        return RITZ_OK;
-    double available = 0;
-    TRY(b->kernels->available(b->device, &available));
-    *fits = cholesky_cost(b, order).backend_bytes < 0.7 * available;
-    return RITZ_OK;
 }
 
 ritz_status factor_create(scope *s, const resident_matrix *a, const resident_matrix *b, ritz_factor kind,
@@ -94,11 +86,10 @@ ritz_status factor_create(scope *s, const resident_matrix *a, const resident_mat
     TRY(s->status);
     *f = (factor){
         .memory = memory, .a = a, .b = b, .held = {a->host, b->host, 0, 0}, .inverse = {apply_inverse, f}};
-    f->pivots_densely = kind == RITZ_FACTOR_DENSE ||
-                        (kind == RITZ_FACTOR_AUTO && (is_mostly_full(a->host) || is_mostly_full(b->host)));
-    f->uses_cholesky = f->pivots_densely;
-    if (kind == RITZ_FACTOR_AUTO && !f->pivots_densely)
-        TRY(fits_densely_on_device(a->backend, a->host->rows, &f->uses_cholesky));
+    const bool has_indices = a->host->kind == MATRIX_SPARSE && b->host->kind == MATRIX_SPARSE;
+    f->is_dense = kind == RITZ_FACTOR_DENSE || (kind == RITZ_FACTOR_MULTIFRONTAL && !has_indices) ||
+                  (kind == RITZ_FACTOR_AUTO && (is_mostly_full(a->host) || is_mostly_full(b->host)));
+    f->uses_fronts = !f->is_dense && kind != RITZ_FACTOR_MUMPS;
     *result = f;
     return RITZ_OK;
 }
@@ -114,17 +105,51 @@ static ritz_status prepare_pivoted(factor *f)
 {
     if (f->pivoted.state)
         return RITZ_OK;
-    f->scaling = NEW(f->memory, double, f->a->host->rows);
-    TRY(f->memory->status);
-    return f->pivots_densely ? bunch_kaufman_create(f->memory, f->a->host->rows, &f->pivoted)
-                             : mumps_create(f->memory, &f->held, &f->pivoted);
+    return f->is_dense ? bunch_kaufman_create(f->memory, f->a->host->rows, &f->pivoted)
+                       : mumps_create(f->memory, &f->held, &f->pivoted);
+}
+
+static ritz_status start_symbolic(factor *f, bool in_background)
+{
+    backend *b = f->a->backend;
+    double room = 0;
+    if (!f->uses_fronts || f->task)
+        return RITZ_OK;
+    TRY(b->kernels->available(b->device, &room));
+    return symbolic_start(f->memory, &f->held, backend_is_host(b), room, in_background, &f->task);
+}
+
+ritz_status factor_prefetch(factor *f)
+{
+    return start_symbolic(f, true);
+}
+
+/* A factor that the backend cannot hold goes to MUMPS. */
+static ritz_status finish_symbolic(factor *f)
+{
+    backend *b = f->a->backend;
+    double room = 0;
+    if (!f->uses_fronts || f->fronts)
+        return RITZ_OK;
+    TRY(start_symbolic(f, false));
+    TRY(symbolic_finish(f->task, &f->symbolic));
+    TRY(b->kernels->available(b->device, &room));
+    f->uses_fronts = f->symbolic->lists.fronts && f->symbolic->bytes <= room;
+    return RITZ_OK;
 }
 
 ritz_status factor_estimate(factor *f, factor_cost *cost)
 {
-    if (!f->uses_cholesky)
+    TRY(finish_symbolic(f));
+    if (f->uses_fronts) {
+        *cost =
+            (factor_cost){.backend_bytes = f->fronts ? 0 : f->symbolic->bytes, .flops = f->symbolic->flops};
+    } else if (f->is_dense) {
+        *cost = cholesky_cost(f->a->backend, f->a->host->rows);
+    } else {
         TRY(prepare_pivoted(f));
-    *cost = f->uses_cholesky ? cholesky_cost(f->a->backend, f->a->host->rows) : f->pivoted.cost;
+        *cost = f->pivoted.cost;
+    }
     return RITZ_OK;
 }
 
@@ -133,29 +158,67 @@ static bool holds(const factor *f, double alpha, double beta)
     return f->holds != HOLDS_NOTHING && f->held.alpha == alpha && f->held.beta == beta;
 }
 
-ritz_status factor_indefinite(factor *f, double alpha, double beta, inertia *counts)
+static ritz_status begin(factor *f, double alpha, double beta)
+{
+    f->holds = HOLDS_NOTHING;
+    f->held.alpha = alpha;
+    f->held.beta = beta;
+    f->computed++;
+    if (!f->scaling)
+        f->scaling = NEW(f->memory, double, f->a->host->rows);
+    TRY(f->memory->status);
+    return combination_equilibrate(&f->held, f->scaling);
+}
+
+static ritz_status compute_fronts(factor *f, double alpha, double beta, bool solves)
+{
+    TRY(begin(f, alpha, beta));
+    if (!f->fronts)
+        TRY(multifrontal_create(f->memory, f->a, f->b, f->symbolic, &f->fronts));
+    TRY(multifrontal_compute(f->fronts, alpha, beta, f->scaling, solves, &f->counts));
+    f->holds = solves && !f->counts.doubtful ? HOLDS_FRONTS : HOLDS_NOTHING;
+    return RITZ_OK;
+}
+
+static ritz_status compute_pivoted(factor *f, double alpha, double beta)
+{
+    TRY(begin(f, alpha, beta));
+    TRY(prepare_pivoted(f));
+    WITH_BLAS_THREADS(f->pivoted.cost.flops / 10); /* spread over many calls */
+    TRY(f->pivoted.compute(f->pivoted.state, &f->held, f->scaling, &f->counts));
+    f->holds = HOLDS_PIVOTED;
+    return RITZ_OK;
+}
+
+static ritz_status compute(factor *f, double alpha, double beta, bool solves, bool thorough, inertia *counts)
 {
     if (!holds(f, alpha, beta)) {
-        f->holds = HOLDS_NOTHING;
-        f->held.alpha = alpha;
-        f->held.beta = beta;
-        f->computed++;
-        TRY(prepare_pivoted(f));
-        TRY(combination_equilibrate(&f->held, f->scaling));
-        WITH_BLAS_THREADS(f->pivoted.cost.flops / 10); /* spread over many calls */
-        TRY(f->pivoted.compute(f->pivoted.state, &f->held, f->scaling, &f->counts));
-        f->holds = HOLDS_PIVOTED;
+        TRY(finish_symbolic(f));
+        if (f->uses_fronts)
+            TRY(compute_fronts(f, alpha, beta, solves));
+        if (!f->uses_fronts || (thorough && f->counts.doubtful))
+            TRY(compute_pivoted(f, alpha, beta));
     }
     *counts = f->counts;
     return RITZ_OK;
 }
 
+ritz_status factor_indefinite(factor *f, double alpha, double beta, inertia *counts)
+{
+    return compute(f, alpha, beta, true, true, counts);
+}
+
+ritz_status factor_inertia(factor *f, double alpha, double beta, bool thorough, inertia *counts)
+{
+    return compute(f, alpha, beta, false, thorough, counts);
+}
+
 ritz_status factor_definite(factor *f, double alpha, double beta, bool *definite)
 {
-    if (!f->uses_cholesky || holds(f, alpha, beta)) {
+    if (!f->is_dense || holds(f, alpha, beta)) {
         inertia counts;
-        TRY(factor_indefinite(f, alpha, beta, &counts));
-        *definite = !counts.singular && counts.negative == 0;
+        TRY(compute(f, alpha, beta, true, false, &counts)); /* the pivots of a definite matrix never grow */
+        *definite = !counts.singular && !counts.doubtful && counts.negative == 0;
         return RITZ_OK;
     }
     TRY(prepare_cholesky(f));
@@ -169,7 +232,7 @@ ritz_status factor_definite(factor *f, double alpha, double beta, bool *definite
 
 bool factor_can_lift(const factor *f)
 {
-    return f->uses_cholesky;
+    return f->is_dense;
 }
 
 ritz_status factor_lifted_definite(factor *f, double alpha, double beta, block y, bool *definite)
@@ -185,7 +248,7 @@ const linear_operator *factor_inverse(const factor *f)
 
 const char *factor_name(const factor *f)
 {
-    return f->holds == HOLDS_PIVOTED ? f->pivoted.name : "dense Cholesky";
+    return f->holds == HOLDS_PIVOTED ? f->pivoted.name : f->is_dense ? "dense Cholesky" : "multifrontal";
 }
 
 int64_t factor_count(const factor *f)

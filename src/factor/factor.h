@@ -7,7 +7,8 @@
 typedef struct factor factor;
 
 typedef struct {
-    bool singular;    /* a pivot was exactly zero; nothing can be solved, and the count is void */
+    bool singular; /* a pivot was exactly zero; nothing can be solved, and the count is void */
+    bool doubtful; /* pivots grew so much that the count is no proof; only factor_inertia leaves this set */
     int64_t negative; /* eigenvalues of the combination */
 } inertia;
 
@@ -19,6 +20,9 @@ typedef struct {
 ritz_status factor_create(scope *s, const resident_matrix *a, const resident_matrix *b, ritz_factor kind,
                           factor **f);
 
+/* Starts the ordering in the background. */
+ritz_status factor_prefetch(factor *f);
+
 /* What a definite combination will cost. */
 ritz_status factor_estimate(factor *f, factor_cost *cost);
 
@@ -26,6 +30,10 @@ ritz_status factor_estimate(factor *f, factor_cost *cost);
  * a factorization only if it finds the combination positive definite. */
 ritz_status factor_definite(factor *f, double alpha, double beta, bool *definite);
 ritz_status factor_indefinite(factor *f, double alpha, double beta, inertia *counts);
+
+/* Only counts, and may hold no factorization afterwards. Unless it is `thorough`, it leaves a doubt standing
+ * where it would otherwise turn to a slower engine. */
+ritz_status factor_inertia(factor *f, double alpha, double beta, bool thorough, inertia *counts);
 
 /* Whether αA + βB + YYᵀ is positive definite. It holds no factorization afterwards. */
 bool factor_can_lift(const factor *f);

@@ -8,61 +8,68 @@
 /* METIS draws from one random sequence for the whole process. */
 static pthread_mutex_t metis_lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* Of the rows that have a neighbour: METIS is slow on the others, and they cause no fill. */
+/* Of the vertices that have a neighbour: METIS is slow on the others, and they cause no fill. */
 typedef struct {
     idx_t vertices;
-    idx_t *offsets, *neighbours;
-    int32_t *vertex_of; /* or −1 */
-} graph;
+    idx_t *offsets, *neighbours, *weights;
+    int32_t *original;
+} metis_graph;
 
-static ritz_status build_graph(scope *s, const combination *pattern, graph *g)
+static ritz_status leave_out_lone(scope *s, const row_graph *g, metis_graph *m, int32_t *lone)
 {
-    const int64_t n = pattern->a->rows;
-    int32_t *row = NEW(s, int32_t, n);
-    *g = (graph){.offsets = NEW(s, idx_t, n + 1), .vertex_of = NEW(s, int32_t, n)};
+    const int32_t edges = g->offsets[g->vertices];
+    idx_t *renamed = NEW(s, idx_t, g->vertices);
+    *m = (metis_graph){0, NEW(s, idx_t, g->vertices + 1),
+                              NEW(s, idx_t, edges), NEW(s, idx_t, g->vertices), NEW(s, int32_t, g->vertices)};
     TRY(s->status);
-    int64_t edges = 0;
-    for (int64_t i = 0; i < n; i++) {
-        const int64_t degree = combination_row(pattern, i, n, NULL, NULL) - 1;
-        g->vertex_of[i] = degree > 0 ? g->vertices++ : -1;
-        edges += degree;
-    }
-    if (edges > IDX_MAX)
-        return FAIL(RITZ_NO_MEMORY, "METIS orders matrices of up to %.3g entries, and this has %.3g",
-                    (double)IDX_MAX, (double)edges);
-    /* METIS prints and raises a signal when memory runs out. */
-    TRY(memory_require(32.0 * (double)edges + 128.0 * g->vertices, "ordering the matrix"));
-    g->neighbours = NEW(s, idx_t, edges);
-    TRY(s->status);
-    idx_t filled = g->offsets[0] = 0;
-    for (int64_t i = 0; i < n; i++) {
-        if (g->vertex_of[i] < 0)
+    for (int32_t v = 0; v < g->vertices; v++) {
+        if (g->offsets[v + 1] == g->offsets[v]) {
+            *lone++ = v;
             continue;
-        for (int64_t p = 0, count = combination_row(pattern, i, n, row, NULL); p < count; p++)
-            if (row[p] != i && g->vertex_of[row[p]] >= 0)
-                g->neighbours[filled++] = g->vertex_of[row[p]];
-        g->offsets[g->vertex_of[i] + 1] = filled;
+        }
+        m->offsets[m->vertices] = g->offsets[v];
+        m->weights[m->vertices] = graph_weight(g, v);
+        m->original[m->vertices] = v;
+        renamed[v] = m->vertices++;
     }
+    m->offsets[m->vertices] = edges;
+    for (int32_t p = 0; p < edges; p++)
+        m->neighbours[p] = renamed[g->neighbours[p]];
+    return RITZ_OK;
+}
+
+ritz_status ordering_metis(const row_graph *g, int32_t *order)
+{
+    LOCAL_SCOPE(temporary);
+    metis_graph m;
+    /* METIS prints and raises a signal when memory runs out. */
+    TRY(memory_require(32.0 * g->offsets[g->vertices] + 128.0 * g->vertices, "ordering the matrix"));
+    TRY(leave_out_lone(&temporary, g, &m, order));
+    idx_t *sequence = NEW(&temporary, idx_t, m.vertices), *steps = NEW(&temporary, idx_t, m.vertices);
+    TRY(temporary.status);
+    if (m.vertices == 0)
+        return RITZ_OK;
+    pthread_mutex_lock(&metis_lock);
+    const int code = METIS_NodeND(&m.vertices, m.offsets, m.neighbours, m.weights, NULL, sequence, steps);
+    pthread_mutex_unlock(&metis_lock);
+    if (code != METIS_OK)
+        return FAIL(code == METIS_ERROR_MEMORY ? RITZ_NO_MEMORY : RITZ_LIBRARY_ERROR,
+                    "METIS failed with code %d", code);
+    for (idx_t step = 0; step < m.vertices; step++)
+        order[g->vertices - m.vertices + step] = m.original[sequence[step]];
     return RITZ_OK;
 }
 
 ritz_status ordering_nested_dissection(const combination *pattern, int32_t *positions)
 {
     LOCAL_SCOPE(temporary);
-    graph g;
-    TRY(build_graph(&temporary, pattern, &g));
-    idx_t *order = NEW(&temporary, idx_t, g.vertices), *steps = NEW(&temporary, idx_t, g.vertices);
+    row_graph g;
+    TRY(graph_build(&temporary, pattern, &g));
+    int32_t *order = NEW(&temporary, int32_t, g.vertices);
     TRY(temporary.status);
-    pthread_mutex_lock(&metis_lock);
-    const int code = g.vertices > 0
-                         ? METIS_NodeND(&g.vertices, g.offsets, g.neighbours, NULL, NULL, order, steps)
-                         : METIS_OK;
-    pthread_mutex_unlock(&metis_lock);
-    if (code != METIS_OK)
-        return FAIL(code == METIS_ERROR_MEMORY ? RITZ_NO_MEMORY : RITZ_LIBRARY_ERROR,
-                    "METIS failed with code %d", code);
-    int32_t next_alone = (int32_t)g.vertices;
-    for (int64_t i = 0; i < pattern->a->rows; i++)
-        positions[i] = g.vertex_of[i] < 0 ? next_alone++ : (int32_t)steps[g.vertex_of[i]];
+    TRY(ordering_metis(&g, order));
+    for (int32_t step = 0, position = 0; step < g.vertices; step++)
+        for (int32_t i = g.first_row[order[step]]; i < g.first_row[order[step] + 1]; i++)
+            positions[i] = position++;
     return RITZ_OK;
 }

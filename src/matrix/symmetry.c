@@ -1,6 +1,9 @@
 #include "matrix/symmetry.h"
 
+#include <string.h>
+
 #include "base/arithmetic.h"
+#include "base/random.h"
 #include "matrix/assemble.h"
 
 enum { FEWEST_PRINTED_DIGITS = 6, MOST_PRINTED_DIGITS = 10 };
@@ -43,10 +46,29 @@ static bool equal_to_rounding(const matrix *m, int64_t i, int64_t j, double a, d
     return differ_in_last_digit(a, b);
 }
 
+/* Each entry adds a hash of its value and its unordered place, and its image takes that away again. One pass
+ * in storage order, wrong once in 2⁶⁴. */
+static bool hashes_cancel(const matrix *a)
+{
+    uint64_t sum = 0;
+#pragma omp parallel for schedule(dynamic, 256) reduction(+ : sum)
+    for (int64_t i = 0; i < a->rows; i++) {
+        const matrix_row row = matrix_row_at(a, i);
+        for (int64_t p = 0; p < row.count; p++) {
+            const int64_t j = row_column(row, p);
+            uint64_t bits = 0;
+            memcpy(&bits, &row.values[p], sizeof bits);
+            const uint64_t hash = random_mix(bits + random_mix((uint64_t)(least(i, j) << 32 | most(i, j))));
+            sum += (uint64_t)((j > i) - (j < i)) * hash;
+        }
+    }
+    return sum == 0;
+}
+
 symmetry symmetry_examine(const matrix *a)
 {
-    if (a->symmetric)
-        return (symmetry){.kind = SYMMETRY_EXACT};
+    if (a->symmetric || hashes_cancel(a))
+        return (symmetry){.kind = SYMMETRY_EXACT, .is_mirror_image = true};
     const int64_t n = a->rows;
     int64_t first_mismatch = n * n;
     bool exact = true, has_lower = false, has_upper = false;
@@ -71,7 +93,7 @@ symmetry symmetry_examine(const matrix *a)
     if (first_mismatch == n * n)
         return (symmetry){.kind = exact ? SYMMETRY_EXACT : SYMMETRY_ROUNDED};
     return (symmetry){has_lower && has_upper ? SYMMETRY_NONE : SYMMETRY_ONE_TRIANGLE, first_mismatch / n,
-                      first_mismatch % n};
+                      first_mismatch % n, false};
 }
 
 static ritz_status restore_dense(scope *s, const matrix *a, double weight, matrix **restored)

@@ -8,7 +8,8 @@ typedef enum { SYMMETRY_EXACT, SYMMETRY_ROUNDED, SYMMETRY_ONE_TRIANGLE, SYMMETRY
 
 typedef struct {
     symmetry_kind kind;
-    int64_t row, column; /* the first entry that differs from its mirror image by more than rounding */
+    int64_t row, column;  /* the first entry that differs from its mirror image by more than rounding */
+    bool is_mirror_image; /* exact, with stored zeros in the same places too */
 } symmetry;
 
 symmetry symmetry_examine(const matrix *a);

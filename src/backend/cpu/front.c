@@ -1,4 +1,272 @@
-#include "backend/cpu/cpu.h"
-#include "backend/kernels_front.h"
+#include <cblas.h>
+#include <omp.h>
+#include <string.h>
 
-const struct front_kernels cpu_front_kernels = {0};
+#include "backend/cpu/cpu.h"
+#include "backend/cpu/simd/simd.h"
+#include "backend/kernels_front.h"
+#include "base/arithmetic.h"
+
+enum { BLOCK = 48, TILE_ROWS = 4 * BLOCK, TILE_COLUMNS = 12 * BLOCK, THIN_WIDTH = 32 };
+
+static int tiles(int count, int size)
+{
+    return (count + size - 1) / size;
+}
+
+static bool is_large(const wave *w, int64_t work_per_row)
+{
+    return (w->end_row - w->first_row) * work_per_row >= PARALLEL_WORK;
+}
+
+static void add_entries(const front_plan *p, front f, int32_t pivot, const csr_view *a, double weight,
+                        double *row)
+{
+    const int32_t i = p->original[pivot];
+    for (int64_t q = a->offsets[i]; q < a->offsets[i + 1]; q++) {
+        const int32_t j = a->indices[q];
+        if (p->position[j] >= pivot)
+            row[front_slot(p, f, p->position[j])] += weight * a->values[q] * p->scaling[i] * p->scaling[j];
+    }
+}
+
+static void assemble_row(const front_plan *p, int32_t r, const front_source *source)
+{
+    const front f = p->fronts[p->row_front[r]];
+    const int slot = r - f.first_row;
+    int skipped = 0, child_skipped = 0;
+    double *row = front_row(p, f, slot, &skipped);
+    memset(row, 0, (size_t)(f.size - skipped) * sizeof *row);
+    for (int k = 0; k < 2 && slot < f.pivots; k++)
+        add_entries(p, f, f.first_pivot + slot, &source->matrix[k], source->weight[k], row);
+    for (int32_t q = p->children.starts[r]; q < p->children.starts[r + 1]; q++) {
+        const int32_t from = p->children.rows[q];
+        const front child = p->fronts[p->row_front[from]];
+        const double *values = front_row(p, child, from - child.first_row, &child_skipped);
+        const int32_t *slots = p->parent_slot + child.first_row;
+        for (int j = from - child.first_row; j < child.size; j++)
+            row[slots[j] - skipped] += values[j - child_skipped];
+    }
+}
+
+static ritz_status assemble(device *d, const front_plan *p, const wave *w, const front_source *source)
+{
+#pragma omp parallel for schedule(dynamic, 32) if (is_large(w, w->largest))
+    for (int32_t r = w->first_row; r < w->end_row; r++)
+        assemble_row(p, r, source);
+    return RITZ_OK;
+}
+
+/* A diagonal block beside T, so that one row operation serves both. */
+typedef struct {
+    int order;
+    bool done[BLOCK];
+    double rows[BLOCK][2 * BLOCK];
+} pivot_block;
+
+static int largest_entry(const pivot_block *b, int row, bool on_diagonal)
+{
+    int best = -1;
+    double largest = -1;
+    for (int j = 0; j < b->order; j++) {
+        const double size = fabs(b->rows[on_diagonal ? j : row][j]);
+        if (!b->done[j] && (best < 0 || size > largest)) {
+            best = j;
+            largest = size;
+        }
+    }
+    return best;
+}
+
+/* Takes the largest diagonal entry. While its row dwarfs it, adds the row and column of the offender, which
+ * does the work of a 2 × 2 pivot. */
+static int choose_pivot(pivot_block *b)
+{
+    const int k = largest_entry(b, 0, true);
+    double *row = b->rows[k];
+    for (int j = largest_entry(b, k, false); fabs(row[j]) > 2 * fabs(row[k]);
+         j = largest_entry(b, k, false)) {
+        const double sign = copysign(1, row[j]) * copysign(1, row[k] + b->rows[j][j]);
+        for (int c = 0; c < 2 * b->order; c++)
+            row[c] += sign * b->rows[j][c];
+        for (int i = 0; i < b->order; i++)
+            b->rows[i][k] += sign * b->rows[i][j];
+    }
+    return k;
+}
+
+static void factorize_block(double *a, int64_t stride, int order, double *signs)
+{
+    pivot_block b;
+    b.order = order;
+    for (int i = 0; i < order; i++) {
+        b.done[i] = false;
+        for (int j = 0; j < order; j++) {
+            b.rows[i][j] = a[least(i, j) * stride + most(i, j)];
+            b.rows[i][order + j] = i == j;
+        }
+    }
+    for (int step = 0; step < order; step++) {
+        const int k = choose_pivot(&b);
+        const double *restrict row = b.rows[k], pivot = row[k];
+        const bool usable = isnormal(pivot);
+        b.done[k] = true;
+        signs[k] = usable ? copysign(1, pivot) : 0;
+        for (int i = 0; i < order && usable; i++) {
+            const double multiplier = b.done[i] ? 0 : row[i] / pivot;
+            for (int c = 0; multiplier != 0 && c < 2 * order; c++)
+                b.rows[i][c] -= multiplier * row[c];
+        }
+        const double scale = usable ? 1 / sqrt(fabs(pivot)) : 0;
+        for (int j = 0; j < order; j++)
+            a[j * stride + k] = scale * row[order + j];
+    }
+}
+
+/* Columns `left` … of the step's rows. Returns the largest entry of U. */
+static double solve_right(const front_plan *p, front f, int first, int order, int left)
+{
+    const int64_t size = f.size, corner = first * size + left;
+    const int columns = (int)least(TILE_COLUMNS, size - left);
+    double *panel = p->panels + f.panel, *u = p->workspace + f.work + corner, *signed_u = u + f.pivots * size;
+    cblas_dgemm(CblasRowMajor, CblasTrans, CblasNoTrans, order, columns, order, 1,
+                panel + first * size + first, f.size, panel + corner, f.size, 0, signed_u, f.size);
+    double largest = 0;
+    for (int64_t i = 0; i < order; i++) {
+        const double sign = p->signs[f.first_pivot + first + i];
+#pragma omp simd reduction(max : largest)
+        for (int j = 0; j < columns; j++) {
+            u[i * size + j] = sign * signed_u[i * size + j];
+            largest = larger(fabs(signed_u[i * size + j]), largest);
+        }
+        memset(panel + corner + i * size, 0, (size_t)columns * sizeof *panel);
+    }
+    return largest;
+}
+
+/* Rows `top` … of the step's columns. It also clears their mirror image, which whole tiles have spoiled. */
+static void solve_above(const front_plan *p, front f, int first, int order, int top)
+{
+    const int64_t size = f.size;
+    const int rows = (int)least(TILE_ROWS, first - top);
+    double *panel = p->panels + f.panel, *above = panel + top * size + first, product[TILE_ROWS * BLOCK];
+    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, rows, order, order, 1, above, f.size,
+                panel + first * size + first, f.size, 0, product, order);
+    for (int64_t i = 0; i < rows; i++)
+        memcpy(above + i * size, product + i * order, (size_t)order * sizeof *product);
+    for (int64_t i = first; i < first + order; i++)
+        memset(panel + i * size + top, 0, (size_t)rows * sizeof *panel);
+}
+
+static ritz_status pivot(device *d, const front_plan *p, const wave *w, int first, bool inverts)
+{
+    const int right = tiles(w->largest - first, TILE_COLUMNS), above = inverts ? tiles(first, TILE_ROWS) : 0;
+    double growth = *p->growth;
+#pragma omp parallel if (w->count * (right + above) > 1)
+    {
+#pragma omp for schedule(dynamic)
+        for (int index = w->first; index < w->first + w->count; index++) {
+            const front f = p->fronts[index];
+            factorize_block(p->panels + f.panel + first * ((int64_t)f.size + 1), f.size,
+                            (int)least(BLOCK, f.pivots - first), p->signs + f.first_pivot + first);
+        }
+#pragma omp for schedule(dynamic) collapse(2) reduction(max : growth)
+        for (int index = w->first; index < w->first + w->count; index++) {
+            for (int tile = 0; tile < right + above; tile++) {
+                const front f = p->fronts[index];
+                const int order = (int)least(BLOCK, f.pivots - first),
+                          left = first + order + tile * TILE_COLUMNS;
+                if (tile >= right)
+                    solve_above(p, f, first, order, (tile - right) * TILE_ROWS);
+                else if (left < f.size)
+                    growth = larger(growth, solve_right(p, f, first, order, left));
+            }
+        }
+    }
+    *p->growth = growth;
+    return RITZ_OK;
+}
+
+static void multiply_tile(const front_product *r, front_operation operation, int top, int left)
+{
+    const bool transposed = front_transposes(operation),
+               solves = operation == FRONT_FORWARD || operation == FRONT_BACKWARD;
+    const int64_t rows = least(TILE_ROWS, r->rows - top), columns = least(TILE_COLUMNS, r->columns - left);
+    int from = 0, to = 0;
+    front_depth_range(operation, r->depth, top, top + (int)rows, BLOCK, &from, &to);
+    const int64_t depth = to - from;
+    const view a = transposed
+                       ? (view){(double *)r->a + (int64_t)from * r->a_stride + top, depth, rows, r->a_stride}
+                       : (view){(double *)r->a + (int64_t)top * r->a_stride + from, rows, depth, r->a_stride};
+    const view b = {(double *)r->b + (int64_t)from * r->b_stride + left, depth, columns, r->b_stride};
+    const view c = {r->c + (int64_t)top * r->c_stride + left, rows, columns, r->c_stride};
+    if (operation == FRONT_FORWARD && r->columns <= THIN_WIDTH)
+        simd_best()->thin_inner(a, b, c.data);
+    else if (operation == FRONT_BACKWARD && r->columns <= THIN_WIDTH)
+        simd_best()->thin_combine(1, a, b, 0, c);
+    else
+        cblas_dgemm(CblasRowMajor, transposed ? CblasTrans : CblasNoTrans, CblasNoTrans, (int)rows,
+                    (int)columns, (int)depth, solves ? 1 : -1, a.data, r->a_stride, b.data, r->b_stride,
+                    solves ? 0 : 1, c.data, r->c_stride);
+}
+
+static ritz_status multiply(device *d, const front_plan *p, const wave *w, front_operation operation,
+                            int first)
+{
+    const bool has_all_rows = operation == FRONT_UPDATE || operation == FRONT_FORWARD;
+    const int down = tiles(has_all_rows ? w->largest : w->most_pivots, TILE_ROWS);
+    const int across = tiles(p->width > 0 ? p->width : w->largest, TILE_COLUMNS);
+#pragma omp parallel for schedule(dynamic) collapse(2) if (w->count * down * across > 1)
+    for (int index = w->first; index < w->first + w->count; index++) {
+        for (int tile = 0; tile < down * across; tile++) {
+            const front_product r = front_product_of(p, p->fronts[index], operation, first, BLOCK);
+            const int top = tile / across * TILE_ROWS;
+            const int left = tile % across * TILE_COLUMNS + (front_is_symmetric(operation) ? top : 0);
+            if (top < r.rows && left < r.columns)
+                multiply_tile(&r, operation, top, left);
+        }
+    }
+    return RITZ_OK;
+}
+
+static void scale_row(int64_t width, double factor, const double *from, double *to)
+{
+    for (int64_t j = 0; j < width; j++)
+        to[j] = factor * from[j];
+}
+
+static void move_row(const front_plan *p, front_movement movement, int64_t i, double *user)
+{
+    const int64_t width = p->width;
+    if (movement == FRONT_GATHER_ROWS) {
+        const front *f = &p->fronts[p->row_front[i]];
+        double *row = p->at_rows + i * width;
+        if (i - f->first_row >= f->pivots)
+            memcpy(row, p->at_pivots + p->row_pivot[i] * width, (size_t)width * sizeof *row);
+        else if (p->signs[p->row_pivot[i]] < 0)
+            scale_row(width, -1, row, row);
+        return;
+    }
+    double *restrict own = p->at_pivots + i * width, *users = user + p->original[i] * width;
+    const double scaling = p->scaling[p->original[i]];
+    if (movement == FRONT_SCATTER) {
+        scale_row(width, scaling, own, users);
+        return;
+    }
+    scale_row(width, scaling, users, own);
+    for (int32_t q = p->copies.starts[i]; q < p->copies.starts[i + 1]; q++)
+        for (int64_t j = 0; j < width; j++)
+            own[j] += p->at_rows[p->copies.rows[q] * width + j];
+}
+
+static ritz_status move(device *d, const front_plan *p, const wave *w, front_movement movement, double *user)
+{
+    const int32_t first = movement == FRONT_GATHER_ROWS ? w->first_row : w->first_pivot;
+    const int32_t end = movement == FRONT_GATHER_ROWS ? w->end_row : w->end_pivot;
+#pragma omp parallel for if (is_large(w, 2 * (int64_t)p->width))
+    for (int32_t i = first; i < end; i++)
+        move_row(p, movement, i, user);
+    return RITZ_OK;
+}
+
+const struct front_kernels cpu_front_kernels = {BLOCK, assemble, pivot, multiply, move};

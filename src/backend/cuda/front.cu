@@ -1,4 +1,346 @@
 #include "backend/cuda/cuda.cuh"
 #include "backend/kernels_front.h"
 
-const struct front_kernels cuda_front_kernels = {};
+enum { BLOCK = WARP, WARPS = THREADS / WARP, TILE = 32, FRAGMENTS = TILE / 8 };
+
+__device__ static void add_entries(const front_plan &p, front f, int32_t pivot, const csr_view &a,
+                                   double weight, double *row)
+{
+    const int32_t i = p.original[pivot];
+    for (int64_t q = a.offsets[i] + threadIdx.x % WARP; q < a.offsets[i + 1]; q += WARP) {
+        const int32_t j = a.indices[q], other = p.position[j];
+        if (other >= pivot)
+            row[front_slot(&p, f, other)] += weight * a.values[q] * p.scaling[i] * p.scaling[j];
+    }
+}
+
+/* A warp owns a row and adds its sources in turn, so no two writers meet and the order is fixed. */
+__global__ static void assemble_rows(front_plan p, wave w, front_source source)
+{
+    const int64_t r = w.first_row + thread_index() / WARP;
+    if (r >= w.end_row)
+        return;
+    const front f = p.fronts[p.row_front[r]];
+    const int slot = (int)r - f.first_row, lane = threadIdx.x % WARP;
+    int skipped = 0, child_skipped = 0;
+    double *row = front_row(&p, f, slot, &skipped);
+    for (int j = lane; j < f.size - skipped; j += WARP)
+        row[j] = 0;
+#pragma unroll
+    for (int k = 0; k < 2; k++) {
+        __syncwarp();
+        if (slot < f.pivots)
+            add_entries(p, f, f.first_pivot + slot, source.matrix[k], source.weight[k], row);
+    }
+    for (int32_t q = p.children.starts[r]; q < p.children.starts[r + 1]; q++) {
+        const int32_t from = p.children.rows[q];
+        const front child = p.fronts[p.row_front[from]];
+        const double *__restrict__ values = front_row(&p, child, from - child.first_row, &child_skipped);
+        const int32_t *__restrict__ slots = p.parent_slot + child.first_row;
+        __syncwarp();
+#pragma unroll 4
+        for (int j = from - child.first_row + lane; j < child.size; j += WARP)
+            row[slots[j] - skipped] += values[j - child_skipped];
+    }
+}
+
+static ritz_status assemble(device *d, const front_plan *p, const wave *w, const front_source *source)
+{
+    assemble_rows<<<(unsigned)groups_of(w->end_row - w->first_row, WARPS), THREADS, 0, d->stream>>>(*p, *w,
+                                                                                                    *source);
+    return LAUNCHED();
+}
+
+/* The lane with the largest entry, by its leading bits, among those that are open. */
+__device__ static int largest_lane(double entry, bool open)
+{
+    const unsigned key =
+        open ? ((unsigned)__double2hiint(fabs(entry)) >> 5 << 5) + WARP + threadIdx.x % WARP : 0;
+    return (int)(__reduce_max_sync(FULL_WARP, key) % WARP);
+}
+
+typedef double pivot_rows[BLOCK][2 * BLOCK + 1]; /* a diagonal block beside T */
+
+/* Takes the largest diagonal entry. While its row dwarfs it, adds the row and column of the offender, which
+ * does the work of a 2 × 2 pivot. Every warp comes to the same choice. */
+__device__ static int choose_pivot(pivot_rows &rows, bool open)
+{
+    const int lane = threadIdx.x % WARP, k = largest_lane(rows[lane][lane], open);
+    for (;;) {
+        const int j = largest_lane(rows[k][lane], open);
+        if (!(fabs(rows[k][j]) > 2 * fabs(rows[k][k])))
+            return k;
+        const double sign = copysign(1.0, rows[k][j]) * copysign(1.0, rows[k][k] + rows[j][j]);
+        __syncthreads();
+        if (threadIdx.x < 2 * BLOCK)
+            rows[k][threadIdx.x] += sign * rows[j][threadIdx.x];
+        __syncthreads();
+        if (threadIdx.x < BLOCK)
+            rows[threadIdx.x][k] += sign * rows[threadIdx.x][j];
+        __syncthreads();
+    }
+}
+
+__global__ static void factorize_blocks(front_plan p, int first_front, int first)
+{
+    __shared__ pivot_rows rows;
+    const front f = p.fronts[first_front + blockIdx.x];
+    const int order = min(BLOCK, f.pivots - first), lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
+    double *a = p.panels + f.panel + first * ((int64_t)f.size + 1), own_pivot = 0;
+    for (int i = warp; i < BLOCK; i += WARPS) {
+        rows[i][lane] = max(i, lane) < order ? a[(int64_t)min(i, lane) * f.size + max(i, lane)] : 0;
+        rows[i][BLOCK + lane] = i == lane;
+    }
+    for (unsigned open = FULL_WARP >> (WARP - order); open != 0;) {
+        __syncthreads();
+        const int k = choose_pivot(rows, open >> lane & 1);
+        const double pivot = rows[k][k], left = rows[k][lane], right = rows[k][BLOCK + lane];
+        const double scaled = fabs(pivot) >= 0x1p-1022 ? left / pivot : 0;
+        own_pivot = lane == k ? pivot : own_pivot;
+        open &= ~(1U << k);
+        __syncthreads();
+        for (int i = warp; i < BLOCK; i += WARPS) {
+            const double multiplier = __shfl_sync(FULL_WARP, scaled, i);
+            if (open >> i & 1) {
+                rows[i][lane] -= multiplier * left;
+                rows[i][BLOCK + lane] -= multiplier * right;
+            }
+        }
+    }
+    __syncthreads();
+    const bool usable = fabs(own_pivot) >= 0x1p-1022 && isfinite(own_pivot);
+    for (int j = warp; j < order && lane < order; j += WARPS)
+        a[(int64_t)j * f.size + lane] = usable ? rows[lane][BLOCK + j] / sqrt(fabs(own_pivot)) : 0;
+    if (warp == 0 && lane < order)
+        p.signs[f.first_pivot + first + lane] = usable ? copysign(1.0, own_pivot) : 0;
+}
+
+enum { LINE_THREADS = 64 };
+
+/* A thread multiplies one line by T: a column right of the block, or a row above it. */
+__global__ static void solve_lines(front_plan p, int first_front, int first, int above)
+{
+    __shared__ double t[BLOCK][BLOCK], signs[BLOCK];
+    const front f = p.fronts[first_front + blockIdx.x];
+    const int order = min(BLOCK, f.pivots - first), right = f.size - first - order;
+    if ((int)blockIdx.y * LINE_THREADS >= right + above)
+        return;
+    const int64_t size = f.size;
+    double *panel = p.panels + f.panel, largest = 0;
+    for (int e = threadIdx.x; e < BLOCK * BLOCK; e += LINE_THREADS)
+        t[e / BLOCK][e % BLOCK] =
+            max(e / BLOCK, e % BLOCK) < order ? panel[(first + e / BLOCK) * size + first + e % BLOCK] : 0;
+    if ((int)threadIdx.x < order)
+        signs[threadIdx.x] = p.signs[f.first_pivot + first + threadIdx.x];
+    __syncthreads();
+    for (int line = blockIdx.y * LINE_THREADS + threadIdx.x; line < right + above;
+         line += gridDim.y * LINE_THREADS) {
+        const bool is_column = line < right;
+        const int64_t start = is_column ? first * size + first + order + line : (line - right) * size + first;
+        const int64_t step = is_column ? size : 1;
+        double entries[BLOCK], *u = p.workspace + f.work;
+#pragma unroll
+        for (int k = 0; k < BLOCK; k++)
+            entries[k] = k < order ? panel[start + k * step] : 0;
+#pragma unroll 4
+        for (int i = 0; i < order; i++) {
+            double sum = 0;
+#pragma unroll
+            for (int k = 0; k < BLOCK; k++)
+                sum += t[k][i] * entries[k];
+            panel[start + i * step] = is_column ? 0 : sum;
+            if (is_column) {
+                u[start + i * step] = signs[i] * sum;
+                u[start + (i + f.pivots) * step] = sum;
+                largest = fmax(largest, fabs(sum));
+            }
+        }
+    }
+    /* Positive numbers order as their bits do, and a maximum does not depend on the order of its terms. */
+    const unsigned leading = __reduce_max_sync(FULL_WARP, (unsigned)__double2hiint(largest));
+    if (threadIdx.x % WARP == 0)
+        atomicMax((unsigned long long *)p.growth, (unsigned long long)leading << 32);
+}
+
+/* Thread blocks for each front: enough for the largest, unless the wave fills the chip many times over. */
+static dim3 grid_over(const wave *w, int64_t blocks_of_largest)
+{
+    const int64_t limit = 4 + 60000 / w->count;
+    return dim3(w->count, (unsigned)(blocks_of_largest < 1       ? 1
+                                     : blocks_of_largest < limit ? blocks_of_largest
+                                                                 : limit));
+}
+
+static ritz_status pivot(device *d, const front_plan *p, const wave *w, int first, bool inverts)
+{
+    const int above = inverts ? first : 0;
+    factorize_blocks<<<w->count, THREADS, 0, d->stream>>>(*p, w->first, first);
+    solve_lines<<<grid_over(w, groups_of(w->largest - first + above, LINE_THREADS)), LINE_THREADS, 0,
+                  d->stream>>>(*p, w->first, first, above);
+    return LAUNCHED();
+}
+
+/* A warp's share of a 32 × 32 tile, as the tensor cores lay it out: lane l holds row l / 4 and columns
+ * 2 (l % 4) and the next of each 8 × 8 fragment. */
+typedef double tile_sums[FRAGMENTS][FRAGMENTS][2];
+
+/* Operands come straight from the caches: each load is whole sectors, and feeds four multiplications. */
+template <bool transposed>
+__device__ static void accumulate_tile(const front_product &r, int top, int left, int from, int to, int step,
+                                       tile_sums &sums)
+{
+    const int line = threadIdx.x % WARP / 4, offset = threadIdx.x % 4;
+#pragma unroll 2
+    for (int base = from; base < to; base += step) {
+        const int64_t k = base + offset;
+        double a[FRAGMENTS], b[FRAGMENTS];
+#pragma unroll
+        for (int i = 0; i < FRAGMENTS; i++) {
+            const int64_t row = top + 8 * i + line, column = left + 8 * i + line;
+            a[i] = k < to && row < r.rows ? r.a[transposed ? k * r.a_stride + row : row * r.a_stride + k] : 0;
+            b[i] = k < to && column < r.columns ? r.b[k * r.b_stride + column] : 0;
+        }
+#pragma unroll
+        for (int i = 0; i < FRAGMENTS; i++)
+#pragma unroll
+            for (int j = 0; j < FRAGMENTS; j++)
+                asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
+                    : "+d"(sums[i][j][0]), "+d"(sums[i][j][1])
+                    : "d"(a[i]), "d"(b[j]));
+    }
+}
+
+/* Sums the shares of all warps into the first, in a fixed order. */
+__device__ static void combine_warps(tile_sums &sums)
+{
+    __shared__ double shares[WARPS / 2][TILE][WARP];
+    const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
+    for (int half = WARPS / 2; half > 0; half /= 2) {
+        __syncthreads();
+#pragma unroll
+        for (int e = 0; e < TILE; e++)
+            if (warp >= half && warp < 2 * half)
+                shares[warp - half][e][lane] = sums[e / 8][e / 2 % 4][e % 2];
+        __syncthreads();
+#pragma unroll
+        for (int e = 0; e < TILE; e++)
+            if (warp < half)
+                sums[e / 8][e / 2 % 4][e % 2] += shares[warp][e][lane];
+    }
+}
+
+__device__ static void store_tile(const front_product &r, int top, int left, bool subtracts, tile_sums &sums)
+{
+    const int first_row = top + threadIdx.x % WARP / 4, first_column = left + 2 * (threadIdx.x % 4);
+#pragma unroll
+    for (int pass = subtracts ? 0 : 1; pass < 2; pass++) { /* all loads first, so that they overlap */
+#pragma unroll
+        for (int e = 0; e < TILE; e++) {
+            const int64_t row = first_row + e / 8 * 8, column = first_column + e / 2 % 4 * 8 + e % 2;
+            double &sum = sums[e / 8][e / 2 % 4][e % 2];
+            if (row < r.rows && column < r.columns && pass == 0)
+                sum = r.c[row * r.c_stride + column] - sum;
+            else if (row < r.rows && column < r.columns)
+                r.c[row * r.c_stride + column] = sum;
+        }
+    }
+}
+
+/* A tile goes to one warp or, where a wave has too few tiles to fill the chip, to all warps of a block. */
+template <front_operation operation, bool splits_depth>
+__global__ static void __launch_bounds__(THREADS) multiply_tiles(front_plan p, int first_front, int first)
+{
+    const front_product r = front_product_of(&p, p.fronts[first_front + blockIdx.x], operation, first, BLOCK);
+    const int warp = threadIdx.x / WARP, teams = splits_depth ? 1 : blockDim.x / WARP,
+              across = (r.columns + TILE - 1) / TILE;
+    const int count = across * ((r.rows + TILE - 1) / TILE);
+    for (int tile = blockIdx.y * teams + (splits_depth ? 0 : warp); tile < count; tile += gridDim.y * teams) {
+        const int top = tile / across * TILE, left = tile % across * TILE;
+        if (front_is_symmetric(operation) && left < top)
+            continue;
+        int from = 0, to = 0;
+        tile_sums sums = {};
+        front_depth_range(operation, r.depth, top, top + TILE, BLOCK, &from, &to);
+        accumulate_tile<operation != FRONT_INVERT && operation != FRONT_BACKWARD>(
+            r, top, left, from + (splits_depth ? 4 * warp : 0), to, splits_depth ? 4 * WARPS : 4, sums);
+        if (splits_depth)
+            combine_warps(sums);
+        if (!splits_depth || warp == 0)
+            store_tile(r, top, left, operation != FRONT_FORWARD && operation != FRONT_BACKWARD, sums);
+    }
+}
+
+template <front_operation operation>
+static ritz_status launch_tiles(device *d, const front_plan *p, const wave *w, int first, int rows,
+                                int columns, int depth)
+{
+    const int warps_apart = 2;
+    const int64_t count = groups_of(rows, TILE) * groups_of(columns, TILE);
+    if (depth >= 128 && count * w->count < 16 * d->multiprocessors)
+        multiply_tiles<operation, true><<<grid_over(w, count), THREADS, 0, d->stream>>>(*p, w->first, first);
+    else
+        multiply_tiles<operation, false>
+            <<<grid_over(w, groups_of(count, warps_apart)), warps_apart * WARP, 0, d->stream>>>(*p, w->first,
+                                                                                                first);
+    return LAUNCHED();
+}
+
+static ritz_status multiply(device *d, const front_plan *p, const wave *w, front_operation operation,
+                            int first)
+{
+    switch (operation) {
+    case FRONT_ELIMINATE:
+        return launch_tiles<FRONT_ELIMINATE>(d, p, w, first, w->most_pivots - first, w->largest - first,
+                                             BLOCK);
+    case FRONT_INVERT:
+        return launch_tiles<FRONT_INVERT>(d, p, w, first, first + BLOCK, w->largest - first, BLOCK);
+    case FRONT_UPDATE:
+        return launch_tiles<FRONT_UPDATE>(d, p, w, first, w->largest, w->largest, w->most_pivots);
+    case FRONT_FORWARD:
+        return launch_tiles<FRONT_FORWARD>(d, p, w, first, w->largest, p->width, w->most_pivots);
+    default:
+        return launch_tiles<FRONT_BACKWARD>(d, p, w, first, w->most_pivots, p->width, w->largest);
+    }
+}
+
+__global__ static void move_rows(front_plan p, int32_t first, int32_t end, front_movement movement,
+                                 double *user)
+{
+    const int64_t i = first + (int64_t)blockIdx.x * blockDim.y + threadIdx.y, width = p.width;
+    for (int64_t j = threadIdx.x; j < width && i < end; j += blockDim.x) {
+        if (movement == FRONT_GATHER_ROWS) {
+            const front &f = p.fronts[p.row_front[i]];
+            const int32_t pivot = p.row_pivot[i];
+            if (i - f.first_row >= f.pivots)
+                p.at_rows[i * width + j] = p.at_pivots[pivot * width + j];
+            else if (p.signs[pivot] < 0)
+                p.at_rows[i * width + j] *= -1;
+            continue;
+        }
+        const int32_t original = p.original[i];
+        if (movement == FRONT_SCATTER) {
+            user[original * width + j] = p.scaling[original] * p.at_pivots[i * width + j];
+            continue;
+        }
+        double sum = p.scaling[original] * user[original * width + j];
+#pragma unroll 4
+        for (int32_t q = p.copies.starts[i]; q < p.copies.starts[i + 1]; q++)
+            sum += p.at_rows[p.copies.rows[q] * width + j];
+        p.at_pivots[i * width + j] = sum;
+    }
+}
+
+static ritz_status move(device *d, const front_plan *p, const wave *w, front_movement movement, double *user)
+{
+    const int32_t first = movement == FRONT_GATHER_ROWS ? w->first_row : w->first_pivot;
+    const int32_t end = movement == FRONT_GATHER_ROWS ? w->end_row : w->end_pivot;
+    unsigned across = 1;
+    while (across < WARP && (int)across < p->width)
+        across *= 2;
+    const dim3 threads(across, THREADS / across);
+    move_rows<<<(unsigned)groups_of(end - first, threads.y), threads, 0, d->stream>>>(*p, first, end,
+                                                                                      movement, user);
+    return LAUNCHED();
+}
+
+const struct front_kernels cuda_front_kernels = {BLOCK, assemble, pivot, multiply, move};

@@ -1,0 +1,110 @@
+#include "factor/symbolic.h"
+
+#include <omp.h>
+#include <pthread.h>
+#include <stdio.h>
+
+#include "base/arithmetic.h"
+#include "factor/ordering.h"
+
+/* What a GPU factorizes, twice over and with its solves, while METIS works through one edge. */
+static const double device_flops_per_edge = 1e6;
+
+struct symbolic_task {
+    combination pattern;
+    bool on_host, is_running;
+    double room;
+    int threads;
+    pthread_t thread;
+    scope memory; /* its own, as no scope serves two threads */
+    symbolic_factor result;
+    ritz_status status;
+    char message[256];
+};
+
+static ritz_status choose_tree(scope *s, const symbolic_task *task, const row_graph *g, assembly_tree *tree)
+{
+    const int small_front = task->on_host ? 16 : 32;
+    int32_t *order = NEW(s, int32_t, g->vertices);
+    TRY(s->status);
+    if (!task->on_host) {
+        TRY(ordering_by_levels(g, order));
+        TRY(tree_build(s, g, order, small_front, tree));
+        if (tree->flops < device_flops_per_edge * g->offsets[g->vertices] &&
+            4 * sizeof(double) * tree->entries < task->room)
+            return RITZ_OK;
+    }
+    TRY(ordering_metis(g, order));
+    return tree_build(s, g, order, small_front, tree);
+}
+
+static ritz_status analyse(symbolic_task *task)
+{
+    LOCAL_SCOPE(temporary);
+    symbolic_factor *r = &task->result;
+    row_graph g;
+    assembly_tree tree;
+    TRY(graph_build(&temporary, &task->pattern, &g));
+    TRY(choose_tree(&temporary, task, &g, &tree));
+    /* A CPU wants a batch in its caches, and a GPU as few waves as its memory allows. */
+    const double batch_entries = task->on_host ? 2e6 * task->threads : fmin(4e9, task->room / 16);
+    TRY(schedule_build(&task->memory, &tree, batch_entries, &r->schedule));
+    r->flops = tree.flops;
+    r->bytes = 8 * (double)(r->schedule.panel_entries + r->schedule.workspace_entries) +
+               24 * (double)r->schedule.rows;
+    return r->bytes > task->room ? RITZ_OK
+                                 : schedule_list_rows(&task->memory, &g, &tree, &r->schedule, &r->lists);
+}
+
+static void *run(void *argument)
+{
+    symbolic_task *task = argument;
+    task->status = analyse(task);
+    if (task->status != RITZ_OK)
+        snprintf(task->message, sizeof task->message, "%s", status_message());
+    return NULL;
+}
+
+static void *run_in_background(void *argument)
+{
+    /* A second full team would make both teams wait on threads that have no core. */
+    omp_set_num_threads((int)most(1, ((const symbolic_task *)argument)->threads / 4));
+    return run(argument);
+}
+
+static void wait_for(symbolic_task *task)
+{
+    if (task->is_running)
+        pthread_join(task->thread, NULL);
+    task->is_running = false;
+}
+
+static void release(void *owner, void *task)
+{
+    (void)owner;
+    wait_for(task);
+    scope_close(&((symbolic_task *)task)->memory);
+}
+
+ritz_status symbolic_start(scope *s, const combination *pattern, bool on_host, double room,
+                           bool in_background, symbolic_task **result)
+{
+    symbolic_task *task = NEW(s, symbolic_task, 1);
+    TRY(s->status);
+    *task = (symbolic_task){
+        .pattern = *pattern, .on_host = on_host, .room = room, .threads = omp_get_max_threads()};
+    TRY(scope_adopt(s, release, NULL, task));
+    const bool started = in_background && pthread_create(&task->thread, NULL, run_in_background, task) == 0;
+    task->is_running = started;
+    if (!started)
+        run(task);
+    *result = task;
+    return RITZ_OK;
+}
+
+ritz_status symbolic_finish(symbolic_task *task, const symbolic_factor **result)
+{
+    wait_for(task);
+    *result = &task->result;
+    return task->status == RITZ_OK ? RITZ_OK : FAIL(task->status, "%s", task->message);
+}
