@@ -53,6 +53,8 @@ void parse_command(session *s, const struct argp *own, void *input, int operands
 int64_t parse_integer(struct argp_state *state, const char *option, const char *text, int64_t lowest,
                       int64_t highest);
 double parse_real(struct argp_state *state, const char *option, const char *text);
+/* LO:HI, where either may be inf or -inf. */
+void parse_range(struct argp_state *state, const char *option, const char *text, double *low, double *high);
 /* The position of the text among words that are separated by bars. */
 int parse_choice(struct argp_state *state, const char *option, const char *text, const char *words);
 

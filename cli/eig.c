@@ -1,4 +1,5 @@
 #include "cli.h"
+#include "plot.h"
 
 /* In the order of the library's constants. */
 #define WHICH_WORDS "smallest|largest|magnitude"
@@ -8,6 +9,7 @@
 enum {
     KEY_MASS = 512,
     KEY_ALL,
+    KEY_INTERVAL,
     KEY_WHICH,
     KEY_NEAR,
     KEY_METHOD,
@@ -27,6 +29,7 @@ static const struct argp_option options[] = {
     {"mass", KEY_MASS, "M", 0, "solve A x = lambda M x", 0},
     {NULL, 'k', "K", 0, "how many eigenvalues (default 6)", 0},
     {"all", KEY_ALL, NULL, 0, "the whole spectrum", 0},
+    {"interval", KEY_INTERVAL, "LO:HI", 0, "every value from LO to HI, edges included", 0},
     {"which", KEY_WHICH, "END", 0, WHICH_WORDS " (default smallest)", 0},
     {"near", KEY_NEAR, "SIGMA", 0, "the values nearest to SIGMA", 0},
     {"method", KEY_METHOD, "NAME", 0, METHOD_WORDS, 0},
@@ -34,11 +37,11 @@ static const struct argp_option options[] = {
     {"certify", KEY_CERTIFY, NULL, 0, "count by inertia even where the solve needs no factorization", 0},
     {"precision", KEY_PRECISION, "NAME", 0, "auto|double; double uses no float32 on the way", 0},
     {"values-only", KEY_VALUES_ONLY, NULL, 0, "with --all, compute no vectors", 0},
-    {"vectors", KEY_VECTORS, "FILE", 0, "write the eigenvectors, one a column, to .npy or .mtx", 0},
+    {"vectors", KEY_VECTORS, "FILE", 0, "write the eigenvectors, one a column, to .npy, .mtx or .csv", 0},
     {"mirror", KEY_MIRROR, NULL, 0, "a file that holds one triangle stands for the symmetric matrix", 0},
     {"nonsymmetric", KEY_NONSYMMETRIC, NULL, 0, "take the matrix as written ", 0},
     {"tol", KEY_TOLERANCE, "T", 0, "relative residual (default 1e-8)", 0},
-    {"max-iterations", KEY_MAX_ITERATIONS, "N", 0, "block Lanczos steps (default 20000)", 0},
+    {"max-iterations", KEY_MAX_ITERATIONS, "N", 0, "block steps or filter passes (default 20000)", 0},
     {"seed", KEY_SEED, "S", 0, "of the random start (default 0)", 0},
 
     {0},
@@ -47,13 +50,17 @@ static const struct argp_option options[] = {
 typedef struct {
     ritz_eig_options solver;
     const char *mass, *vectors;
-    bool has_count, has_which, has_near, all;
+    bool has_count, has_which, has_near, has_interval, all;
 } request;
 
 static void settle(request *r, struct argp_state *state)
 {
     if (r->all && (r->has_count || r->has_which || r->has_near))
         argp_error(state, "--all cannot go with -k, --which or --near");
+    if (r->has_interval && (r->all || r->has_count || r->has_which || r->has_near))
+        argp_error(state, "--interval cannot go with --all, -k, --which or --near");
+    if (r->has_interval)
+        r->solver.which = RITZ_INTERVAL;
     if (r->has_which && r->has_near)
         argp_error(state, "--which cannot go with --near");
     if (r->solver.mirror && r->solver.nonsymmetric)
@@ -79,6 +86,10 @@ static error_t parse(int key, char *text, struct argp_state *state)
         break;
     case KEY_VECTORS:
         r->vectors = text;
+        break;
+    case KEY_INTERVAL:
+        r->has_interval = true;
+        parse_range(state, "--interval", text, &o->low, &o->high);
         break;
     case KEY_ALL:
         r->all = true;
@@ -135,7 +146,9 @@ static error_t parse(int key, char *text, struct argp_state *state)
 static int load(session *s, request *r)
 {
     const char *name = s->options.operands[0];
-    int status = r->vectors ? check_output(r->vectors, name) : 0;
+    int status = check_plot(s->options.plot, name);
+    if (status == 0 && r->vectors)
+        status = check_output(r->vectors, name);
     if (status == 0 && r->vectors && r->mass)
         status = check_output(r->vectors, r->mass);
     if (status == 0)
@@ -152,9 +165,11 @@ static int finish(session *s, const request *r, eig_seconds seconds, int solved)
 {
     const ritz_eig_result *result = s->result;
     int status = 0;
-    if (r->vectors && result->count > 0)
+    if (r->vectors && (result->count > 0 || result->converged))
         status = exit_status(
             ritz_array_write(s->context, result->order, result->count, result->vectors, r->vectors));
+    if (status == 0 && s->options.plot)
+        status = plot_eig(result, s->options.plot);
     seconds.total = seconds_now() - s->start;
     int printed = 0;
     if (s->options.json)
@@ -170,7 +185,7 @@ int command_eig(session *s, int argc, char **argv)
         options,
         parse,
         "A",
-        "Finds eigenpairs of the symmetric matrix A, which is a file or a model such as solid:40x10x10. "
+        "Finds eigenpairs of the matrix A, which is a file or a model such as solid:40x10x10. "
         "Exit status 0 means that they are verified and that none is missing.",
         NULL,
         NULL,

@@ -23,6 +23,8 @@ void print_eig_summary(const ritz_eig_result *r, eig_seconds seconds)
     printf("%-14s %s on %s", "method", r->method, r->device);
     if (r->iterations > 0)
         printf(", %" PRId64 " steps", r->iterations);
+    if (r->reason)
+        printf("\n%-14s %s", "because", r->reason);
     printf("\n%-14s %.2f read, %.2f solve, %.2f total\n", "seconds", seconds.read, seconds.solve,
            seconds.total);
     for (int i = 0; i < r->note_count; i++)
@@ -56,10 +58,10 @@ json_t *eig_json(const session *s, const ritz_eig_result *r, eig_seconds seconds
     for (int i = 0; i < r->note_count; i++)
         notes = json_appended(notes, json_string(r->notes[i]));
     return json_pack(
-        "{ss ss s{sf sf sf} sI so so* so so so sb ss sI sI so so*}", "method", r->method, "device", r->device,
-        "seconds", "read", seconds.read, "solve", seconds.solve, "total", seconds.total, "order",
-        (json_int_t)r->order, "eigenvalues", json_numbers(r->values, r->count), "imaginary",
-        r->imaginary ? json_numbers(r->imaginary, r->count) : NULL, "residuals",
+        "{ss ss* ss s{sf sf sf} sI so so* so so so sb ss sI sI so so*}", "method", r->method, "reason",
+        r->reason, "device", r->device, "seconds", "read", seconds.read, "solve", seconds.solve, "total",
+        seconds.total, "order", (json_int_t)r->order, "eigenvalues", json_numbers(r->values, r->count),
+        "imaginary", r->imaginary ? json_numbers(r->imaginary, r->count) : NULL, "residuals",
         json_numbers(r->residuals, r->count), "rounding_bounds", json_numbers(r->rounding_bounds, r->count),
         "orthogonality", json_number(r->orthogonality), "converged", r->converged, "completeness",
         completeness[r->completeness].word, "iterations", (json_int_t)r->iterations, "factorizations",

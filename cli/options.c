@@ -52,6 +52,15 @@ double parse_real(struct argp_state *state, const char *option, const char *text
     return value;
 }
 
+void parse_range(struct argp_state *state, const char *option, const char *text, double *low, double *high)
+{
+    char *colon = NULL, *end = NULL;
+    *low = strtod(text, &colon);
+    *high = *colon == ':' ? strtod(colon + 1, &end) : NAN;
+    if (colon == text || !end || end == colon + 1 || *end != '\0' || !(*low <= *high))
+        argp_error(state, "%s needs two numbers LO:HI, the lower one first, not '%s'", option, text);
+}
+
 int parse_choice(struct argp_state *state, const char *option, const char *text, const char *words)
 {
     const char *word = words;

@@ -185,6 +185,11 @@ typedef struct {
     ritz_format format;
     bool double_only;  /* use no float32 on the way; the result meets the same test either way */
     bool nonsymmetric; /* take the matrix as written, also if it is one triangle or a callback */
+    /* Optional, for a symmetric problem with a known count: room for order × count numbers. The vectors then
+     * go there, packed to the result's count, and the result has none. Device memory puts the solve on the
+     * GPU. */
+    double *vectors_out;
+    ritz_memory vectors_memory;
 } ritz_eig_options;
 
 /* Only the library allocates a result, so later releases can add members at its end. */
@@ -204,6 +209,7 @@ typedef struct {
     /* Null unless the matrix was taken as not symmetric. The two columns of a conjugate pair then hold the
      * real and the imaginary part of the vector of the value whose imaginary part is positive. */
     const double *imaginary;
+    const char *reason; /* why this method, as a clause; may be null */
 } ritz_eig_result;
 
 RITZ_API ritz_eig_options ritz_eig_defaults(void);

@@ -32,7 +32,7 @@ class Options(c.Structure):
         ("certify", c.c_bool), ("mirror", c.c_bool), ("shifted_inverse", c.c_void_p), ("mass_inverse", c.c_void_p),
         ("progress", c.c_void_p), ("progress_user", c.c_void_p),
         ("low", c.c_double), ("high", c.c_double), ("format", c.c_int), ("double_only", c.c_bool),
-        ("nonsymmetric", c.c_bool),
+        ("nonsymmetric", c.c_bool), ("vectors_out", c.c_void_p), ("vectors_memory", c.c_int),
     ]  # fmt: skip
 
 
@@ -41,7 +41,7 @@ class Result(c.Structure):
         ("order", c.c_int64), ("count", c.c_int64), ("values", Doubles), ("vectors", Doubles), ("residuals", Doubles),
         ("rounding_bounds", Doubles), ("orthogonality", c.c_double), ("converged", c.c_bool), ("completeness", c.c_int),
         ("method", c.c_char_p), ("device", c.c_char_p), ("iterations", c.c_int64), ("factorizations", c.c_int64),
-        ("note_count", c.c_int), ("notes", c.POINTER(c.c_char_p)), ("imaginary", Doubles),
+        ("note_count", c.c_int), ("notes", c.POINTER(c.c_char_p)), ("imaginary", Doubles), ("reason", c.c_char_p),
     ]  # fmt: skip
 
 
@@ -69,6 +69,7 @@ def copy_result(r):
         completeness=COMPLETENESS[r.completeness],
         method=r.method.decode(),
         device=r.device.decode(),
+        reason=(r.reason or b"").decode(),
         iterations=r.iterations,
         factorizations=r.factorizations,
         notes=" ".join(r.notes[i].decode() for i in range(r.note_count)),

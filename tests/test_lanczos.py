@@ -84,11 +84,22 @@ def test_callbacks_with_a_shifted_inverse(ritz):
     check(result, stiffness, mass, finite_values(stiffness, mass, -1), 7, "nearest", 0.5)
 
 
-@pytest.mark.parametrize("stored", [True, False])
-def test_a_callback_with_a_mass(ritz, stored):
-    a, mass = grid(path(20), path(21)), sp.identity(420) + 0.1 * path(420)
-    given = {"mass": mass} if stored else {"mass": aslinearoperator(mass), "inverses": (None, inverse(mass))}
-    check(ritz.eig(aslinearoperator(a), **given), a, mass, finite_values(a, mass, 0), 6)
+@pytest.mark.parametrize("method", ["lanczos", "dense"])
+@pytest.mark.parametrize("form", ["stored", "callback", "callback and inverse"])
+def test_a_callback_with_a_mass(ritz, form, method):
+    a, mass = grid(path(12), path(13)), sp.identity(156) + 0.1 * path(156)
+    given = mass if form == "stored" else aslinearoperator(mass)
+    inverses = (None, inverse(mass) if form.endswith("inverse") else None)
+    result = ritz.eig(aslinearoperator(a), given, method=method, inverses=inverses)
+    check(result, a, mass, finite_values(a, mass, 0), 6)
+    assert (result.method, result.factorizations) == (method, 0)
+
+
+def test_vectors_can_go_to_the_callers_array(ritz):
+    out = np.zeros((500, 4))
+    result = ritz.eig(path(500), k=4, vectors_out=out.ctypes.data)
+    assert result.vectors.size == 0
+    assert np.array_equal(out, ritz.eig(path(500), k=4).vectors)
 
 
 def test_callbacks_that_cannot_serve_are_refused(ritz):
@@ -97,9 +108,9 @@ def test_callbacks_that_cannot_serve_are_refused(ritz):
         ({"a": aslinearoperator(sp.triu(path(50)))}, "not symmetric"),
         ({"a": aslinearoperator(np.nan * path(50))}, "not finite"),
         ({"a": a, "method": "shift-invert"}, "cannot be factorized"),
-        ({"a": a, "method": "dense"}, "entries"),
+        ({"a": a, "which": "interval"}, "entries"),
         ({"a": a, "certify": True}, "entries"),
-        ({"a": a, "mass": a}, "needs its inverse"),
+        ({"a": a, "mass": a, "method": "chebyshev"}, "entries of the mass"),
     ]:
         with pytest.raises(RitzError, match=f"bad input.*{cause}"):
             ritz.eig(**wrong)
@@ -114,7 +125,7 @@ def test_the_iteration_limit_keeps_what_has_converged(ritz):
     np.testing.assert_allclose(partial.values, path_values(3000)[: len(partial.values)], rtol=1e-8)
 
 
-@pytest.mark.parametrize("method", ["lanczos", "shift-invert", "dense"])
+@pytest.mark.parametrize("method", ["lanczos", "shift-invert", "dense", "chebyshev"])
 def test_the_same_input_gives_the_same_bits(ritz, method):
     a, mass = grid(path(24), path(31)), sp.identity(744) + 0.1 * path(744)
     first, again, other = (ritz.eig(a, mass, 20, method=method, seed=seed) for seed in (0, 0, 1))

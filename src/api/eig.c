@@ -24,7 +24,8 @@ ritz_status ritz_eig(ritz_context *context, const ritz_matrix *a, const ritz_mat
     context->profile.count = 0;
     backend *gpu = NULL;
     if (context->choice == DEVICE_CUDA || wants_device(a) || wants_device(mass) ||
-        wants_device(o.shifted_inverse) || wants_device(o.mass_inverse)) {
+        wants_device(o.shifted_inverse) || wants_device(o.mass_inverse) ||
+        (o.vectors_out && o.vectors_memory == RITZ_DEVICE_MEMORY)) {
         TRY(context_gpu(context, &gpu));
         return eigen_solve(gpu, a, mass, &o, result);
     }

@@ -91,6 +91,7 @@ typedef struct {
     const struct algebra_kernels *algebra; /* transposes, sparse × sparse, triangular solves */
     const struct krylov_kernels *krylov;   /* fused updates of the linear solvers */
     const struct front_kernels *front;     /* the multifrontal factorization */
+    const struct filter_kernels *filter;   /* polynomials in either precision */
 } kernel_table;
 
 /* What a module exports under KERNELS_ENTRY. It reports the causes of its failures through `set_message`. */

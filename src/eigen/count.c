@@ -5,10 +5,10 @@ static double key_of(const job *j, int i)
     return goal_key(&j->goal, j->pairs[i].value);
 }
 
-static double uncertainty(const job *j, int i)
+double count_uncertainty(const job *j, int i)
 {
     const pair *p = &j->pairs[i];
-    const double of_key = 4 * DBL_EPSILON * fabs(key_of(j, i));
+    const double of_key = j->goal.which == RITZ_NEAREST ? 4 * DBL_EPSILON * key_of(j, i) : 0;
     return j->options->tolerance * p->scale + 4 * p->bound + of_key;
 }
 
@@ -29,7 +29,7 @@ ritz_status count_window(const job *j, double widening, window *w)
     for (bool moved = true; moved;) {
         moved = false;
         for (int rank = j->found.size - 1; rank >= 0; rank--) {
-            const double key = key_of(j, order[rank]), margin = widening * uncertainty(j, order[rank]);
+            const double key = key_of(j, order[rank]), margin = widening * count_uncertainty(j, order[rank]);
             if (key - margin < boundary && boundary <= key + margin) {
                 boundary = key - margin;
                 moved = true;
@@ -82,7 +82,8 @@ static double clear_of_found(const job *j, spectrum_end end, double shift)
     for (bool moved = true; moved;) {
         moved = false;
         for (int i = 0; i < j->found.size; i++) {
-            const double margin = 1e-4 * j->pairs[i].scale + 2 * uncertainty(j, i), value = j->pairs[i].value;
+            const double margin = 1e-4 * j->pairs[i].scale + 2 * count_uncertainty(j, i),
+                         value = j->pairs[i].value;
             if (fabs(shift - value) < 0.9 * margin) {
                 shift = value + end * margin;
                 moved = true;

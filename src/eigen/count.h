@@ -19,6 +19,9 @@ typedef struct {
 /* Just inside the last wanted value, and clear of every found one by `widening` times its uncertainty. */
 ritz_status count_window(const job *j, double widening, window *w);
 
+/* How far a shift must keep from a found value for a count to put that on the right side. */
+double count_uncertainty(const job *j, int i);
+
 int count_found_within(const job *j, double boundary);
 
 ritz_status count_missing(job *j, const window *w, tally *t);

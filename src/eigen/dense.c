@@ -15,7 +15,12 @@ typedef struct {
 static ritz_status form(job *j, double alpha, double beta, view y)
 {
     const resident_matrix *mass = NULL;
-    TRY(KERNEL(j->space.backend, fill, 0, 0, y));
+    const bool by_products = !job_has_entries(j); /* then only K or M alone is ever asked for */
+    TRY(KERNEL(j->space.backend, fill, 0, by_products, y));
+    if (by_products) {
+        const block columns = {&j->space, y.data, (int)y.columns, (int)y.stride};
+        return operator_apply_wide(alpha != 0 ? j->pencil.stiffness : j->pencil.mass, columns, columns);
+    }
     if (alpha != 0)
         TRY(resident_add_to_dense(alpha, j->pencil.stored_stiffness, y));
     if (beta == 0)
@@ -171,14 +176,12 @@ ritz_status dense_solve(job *j)
     /* Orthogonality to vectors that are right only against ‖K‖ would spoil the low modes, so none is kept. */
     if (passed < j->goal.count)
         passed = 0;
-    if (passed == 0 && (j->goal.which == RITZ_SMALLEST || j->goal.which == RITZ_ALL))
+    if (passed == 0 && job_has_entries(j) && (j->goal.which == RITZ_SMALLEST || j->goal.which == RITZ_ALL))
         TRY(solve_inverted(j, &passed));
     j->found.size = passed;
     j->engine = NULL;
     if (passed == j->goal.count)
         j->result->visible.completeness = RITZ_COMPLETENESS_FULL;
-    else
-        j->method = "dense, finished by shift-invert";
     return RITZ_OK;
 }
 

@@ -1,10 +1,12 @@
 #include "eigen/eigen.h"
 
+#include "eigen/chebyshev.h"
 #include "eigen/dense.h"
 #include "eigen/nonsymmetric.h"
 #include "eigen/pencil.h"
 #include "eigen/report.h"
 #include "eigen/search.h"
+#include "eigen/slices.h"
 #include "eigen/validate.h"
 
 static ritz_status solve_for_values(job *j)
@@ -15,11 +17,47 @@ static ritz_status solve_for_values(job *j)
     return report_values(j, values, bound);
 }
 
-static ritz_status solve_for_pairs(job *j, const plan *p)
+static ritz_status tune(job *j, const plan *p)
 {
-    if (p->method == RITZ_METHOD_DENSE && j->stop == RITZ_OK)
+    if (p->method == RITZ_METHOD_CHEBYSHEV) {
+        const filter_shape shape = plan_filter(j);
+        const double products = 30.0 * shape.vectors / shape.chunk;
+        return pencil_tune(j, shape.chunk, products, products);
+    }
+    const bool inverted = p->method != RITZ_METHOD_LANCZOS;
+    const lanczos_shape shape = plan_lanczos(j, inverted, j->goal.count, 0);
+    const double steps =
+        p->method == RITZ_METHOD_DENSE ? 0 : (inverted ? 1.0 : 3.0) * shape.capacity / shape.width;
+    return pencil_tune(j, shape.width, inverted ? 1 : steps, 1 + 2 * steps);
+}
+
+static bool is_open(const job *j)
+{
+    return j->result->visible.completeness == RITZ_COMPLETENESS_NONE && j->stop == RITZ_OK;
+}
+
+static ritz_status filter_first(job *j, plan *p)
+{
+    if (p->counts) {
+        TRY(job_prepare_factor(j));
+        TRY(factor_prefetch(j->factor));
+    }
+    TRY(chebyshev_solve(j, p));
+    return is_open(j) ? plan_after_filter(j, p) : RITZ_OK;
+}
+
+static ritz_status solve_for_pairs(job *j, plan *p, stretch *interval)
+{
+    TRY(tune(j, p));
+    if (p->method == RITZ_METHOD_DENSE && is_open(j) && j->goal.count > 0)
         TRY(dense_solve(j));
-    if (j->result->visible.completeness == RITZ_COMPLETENESS_NONE && j->stop == RITZ_OK)
+    if (p->method == RITZ_METHOD_CHEBYSHEV && is_open(j))
+        TRY(filter_first(j, p));
+    if (j->goal.which == RITZ_INTERVAL)
+        TRY(slices_solve_interval(j, interval));
+    else if (p->slices && is_open(j))
+        TRY(slices_solve_end(j, j->goal.which == RITZ_LARGEST ? HIGH_END : LOW_END));
+    if (is_open(j))
         TRY(search_run(j, p));
     profile_enter(j->space.backend->profile, "report");
     return report_pairs(j);
@@ -32,15 +70,24 @@ static ritz_status run(job *j, const matrix *stiffness, const matrix *mass)
     TRY(plan_check_size(j));
     matrix *known = NEW(j->memory, matrix, 1);
     TRY(j->memory->status);
-    if (validate_is_nonsymmetric(j, stiffness, mass, known))
+    if (validate_is_nonsymmetric(j, stiffness, mass, known)) {
+        if (j->goal.which == RITZ_INTERVAL || j->options->vectors_out)
+            return FAIL(RITZ_BAD_INPUT,
+                        "%s serves only symmetric problems, and this matrix is taken as not symmetric",
+                        j->options->vectors_out ? "`vectors_out`" : "an interval");
         return nonsymmetric_solve(j, stiffness);
+    }
     TRY(pencil_prepare(j, known, mass));
+    stretch interval;
+    if (j->goal.which == RITZ_INTERVAL)
+        TRY(slices_count_interval(j, &interval));
     TRY(plan_choose(j, &p));
     TRY(basis_create(j->memory, &j->space, 0, &j->found));
-    if (p.method == RITZ_METHOD_DENSE && j->goal.which == RITZ_ALL && j->options->values_only && !mass)
+    if (p.method == RITZ_METHOD_DENSE && j->goal.which == RITZ_ALL && j->options->values_only && !mass &&
+        job_has_entries(j))
         TRY(solve_for_values(j));
     else
-        TRY(solve_for_pairs(j, &p));
+        TRY(solve_for_pairs(j, &p, &interval));
     return report_finish(j);
 }
 
@@ -53,11 +100,14 @@ ritz_status eigen_solve(backend *b, const matrix *stiffness, const matrix *mass,
     TRY(first.status);
     r->visible = (ritz_eig_result){.order = stiffness->rows, .notes = r->notes};
     r->owned = scope_move(&first);
-    const int64_t count = options->which == RITZ_ALL ? stiffness->rows : options->count;
+    const int64_t count = options->which == RITZ_ALL        ? stiffness->rows
+                          : options->which == RITZ_INTERVAL ? 1
+                                                            : options->count;
     job j = {.memory = &memory,
              .options = options,
              .space = row_space_whole(b, stiffness->rows),
-             .goal = {options->which, (int)count, 0},
+             .goal = {.which = options->which, .count = (int)count},
+             .kept = -1,
              .infinite = -1,
              .result = r};
     const ritz_status status = run(&j, stiffness, mass);

@@ -10,7 +10,7 @@
 static void tell_progress(job *j, int converged)
 {
     const ritz_progress progress = {j->space.backend->profile->phase, j->result->visible.iterations,
-                                    least(j->found.size + converged, j->goal.count), j->goal.count};
+                                    least(j->found.size + converged, j->goal.count), most(j->goal.count, 1)};
     if (j->options->progress && j->options->progress(j->options->progress_user, &progress) != 0)
         j->stop = RITZ_INTERRUPTED;
 }
@@ -32,6 +32,14 @@ ritz_status job_step(job *j, int converged)
     TRY(j->space.max(j->space.group, &agreed, 1));
     j->stop = (ritz_status)agreed;
     return RITZ_OK;
+}
+
+void job_give_up(job *j, const char *cause)
+{
+    if (j->stop != RITZ_OK)
+        return;
+    j->stop = RITZ_NOT_CONVERGED;
+    status_set_message("%s", cause);
 }
 
 ritz_status job_note(job *j, const char *format, ...)
@@ -81,8 +89,9 @@ ritz_status job_reserve(job *j, int count, block *candidates)
 {
     const int needed = j->found.size + count;
     if (needed > j->found.storage.width) {
-        const int capacity =
-            needed <= j->goal.count ? j->goal.count : (int)least(j->space.global, needed + needed / 4);
+        const int capacity = needed <= j->goal.count || j->found.size == 0
+                                 ? (int)most(needed, j->goal.count)
+                                 : (int)least(j->space.global, needed + needed / 4);
         pair *pairs = NEW(j->memory, pair, capacity);
         TRY(j->memory->status);
         TRY(basis_reserve(&j->found, capacity));

@@ -18,7 +18,9 @@ typedef struct {
     const linear_operator *held_stiffness; /* with a spring on each null vector that K and M share */
     const resident_matrix *stored_stiffness, *stored_mass; /* of the held K; null for callbacks */
     int stiffness_exponent, mass_exponent;                 /* the user's matrices are ours times 2 to these */
+    resident_matrix *tunable[2];                           /* the user's K and M, if stored */
     bool mass_is_diagonal, mass_is_singular;
+    bool mass_is_benign; /* so well conditioned that conjugate gradients showed it definite */
     int64_t rows_with_mass;
     /* Of Σⱼ|Kᵢⱼ| / Mᵢᵢ, over the rows where that is positive and finite. */
     double least_row, typical_row, largest_row;
@@ -30,6 +32,7 @@ typedef struct {
     ritz_which which;
     int count;
     double shift;
+    double low, high;
 } goal;
 
 /* What verification measured of one vector. */
@@ -60,10 +63,13 @@ typedef struct {
         infinite; /* negative pivots that no shift removes, as from Lagrange multipliers; −1 until counted */
     basis found;  /* the verified vectors; candidates wait in the storage after them */
     pair *pairs;  /* one for each column of that storage */
-    uint64_t draws;     /* random blocks so far */
-    const char *method; /* for the report */
-    const char *engine; /* likewise: the factorization that was iterated on, or null */
-    ritz_status stop;   /* RITZ_OK, or why no further step may be taken */
+    int kept;     /* how many of the most wanted are reported, where that is not the goal's count; or −1 */
+    uint64_t draws;       /* random blocks so far */
+    const char *method;   /* for the report */
+    const char *searched; /* likewise: the method of the search, if it ran */
+    const char *engine;   /* likewise: the factorization that was iterated on, or null */
+    bool is_sliced;
+    ritz_status stop; /* RITZ_OK, or why no further step may be taken */
     eigen_result *result;
 } job;
 
@@ -77,6 +83,8 @@ static inline double goal_key(const goal *g, double value)
         return -fabs(value);
     case RITZ_NEAREST:
         return fabs(value - g->shift);
+    case RITZ_INTERVAL:
+        return larger(g->low - value, value - g->high);
     default:
         return value;
     }
@@ -90,13 +98,17 @@ static inline bool job_has_entries(const job *j)
 /* Whether the solver may factorize K − σM of its own accord. */
 static inline bool job_may_factorize(const job *j)
 {
-    return job_has_entries(j) && j->options->method != RITZ_METHOD_LANCZOS;
+    return job_has_entries(j) && j->options->method != RITZ_METHOD_LANCZOS &&
+           j->options->method != RITZ_METHOD_CHEBYSHEV;
 }
 
 /* Starts a phase of the profile, tells the progress callback, and returns the phase before. */
 const char *job_enter(job *j, const char *phase);
 /* Counts one iteration and tells the progress callback. Either may set `stop`. */
 ritz_status job_step(job *j, int converged);
+
+/* Falling short is no failure: the result keeps what has passed. */
+void job_give_up(job *j, const char *cause);
 
 /* Adds a sentence to the report, once. */
 ritz_status job_note(job *j, const char *format, ...) __attribute__((format(printf, 2, 3)));

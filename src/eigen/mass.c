@@ -115,10 +115,10 @@ ritz_status mass_examine(job *j, const char *name)
     double *weights = NEW(&temporary, double, j->space.local);
     TRY(temporary.status);
     TRY(diagonal_weights(p->stored_mass->host, name, weights));
-    bool settled = p->mass_is_diagonal;
+    const bool settled = p->mass_is_diagonal;
     if (!settled && !p->mass_is_singular)
-        TRY(probe_definite(j, weights, &settled));
-    if (!settled)
+        TRY(probe_definite(j, weights, &p->mass_is_benign));
+    if (!settled && !p->mass_is_benign)
         TRY(examine_by_factor(j, weights, name));
     return p->mass_is_singular ? job_note(j, "The mass matrix is singular, so some eigenvalues are infinite.")
                                : RITZ_OK;
@@ -126,7 +126,7 @@ ritz_status mass_examine(job *j, const char *name)
 
 ritz_status mass_hold_shared_null_space(job *j)
 {
-    if (j->options->method == RITZ_METHOD_LANCZOS)
+    if (!job_may_factorize(j))
         return RITZ_OK;
     LOCAL_SCOPE(temporary);
     pencil *p = &j->pencil;

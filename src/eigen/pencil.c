@@ -151,6 +151,8 @@ static ritz_status set_goal(job *j)
     const pencil *p = &j->pencil;
     goal *g = &j->goal;
     g->shift = ldexp(j->options->shift, p->mass_exponent - p->stiffness_exponent);
+    g->low = ldexp(j->options->low, p->mass_exponent - p->stiffness_exponent);
+    g->high = ldexp(j->options->high, p->mass_exponent - p->stiffness_exponent);
     /* From far outside the spectrum, rounding would make all distances equal. */
     const double outside = (p->mass_is_diagonal ? 1 : 1e8) * p->largest_row;
     if (g->which == RITZ_NEAREST && fabs(g->shift) > outside && job_has_entries(j) && !p->mass_is_singular &&
@@ -169,6 +171,19 @@ static ritz_status set_goal(job *j)
     return RITZ_OK;
 }
 
+ritz_status pencil_tune(job *j, int width, double stiffness_products, double mass_products)
+{
+    const double products[] = {stiffness_products, mass_products};
+    for (int k = 0; k < LENGTH(products); k++) {
+        const product_use use = {.format = k == 0 ? j->options->format : RITZ_FORMAT_AUTO,
+                                 .width = width,
+                                 .products = products[k]};
+        if (j->pencil.tunable[k])
+            TRY(resident_tune(j->memory, j->pencil.tunable[k], &use));
+    }
+    return RITZ_OK;
+}
+
 ritz_status pencil_prepare(job *j, const matrix *stiffness, const matrix *mass)
 {
     LOCAL_SCOPE(temporary);
@@ -183,8 +198,10 @@ ritz_status pencil_prepare(job *j, const matrix *stiffness, const matrix *mass)
     p->mass_exponent = m.exponent;
     TRY(pencil_operator(j, k.matrix, -k.exponent, &p->stored_stiffness, &p->stiffness));
     p->held_stiffness = p->stiffness;
+    p->tunable[0] = (resident_matrix *)p->stored_stiffness;
     if (mass) {
         TRY(pencil_operator(j, m.matrix, -m.exponent, &p->stored_mass, &p->mass));
+        p->tunable[1] = (resident_matrix *)p->stored_mass;
         TRY(mass_examine(j, name_or(mass, "the mass matrix")));
     }
     TRY(set_goal(j));

@@ -6,6 +6,9 @@
 /* Validates, scales and uploads the user's matrices, and sets the job's pencil and goal. */
 ritz_status pencil_prepare(job *j, const matrix *stiffness, const matrix *mass);
 
+/* Lays K and M out for so many products with blocks of that width. */
+ritz_status pencil_tune(job *j, int width, double stiffness_products, double mass_products);
+
 /* 2^exponent · A as an operator. `stored` is set to null for a callback. */
 ritz_status pencil_operator(job *j, const matrix *a, int exponent, const resident_matrix **stored,
                             const linear_operator **op);

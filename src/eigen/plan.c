@@ -8,7 +8,8 @@ enum {
     DENSE_SHARE = 5,       /* from k = n / this on, the whole spectrum is cheaper */
     DIRECT_PATIENCE = 300, /* iterations */
     WORTH_A_DIRECT_TRY = 5000,
-    WIDEST_BLOCK = 64
+    ALWAYS_FACTORIZED_ORDER = 40000,
+    LEAST_FILTERED_DENSE_COUNT = 32
 };
 
 static bool prefers_dense(int64_t order, int64_t count)
@@ -26,7 +27,9 @@ bool eigen_suits_gpu(const matrix *stiffness, const matrix *mass, const ritz_eig
 {
     if (wants_host(stiffness) || wants_host(mass) || wants_host(options->shifted_inverse))
         return false;
-    const double n = (double)stiffness->rows, k = options->which == RITZ_ALL ? n : (double)options->count;
+    const double n = (double)stiffness->rows, k = options->which == RITZ_ALL        ? n
+                                                  : options->which == RITZ_INTERVAL ? 100
+                                                                                    : (double)options->count;
     const double vectors = 3 * k + 100;
     double flops = 6 * n * vectors * vectors + 20 * vectors * (double)matrix_entries(stiffness);
     if (options->method == RITZ_METHOD_DENSE || prefers_dense((int64_t)n, (int64_t)k))
@@ -34,72 +37,14 @@ bool eigen_suits_gpu(const matrix *stiffness, const matrix *mass, const ritz_eig
     return flops > (started ? 3e9 : 5e10);
 }
 
-lanczos_shape plan_lanczos(const job *j, bool inverted, int wanted, int least_width)
-{
-    const bool on_host = backend_is_host(j->space.backend);
-    const matrix *stiffness = j->pencil.stored_stiffness ? j->pencil.stored_stiffness->host : NULL;
-    /* A wider block needs more vectors in all, but reads the factor or the dense matrix less often. */
-    const bool costly = inverted || (stiffness && stiffness->kind == MATRIX_DENSE);
-    int width = wanted <= 8 ? 4 : wanted <= 48 ? 8 : 16;
-    width = costly ? (on_host ? width : 2 * width) : (on_host ? width / 2 : width);
-    const int64_t room = most(1, j->space.global - j->found.size);
-    width = (int)least(room, most(width, least(least_width, WIDEST_BLOCK)));
-    const int64_t capacity =
-        inverted ? 5 * (int64_t)wanted / 2 + 20 * width : 2 * (int64_t)wanted + 24 * width;
-    return (lanczos_shape){inverted, width, (int)least(room, round_up(capacity, width))};
-}
-
-int plan_kept(lanczos_shape shape, int settled, int wanted)
-{
-    return (int)least(wanted + 2 * (int64_t)(settled - wanted) / 5,
-                      most(wanted, shape.capacity - 2 * shape.width));
-}
-
-int plan_next_look(const job *j, lanczos_shape shape, int settled, int wanted, int converged)
-{
-    const double m = settled, n = (double)j->space.global;
-    /* In flops of a GEMM. A GPU's small eigensolver is bound by latency. */
-    const double look = backend_is_host(j->space.backend) ? 10 * m * m * m : 2e8 * m;
-    const double vector = n * (4 * m + (shape.inverted ? 2000 : 200));
-    const double affordable = (double)most(wanted - settled, 0) + 8 * look / vector;
-    if (!shape.inverted)
-        return (int)fmin(m + affordable, shape.capacity);
-    /* Fitted to solids. Other models need fewer vectors, and the last values take under two each. */
-    const double foreseen =
-        larger(2.45 * wanted + 14 * shape.width, m + 1.8 * (wanted - converged) + shape.width);
-    return (int)fmin(settled < wanted ? foreseen : fmin(foreseen, m + affordable), shape.capacity);
-}
-
-static double vectors_bytes(const job *j, double count)
-{
-    return sizeof(double) * (double)j->space.local * count;
-}
-
-static double lanczos_bytes(const job *j, bool inverted)
-{
-    const lanczos_shape shape = plan_lanczos(j, inverted, j->goal.count, 0);
-    const double work = 6 * shape.width + 4 * (double)least(j->goal.count, block_chunk_width(&j->space));
-    return vectors_bytes(j, shape.capacity + j->goal.count + work) +
-           4.0 * sizeof(double) * shape.capacity * shape.capacity;
-}
-
-static bool needs_no_vectors(const job *j)
-{
-    return j->goal.which == RITZ_ALL && j->options->values_only && !j->pencil.mass;
-}
-
-static double dense_bytes(const job *j)
-{
-    const double n = (double)j->space.global;
-    return vectors_bytes(j, needs_no_vectors(j) ? n : (j->pencil.mass ? 4 : 3) * n + j->goal.count);
-}
-
 ritz_status plan_check_size(const job *j)
 {
     const bool dense = j->options->method == RITZ_METHOD_DENSE || j->goal.which == RITZ_ALL;
-    return backend_require(j->space.backend,
-                           dense ? dense_bytes(j) : fmin(lanczos_bytes(j, false), lanczos_bytes(j, true)),
-                           "this problem");
+    const double iterative =
+        fmin(plan_bytes(j, RITZ_METHOD_LANCZOS), plan_bytes(j, RITZ_METHOD_SHIFT_INVERT));
+    const double bytes =
+        dense ? plan_bytes(j, RITZ_METHOD_DENSE) : fmin(iterative, plan_bytes(j, RITZ_METHOD_CHEBYSHEV));
+    return backend_require(j->space.backend, bytes, "this problem");
 }
 
 ritz_status plan_weigh_factor(job *j, bool *fits, int64_t *iterations)
@@ -112,8 +57,8 @@ ritz_status plan_weigh_factor(job *j, bool *fits, int64_t *iterations)
     TRY(factor_estimate(j->factor, &cost));
     TRY(b->kernels->available(b->device, &available));
     job_enter(j, phase);
-    const double on_backend =
-        cost.backend_bytes + lanczos_bytes(j, true) + (backend_is_host(b) ? cost.host_bytes : 0);
+    const double on_backend = cost.backend_bytes + plan_bytes(j, RITZ_METHOD_SHIFT_INVERT) +
+                              (backend_is_host(b) ? cost.host_bytes : 0);
     *fits = on_backend <= available && cost.host_bytes <= memory_available();
     const lanczos_shape shape = plan_lanczos(j, false, j->goal.count, 0);
     const double entries = (double)matrix_entries(j->pencil.stored_stiffness->host);
@@ -133,33 +78,108 @@ static bool is_slow_without_inverse(const job *j)
     return j->goal.which == RITZ_NEAREST;
 }
 
+#define BECAUSE(j, ...)                                                                                      \
+    ((j)->result->visible.reason = scope_format(&(j)->result->owned, __VA_ARGS__), (j)->result->owned.status)
+
 static ritz_status choose_lanczos(job *j, plan *p)
 {
     bool fits = false;
     int64_t break_even = 0;
-    *p = (plan){j->pencil.mass_is_singular ? RITZ_METHOD_SHIFT_INVERT : RITZ_METHOD_LANCZOS, DIRECT_PATIENCE};
-    if (p->method == RITZ_METHOD_SHIFT_INVERT || !is_slow_without_inverse(j))
-        return RITZ_OK;
+    p->method = j->pencil.mass_is_singular ? RITZ_METHOD_SHIFT_INVERT : RITZ_METHOD_LANCZOS;
+    p->patience = DIRECT_PATIENCE;
+    if (j->pencil.mass_is_singular)
+        return BECAUSE(j, "a singular mass needs a factorization");
+    if (!is_slow_without_inverse(j))
+        return BECAUSE(j, "this end of a spectrum usually converges without a factorization");
     TRY(plan_weigh_factor(j, &fits, &break_even));
     p->patience = fits ? break_even : INT64_MAX;
-    if (fits &&
-        (break_even < WORTH_A_DIRECT_TRY || j->goal.which == RITZ_NEAREST || !j->pencil.mass_is_diagonal))
+    if (!fits)
+        return BECAUSE(j, "a factorization would not fit in memory");
+    if (break_even < WORTH_A_DIRECT_TRY || j->goal.which == RITZ_NEAREST || !j->pencil.mass_is_diagonal)
         p->method = RITZ_METHOD_SHIFT_INVERT;
-    return fits ? RITZ_OK : job_note(j, "A factorization would not fit in memory, so none was used.");
+    return BECAUSE(j, "the values are crowded, and a factorization costs as much as %.0f steps without one",
+                   larger((double)break_even, 1));
+}
+
+/* Null if it can. */
+static const char *why_no_filter(const job *j)
+{
+    if (j->goal.which != RITZ_SMALLEST && j->goal.which != RITZ_LARGEST)
+        return "finds only the smallest or the largest values";
+    if (j->pencil.mass_is_singular)
+        return "cannot take a singular mass";
+    return j->pencil.mass && !j->pencil.stored_mass ? "needs the entries of the mass matrix" : NULL;
+}
+
+static ritz_status consider_filter(job *j, plan *p)
+{
+    const pencil *pen = &j->pencil;
+    if (why_no_filter(j) ||
+        backend_require(j->space.backend, plan_bytes(j, RITZ_METHOD_CHEBYSHEV), "") != RITZ_OK)
+        return RITZ_OK;
+    if (pen->stored_stiffness->is_dense) {
+        if (backend_is_host(j->space.backend) || !pen->mass_is_diagonal || is_slow_without_inverse(j) ||
+            j->goal.count < LEAST_FILTERED_DENSE_COUNT || j->options->double_only)
+            return RITZ_OK;
+        p->method = RITZ_METHOD_CHEBYSHEV;
+        p->filter_budget = 1000.0 * plan_filter(j).vectors;
+        return BECAUSE(j, "tensor cores filter a dense matrix faster than it can be factorized");
+    }
+    if (j->space.global <= ALWAYS_FACTORIZED_ORDER || !is_slow_without_inverse(j))
+        return RITZ_OK;
+    cost_guess guess;
+    TRY(plan_guess_costs(j, &guess));
+    /* A factorization brings its proof with it, and does not stall. */
+    if (guess.filter_seconds * (j->options->certify ? 4 : 2) > guess.factor_seconds)
+        return RITZ_OK;
+    p->method = RITZ_METHOD_CHEBYSHEV;
+    p->filter_budget = 3 * guess.factor_seconds / guess.product_seconds;
+    return BECAUSE(j, "a filter of degree about %.0f costs less than a factorization of %.0e flops or more",
+                   guess.filter_degree, guess.factor_flops);
+}
+
+static ritz_status choose(job *j, plan *p)
+{
+    const bool is_given = j->options->shifted_inverse;
+    if (is_given || (!job_has_entries(j) && j->goal.which != RITZ_ALL)) {
+        p->method = is_given ? RITZ_METHOD_SHIFT_INVERT : RITZ_METHOD_LANCZOS;
+        return BECAUSE(j, "%s", is_given ? "a shifted inverse was given" : "a callback cannot be factorized");
+    }
+    if (j->goal.count > 0 && prefers_dense(j->space.global, j->goal.count) &&
+        (j->goal.which == RITZ_ALL ||
+         backend_require(j->space.backend, plan_bytes(j, RITZ_METHOD_DENSE), "") == RITZ_OK)) {
+        p->method = RITZ_METHOD_DENSE;
+        return BECAUSE(j, "%s",
+                       j->space.global <= ALWAYS_DENSE_ORDER ? "the matrix is small"
+                                                             : "much of the spectrum is wanted");
+    }
+    if (j->goal.which == RITZ_INTERVAL) {
+        p->method = RITZ_METHOD_SHIFT_INVERT;
+        return BECAUSE(j, "an interval is counted and solved by factorizations");
+    }
+    TRY(consider_filter(j, p));
+    return p->method == RITZ_METHOD_AUTO ? choose_lanczos(j, p) : RITZ_OK;
 }
 
 ritz_status plan_choose(job *j, plan *p)
 {
-    const ritz_eig_options *o = j->options;
-    *p = (plan){o->method, INT64_MAX};
-    if (o->method == RITZ_METHOD_AUTO && (o->shifted_inverse || !job_has_entries(j)))
-        p->method = o->shifted_inverse ? RITZ_METHOD_SHIFT_INVERT : RITZ_METHOD_LANCZOS;
-    if (p->method == RITZ_METHOD_AUTO && prefers_dense(j->space.global, j->goal.count) &&
-        (j->goal.which == RITZ_ALL || backend_require(j->space.backend, dense_bytes(j), "dense") == RITZ_OK))
-        p->method = RITZ_METHOD_DENSE;
-    if (p->method == RITZ_METHOD_AUTO)
-        TRY(choose_lanczos(j, p));
-    const double bytes =
-        p->method == RITZ_METHOD_DENSE ? dense_bytes(j) : lanczos_bytes(j, p->method != RITZ_METHOD_LANCZOS);
-    return backend_require(j->space.backend, bytes, "this problem");
+    *p = (plan){.method = j->options->method, .patience = INT64_MAX, .filter_budget = INFINITY};
+    if (p->method == RITZ_METHOD_CHEBYSHEV && why_no_filter(j))
+        return FAIL(RITZ_BAD_INPUT, "the Chebyshev filter %s", why_no_filter(j));
+    TRY(p->method == RITZ_METHOD_AUTO ? choose(j, p) : BECAUSE(j, "it was asked for"));
+    p->counts = j->options->certify || (job_may_factorize(j) && j->pencil.stored_stiffness->is_dense);
+    p->slices = p->method == RITZ_METHOD_SHIFT_INVERT && job_has_entries(j) && plan_takes_slices(j);
+    return backend_require(j->space.backend, plan_bytes(j, p->method), "this problem");
+}
+
+ritz_status plan_after_filter(job *j, plan *p)
+{
+    bool fits = false;
+    int64_t break_even = 0;
+    if (job_may_factorize(j) && !p->counts)
+        TRY(plan_weigh_factor(j, &fits, &break_even));
+    const bool inverts = fits ? break_even < 10 * WORTH_A_DIRECT_TRY : job_may_factorize(j) && p->counts;
+    p->method = inverts ? RITZ_METHOD_SHIFT_INVERT : RITZ_METHOD_LANCZOS;
+    p->patience = fits ? break_even : INT64_MAX;
+    return RITZ_OK;
 }

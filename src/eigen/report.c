@@ -1,5 +1,7 @@
 #include "eigen/report.h"
 
+#include <inttypes.h>
+
 #include "base/sort.h"
 #include "eigen/verify.h"
 
@@ -11,12 +13,12 @@ static double unscaled(const job *j, double value)
 }
 
 /* Keeps the most wanted, and measures them again: the orthogonality reported is that of what is returned. */
-static ritz_status drop_extras(job *j)
+static ritz_status drop_extras(job *j, int count)
 {
     LOCAL_SCOPE(temporary);
     int32_t *order = NULL;
     TRY(job_rank(j, &temporary, &order));
-    const block kept = block_create(&temporary, &j->space, j->goal.count);
+    const block kept = block_create(&temporary, &j->space, count);
     TRY(temporary.status);
     TRY(block_gather(basis_vectors(&j->found), order, kept));
     j->found.size = 0;
@@ -43,26 +45,30 @@ static ritz_status report_vectors(job *j, const int32_t *order)
 {
     LOCAL_SCOPE(temporary);
     const int count = j->found.size;
-    const bool on_host = backend_is_host(j->space.backend);
-    double *vectors = NEW(&j->result->owned, double, j->space.local * count);
+    double *vectors = j->options->vectors_out;
+    const bool in_place =
+        backend_is_host(j->space.backend) || (vectors && j->options->vectors_memory == RITZ_DEVICE_MEMORY);
+    if (!vectors)
+        j->result->visible.vectors = vectors = NEW(&j->result->owned, double, j->space.local * count);
     TRY(j->result->owned.status);
     const block sorted =
-        on_host ? (block){&j->space, vectors, count, count} : block_create(&temporary, &j->space, count);
+        in_place ? (block){&j->space, vectors, count, count} : block_create(&temporary, &j->space, count);
     TRY(temporary.status);
-    j->result->visible.vectors = vectors;
     if (count == 0)
         return RITZ_OK;
     TRY(fix_signs_and_scale(j));
     TRY(block_gather(basis_vectors(&j->found), order, sorted));
-    return on_host ? RITZ_OK : block_download(sorted, vectors);
+    return in_place ? j->space.backend->kernels->synchronize(j->space.backend->device)
+                    : block_download(sorted, vectors);
 }
 
 ritz_status report_pairs(job *j)
 {
     LOCAL_SCOPE(temporary);
     ritz_eig_result *r = &j->result->visible;
-    if (j->found.size > j->goal.count)
-        TRY(drop_extras(j));
+    const int kept = j->kept >= 0 ? j->kept : j->goal.count;
+    if (j->found.size > kept)
+        TRY(drop_extras(j, kept));
     const int count = j->found.size;
     double *numbers =
                NEW(&j->result->owned, double, 3 * (int64_t)count), *keys = NEW(&temporary, double, count);
@@ -108,8 +114,14 @@ ritz_status report_finish(job *j)
 {
     ritz_eig_result *r = &j->result->visible;
     scope *owned = &j->result->owned;
-    const char *method = j->method ? j->method : "none";
-    r->method = j->engine ? scope_format(owned, "%s (%s)", method, j->engine) : method;
+    const char *first = j->method     ? j->method
+                        : j->searched ? j->searched
+                                      : "none",
+               *second = j->method ? j->searched : NULL;
+    r->method = scope_format(owned, "%s%s%s%s", first, second ? ", finished by " : "", second ? second : "",
+                             j->is_sliced ? ", by slices" : "");
+    if (j->engine && r->method)
+        r->method = scope_format(owned, "%s (%s)", r->method, j->engine);
     r->device = scope_format(owned, "%s", j->space.backend->name);
     TRY(owned->status);
     if (r->count > 0 && !(isfinite(r->values[0]) && isfinite(r->values[r->count - 1])))
@@ -118,6 +130,8 @@ ritz_status report_finish(job *j)
     r->converged = r->completeness != RITZ_COMPLETENESS_NONE;
     if (r->converged)
         return RITZ_OK;
+    if (j->stop == RITZ_NOT_CONVERGED && r->iterations >= j->options->max_iterations)
+        status_set_message("the limit of %" PRId64 " iterations was reached", j->options->max_iterations);
     const char *cause = j->stop == RITZ_INTERRUPTED ? "interrupted" : status_message();
     if (r->count == j->goal.count)
         return FAIL(j->stop, "%s; all %d pairs have converged, but wanted ones may have been missed", cause,

@@ -1,7 +1,5 @@
 #include "eigen/search.h"
 
-#include <inttypes.h>
-
 #include "eigen/count.h"
 #include "eigen/round.h"
 
@@ -9,7 +7,9 @@ enum { MOST_FRUITLESS_ROUNDS = 3, MOST_STALLS_IN_A_ROW = 8, MOST_WIDENINGS = 4, 
 
 typedef struct {
     job *job;
+    const plan *plan;
     int64_t patience;
+    bool has_home;
     transform home;    /* where the search began, and where it returns for values that it missed */
     transform current; /* home, or a shift further on */
     int fruitless, stalls, widenings;
@@ -19,8 +19,7 @@ typedef struct {
 
 static ritz_status give_up(job *j, const char *cause)
 {
-    j->stop = RITZ_NOT_CONVERGED;
-    status_set_message("%s", cause);
+    job_give_up(j, cause);
     return RITZ_OK;
 }
 
@@ -41,8 +40,7 @@ static ritz_status invert(search *s, spectrum_end end)
     else
         TRY(transform_beyond(j, end, &s->home));
     s->current = s->home;
-    if (!j->method)
-        j->method = "shift-invert";
+    j->searched = "shift-invert";
     return RITZ_OK;
 }
 
@@ -65,10 +63,27 @@ static ritz_status reconsider_direct(search *s, bool failed)
     return invert(s, first_end(j));
 }
 
+/* Not before a round needs it: the pairs may all have come from elsewhere. */
+static ritz_status find_home(search *s)
+{
+    if (s->has_home)
+        return RITZ_OK;
+    s->has_home = true;
+    if (s->plan->method != RITZ_METHOD_LANCZOS &&
+        (job_has_entries(s->job) || s->job->options->shifted_inverse))
+        return invert(s, first_end(s->job));
+
+    s->job->searched = "lanczos";
+    TRY(transform_direct(s->job, &s->home));
+    s->current = s->home;
+    return RITZ_OK;
+}
+
 static ritz_status run_round(search *s, round_request request, round_end *end)
 {
     job *j = s->job;
     round_outcome outcome;
+    TRY(find_home(s));
     request.patience = s->patience;
     TRY(transform_restore(j, &s->current));
     job_enter(j, request.probing ? "probe" : "iterate");
@@ -97,6 +112,7 @@ static ritz_status recover(search *s, const window *w, const tally *t, bool *gai
 {
     job *j = s->job;
     const int wanted = (int)least(t->missing, j->goal.count);
+    TRY(find_home(s));
     if (s->home.inverted && j->goal.which == RITZ_MAGNITUDE && s->home.sign != t->end)
         TRY(invert(s, t->end));
     else if (j->goal.which != RITZ_MAGNITUDE)
@@ -160,8 +176,8 @@ static bool counts(const search *s)
     const job *j = s->job;
     if (!job_has_entries(j))
         return false;
-    const bool is_dense = j->pencil.stored_stiffness->host->kind == MATRIX_DENSE;
-    return j->options->certify || (s->home.inverted && !s->home.fixed) || (is_dense && job_may_factorize(j));
+    return s->plan->counts ||
+           (s->has_home ? s->home.inverted && !s->home.fixed : s->plan->method != RITZ_METHOD_LANCZOS);
 }
 
 static ritz_status run_out(job *j, ritz_completeness *proof)
@@ -194,17 +210,9 @@ static ritz_status advance(search *s, ritz_completeness *proof)
 ritz_status search_run(job *j, const plan *p)
 {
     ritz_completeness *proof = &j->result->visible.completeness;
-    search s = {.job = j, .patience = p->patience};
-    if (p->method == RITZ_METHOD_LANCZOS)
-        TRY(transform_direct(j, &s.home));
-    else
-        TRY(invert(&s, first_end(j)));
-    s.current = s.home;
+    search s = {.job = j, .plan = p, .patience = p->patience};
     while (*proof == RITZ_COMPLETENESS_NONE && j->stop == RITZ_OK)
         TRY(advance(&s, proof));
-    if (!j->method)
-        j->method = "lanczos";
-    if (j->stop == RITZ_NOT_CONVERGED && j->result->visible.iterations >= j->options->max_iterations)
-        status_set_message("the limit of %" PRId64 " iterations was reached", j->options->max_iterations);
+
     return RITZ_OK;
 }

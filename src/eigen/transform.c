@@ -1,8 +1,9 @@
 #include "eigen/transform.h"
 
 #include "eigen/pencil.h"
+#include "linear/inverse.h"
 
-enum { MOST_NUDGES = 8 };
+enum { MOST_NUDGES = 8, LARGEST_FACTORIZED_MASS = 200000 };
 
 /* Of a typical row: clear of the rounding of rigid-body modes, yet below the first mode of most models. */
 static const double first_offset = 1e-10;
@@ -29,6 +30,24 @@ static ritz_status factorize_mass(job *j, const linear_operator **inverse)
     return definite ? RITZ_OK : FAIL(RITZ_BAD_INPUT, "the mass matrix is not positive definite");
 }
 
+/* Conjugate gradients take some fifty products on a well-conditioned mass, and never any fill. */
+static bool iterates_on_mass(const job *j)
+{
+    const pencil *p = &j->pencil;
+    return !p->stored_mass || (p->mass_is_benign && j->options->factor == RITZ_FACTOR_AUTO &&
+                               (j->space.global > LARGEST_FACTORIZED_MASS || !job_may_factorize(j)));
+}
+
+static ritz_status iterate_on_mass(job *j, const linear_operator **inverse)
+{
+    const resident_matrix *stored = j->pencil.stored_mass;
+    double *diagonal = stored ? NEW(j->memory, double, j->space.local) : NULL;
+    TRY(j->memory->status);
+    for (int64_t i = 0; diagonal && i < j->space.local; i++)
+        diagonal[i] = matrix_entry(stored->host, i, i);
+    return linear_cg_inverse(j->memory, &j->space, j->pencil.mass, diagonal, inverse);
+}
+
 ritz_status transform_direct(job *j, transform *t)
 {
     const pencil *p = &j->pencil;
@@ -41,7 +60,9 @@ ritz_status transform_direct(job *j, transform *t)
                     "the mass matrix is singular, and Lanczos without shift-invert needs its inverse");
     if (j->options->mass_inverse)
         return pencil_operator(j, j->options->mass_inverse, p->mass_exponent, &stored, &t->inverse);
-    return p->mass_is_diagonal ? invert_diagonal_mass(j, &t->inverse) : factorize_mass(j, &t->inverse);
+    if (p->mass_is_diagonal)
+        return invert_diagonal_mass(j, &t->inverse);
+    return iterates_on_mass(j) ? iterate_on_mass(j, &t->inverse) : factorize_mass(j, &t->inverse);
 }
 
 ritz_status transform_given(job *j, transform *t)
@@ -56,6 +77,13 @@ ritz_status transform_given(job *j, transform *t)
 static double far_distance(const pencil *p)
 {
     return 1e4 * fmin(p->largest_row, 1e8 * p->typical_row);
+}
+
+double transform_reach(const pencil *p)
+{
+    if (p->mass_is_singular)
+        return larger(far_distance(p), 1e4 * p->largest_row);
+    return (p->mass_is_diagonal ? 2 : 1e12) * p->largest_row;
 }
 
 ritz_status transform_count_infinite(job *j)

@@ -41,6 +41,9 @@ static inline double transform_key(const job *j, const transform *t, double thet
     return t->inverted ? -fabs(theta) : goal_key(&j->goal, theta);
 }
 
+/* No eigenvalue that counts as finite lies further from zero. */
+double transform_reach(const pencil *p);
+
 /* Sets the job's `infinite`. */
 ritz_status transform_count_infinite(job *j);
 

@@ -17,10 +17,10 @@ static ritz_status check_companion(const matrix *a, const char *role, const matr
 
 static ritz_status check_options(const ritz_eig_options *o, int64_t order)
 {
-    if ((unsigned)o->which > RITZ_ALL || (unsigned)o->method > RITZ_METHOD_ARNOLDI ||
-        (unsigned)o->factor > RITZ_FACTOR_MULTIFRONTAL)
-        return FAIL(RITZ_BAD_INPUT, "`which`, `method` or `factor` is none of its constants");
-    if (o->which != RITZ_ALL && (o->count < 1 || o->count > order))
+    if ((unsigned)o->which > RITZ_INTERVAL || (unsigned)o->format > RITZ_FORMAT_MERGE ||
+        (unsigned)o->method > RITZ_METHOD_ARNOLDI || (unsigned)o->factor > RITZ_FACTOR_MULTIFRONTAL)
+        return FAIL(RITZ_BAD_INPUT, "`which`, `format`, `method` or `factor` is none of its constants");
+    if (o->which != RITZ_ALL && o->which != RITZ_INTERVAL && (o->count < 1 || o->count > order))
         return FAIL(RITZ_BAD_INPUT,
                     "k is %" PRId64 ", but a matrix of order %" PRId64 " has only 1 to %" PRId64
                     " eigenvalues to ask for",
@@ -37,6 +37,24 @@ static ritz_status check_options(const ritz_eig_options *o, int64_t order)
     return RITZ_OK;
 }
 
+static ritz_status check_interval(const ritz_eig_options *o, bool has_entries)
+{
+    if (!(o->low <= o->high))
+        return FAIL(RITZ_BAD_INPUT, "the interval's low edge, %g, must not lie above its high edge, %g",
+                    o->low, o->high);
+    if (!has_entries)
+        return FAIL(RITZ_BAD_INPUT,
+                    "an interval is counted by a factorization, and a callback has no entries");
+    if (o->method != RITZ_METHOD_AUTO && o->method != RITZ_METHOD_SHIFT_INVERT &&
+        o->method != RITZ_METHOD_DENSE)
+        return FAIL(RITZ_BAD_INPUT,
+                    "an interval needs factorizations, so its method is shift-invert or dense");
+    if (o->vectors_out)
+        return FAIL(RITZ_BAD_INPUT,
+                    "the count of an interval is not known beforehand, so `vectors_out` cannot serve");
+    return RITZ_OK;
+}
+
 static ritz_status check_callbacks(const matrix *stiffness, const matrix *mass, const ritz_eig_options *o)
 {
     const bool mass_is_callback = mass && mass->kind == MATRIX_CALLBACK;
@@ -45,14 +63,9 @@ static ritz_status check_callbacks(const matrix *stiffness, const matrix *mass, 
     if (o->certify)
         return FAIL(RITZ_BAD_INPUT,
                     "an inertia count needs the entries of the matrices, and a callback has none");
-    if (o->method == RITZ_METHOD_DENSE)
-        return FAIL(RITZ_BAD_INPUT,
-                    "the dense method needs the entries of the matrices, and a callback has none");
     if (o->method == RITZ_METHOD_SHIFT_INVERT && !o->shifted_inverse)
         return FAIL(RITZ_BAD_INPUT,
                     "a callback cannot be factorized: shift-invert needs a shifted inverse with it");
-    if (mass_is_callback && !o->mass_inverse && (!o->shifted_inverse || o->method == RITZ_METHOD_LANCZOS))
-        return FAIL(RITZ_BAD_INPUT, "a mass given as a callback needs its inverse, or a shifted inverse");
     return RITZ_OK;
 }
 
@@ -66,6 +79,9 @@ ritz_status eigen_check_request(const matrix *stiffness, const matrix *mass, con
     TRY(check_companion(options->shifted_inverse, "the shifted inverse", stiffness));
     TRY(check_companion(options->mass_inverse, "the inverse mass", stiffness));
     TRY(check_options(options, stiffness->rows));
+    if (options->which == RITZ_INTERVAL)
+        TRY(check_interval(options,
+                           stiffness->kind != MATRIX_CALLBACK && (!mass || mass->kind != MATRIX_CALLBACK)));
     if (mass && (options->nonsymmetric || options->method == RITZ_METHOD_ARNOLDI))
         return FAIL(RITZ_BAD_INPUT,
                     "with a mass matrix only symmetric problems are supported, and Arnoldi takes none");

@@ -135,7 +135,13 @@ static ritz_status build(scope *s, const int64_t nodes[3], bool is_stiffness, ma
 
 ritz_status model_solid_stiffness(scope *s, const int64_t nodes[3], matrix **stiffness)
 {
-    return build(s, nodes, true, stiffness);
+    TRY(build(s, nodes, true, stiffness));
+    ritz_label *labels = NEW(s, ritz_label, (*stiffness)->rows);
+    TRY(s->status);
+    for (int64_t i = 0; i < (*stiffness)->rows; i++)
+        labels[i] = (ritz_label){i / 3 + 1, i % 3 + 1};
+    (*stiffness)->labels = labels;
+    return RITZ_OK;
 }
 
 ritz_status model_solid_mass(scope *s, const int64_t nodes[3], bool lumped, matrix **mass)

@@ -13,6 +13,7 @@ extern const struct sparse_kernels cpu_sparse_kernels;
 extern const struct algebra_kernels cpu_algebra_kernels;
 extern const struct krylov_kernels cpu_krylov_kernels;
 extern const struct front_kernels cpu_front_kernels;
+extern const struct filter_kernels cpu_filter_kernels;
 
 ritz_status cpu_available(device *d, double *bytes);
 ritz_status cpu_allocate(device *d, size_t bytes, void **memory);

@@ -49,4 +49,5 @@ const kernel_table cpu_kernels = {
     .algebra = &cpu_algebra_kernels,
     .krylov = &cpu_krylov_kernels,
     .front = &cpu_front_kernels,
+    .filter = &cpu_filter_kernels,
 };

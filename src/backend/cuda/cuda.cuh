@@ -110,5 +110,6 @@ extern const struct sparse_kernels cuda_sparse_kernels;
 extern const struct algebra_kernels cuda_algebra_kernels;
 extern const struct krylov_kernels cuda_krylov_kernels;
 extern const struct front_kernels cuda_front_kernels;
+extern const struct filter_kernels cuda_filter_kernels;
 
 #endif

@@ -160,6 +160,7 @@ static const kernel_table kernels = {
     .algebra = &cuda_algebra_kernels,
     .krylov = &cuda_krylov_kernels,
     .front = &cuda_front_kernels,
+    .filter = &cuda_filter_kernels,
 };
 
 extern "C" RITZ_API const kernel_table *ritz_cuda_kernels(message_setter set_message)

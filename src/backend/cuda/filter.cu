@@ -1,0 +1,81 @@
+#include "backend/cuda/walk.cuh"
+#include "backend/kernels_filter.h"
+
+__device__ static inline double scale_at(scales by, int64_t i, int64_t j)
+{
+    return (by.rows ? by.rows[i] : 1) * (by.columns ? by.columns[j] : 1);
+}
+
+template <typename scalar> __global__ static void narrow_entries(view x, scales by, scalar *y)
+{
+    FOR_EACH_ENTRY (w, x)
+        y[w.i * x.columns + w.j] = (scalar)(scale_at(by, w.i, w.j) * at(x, w));
+}
+
+static ritz_status narrow(device *d, scalar_type type, view x, scales by, void *y)
+{
+    return type == FLOAT32 ? LAUNCH_OVER(x, narrow_entries, x, by, (float *)y)
+                           : LAUNCH_OVER(x, narrow_entries, x, by, (double *)y);
+}
+
+template <typename scalar>
+__global__ static void widen_entries(const scalar *x, scales by, double beta, view y)
+{
+    FOR_EACH_ENTRY (w, y)
+        at(y, w) = scale_at(by, w.i, w.j) * x[w.i * y.columns + w.j] + (beta == 0 ? 0 : beta * at(y, w));
+}
+
+static ritz_status widen(device *d, scalar_type type, const void *x, scales by, double beta, view y)
+{
+    return type == FLOAT32 ? LAUNCH_OVER(y, widen_entries, (const float *)x, by, beta, y)
+                           : LAUNCH_OVER(y, widen_entries, (const double *)x, by, beta, y);
+}
+
+enum { ROW_TEAM = 8 };
+
+__global__ static void scale_rows(csr_view a, scales by, double *values)
+{
+    for (int64_t i = thread_index() / ROW_TEAM; i < a.rows; i += thread_count() / ROW_TEAM)
+        for (int64_t p = a.offsets[i] + threadIdx.x % ROW_TEAM; p < a.offsets[i + 1]; p += ROW_TEAM)
+            values[p] = scale_at(by, i, a.indices[p]) * a.values[p];
+}
+
+static ritz_status scale_entries(device *d, const csr_view *a, scales by, double *values)
+{
+    scale_rows<<<blocks_for(d, a->rows * ROW_TEAM), THREADS, 0, d->stream>>>(*a, by, values);
+    return LAUNCHED();
+}
+
+static ritz_status multiply_dense(device *d, int64_t order, int width, const float *a, const float *x,
+                                  float *y)
+{
+    const float one = 1, zero = 0;
+    const int n = (int)order;
+    TRY(cublasGemmEx(d->blas, CUBLAS_OP_N, CUBLAS_OP_N, width, n, n, &one, x, CUDA_R_32F, width, a,
+                     CUDA_R_32F, n, &zero, y, CUDA_R_32F, width, CUBLAS_COMPUTE_32F_FAST_TF32,
+                     CUBLAS_GEMM_DEFAULT));
+    return RITZ_OK;
+}
+
+template <typename scalar>
+__global__ static void recur_entries(view shape, recurrence r, const scalar *product)
+{
+    const scalar *x = (const scalar *)r.x, *forcing = (const scalar *)r.forcing,
+                 *weights = (const scalar *)r.weights;
+    scalar *y = (scalar *)r.y;
+    FOR_EACH_ENTRY (w, shape) {
+        const int64_t p = w.i * r.width + w.j;
+        const scalar kept = r.beta == 0 ? 0 : (scalar)r.beta * y[p],
+                     forced = forcing ? weights[w.j] * forcing[p] : 0;
+        y[p] = (scalar)r.alpha * (product[p] - (scalar)r.shift * x[p]) + kept + forced;
+    }
+}
+
+static ritz_status recur(device *d, int64_t rows, const recurrence *r, const void *product)
+{
+    const view shape = {nullptr, rows, r->width, r->width};
+    return r->type == FLOAT32 ? LAUNCH_OVER(shape, recur_entries, shape, *r, (const float *)product)
+                              : LAUNCH_OVER(shape, recur_entries, shape, *r, (const double *)product);
+}
+
+const struct filter_kernels cuda_filter_kernels = {narrow, widen, scale_entries, multiply_dense, recur};

@@ -1,0 +1,191 @@
+#include "eigen/slices.h"
+
+#include "eigen/count.h"
+#include "eigen/plan.h"
+#include "eigen/round.h"
+
+enum { MOST_EDGE_TRIES = 12, MOST_IDLE_ROUNDS = 2, MOST_MOVES = 10, MOST_SWEEPS = 4, WIDENING = 16 };
+
+/* Moves the edge on by a hair where it meets an eigenvalue exactly. */
+static ritz_status count_before(job *j, spectrum_end end, double direction, double *edge, int64_t *count)
+{
+    const char *phase = job_enter(j, "count");
+    inertia counts = {.singular = true};
+    for (int attempt = 0; counts.singular; attempt++) {
+        if (attempt == MOST_EDGE_TRIES)
+            return FAIL(RITZ_BAD_INPUT,
+                        "K - sigma M is singular for every shift, so the eigenvalues are not defined");
+        *edge += direction * attempt * 1e-11 * (fabs(*edge) + j->pencil.least_row);
+        TRY(factor_inertia(j->factor, end, -*edge, true, &counts));
+    }
+    *count = counts.negative - j->infinite;
+    job_enter(j, phase);
+    return RITZ_OK;
+}
+
+static int64_t found_between(const job *j, spectrum_end end, double low, double high)
+{
+    int64_t count = 0;
+    for (int i = 0; i < j->found.size; i++)
+        count += low < end * j->pairs[i].value && end * j->pairs[i].value < high;
+    return count;
+}
+
+/* From the middle, the nearest values are exactly those of the slice. */
+static ritz_status aim(job *j, spectrum_end end, const stretch *slice, transform *t)
+{
+    if (slice->counts[0] == 0 && j->found.size == 0)
+        return transform_beyond(j, end, t);
+    return transform_at(j, end * (slice->edges[0] + slice->edges[1]) / 2, end, t);
+}
+
+/* It may fall short where a value lies on an edge, to rounding. The final count sees to that. */
+static ritz_status fill(job *j, spectrum_end end, const stretch *slice)
+{
+    const int64_t expected = slice->counts[1] - slice->counts[0];
+    int64_t missing = expected - found_between(j, end, slice->edges[0], slice->edges[1]);
+    round_outcome outcome = {.end = ROUND_ENDED};
+    transform t;
+    for (int idle = 0, moves = 0, rounds = 0;
+         missing > 0 && idle < MOST_IDLE_ROUNDS && moves < MOST_MOVES && j->stop == RITZ_OK; rounds++) {
+        const bool moves_on = outcome.end == ROUND_STALLED || outcome.end == ROUND_FAILED;
+        if (moves_on)
+            TRY(transform_at(j, outcome.better_shift, end, &t));
+        else if (rounds == 0 || idle > 0)
+            TRY(aim(j, end, slice, &t));
+        const int wanted = (int)least(missing, 2 * plan_slice_size(j));
+        job_enter(j, "iterate");
+        TRY(round_run(
+            j, &t,
+            &(round_request){.wanted = wanted, .least_width = rounds > 1 ? wanted : 0, .boundary = INFINITY},
+            &outcome));
+        const int64_t now = expected - found_between(j, end, slice->edges[0], slice->edges[1]);
+        const bool will_move = outcome.end == ROUND_STALLED || outcome.end == ROUND_FAILED;
+        idle = now < missing ? 0 : idle + !will_move;
+        moves = now < missing ? 0 : moves + will_move;
+        missing = now;
+    }
+    return RITZ_OK;
+}
+
+/* Sets the slice's far edge so that it holds `fewest` to `most_values`, as far as a few counts can. On entry
+ * that edge is a limit, with its count, or infinite. `width` is a first guess. */
+static ritz_status find_edge(job *j, spectrum_end end, int64_t fewest, int64_t most_values, double width,
+                             stretch *slice)
+{
+    const double start = slice->edges[0];
+    double short_width = 0, target = (double)(fewest + most_values) / 2;
+    for (int attempt = 0; attempt < MOST_EDGE_TRIES && j->stop == RITZ_OK; attempt++) {
+        const double long_width = slice->edges[1] - start;
+        if (isfinite(long_width) && slice->counts[1] - slice->counts[0] <= most_values)
+            break;
+        if (!(width > short_width && width < long_width))
+            width = short_width > 0 ? sqrt(short_width * long_width) : long_width / 16;
+        double edge = start + width;
+        int64_t count = 0;
+        TRY(count_before(j, end, 1, &edge, &count));
+        const int64_t held = count - slice->counts[0];
+        if (held >= fewest) {
+            slice->edges[1] = edge;
+            slice->counts[1] = count;
+        } else {
+            short_width = width;
+        }
+        width *= fmin(pow(target / larger((double)held, 0.5), 1 + attempt / 4.0), 64);
+    }
+    return RITZ_OK;
+}
+
+/* Stops once `goal_count` eigenvalues lie before the edge reached, or at the far edge of the whole. */
+static ritz_status sweep(job *j, spectrum_end end, const stretch *whole, int64_t goal_count, double width)
+{
+    const int64_t size = plan_slice_size(j);
+    stretch slice = *whole;
+    while (slice.counts[0] < goal_count && j->stop == RITZ_OK) {
+        const int64_t left = goal_count - slice.counts[0];
+        const bool is_last = left <= 3 * size / 2;
+        slice.edges[1] = whole->edges[1];
+        slice.counts[1] = whole->counts[1];
+        TRY(find_edge(j, end, is_last ? left : 2 * size / 3, is_last ? left + size / 4 : 4 * size / 3,
+                      width * (double)least(left + size / 8, size) / (double)size, &slice));
+        if (!isfinite(slice.edges[1]) || slice.counts[1] > goal_count + size)
+            return RITZ_OK; /* a huge cluster, of which a search takes only what it needs */
+        TRY(fill(j, end, &slice));
+        width = (slice.edges[1] - slice.edges[0]) * (double)size /
+                (double)most(slice.counts[1] - slice.counts[0], 1);
+        slice.edges[0] = slice.edges[1];
+        slice.counts[0] = slice.counts[1];
+    }
+    return RITZ_OK;
+}
+
+ritz_status slices_solve_end(job *j, spectrum_end end)
+{
+    transform t;
+    TRY(transform_beyond(j, end, &t));
+    const stretch whole = {{end * t.shift, INFINITY}, {0, j->space.global}};
+    const double share = (double)plan_slice_size(j) / (double)j->space.global;
+    j->searched = "shift-invert";
+    j->is_sliced = true;
+    return sweep(j, end, &whole, j->goal.count, share * j->pencil.typical_row);
+}
+
+static ritz_status count_widened(job *j, double widening, stretch *whole)
+{
+    const double edges[2] = {j->goal.low, j->goal.high}, reach = transform_reach(&j->pencil);
+    for (int k = 0; k < 2; k++) {
+        const double direction = 2 * k - 1, edge = fmax(-reach, fmin(edges[k], reach));
+        const double margin = 4 * j->options->tolerance * (fabs(edge) + 1e-4 * j->pencil.least_row) +
+                              ROUNDING * j->pencil.typical_row;
+        whole->edges[k] = edge + direction * widening * margin;
+        TRY(count_before(j, LOW_END, direction, &whole->edges[k], &whole->counts[k]));
+    }
+    j->goal.count = (int)most(whole->counts[1] - whole->counts[0], 0);
+    return RITZ_OK;
+}
+
+ritz_status slices_count_interval(job *j, stretch *whole)
+{
+    TRY(job_prepare_factor(j));
+    TRY(transform_count_infinite(j));
+    return count_widened(j, 1, whole);
+}
+
+/* The counts prove it only if no found value is so near an edge that rounding could have put it across. */
+static bool is_proven(const job *j, const stretch *whole)
+{
+    for (int i = 0; i < j->found.size; i++)
+        for (int k = 0; k < 2; k++)
+            if (fabs(j->pairs[i].value - whole->edges[k]) < count_uncertainty(j, i))
+                return false;
+    return found_between(j, LOW_END, whole->edges[0], whole->edges[1]) == whole->counts[1] - whole->counts[0];
+}
+
+ritz_status slices_solve_interval(job *j, stretch *whole)
+{
+    ritz_completeness *proof = &j->result->visible.completeness;
+    if (*proof == RITZ_COMPLETENESS_NONE) {
+        j->searched = "shift-invert";
+        j->is_sliced = j->goal.count > 3 * plan_slice_size(j) / 2;
+    }
+    for (int attempt = 0; *proof == RITZ_COMPLETENESS_NONE && j->stop == RITZ_OK; attempt++) {
+        if (attempt > 0)
+            TRY(count_widened(j, pow(WIDENING, attempt), whole));
+        const double width =
+            (whole->edges[1] - whole->edges[0]) * plan_slice_size(j) / larger(j->goal.count, 1);
+        TRY(sweep(j, LOW_END, whole, whole->counts[1], width));
+        if (is_proven(j, whole))
+            *proof = RITZ_COMPLETENESS_INERTIA;
+        else if (attempt + 1 == MOST_SWEEPS)
+            job_give_up(j, "the inertia count does not agree with the values found");
+    }
+    /* A value that is on an edge to its own rounding belongs to the interval. */
+    double boundary = 0;
+    for (int i = 0; i < j->found.size; i++) {
+        const double key = goal_key(&j->goal, j->pairs[i].value);
+        if (key <= 4 * j->pairs[i].bound + ROUNDING * j->pairs[i].scale)
+            boundary = larger(boundary, key);
+    }
+    j->kept = count_found_within(j, nextafter(boundary, INFINITY));
+    return RITZ_OK;
+}

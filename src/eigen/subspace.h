@@ -1,0 +1,14 @@
+/* Rayleigh–Ritz on a wide block, a chunk at a time, so that nothing else of its size is ever held. */
+#ifndef RITZ_EIGEN_SUBSPACE_H
+#define RITZ_EIGEN_SUBSPACE_H
+
+#include "backend/basis.h"
+#include "operator/operator.h"
+
+/* Replaces the vectors by the Ritz vectors of their span, M-orthonormal and ascending in sign · λ.
+ * `independent` is false, and the vectors useless, if rounding or overflow has left them no span of their
+ * size. */
+ritz_status subspace_rayleigh_ritz(const linear_operator *stiffness, const linear_operator *mass, double sign,
+                                   int chunk, block x, double *values, bool *independent);
+
+#endif
