@@ -64,6 +64,16 @@ static ritz_status analyse(precond *p)
     return allocate_level(p->memory, p->backend, m->levels, node_size, rotates ? rigid : node_size);
 }
 
+/* On a GPU, neighbouring threads share a row, so that they read and write together. */
+static ritz_status scale_matrix(backend *b, csr_view a, const double *left, const double *right,
+                                double *values)
+{
+    int sharing = 0;
+    while (!backend_is_host(b) && sharing < 5 && (a.rows << (sharing + 1)) < a.entries)
+        sharing++;
+    return RUN_STEP(b, scale_matrix, a.rows << sharing, a, sharing, left, right, values);
+}
+
 static ritz_status fill_first_level(const precond *p, amg *m)
 {
     int32_t found[DIAGONAL_KINDS];
@@ -76,7 +86,7 @@ static ritz_status fill_first_level(const precond *p, amg *m)
     l->a.indices = p->a.indices;
     TRY(RUN_STEP(m->backend, rigid_modes, l->a.rows, m->coordinates, m->dimensions, l->block, l->modes));
     TRY(RUN_STEP(m->backend, find_scale, l->a.rows, p->a, 0, 1, l->scale, m->signed_scale, l->modes));
-    return RUN_STEP(m->backend, scale_matrix, l->a.rows, p->a, m->signed_scale, l->scale, csr_values(l->a));
+    return scale_matrix(m->backend, p->a, m->signed_scale, l->scale, csr_values(l->a));
 }
 
 /* With one unknown a node, only strong couplings spread the prolongator, which keeps it sparse along weak
@@ -156,9 +166,9 @@ static ritz_status fill_next(backend *b, const level *l)
     TRY(product_values(b, &l->a, &p, &half));
     TRY(product_values(b, &r, &half, &next->a));
     TRY(RUN_STEP(b, find_scale, r.rows, next->a, negligible_energy, 0, next->scale, NULL, next->modes));
-    TRY(RUN_STEP(b, scale_matrix, r.rows, next->a, next->scale, next->scale, csr_values(next->a)));
-    TRY(RUN_STEP(b, scale_matrix, r.rows, r, next->scale, NULL, csr_values(r)));
-    return RUN_STEP(b, scale_matrix, p.rows, p, NULL, next->scale, csr_values(p));
+    TRY(scale_matrix(b, next->a, next->scale, next->scale, csr_values(next->a)));
+    TRY(scale_matrix(b, r, next->scale, NULL, csr_values(r)));
+    return scale_matrix(b, p, NULL, next->scale, csr_values(p));
 }
 
 static void describe(precond *p, const amg *m)

@@ -7,7 +7,13 @@
 #include "base/arithmetic.h"
 #include "base/scope.h"
 
-enum { FREE_MARKS = 1 << 24, INSERTION_LENGTH = 96, SCAN_DENSITY = 64, CHUNKS_PER_THREAD = 64 };
+enum {
+    SHORT_ROW = 8,
+    FREE_MARKS = 1 << 24,
+    INSERTION_LENGTH = 96,
+    SCAN_DENSITY = 64,
+    CHUNKS_PER_THREAD = 64
+};
 
 typedef enum { PASS_LENGTHS, PASS_PATTERN, PASS_VALUES } product_pass;
 
@@ -86,13 +92,39 @@ static void sum_row(csr_view a, csr_view b, csr_view c, int32_t i, int32_t *rest
     }
 }
 
+/* As the rows of one node of a mesh are. Their rows of C are then alike too. */
+static bool is_like_previous(csr_view a, int32_t i)
+{
+    const int64_t first = a.offsets[i], length = a.offsets[i + 1] - first;
+    return length > SHORT_ROW && length == first - a.offsets[i - 1] &&
+           memcmp(a.indices + first, a.indices + first - length, (size_t)length * sizeof *a.indices) == 0;
+}
+
+static void run_rows(product_pass pass, csr_view a, csr_view b, csr_view c, int32_t first, int32_t end,
+                     int32_t *marks)
+{
+    int64_t *lengths = (int64_t *)c.offsets;
+    for (int32_t i = first; pass == PASS_LENGTHS && i < end; i++)
+        lengths[i] = i > first && is_like_previous(a, i) ? lengths[i - 1] : count_row(a, b, i, marks);
+    for (int32_t i = first; pass == PASS_PATTERN && i < end; i++) {
+        const int64_t length = c.offsets[i + 1] - c.offsets[i];
+        int32_t *row = (int32_t *)c.indices + c.offsets[i];
+        if (i > first && is_like_previous(a, i))
+            memcpy(row, row - length, (size_t)length * sizeof *row);
+        else
+            list_row(a, b, i, marks, row, length);
+    }
+    for (int32_t i = first; pass == PASS_VALUES && i < end; i++)
+        sum_row(a, b, c, i, marks);
+}
+
 static ritz_status run_pass(product_pass pass, csr_view a, csr_view b, csr_view c)
 {
     LOCAL_SCOPE(temporary);
     /* Fewer threads take a very wide B, so that the marks never outgrow the factors by much. */
     const int64_t size = a.entries + b.entries, affordable = (size + FREE_MARKS) / (b.columns + 1);
     const int threads = size < PARALLEL_WORK ? 1 : (int)most(1, least(omp_get_max_threads(), affordable));
-    const int64_t stride = round_up(b.columns, 16);
+    const int64_t stride = round_up(b.columns, 16), chunks = threads > 1 ? CHUNKS_PER_THREAD * threads : 1;
     int32_t *all_marks = NEW(&temporary, int32_t, threads * stride);
     TRY(temporary.status);
 #pragma omp parallel num_threads(threads)
@@ -100,16 +132,10 @@ static ritz_status run_pass(product_pass pass, csr_view a, csr_view b, csr_view 
         int32_t *marks = all_marks + omp_get_thread_num() * stride;
         if (pass != PASS_VALUES)
             memset(marks, -1, (size_t)b.columns * sizeof *marks);
-#pragma omp for schedule(dynamic, 1 + a.rows / (CHUNKS_PER_THREAD * threads))
-        for (int32_t i = 0; i < (int32_t)a.rows; i++) {
-            if (pass == PASS_LENGTHS)
-                ((int64_t *)c.offsets)[i] = count_row(a, b, i, marks);
-            else if (pass == PASS_PATTERN)
-                list_row(a, b, i, marks, (int32_t *)c.indices + c.offsets[i],
-                         c.offsets[i + 1] - c.offsets[i]);
-            else
-                sum_row(a, b, c, i, marks);
-        }
+#pragma omp for schedule(dynamic)
+        for (int64_t chunk = 0; chunk < chunks; chunk++)
+            run_rows(pass, a, b, c, (int32_t)(a.rows * chunk / chunks),
+                     (int32_t)(a.rows * (chunk + 1) / chunks), marks);
     }
     return RITZ_OK;
 }

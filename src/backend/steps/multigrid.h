@@ -25,17 +25,20 @@ STEP void find_scale_step(const find_scale_arguments *s, int64_t i)
         s->modes.data[i * s->modes.stride + j] *= root;
 }
 
-/* values = diag(left) A diag(right), where null stands for ones. They may be A's own. */
+/* values = diag(left) A diag(right), where null stands for ones. They may be A's own. 2^sharing items take
+ * turns along each row. */
 typedef struct {
     csr_view a;
+    int sharing;
     const double *left, *right;
     double *values;
 } scale_matrix_arguments;
 
-STEP void scale_matrix_step(const scale_matrix_arguments *s, int64_t i)
+STEP void scale_matrix_step(const scale_matrix_arguments *s, int64_t item)
 {
+    const int64_t i = item >> s->sharing, turns = (int64_t)1 << s->sharing, end = s->a.offsets[i + 1];
     const double left = s->left ? s->left[i] : 1;
-    EACH_ENTRY (p, s->a, i)
+    for (int64_t p = s->a.offsets[i] + (item & (turns - 1)); p < end; p += turns)
         s->values[p] = s->a.values[p] * (s->right ? left * s->right[s->a.indices[p]] : left);
 }
 
