@@ -15,12 +15,13 @@ typedef struct {
     precond *p;
 } subject;
 
-static const precond_options every_kind[] = {{.kind = PRECOND_JACOBI},
-                                             {.kind = PRECOND_BLOCK_JACOBI},
-                                             {.kind = PRECOND_ILU0, .ordering = ORDERING_LEVELS},
-                                             {.kind = PRECOND_ILU0, .ordering = ORDERING_COLOURS},
-                                             {.kind = PRECOND_AMG, .double_only = true},
-                                             {.kind = PRECOND_AMG}};
+static const precond_options every_kind[] = {
+    {.kind = PRECOND_JACOBI},
+    {.kind = PRECOND_BLOCK_JACOBI},
+    {.kind = PRECOND_ILU0, .ordering = ORDERING_LEVELS},
+    {.kind = PRECOND_ILU0, .ordering = ORDERING_COLOURS},
+    {.kind = PRECOND_AMG, .double_only = true, .parallel_roots = true},
+    {.kind = PRECOND_AMG}};
 static const precond_options symmetric_amg = {.kind = PRECOND_AMG, .symmetric = true};
 
 static precond_options for_symmetric(precond_options options)
@@ -285,7 +286,7 @@ static void takes_blocks_and_any_magnitude(void **state)
  * last case has more levels, and is scaled evenly. */
 static void refreshes_to_what_a_new_set_up_gives(void **state)
 {
-    static const char *const names[] = {"poisson:11", "solid:6x5x4", "poisson:15"};
+    static const char *const names[] = {"poisson:10", "solid:6x5x4", "poisson:15"};
     for (int c = 0; c < LENGTH(names); c++) {
         const matrix *a = model(names[c]);
         matrix *changed = model(names[c]);
@@ -302,25 +303,31 @@ static void refreshes_to_what_a_new_set_up_gives(void **state)
     }
 }
 
-static void amg_is_fast_on_scalar_problems(void **state)
+static void check_scalar_problems(precond_options options)
 {
-    expect_iterations(set_up(model("poisson:12"), symmetric_amg), 11);
-    const subject *large = set_up(model("poisson:36"), symmetric_amg);
+    expect_iterations(set_up(model("poisson:12"), options), 11);
+    const subject *large = set_up(model("poisson:36"), options);
     expect_name(large, "float32", true);
     expect_iterations(large, 11);
     const matrix *grid = model("poisson:16");
-    expect_iterations(set_up(laplacian(grid, 1, 0), symmetric_amg), 14);
-    expect_iterations(set_up(laplacian(grid, 1000, 1e-3), symmetric_amg), 20);
-    expect_iterations(set_up(laplacian(grid, 1e-3, 1e-3), symmetric_amg), 20);
-    expect_iterations(set_up(laplacian(model("rmat:11"), 1, 0), symmetric_amg), 20);
+    expect_iterations(set_up(laplacian(grid, 1, 0), options), 14);
+    expect_iterations(set_up(laplacian(grid, 1000, 1e-3), options), 20);
+    expect_iterations(set_up(laplacian(grid, 1e-3, 1e-3), options), 20);
+    expect_iterations(set_up(laplacian(model("rmat:11"), 1, 0), options), 20);
     matrix *penalized = model("poisson:16");
     for (int64_t i = 0; i < penalized->rows; i += 97)
         for (int64_t p = penalized->offsets[i]; p < penalized->offsets[i + 1]; p++)
             penalized->values[p] *= penalized->indices[p] == i ? 1e20 : 1;
-    expect_iterations(set_up(penalized, symmetric_amg), 11);
-    const subject *string = set_up(banded(20000, -1, 2, -1), symmetric_amg);
+    expect_iterations(set_up(penalized, options), 11);
+    const subject *string = set_up(banded(20000, -1, 2, -1), options);
     expect_name(string, "float32", false);
     expect_iterations(string, 20);
+}
+
+static void amg_is_fast_on_scalar_problems(void **state)
+{
+    check_scalar_problems(symmetric_amg);
+    check_scalar_problems((precond_options){.kind = PRECOND_AMG, .symmetric = true, .parallel_roots = true});
 }
 
 static void amg_takes_rigid_body_modes(void **state)

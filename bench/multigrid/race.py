@@ -44,7 +44,9 @@ class Setting:
         solution = self.folder / "x"
         solution.unlink(missing_ok=True)
         limits = {"OMP_NUM_THREADS": str(threads), "OPENBLAS_NUM_THREADS": str(threads)} if threads else {}
-        output = subprocess.check_output(map(str, words), cwd=self.folder, env=os.environ | limits, text=True)
+        output = subprocess.check_output(
+            [str(word) for word in words], cwd=self.folder, env=os.environ | limits, text=True
+        )
         lines = [line.split(maxsplit=2) for line in output.splitlines()[1:]]
         seconds = statistics.median(float(line[0]) for line in lines)
         return Finish(seconds, int(lines[0][1]), lines[0][2], np.fromfile(solution))

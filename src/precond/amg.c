@@ -49,6 +49,7 @@ static ritz_status analyse(precond *p)
     TRY(p->memory->status);
     m->backend = p->backend;
     m->symmetric = o->symmetric;
+    m->parallel_roots = o->parallel_roots;
     int node_size = o->coordinates ? (int)(p->a.rows / o->points) : o->block_size;
     if (node_size == 0)
         TRY(csr_block_size(p->backend, &p->a, &node_size));
@@ -113,7 +114,7 @@ static ritz_status plan_next(scope *s, amg *m, level *l, bool *planned)
     backend *b = m->backend;
     scope *aggregates = scope_child(s), *smoothed = scope_child(s);
     TRY(s->status);
-    TRY(aggregation_create(aggregates, b, l, &l->aggregates));
+    TRY(aggregation_create(aggregates, b, l, m->parallel_roots, &l->aggregates));
     const csr_view *tentative = &l->aggregates.tentative;
     *planned = tentative->columns > 0 && (double)tentative->columns <= stalled_share * (double)l->a.rows;
     if (!*planned) {

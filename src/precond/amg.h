@@ -39,7 +39,7 @@ typedef struct {
 
 typedef struct {
     backend *backend;
-    bool symmetric;
+    bool symmetric, parallel_roots;
     int count;
     level levels[MOST_LEVELS];
     const double *coordinates; /* about their centre; null if they give no rotations */
@@ -51,7 +51,7 @@ typedef struct {
     int32_t *exponent;
 } amg;
 
-ritz_status aggregation_create(scope *s, backend *b, const level *l, aggregation *g);
+ritz_status aggregation_create(scope *s, backend *b, const level *l, bool parallel_roots, aggregation *g);
 
 /* Sets the radius. */
 ritz_status level_find_radius(backend *b, bool symmetric, level *l);

@@ -44,7 +44,7 @@ static ritz_status find_strong(scope *s, backend *b, const level *l, uint32_t *c
 }
 
 /* A maximal independent set at distance two. The highest open claim is settled in every round. */
-static ritz_status choose_roots(backend *b, const csr_view *graph, uint32_t *claims)
+static ritz_status choose_roots_in_rounds(backend *b, const csr_view *graph, uint32_t *claims)
 {
     LOCAL_SCOPE(temporary);
     spread_claims_arguments round = {.graph = *graph, .claims = claims};
@@ -57,6 +57,24 @@ static ritz_status choose_roots(backend *b, const csr_view *graph, uint32_t *cla
         TRY(KERNEL_OF(b, algebra, spread_claims, graph->rows, &round));
         TRY(KERNEL_OF(b, algebra, settle_claims, graph->rows, &round));
         TRY(counters_read(b, round.open, 1, &open));
+    }
+    return RITZ_OK;
+}
+
+/* The same in the order of the nodes, for a CPU. One pass of one thread costs less than the rounds, and the
+ * regular aggregates that it finds in a mesh make every later loop easier to predict. */
+static ritz_status choose_roots_in_order(const csr_view *graph, uint32_t *claims)
+{
+    LOCAL_SCOPE(temporary);
+    bool *near_root = NEW_ZEROS(&temporary, bool, graph->rows);
+    TRY(temporary.status);
+    for (int64_t i = 0; i < graph->rows; i++) {
+        bool is_free = claims[i] != CLAIM_NONE;
+        for (int64_t p = graph->offsets[i]; is_free && p < graph->offsets[i + 1]; p++)
+            is_free = !near_root[graph->indices[p]];
+        claims[i] = is_free ? CLAIM_ROOT : CLAIM_NONE;
+        for (int64_t p = graph->offsets[i]; is_free && p < graph->offsets[i + 1]; p++)
+            near_root[graph->indices[p]] = true;
     }
     return RITZ_OK;
 }
@@ -77,7 +95,7 @@ static ritz_status lay_out_tentative(scope *s, backend *b, const level *l, const
 }
 
 /* A node with no strong coupling joins no aggregate: the smoother alone takes care of it. */
-ritz_status aggregation_create(scope *s, backend *b, const level *l, aggregation *g)
+ritz_status aggregation_create(scope *s, backend *b, const level *l, bool parallel_roots, aggregation *g)
 {
     LOCAL_SCOPE(temporary);
     const int64_t nodes = l->a.rows / l->block;
@@ -87,7 +105,8 @@ ritz_status aggregation_create(scope *s, backend *b, const level *l, aggregation
     join.owner = NEW_ON(b, &temporary, int32_t, nodes);
     TRY(temporary.status);
     TRY(find_strong(s, b, l, claims, &g->graph));
-    TRY(choose_roots(b, &g->graph, claims));
+    TRY(backend_is_host(b) && !parallel_roots ? choose_roots_in_order(&g->graph, claims)
+                                              : choose_roots_in_rounds(b, &g->graph, claims));
     join.graph = g->graph;
     TRY(KERNEL_OF(b, algebra, mark_roots, nodes, &join));
     TRY(KERNEL_OF(b, algebra, lengths_to_offsets, nodes, join.numbers, &g->count));

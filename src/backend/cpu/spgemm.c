@@ -8,6 +8,7 @@
 #include "base/scope.h"
 
 enum {
+    GROUP = 4,
     SHORT_ROW = 8,
     FREE_MARKS = 1 << 24,
     INSERTION_LENGTH = 96,
@@ -76,6 +77,21 @@ static void list_row(csr_view a, csr_view b, int32_t i, int32_t *restrict marks,
     }
 }
 
+/* The columns of one row of B differ, so all loads can go before the first store, and need not wait for it.
+ */
+static inline void add_group(int count, double factor, const int32_t *columns, const double *values,
+                             const int32_t *marks, double *row)
+{
+    int32_t place[GROUP];
+    double sum[GROUP];
+    for (int k = 0; k < count; k++) {
+        place[k] = marks[columns[k]];
+        sum[k] = row[place[k]] + factor * values[k];
+    }
+    for (int k = 0; k < count; k++)
+        row[place[k]] = sum[k];
+}
+
 /* Here the marks hold each column's place in the row. */
 static void sum_row(csr_view a, csr_view b, csr_view c, int32_t i, int32_t *restrict marks)
 {
@@ -87,8 +103,14 @@ static void sum_row(csr_view a, csr_view b, csr_view c, int32_t i, int32_t *rest
     }
     EACH_ENTRY (p, a, i) {
         const double factor = a.values[p];
-        EACH_ENTRY (q, b, a.indices[p])
-            row[marks[b.indices[q]]] += factor * b.values[q];
+        int64_t q = b.offsets[a.indices[p]];
+        const int64_t end = b.offsets[a.indices[p] + 1];
+        for (; q + GROUP <= end; q += GROUP)
+            add_group(GROUP, factor, b.indices + q, b.values + q, marks, row);
+        if ((end - q) & 2)
+            add_group(2, factor, b.indices + q, b.values + q, marks, row);
+        if ((end - q) & 1)
+            add_group(1, factor, b.indices + end - 1, b.values + end - 1, marks, row);
     }
 }
 
