@@ -8,7 +8,7 @@ static const struct {
     const char *word, *sentence;
 } completeness[] = {
     [RITZ_COMPLETENESS_NONE] = {"none", "not shown"},
-    [RITZ_COMPLETENESS_PROBE] = {"probe", "by a probe from fresh random vectors (--certify gives a count)"},
+    [RITZ_COMPLETENESS_PROBE] = {"probe", "by a probe from fresh random vectors"},
     [RITZ_COMPLETENESS_INERTIA] = {"inertia", "by an inertia count: no value was missed"},
     [RITZ_COMPLETENESS_FULL] = {"full", "the whole spectrum was computed"},
 };
@@ -17,12 +17,14 @@ void print_eig_summary(const ritz_eig_result *r, eig_seconds seconds)
 {
     printf("\n%-14s %" PRId64 " of order %" PRId64 "%s\n", r->converged ? "verified" : "not converged",
            r->count, r->order, r->converged ? "" : " passed, and they are listed");
-    printf("%-14s %s\n", "completeness", completeness[r->completeness].sentence);
+    const bool can_count = r->completeness == RITZ_COMPLETENESS_PROBE && !r->imaginary;
+    printf("%-14s %s%s\n", "completeness", completeness[r->completeness].sentence,
+           can_count ? " (--certify gives a count)" : "");
     if (!isnan(r->orthogonality))
         printf("%-14s %.1e\n", "orthogonality", r->orthogonality);
     printf("%-14s %s on %s", "method", r->method, r->device);
     if (r->iterations > 0)
-        printf(", %" PRId64 " steps", r->iterations);
+        printf(", %" PRId64 " %s", r->iterations, r->imaginary ? "restarts" : "steps");
     if (r->reason)
         printf("\n%-14s %s", "because", r->reason);
     printf("\n%-14s %.2f read, %.2f solve, %.2f total\n", "seconds", seconds.read, seconds.solve,

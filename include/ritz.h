@@ -98,10 +98,13 @@ RITZ_API ritz_status ritz_matrix_generate(ritz_context *context, const char *mod
 /* Whether the text starts like the name of a model. */
 RITZ_API bool ritz_is_model(const char *text);
 
-/* Reads Matrix Market or .npy, plain or gzipped. `format` is "mtx", "npy", or null to go by the header. */
+/* Reads FILE, or FILE:NAME for one of several matrices in it, plain or gzipped. `format` is one of mtx, npy,
+ * npz, mat, petsc, hb, op4, dmig, abaqus, calculix, triplets, edges, metis and csv; null goes by the file's
+ * header, else by its ending, else by its first lines. */
 RITZ_API ritz_status ritz_matrix_read(ritz_context *context, const char *path, const char *format,
                                       ritz_matrix **result);
-/* These two write whole or not at all, in the format of the ending: .mtx or .npy, and .gz after either. */
+/* These two write whole or not at all, in the format of the ending: .mtx, .npy, .npz (SciPy's CSR), .csv or
+ * .tsv, and .gz after any of them. */
 RITZ_API ritz_status ritz_matrix_write(ritz_context *context, const ritz_matrix *a, const char *path);
 RITZ_API ritz_status ritz_array_write(ritz_context *context, int64_t rows, int64_t columns,
                                       const double *values, const char *path);

@@ -179,6 +179,16 @@ def test_a_null_space_that_both_matrices_share(ritz, factored, turned):
     assert "null space of dimension 4" in result.notes
 
 
+def test_rounding_of_either_sign_in_both_matrices(ritz, factored):
+    """Rigid modes below zero, and soft massless rows whose mass was rounded to below zero."""
+    body = grid(ring(20), ring(20)) - 1e-8 * sp.identity(400)
+    stiffness = sp.block_diag([body, 1e-7 * np.eye(2)], format="csr")
+    mass = sp.block_diag([sp.identity(400), [[1, 1 + 1e-10], [1 + 1e-10, 1]]], format="csr")
+    result = ritz.eig(stiffness, mass, k=8, **factored)
+    spectrum = np.sort(np.r_[grid_values(ring_values(20), ring_values(20)) - 1e-8, 1e-7 / (2 + 1e-10)])
+    np.testing.assert_allclose(result.values, spectrum[:8], rtol=1e-6)
+
+
 @pytest.mark.parametrize(("which", "shift"), [("smallest", 0), ("nearest", 1.0)])
 def test_lagrange_multipliers(ritz, factored, which, shift):
     a, ties = grid(path(20), path(21)), sp.random(15, 420, 0.02, random_state=9) + sp.eye(15, 420)

@@ -23,7 +23,12 @@ static inline int64_t round_up(int64_t value, int64_t multiple)
     return (value + multiple - 1) / multiple * multiple;
 }
 
-/* Unlike fmax, the compiler inlines this. */
+/* Unlike fmin and fmax, the compiler inlines these. */
+static inline double smaller(double a, double b)
+{
+    return a < b ? a : b;
+}
+
 static inline double larger(double a, double b)
 {
     return a > b ? a : b;

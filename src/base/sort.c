@@ -24,7 +24,7 @@ double typical_positive(int64_t count, const double *values)
     int64_t histogram[EXPONENTS] = {0}, positive = 0;
     for (int64_t i = 0; i < count; i++) {
         if (values[i] > 0) {
-            histogram[ilogb(fmin(values[i], DBL_MAX)) - LOWEST]++;
+            histogram[ilogb(smaller(values[i], DBL_MAX)) - LOWEST]++;
             positive++;
         }
     }

@@ -41,6 +41,12 @@ static double highest_place(const iteration *it, int end)
     return highest;
 }
 
+/* Rotating KX is cheaper than multiplying by a dense K again. */
+static bool keeps_image(const iteration *it)
+{
+    return !it->filter.sparse && it->filter.width == it->x.width;
+}
+
 static ritz_status load(iteration *it, int first, int width)
 {
     it->packed = block_reshape(it->packed, width);
@@ -74,7 +80,8 @@ static ritz_status measure(iteration *it, int first, int width)
     const job *j = it->job;
     double *lengths = it->lengths + first, *deficits = it->deficits + first;
     TRY(load(it, first, width));
-    TRY(operator_apply(j->pencil.stiffness, it->packed, it->residual));
+    if (!keeps_image(it))
+        TRY(operator_apply(j->pencil.stiffness, it->packed, it->residual));
     if (it->mass)
         TRY(operator_apply(it->mass, it->packed, it->mass_x));
     const block mass_x = it->mass ? it->mass_x : it->packed;
@@ -189,7 +196,8 @@ static ritz_status iterate(iteration *it, const plan *p, const char **stall)
         const bool is_true_mass = it->mass == j->pencil.mass, is_last = *stall || j->stop != RITZ_OK;
         bool independent = false;
         TRY(subspace_rayleigh_ritz(j->pencil.stiffness, it->mass, copysign(1, it->filter.unit),
-                                   it->filter.width, it->x, it->values, &independent));
+                                   it->filter.width, it->x, keeps_image(it) ? it->residual : (block){0},
+                                   it->values, &independent));
         if (!independent) {
             it->converged = 0;
             *stall = "diverged";

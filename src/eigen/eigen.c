@@ -49,6 +49,7 @@ static ritz_status filter_first(job *j, plan *p)
 static ritz_status solve_for_pairs(job *j, plan *p, stretch *interval)
 {
     TRY(tune(j, p));
+    TRY(report_prepare(j));
     if (p->method == RITZ_METHOD_DENSE && is_open(j) && j->goal.count > 0)
         TRY(dense_solve(j));
     if (p->method == RITZ_METHOD_CHEBYSHEV && is_open(j))

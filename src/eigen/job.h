@@ -69,7 +69,9 @@ typedef struct {
     const char *searched; /* likewise: the method of the search, if it ran */
     const char *engine;   /* likewise: the factorization that was iterated on, or null */
     bool is_sliced;
-    ritz_status stop; /* RITZ_OK, or why no further step may be taken */
+    ritz_status stop;     /* RITZ_OK, or why no further step may be taken */
+    double *host_vectors; /* the result's array, if it was made ahead */
+    scope *mapping;       /* of that array, while it is being mapped */
     eigen_result *result;
 } job;
 

@@ -19,6 +19,7 @@ static ritz_status refuse(const char *name, const char *evidence, int64_t number
 
 static ritz_status diagonal_weights(const matrix *m, const char *name, double *weights)
 {
+#pragma omp parallel for
     for (int64_t i = 0; i < m->rows; i++)
         weights[i] = matrix_entry(m, i, i);
     const double typical = typical_positive(m->rows, weights);

@@ -21,10 +21,11 @@ typedef struct {
 static void measure_entries(measured *m)
 {
     const matrix *a = m->matrix;
-#pragma omp parallel for
+#pragma omp parallel for schedule(dynamic, 256)
     for (int64_t i = 0; i < a->rows; i++) {
         const matrix_row row = matrix_row_at(a, i);
         double sum = 0;
+#pragma omp simd reduction(+ : sum)
         for (int64_t p = 0; p < row.count; p++)
             sum += fabs(row.values[p]);
         m->sizes[i] = fmin(sum, DBL_MAX);
@@ -116,15 +117,15 @@ static void summarize_rows(pencil *p, int64_t n, measured *stiffness, const meas
     for (int64_t i = 0; i < n; i++) {
         const double weight = mass ? mass->diagonal[i] : 1;
         p->mass_is_diagonal &= !mass || mass->sizes[i] == fabs(weight);
-        stiffness->sizes[i] = weight > 0 ? fmin(stiffness->sizes[i] / weight, DBL_MAX) : 0;
+        stiffness->sizes[i] = weight > 0 ? smaller(stiffness->sizes[i] / weight, DBL_MAX) : 0;
         if (weight <= 0)
             continue;
         p->rows_with_mass++;
-        p->lowest_diagonal = fmin(p->lowest_diagonal, stiffness->diagonal[i] / weight);
+        p->lowest_diagonal = smaller(p->lowest_diagonal, stiffness->diagonal[i] / weight);
         p->highest_diagonal = larger(p->highest_diagonal, stiffness->diagonal[i] / weight);
         p->largest_row = larger(p->largest_row, stiffness->sizes[i]);
         if (stiffness->sizes[i] > 0)
-            p->least_row = fmin(p->least_row, stiffness->sizes[i]);
+            p->least_row = smaller(p->least_row, stiffness->sizes[i]);
     }
     p->typical_row = typical_positive(n, stiffness->sizes);
     if (p->largest_row == 0)

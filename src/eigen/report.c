@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/prefault.h"
 #include "base/sort.h"
 #include "eigen/verify.h"
 
@@ -41,6 +42,19 @@ static ritz_status fix_signs_and_scale(const job *j)
     return block_add_scaled_columns(x, factors, 0, x);
 }
 
+ritz_status report_prepare(job *j)
+{
+    const int64_t count = j->space.local * j->goal.count;
+    j->mapping = scope_child(j->memory);
+    TRY(j->memory->status);
+    if (backend_is_host(j->space.backend) || j->options->values_only || j->options->vectors_out ||
+        j->goal.which == RITZ_INTERVAL)
+        return RITZ_OK;
+    j->host_vectors = NEW(&j->result->owned, double, count);
+    TRY(j->result->owned.status);
+    return prefault(j->mapping, j->host_vectors, (size_t)count * sizeof(double));
+}
+
 static ritz_status report_vectors(job *j, const int32_t *order)
 {
     LOCAL_SCOPE(temporary);
@@ -48,8 +62,10 @@ static ritz_status report_vectors(job *j, const int32_t *order)
     double *vectors = j->options->vectors_out;
     const bool in_place =
         backend_is_host(j->space.backend) || (vectors && j->options->vectors_memory == RITZ_DEVICE_MEMORY);
+    scope_close(j->mapping);
     if (!vectors)
-        j->result->visible.vectors = vectors = NEW(&j->result->owned, double, j->space.local * count);
+        j->result->visible.vectors = vectors =
+            j->host_vectors ? j->host_vectors : NEW(&j->result->owned, double, j->space.local * count);
     TRY(j->result->owned.status);
     const block sorted =
         in_place ? (block){&j->space, vectors, count, count} : block_create(&temporary, &j->space, count);

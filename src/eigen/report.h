@@ -4,6 +4,9 @@
 
 #include "eigen/job.h"
 
+/* While a GPU works, the host can get the memory for the vectors ready. */
+ritz_status report_prepare(job *j);
+
 /* The most wanted of the found pairs, ascending, with a fixed sign for each vector. */
 ritz_status report_pairs(job *j);
 

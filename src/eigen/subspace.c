@@ -7,7 +7,8 @@
 enum { MOST_ATTEMPTS = 3 };
 
 /* The upper triangles of XᵀKX and XᵀMX, on the host. */
-static ritz_status project(const linear_operator *const ops[2], int chunk, block x, double *const products[2])
+static ritz_status project(const linear_operator *const ops[2], int chunk, block x, block kept_image,
+                           double *const products[2])
 {
     LOCAL_SCOPE(temporary);
     const block packed = block_create(&temporary, x.space, chunk),
@@ -16,9 +17,10 @@ static ritz_status project(const linear_operator *const ops[2], int chunk, block
     TRY(temporary.status);
     for (int first = 0; first < x.width; first += chunk) {
         const int width = (int)least(chunk, x.width - first);
-        const block in = block_reshape(packed, width), out = block_reshape(image, width);
+        const block in = block_reshape(packed, width);
         TRY(block_copy(block_columns(x, first, width), in));
         for (int k = 0; k < 2; k++) {
+            const block out = k == 0 && kept_image.data ? kept_image : block_reshape(image, width);
             if (ops[k])
                 TRY(operator_apply(ops[k], in, out));
             TRY(block_inner(block_columns(x, 0, first + width), ops[k] ? out : in, part));
@@ -73,7 +75,7 @@ static ritz_status diagonalize(backend *b, int64_t p, double lift, double *const
 }
 
 ritz_status subspace_rayleigh_ritz(const linear_operator *stiffness, const linear_operator *mass, double sign,
-                                   int chunk, block x, double *values, bool *independent)
+                                   int chunk, block x, block image, double *values, bool *independent)
 {
     LOCAL_SCOPE(temporary);
     const int64_t p = x.width;
@@ -83,7 +85,7 @@ ritz_status subspace_rayleigh_ritz(const linear_operator *stiffness, const linea
     TRY(temporary.status);
     *independent = false;
     for (int attempt = 0; attempt < MOST_ATTEMPTS && !*independent; attempt++) {
-        TRY(project(ops, chunk, x, products));
+        TRY(project(ops, chunk, x, image, products));
         if (!normalize(p, sign, products, scale))
             return RITZ_OK;
         TRY(diagonalize(x.space->backend, p, 0, products, values, independent));
@@ -96,6 +98,8 @@ ritz_status subspace_rayleigh_ritz(const linear_operator *stiffness, const linea
             products[0][e] *= scale[e / p];
         TRY(x.space->broadcast(x.space->group, products[0], p * p));
         TRY(basis_rotate(&(basis){.storage = x, .size = x.width}, x.width, products[0], x.width));
+        if (image.data)
+            TRY(basis_rotate(&(basis){.storage = image, .size = x.width}, x.width, products[0], x.width));
     }
     for (int64_t i = 0; i < p; i++)
         values[i] *= sign;

@@ -6,9 +6,10 @@
 #include "operator/operator.h"
 
 /* Replaces the vectors by the Ritz vectors of their span, M-orthonormal and ascending in sign · λ.
- * `independent` is false, and the vectors useless, if rounding or overflow has left them no span of their
- * size. */
+ * `independent` is false, and the vectors useless, if rounding or overflow has left them too small a span.
+ * Unless it has no data, `image` is packed, takes all of x as one chunk, and is left as K times the result.
+ */
 ritz_status subspace_rayleigh_ritz(const linear_operator *stiffness, const linear_operator *mass, double sign,
-                                   int chunk, block x, double *values, bool *independent);
+                                   int chunk, block x, block image, double *values, bool *independent);
 
 #endif

@@ -86,20 +86,25 @@ double transform_reach(const pencil *p)
     return (p->mass_is_diagonal ? 2 : 1e12) * p->largest_row;
 }
 
+/* Further down, true negative values drop out of the count, and the rounding of a singular mass adds false
+ * ones. The least count on the way has neither. */
 ritz_status transform_count_infinite(job *j)
 {
+    const pencil *p = &j->pencil;
     if (j->infinite >= 0)
         return RITZ_OK;
-    inertia counts = {0};
-    bool definite = !j->pencil.mass_is_singular;
-    if (!definite)
-        TRY(factor_definite(j->factor, 1, far_distance(&j->pencil), &definite));
-    if (!definite)
-        TRY(factor_indefinite(j->factor, 1, far_distance(&j->pencil), &counts));
-    if (counts.singular)
+    int64_t fewest = p->mass_is_singular ? INT64_MAX : 0;
+    for (int rung = 0; fewest > 0 && 1e-9 * pow(1e3, rung) * p->typical_row < far_distance(p); rung++) {
+        const double distance = fmin(M_LN2 * 1e-6 * pow(1e3, rung) * p->typical_row, far_distance(p));
+        inertia counts;
+        TRY(factor_inertia(j->factor, 1, distance, true, &counts));
+        if (!counts.singular)
+            fewest = least(fewest, counts.negative);
+    }
+    if (fewest == INT64_MAX)
         return FAIL(RITZ_BAD_INPUT,
                     "K - sigma M is singular for every shift, so the eigenvalues are not defined");
-    j->infinite = counts.negative;
+    j->infinite = fewest;
     return RITZ_OK;
 }
 
@@ -117,6 +122,8 @@ static ritz_status lies_beyond(job *j, transform *t, bool *beyond)
         inertia counts;
         TRY(factor_indefinite(j->factor, t->sign, -t->sign * t->shift, &counts));
         *beyond = !counts.singular && counts.negative <= j->infinite;
+        if (*beyond)
+            j->infinite = counts.negative;
     }
     return RITZ_OK;
 }

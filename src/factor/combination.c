@@ -47,18 +47,28 @@ ritz_status combination_equilibrate(const combination *c, double *d)
 {
     LOCAL_SCOPE(temporary);
     const int64_t n = c->a->rows;
-    double *sizes = NEW(&temporary, double, n);
+    double *corrections = NEW(&temporary, double, n);
     TRY(temporary.status);
-    for (int64_t i = 0; i < n; i++)
-        d[i] = inverse_root(fabs(c->alpha * matrix_entry(c->a, i, i)) +
-                            fabs(c->beta * matrix_entry(c->b, i, i)));
+#pragma omp parallel for
+    for (int64_t i = 0; i < n; i++) {
+        const double size =
+            fabs(c->alpha * matrix_entry(c->a, i, i)) + fabs(c->beta * matrix_entry(c->b, i, i));
+        d[i] = inverse_root(size);
+    }
     for (int pass = 0; pass < EQUILIBRATION_PASSES; pass++) {
+        bool is_settled = true;
+#pragma omp parallel for reduction(&& : is_settled)
+        for (int64_t i = 0; i < n; i++) {
+            const double size = larger(fabs(c->alpha) * largest_scaled(c->a, i, d),
+                                       fabs(c->beta) * largest_scaled(c->b, i, d));
+            corrections[i] = inverse_root(size);
+            is_settled &= corrections[i] == 1;
+        }
+        if (is_settled)
+            break;
 #pragma omp parallel for
         for (int64_t i = 0; i < n; i++)
-            sizes[i] = larger(fabs(c->alpha) * largest_scaled(c->a, i, d),
-                              fabs(c->beta) * largest_scaled(c->b, i, d));
-        for (int64_t i = 0; i < n; i++)
-            d[i] *= inverse_root(sizes[i]);
+            d[i] *= corrections[i];
     }
     return RITZ_OK;
 }

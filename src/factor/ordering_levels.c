@@ -5,7 +5,7 @@
 #include "base/arithmetic.h"
 #include "factor/ordering.h"
 
-enum { LEAF_VERTICES = 8, TASK_VERTICES = 400, DEEPEST = 200, UNREACHED = -1, SEPARATED = INT32_MAX };
+enum { LEAF_VERTICES = 12, TASK_VERTICES = 400, DEEPEST = 200, UNREACHED = -1, SEPARATED = INT32_MAX };
 
 typedef struct {
     const row_graph *graph;

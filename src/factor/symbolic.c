@@ -24,7 +24,8 @@ struct symbolic_task {
 
 static ritz_status choose_tree(scope *s, const symbolic_task *task, const row_graph *g, assembly_tree *tree)
 {
-    const int small_front = task->on_host ? 16 : 32;
+    /* A small problem leaves a GPU idle, and gains more from fewer waves than it loses to stored zeros. */
+    const int small_front = task->on_host ? 16 : (int)most(32, least(256, 3000000 / task->pattern.a->rows));
     int32_t *order = NEW(s, int32_t, g->vertices);
     TRY(s->status);
     if (!task->on_host) {

@@ -98,7 +98,7 @@ static bool merge(const analysis *a, int32_t child, int32_t j, bool has_siblings
                          : pivots <= 2 * small_front          ? 0.25
                                                               : 0.06;
     /* Large siblings are better off side by side in one wave. */
-    if (zeros > share * entries || (has_siblings && a->pivots[child] > LARGE_CHILD))
+    if (zeros > share * entries || (has_siblings && a->pivots[child] > most(LARGE_CHILD, small_front)))
         return false;
     a->pivots[j] += a->pivots[child];
     a->zeros[j] = zeros;

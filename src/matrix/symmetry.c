@@ -58,7 +58,8 @@ static bool hashes_cancel(const matrix *a)
             const int64_t j = row_column(row, p);
             uint64_t bits = 0;
             memcpy(&bits, &row.values[p], sizeof bits);
-            const uint64_t hash = random_mix(bits + random_mix((uint64_t)(least(i, j) << 32 | most(i, j))));
+            const uint64_t place = (uint64_t)(least(i, j) << 32 | most(i, j)) * 0x9e3779b97f4a7c15U;
+            const uint64_t hash = random_mix(bits + (place ^ place >> 29));
             sum += (uint64_t)((j > i) - (j < i)) * hash;
         }
     }

@@ -190,7 +190,7 @@ __device__ static void accumulate_tile(const front_product &r, int top, int left
                                        tile_sums &sums)
 {
     const int line = threadIdx.x % WARP / 4, offset = threadIdx.x % 4;
-#pragma unroll 2
+#pragma unroll 4
     for (int base = from; base < to; base += step) {
         const int64_t k = base + offset;
         double a[FRAGMENTS], b[FRAGMENTS];
@@ -276,7 +276,7 @@ static ritz_status launch_tiles(device *d, const front_plan *p, const wave *w, i
 {
     const int warps_apart = 2;
     const int64_t count = groups_of(rows, TILE) * groups_of(columns, TILE);
-    if (depth >= 128 && count * w->count < 16 * d->multiprocessors)
+    if (depth >= 64 && count * w->count < 16 * d->multiprocessors)
         multiply_tiles<operation, true><<<grid_over(w, count), THREADS, 0, d->stream>>>(*p, w->first, first);
     else
         multiply_tiles<operation, false>
