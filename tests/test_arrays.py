@@ -78,7 +78,7 @@ def test_eigs(xp, form, arguments):
     assert_allclose(np.linalg.norm(vectors, axis=0), np.ones(3))
 
 
-def test_eigh_of_a_transposed_float32_view(xp):
+def test_eigh_of_a_transposed_float32_view(xp, no_host_copy):
     a = np.random.default_rng(0).standard_normal((50, 50)).astype(np.float32)
     values, vectors = map(xp.take, ritz.eigh(xp.give(a).T, subset_by_index=[3, 30]))
     assert (values.dtype, vectors.shape) == (np.float32, (50, 28))

@@ -185,6 +185,55 @@ def test_eigh_needs_a_definite_b(b):
         ritz.eigh(np.eye(3), b, device=DEVICE)
 
 
+@pytest.mark.parametrize("as_operator", [False, True])
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        *({"which": which} for which in ("LM", "SM", "LR", "SR", "LI")),
+        {"sigma": 3.3},
+        {"sigma": 3.3, "which": "LR"},
+        {"sigma": 3.3, "OPinv": inverse(GENERAL - 3.3 * sp.identity(N))},
+        {"sigma": 3.3 + 0.2j, "OPpart": "i"},
+        {"sigma": 3.3 + 0.2j},
+        {"M": M},
+        {"M": M, "sigma": 3.3},
+    ],
+    ids=lambda arguments: " ".join(f"{key}={str(value)[:9]}" for key, value in arguments.items()),
+)
+def test_eigs(arguments, as_operator):
+    mass, sigma, which = arguments.get("M"), arguments.get("sigma"), arguments.get("which", "LM")
+    a = GENERAL
+    spectrum = scipy.linalg.eigvals(a.toarray() if mass is None else np.linalg.solve(mass.toarray(), a.toarray()))
+
+    def merits(w):
+        if sigma is not None:
+            near, far = 1 / (w - sigma), 1 / (w - np.conj(sigma))
+            w = (near - far) / 2j if arguments.get("OPpart") else (near + far) / 2
+        sizes = {"M": abs(w), "R": w.real, "I": abs(w.imag)}[which[1]]
+        return sizes if which[0] == "L" else -sizes
+
+    values, vectors = ritz.eigs(operator(a) if as_operator else a, 5, device=DEVICE, **arguments)
+    assert values.dtype == vectors.dtype == complex
+    assert_allclose(merits(values), np.sort(merits(spectrum))[:-6:-1], rtol=1e-7)
+    check_pairs(a, mass, values, vectors, 1e-8)
+    assert_allclose(np.linalg.norm(vectors, axis=0), 1)
+
+
+def test_large_operators_are_inverted_by_iteration():
+    n = 2100
+    a, mass = sp.diags(np.r_[np.linspace(1, 2, n - 2), 20, 30]), sp.diags(np.linspace(3, 2, n))
+    wanted = a.diagonal()[-2:] / mass.diagonal()[-2:]
+    assert_allclose(ritz.eigsh(a, 2, operator(mass), device=DEVICE)[0], wanted)
+    assert_allclose(ritz.eigs(operator(a), 2, sigma=31, device=DEVICE)[0], [30, 20])
+
+
+def test_eigs_keeps_the_vectors_of_a_repeated_pair_apart():
+    a = sp.block_diag([[[1, 2], [-2, 1]]] * 2 + [[[0.5]]] * 3, format="csr")
+    values, vectors = ritz.eigs(a, 4, device=DEVICE)
+    check_pairs(a, None, values, vectors)
+    assert np.linalg.matrix_rank(vectors) == 4
+
+
 SYSTEMS = {"cg": DEFINITE, "minres": A, "bicgstab": banded(N, 6, 2, 1.5), "gmres": banded(N, 6, 2, 1.5)}
 B = np.cos(np.arange(N))
 

@@ -11,6 +11,7 @@ from ._general import eigs
 from ._library import c as _c
 from ._library import release_memory
 from ._linear import bicgstab, cg, gmres, minres
+from ._modes import Modes, modes
 from ._symmetric import eigh, eigsh
 
 __version__: str = _c.ritz_version().decode()
@@ -23,6 +24,7 @@ __all__ = [
     "FileError",
     "InputError",
     "Interrupted",
+    "Modes",
     "NoConvergence",
     "OutOfMemoryError",
     "bicgstab",
@@ -33,6 +35,7 @@ __all__ = [
     "eigsh",
     "gmres",
     "minres",
+    "modes",
     "pca",
     "read",
     "release_memory",

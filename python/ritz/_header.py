@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 _DECLARATION = re.compile(
-    r"typedef enum\s*\{(?P<constants>[^}]*)\}\s*(?P<enum>\w+);"
+    r"\benum\s*\{(?P<constants>[^}]*)\}\s*(?P<enum>\w*);"
     r"|typedef struct\s*\{(?P<members>[^}]*)\}\s*(?P<struct>\w+);"
     r"|typedef (?P<answer>\w+) \(\*(?P<callback>\w+)\)\((?P<takes>[^)]*)\);"
     r"|RITZ_API (?P<function>[^(]*)\((?P<parameters>[^)]*)\);"
@@ -37,7 +37,7 @@ class Declarations:
             "double": ctypes.c_double,
         }
         for found in _DECLARATION.finditer(_read(header)):
-            if found["enum"]:
+            if found["constants"]:
                 self._add_enum(found["enum"], found["constants"])
             elif found["struct"]:
                 self._add_struct(found["struct"], found["members"])

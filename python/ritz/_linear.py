@@ -4,6 +4,8 @@ import ctypes
 from collections.abc import Callable
 from typing import Any, Literal
 
+import numpy as np
+
 from ._errors import InputError, NoConvergence
 from ._library import Call, Owned, c
 from ._matrices import Operator, calling, is_operator, matrix, order_of, product
@@ -12,6 +14,8 @@ from ._places import Array, Place, is_single, place_of
 Callback = Callable[[Any], object]
 
 _PRECONDITIONERS = ("auto", "none", "jacobi", "block_jacobi", "ilu0", "amg")
+# Up to this order, forming an operator takes fewer products than a few iterative solves with it.
+_LARGEST_FORMED = 2000
 
 
 def _vector(place: Place, x: Array, order: int, name: str) -> Array:
@@ -211,12 +215,15 @@ def gmres(
 
 
 def inverse(call: Call, a: Array, *, definite: bool = False) -> Operator:
-    """A⁻¹ for as long as `call` lasts: by a factorization, or for an operator by iteration."""
+    """A⁻¹ for as long as `call` lasts: by a factorization, or for a large operator by iteration."""
     place, n = place_of(a), order_of(a)
+    if is_operator(a) and n <= _LARGEST_FORMED:
+        a = product(a, np.eye(n), place)
     inner = call.enter_context(calling(call.device, place))
     iterative = c.RITZ_SOLVE_CG if definite else c.RITZ_SOLVE_GMRES
-    options = _options(iterative if is_operator(a) else c.RITZ_SOLVE_DIRECT, 1e-14, 0, None)
+    options = _options(iterative if is_operator(a) else c.RITZ_SOLVE_DIRECT, 1e-13, 0, None)
     options.nonsymmetric = not definite
+    options.progress = inner.guarded(c.ritz_solve_callback, lambda _progress: None)
     solver = ctypes.c_void_p()
     inner.check(c.ritz_solver_create(inner.context, matrix(inner, a), options, solver))
     inner.callback(c.ritz_solver_free, solver)

@@ -157,7 +157,7 @@ def eigsh(
         return found.finish(call, "float32" if is_single(A) else "float64", return_eigenvectors)
 
 
-def _subset(pencil: Pencil, by_index: Sequence[int] | None, by_value: Sequence[float] | None) -> Pairs:
+def _subset(pencil: Pencil, a: Array, by_index: Sequence[int] | None, by_value: Sequence[float] | None) -> Pairs:
     n = pencil.order
     low, high = (0, n - 1) if by_index is None else map(operator.index, by_index)
     if by_index is not None and not 0 <= low <= high < n:
@@ -168,6 +168,7 @@ def _subset(pencil: Pencil, by_index: Sequence[int] | None, by_value: Sequence[f
         which, first, count = c.RITZ_ALL, 0, n
     else:
         which, first, count = (c.RITZ_SMALLEST, 0, high + 1) if high + 1 <= n - low else (c.RITZ_LARGEST, low, n - low)
+    pencil.a = matrix(pencil.call, a, products_only=which == c.RITZ_ALL and pencil.mass is None) if n else None
     found = pencil.solve(which, count)
     if pencil.call.stopped_short:
         return found
@@ -225,8 +226,8 @@ def eigh(
         with calling(device, place) as call:
             options = options_for(n, 0)
             options.values_only = eigvals_only
-            handles = (matrix(call, a), matrix(call, b)) if n else (None, None)
-            found = _subset(Pencil(call, place, n, *handles, options), subset_by_index, subset_by_value)
+            pencil = Pencil(call, place, n, None, matrix(call, b) if n else None, options)
+            found = _subset(pencil, a, subset_by_index, subset_by_value)
             if b is not None and type == 3 and not eigvals_only:
                 found.vectors = b @ found.vectors
             return found.finish(call, dtype, not eigvals_only)

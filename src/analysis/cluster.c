@@ -10,7 +10,13 @@
 #include "base/sort.h"
 #include "eigen/eigen.h"
 
-enum { ALWAYS_FACTORIZABLE = 2000, SMALL_WORLD_SHARE = 5, SMALL_WORLD_PATIENCE = 2000, MOST_NOTES = 1 };
+enum {
+    ALWAYS_FACTORIZABLE = 2000,
+    SMALL_WORLD_SHARE = 5,
+    FILTERED_SHARE = 10,
+    SMALL_WORLD_PATIENCE = 2000,
+    MOST_NOTES = 1
+};
 
 typedef struct {
     ritz_cluster_result visible;
@@ -109,8 +115,8 @@ static ritz_status solve_piece(clustering *c, piece *p, int64_t count)
                                       .progress = o->progress,
                                       .progress_user = o->progress_user};
     ritz_eig_options first = request;
-    if (is_small_world(p->component)) {
-        first.method = RITZ_METHOD_LANCZOS;
+    if (is_small_world(p->component) && FILTERED_SHARE * count < p->component->size) {
+        first.method = RITZ_METHOD_CHEBYSHEV;
         first.max_iterations = least(o->max_iterations, SMALL_WORLD_PATIENCE);
     }
     ritz_status status = eigen_solve(c->backend, laplacian, NULL, &first, &p->pairs);

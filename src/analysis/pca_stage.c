@@ -166,7 +166,11 @@ static ritz_status solve_by_lanczos(stage *g, double tolerance, block wanted, in
                          .apply = apply_for_solver,
                          .user = g,
                          .callback_memory = backend_is_host(b) ? RITZ_HOST_MEMORY : RITZ_DEVICE_MEMORY};
-    const ritz_eig_options request = {.count = wanted.width,
+    const block room = block_create(&temporary, wanted.space, wanted.width);
+    TRY(temporary.status);
+    const ritz_eig_options request = {.vectors_out = room.data,
+                                      .vectors_memory = gram.callback_memory,
+                                      .count = wanted.width,
                                       .which = RITZ_LARGEST,
                                       .tolerance = tolerance,
                                       .max_iterations = most(1, o->max_iterations - search->iterations),
@@ -182,13 +186,11 @@ static ritz_status solve_by_lanczos(stage *g, double tolerance, block wanted, in
     search->iterations += r->iterations;
     /* Pairs that are not known to be the leading ones would be reported under the wrong ranks. */
     *count = status == RITZ_OK || r->count < wanted.width ? (int)r->count : 0;
-    const block ascending = block_create(&temporary, wanted.space, *count);
     int32_t *order = NEW(&temporary, int32_t, *count);
     TRY(temporary.status);
     for (int c = 0; c < *count; c++)
         order[c] = *count - 1 - c;
-    TRY(block_upload(r->vectors, ascending));
-    return block_gather(ascending, order, block_columns(wanted, 0, *count));
+    return block_gather(block_reshape(room, *count), order, block_columns(wanted, 0, *count));
 }
 
 /* The product costs as much as m / 4 vectors of Lanczos, and runs several times as fast. */
