@@ -303,6 +303,31 @@ static void refreshes_to_what_a_new_set_up_gives(void **state)
     }
 }
 
+/* Diffusion in a square, in tiles of 4 × 4 cells that conduct either 1 or a million. */
+static matrix *tiled(int side)
+{
+    triplets t;
+    matrix *a = NULL;
+    const double *tiles = draw_array(side * side);
+    OK(triplets_create(&test_memory, side * side, side * side, 9 * side * side, &t));
+    for (int i = 0; i < side * side; i++) {
+        triplets_add(&t, i, i, i < side);
+        const int before[] = {i % side > 0 ? i - 1 : -1, i - side};
+        for (int k = 0; k < 2; k++) {
+            const int j = before[k];
+            if (j < 0)
+                continue;
+            const bool both = tiles[i / side / 4 * side + i % side / 4] > 0 &&
+                              tiles[j / side / 4 * side + j % side / 4] > 0;
+            triplets_add(&t, i, i, both ? 1e6 : 1);
+            triplets_add(&t, j, j, both ? 1e6 : 1);
+            triplets_add(&t, i, j, both ? -1e6 : -1);
+        }
+    }
+    OK(assemble(&test_memory, &t, MIRROR_SYMMETRIC, &a));
+    return a;
+}
+
 static void check_scalar_problems(precond_options options)
 {
     expect_iterations(set_up(model("poisson:12"), options), 11);
@@ -314,6 +339,7 @@ static void check_scalar_problems(precond_options options)
     expect_iterations(set_up(laplacian(grid, 1000, 1e-3), options), 20);
     expect_iterations(set_up(laplacian(grid, 1e-3, 1e-3), options), 20);
     expect_iterations(set_up(laplacian(model("rmat:11"), 1, 0), options), 20);
+    expect_iterations(set_up(tiled(96), options), 20);
     matrix *penalized = model("poisson:16");
     for (int64_t i = 0; i < penalized->rows; i += 97)
         for (int64_t p = penalized->offsets[i]; p < penalized->offsets[i + 1]; p++)

@@ -25,7 +25,7 @@ typedef struct {
     X(place_rows) X(triangle_pattern) X(triangle_values) X(colour_round) \
     X(invert_diagonal) X(invert_block) X(survey_diagonal) \
     X(eliminate_row) X(mirror_factor) \
-    X(find_strongest) X(count_strong) X(list_strong) X(spread_claims) X(settle_claims) X(mark_roots) \
+    X(count_strong) X(list_strong) X(spread_claims) X(settle_claims) X(mark_roots) \
     X(join_root) X(join_neighbours) \
     X(find_scale) X(scale_matrix) X(bound_spectrum) X(square_entries) X(rigid_modes) X(tentative_pattern) \
     X(orthonormalize_aggregate) X(fill_smoother) X(find_magnitude) X(enter_cycle) X(leave_cycle)

@@ -21,20 +21,18 @@ static ritz_status couple_nodes(scope *s, backend *b, const level *l, csr_view *
 static ritz_status find_strong(scope *s, backend *b, const level *l, uint32_t *claims, csr_view *graph)
 {
     LOCAL_SCOPE(temporary);
-    find_strongest_arguments strong = {
-        .a = l->a, .share = scalar_share, .floor = scalar_floor, .claims = claims};
+    count_strong_arguments strong = {
+        .a = l->a, .mode = l->modes.data, .share = scalar_share, .floor = scalar_floor, .claims = claims};
     if (l->block > 1) {
+        strong.mode = NULL;
         strong.share = block_share;
         strong.floor = block_floor;
         TRY(couple_nodes(&temporary, b, l, &strong.a));
     }
     const int64_t nodes = strong.a.rows;
-    strong.strongest = NEW_ON(b, &temporary, float, nodes);
     strong.lengths = NEW_ON(b, s, int64_t, nodes + 1);
-    TRY(temporary.status);
     TRY(s->status);
     *graph = (csr_view){.rows = nodes, .columns = nodes, .offsets = strong.lengths};
-    TRY(KERNEL_OF(b, algebra, find_strongest, nodes, &strong));
     TRY(KERNEL_OF(b, algebra, count_strong, nodes, &strong));
     TRY(KERNEL_OF(b, algebra, lengths_to_offsets, nodes, strong.lengths, &graph->entries));
     graph->indices = NEW_ON(b, s, int32_t, graph->entries);
@@ -74,7 +72,7 @@ static ritz_status choose_roots_in_order(const csr_view *graph, uint32_t *claims
             is_free = !near_root[graph->indices[p]];
         claims[i] = is_free ? CLAIM_ROOT : CLAIM_NONE;
         for (int64_t p = graph->offsets[i]; is_free && p < graph->offsets[i + 1]; p++)
-            near_root[graph->indices[p]] = true;
+            near_root[graph->indices[p]] = find_entry(graph, graph->indices[p], i) >= 0;
     }
     return RITZ_OK;
 }

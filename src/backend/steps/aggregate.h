@@ -10,47 +10,50 @@
 
 enum { MOST_VOTERS = 24 };
 
-/* A coupling is strong if it passes the floor, and a share of the strongest at one of its ends. */
+/* A node depends strongly on the neighbours whose couplings pass the floor, and a share of its strongest.
+ * That need not be mutual: a node of soft material follows the stiff ones beside it, and cannot tie them to
+ * each other. `mode`, unless null, weighs the columns, and so undoes their scaling. */
 typedef struct {
     csr_view a;
+    const double *mode;
     double share, floor;
-    float *strongest;
     int64_t *lengths;
     csr_view graph; /* the strong couplings and the diagonal */
     uint32_t *claims;
-} find_strongest_arguments, count_strong_arguments, list_strong_arguments;
+} count_strong_arguments, list_strong_arguments;
 
-STEP void find_strongest_step(const find_strongest_arguments *s, int64_t i)
-{
-    double strongest = 0;
-    EACH_ENTRY (p, s->a, i)
-        strongest = greater(strongest, s->a.indices[p] == i ? 0 : fabs(s->a.values[p]));
-    s->strongest[i] = (float)(strongest < 1 ? strongest : 1);
-}
-
-STEP bool is_strong(const count_strong_arguments *s, int64_t i, int64_t p)
+STEP double strength(const count_strong_arguments *s, int64_t i, int64_t p)
 {
     const int32_t j = s->a.indices[p];
     const double size = fabs(s->a.values[p]);
-    const float weaker = s->strongest[i] < s->strongest[j] ? s->strongest[i] : s->strongest[j];
-    return (j != i) & (size >= greater(s->floor, s->share * weaker));
+    return j == i || size < s->floor ? -1 : s->mode ? size * s->mode[j] : size;
+}
+
+STEP double least_strength(const count_strong_arguments *s, int64_t i)
+{
+    double strongest = 0;
+    EACH_ENTRY (p, s->a, i)
+        strongest = greater(strongest, strength(s, i, p));
+    return s->share * strongest;
 }
 
 STEP void count_strong_step(const count_strong_arguments *s, int64_t i)
 {
+    const double limit = least_strength(s, i);
     int64_t length = 1;
     EACH_ENTRY (p, s->a, i)
-        length += is_strong(s, i, p);
+        length += strength(s, i, p) >= limit;
     s->lengths[i] = length;
 }
 
 STEP void list_strong_step(const list_strong_arguments *s, int64_t i)
 {
+    const double limit = least_strength(s, i);
     int32_t *row = (int32_t *)s->graph.indices + s->graph.offsets[i];
     int64_t length = 0, below = 0;
     EACH_ENTRY (p, s->a, i) {
         const int32_t j = s->a.indices[p];
-        if (is_strong(s, i, p)) {
+        if (strength(s, i, p) >= limit) {
             row[length++ + (j > i)] = j;
             below += j < i;
         }
