@@ -76,7 +76,8 @@ static void draw_values(matrix *a)
 
 static void transposes(void **state)
 {
-    static const int64_t shapes[][3] = {{1, 1, 1}, {5, 9, 0}, {33, 257, 4}, {700, 31, 9}, {9001, 5003, 12}};
+    static const int64_t shapes[][3] = {{0, 0, 0}, {0, 3, 1},    {3, 0, 1},    {1, 1, 1},
+                                        {5, 9, 0}, {33, 257, 4}, {700, 31, 9}, {9001, 5003, 12}};
     for (int k = 0; k < LENGTH(shapes); k++) {
         const matrix *a = random_sparse(shapes[k][0], shapes[k][1], shapes[k][2]);
         triplets t;
@@ -122,8 +123,9 @@ static void multiplies(void **state)
 {
     /* Rows, inner size, columns, and the mean lengths of the rows. The last is wider than a GPU's bitmap. */
     static const int64_t shapes[][5] = {
-        {1, 1, 1, 1, 1},        {9, 7, 5, 0, 2},         {9, 7, 5, 2, 0},         {131, 77, 300, 2, 3},
-        {2050, 999, 120, 8, 4}, {300, 500, 900, 12, 14}, {70, 400, 5000, 30, 40}, {40, 11, 700001, 4, 900}};
+        {0, 2, 2, 1, 1},         {2, 0, 2, 1, 1},         {2, 2, 0, 1, 1},         {1, 1, 1, 1, 1},
+        {9, 7, 5, 0, 2},         {9, 7, 5, 2, 0},         {131, 77, 300, 2, 3},    {2050, 999, 120, 8, 4},
+        {300, 500, 900, 12, 14}, {70, 400, 5000, 30, 40}, {40, 11, 700001, 4, 900}};
     for (int k = 0; k < LENGTH(shapes); k++) {
         const int64_t *s = shapes[k];
         check_product(random_sparse(s[0], s[1], s[3]), random_sparse(s[1], s[2], s[4]));
@@ -208,6 +210,7 @@ static int64_t check_triangles(const matrix *pattern)
 
 static void solves_triangles(void **state)
 {
+    assert_int_equal(check_triangles(random_sparse(0, 0, 0)), 0);
     assert_int_equal(check_triangles(random_sparse(1, 1, 0)), 1);
     assert_int_equal(check_triangles(model("poisson:5")), 13);
     assert_int_equal(check_triangles(model("poisson:13")), 37);
