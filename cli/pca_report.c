@@ -139,7 +139,7 @@ static void print_left_out(const char *what, int64_t count, const char *const *n
     for (int64_t i = 0; i < count && i < MOST_LISTED; i++)
         if (names)
             printf("%s %s", i > 0 ? "," : "", names[i]);
-        else
+        else if (numbers)
             printf("%s %" PRId64, i > 0 ? "," : "", numbers[i]);
     puts(count > MOST_LISTED ? ", and more, which --json lists" : "");
 }

@@ -134,10 +134,9 @@ def modes(
         raise InputError("M is missing, and only a model brings its own")
     if k is not None and (k < 1 or band is not None):
         raise InputError("k must be positive, and cannot go with band")
-    if dofs is None and (dofs := getattr(K, "labels", None)) is not None:
-        mass_labels = getattr(M, "labels", None)
-        if mass_labels is not None and not np.array_equal(dofs, mass_labels):
-            raise InputError("K and M list different unknowns; give their files, so that they are matched by label")
+    labels, mass_labels = getattr(K, "labels", None), getattr(M, "labels", None)
+    if labels is not None and mass_labels is not None and not np.array_equal(labels, mass_labels):
+        raise InputError("K and M list different unknowns; give their files, so that they are matched by label")
     with calling(device, place) as call:
         M = K if M is None else M
         stiffness = load(call, K, format) if is_file_name(K) else matrix(call, K)
@@ -147,7 +146,7 @@ def modes(
         options.solver.count, options.solver.mirror = k or 0, mirror
         if band is not None:
             options.solver.which, (options.solver.low, options.solver.high) = c.RITZ_INTERVAL, band
-        _name_unknowns(call, options, c.ritz_matrix_rows(stiffness), dofs, fix)
+        _name_unknowns(call, options, c.ritz_matrix_rows(stiffness), labels if dofs is None else dofs, fix)
         call.solve(c.ritz_modes, call.context, stiffness, mass, options, owned.pointer)
         result = _report(owned, place.give, time.perf_counter() - start)
         call.finish(result, result.eigenvalues, result.vectors)
