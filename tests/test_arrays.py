@@ -49,7 +49,7 @@ def no_host_copy(monkeypatch):
 
 
 A = sp.diags([-1, np.linspace(2, 40, 500), -1], [-1, 0, 1], shape=(500, 500), format="csr")
-GENERAL = (A + sp.diags([1.3], [1], shape=A.shape)).tocsr()
+GENERAL = sp.diags([-1, np.arange(500.0), 0.9], [-1, 0, 1], shape=(500, 500), format="csr")
 VALUES, B = np.linalg.eigvalsh(A.toarray()), np.cos(np.arange(500))
 forms = pytest.mark.parametrize("form", [sp.csr_matrix, sp.csr_matrix.toarray], ids=["sparse", "dense"])
 
@@ -71,7 +71,7 @@ def test_eigsh_with_a_factorization(xp, form):
 
 
 @forms
-@pytest.mark.parametrize("arguments", [{}, {"sigma": 9.0}, {"sigma": 9 + 1j}, {"M": 2 * sp.identity(500)}], ids=str)
+@pytest.mark.parametrize("arguments", [{}, {"sigma": 9.3}, {"sigma": 9.3 + 1j}, {"M": 2 * sp.identity(500)}])
 def test_eigs(xp, form, arguments):
     values, vectors = map(xp.take, ritz.eigs(xp.give(form(GENERAL)), 3, **arguments))
     assert_allclose(GENERAL @ vectors, vectors * values * (2 if "M" in arguments else 1), atol=1e-7)
@@ -111,7 +111,7 @@ def test_pca_without_a_host_copy(xp, mean, no_host_copy):
 
 
 def test_cluster_and_sparse_pca(xp):
-    graph = (sp.block_diag([np.ones((6, 6)), np.ones((4, 4))]) + sp.eye(10, k=1)).tocsr()
+    graph = sp.csr_matrix(np.equal.outer(np.arange(10) < 6, np.arange(10) < 6) + np.eye(10, k=1))
     assert list(xp.take(ritz.cluster(xp.give(graph), 2).labels)) == [0] * 6 + [1] * 4
     assert_allclose(xp.take(ritz.pca(xp.give(graph), 2).variances), ritz.pca(graph, 2, device="cpu").variances)
 

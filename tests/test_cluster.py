@@ -36,7 +36,7 @@ def laplacian(weights):
 
 
 def cliques(*sizes):
-    return sp.block_diag([np.ones((size, size)) for size in sizes], format="lil")
+    return sp.block_diag([sp.coo_matrix(np.ones((size, size))) for size in sizes], format="lil")
 
 
 def test_planted_groups_with_their_report():

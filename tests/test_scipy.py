@@ -219,6 +219,13 @@ def test_eigs(arguments, as_operator):
     assert_allclose(np.linalg.norm(vectors, axis=0), 1)
 
 
+def test_eigs_refuses_the_mixtures_that_a_complex_shift_can_give():
+    """The real part of 1 / (w - i) is the same at 2 and at 1/2."""
+    with pytest.raises(ritz.NoConvergence, match="other OPpart") as caught:
+        ritz.eigs(sp.diags(np.r_[1, 2, 0.5, 9:50]), 3, sigma=1j, device=DEVICE)
+    assert_allclose(caught.value.eigenvalues, [1])
+
+
 def test_large_operators_are_inverted_by_iteration():
     n = 2100
     a, mass = sp.diags(np.r_[np.linspace(1, 2, n - 2), 20, 30]), sp.diags(np.linspace(3, 2, n))

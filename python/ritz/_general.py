@@ -83,14 +83,22 @@ def _shift_inverted(call: Call, A: Array, M: Array, sigma: complex, OPinv: Array
     return Operator((n, n), place, apply)
 
 
-def _rayleigh_quotients(A: Array, M: Array, found: Pairs) -> npt.NDArray[Any]:
+def _recover_values(call: Call, A: Array, M: Array, found: Pairs, shift: complex, tolerance: float) -> Pairs:
+    """One part of a complex inverse maps two values to one, so its vectors may be mixtures. Those are dropped."""
     place, x = found.place, found.vectors
 
-    def form(a: Array) -> npt.NDArray[Any]:
-        y = x if a is None else product(a, x.real, place) + 1j * product(a, x.imag, place)
-        return np.asarray(place.to_host((x.conj() * y).sum(0)))
+    def times(a: Array) -> Array:
+        return x if a is None else product(a, x.real, place) + 1j * product(a, x.imag, place)
 
-    return np.asarray(form(A) / form(M))
+    def lengths(y: Array) -> Any:
+        return place.to_host((abs(y) ** 2).sum(0) ** 0.5)
+
+    ax, mx = times(A), times(M)
+    values = (x.conj() * ax).sum(0) / (x.conj() * mx).sum(0)
+    passed = lengths(ax - mx * values) <= max(1e-8, 100 * tolerance) * (lengths(ax) + abs(shift) * lengths(mx))
+    if not passed.all():
+        call.fall_short(f"{passed.sum()} of {len(passed)} pairs have converged; try the other OPpart, or move sigma")
+    return Pairs(place.to_host(values), x, place).take(np.flatnonzero(passed))
 
 
 def _search(call: Call, op: Array, which: str, k: int, options: Any) -> Pairs:
@@ -158,7 +166,10 @@ def eigs(
             found = _search(call, A, which if shift is None else "SM", k, options)
         else:
             found = _search(call, _shift_inverted(call, A, M, shift, OPinv, OPpart == "i"), which, k, options)
-            found.values = _rayleigh_quotients(A, M, found) if shift.imag else shift + 1 / found.values
+            if shift.imag:
+                found = _recover_values(call, A, M, found, shift, options.tolerance)
+            else:
+                found.values = shift + 1 / found.values
         if not return_eigenvectors:
             found = found.take(np.arange(len(found.values))[::-1].copy())
         return found.finish(call, "complex64" if is_single(A) else "complex128", return_eigenvectors)

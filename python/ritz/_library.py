@@ -145,6 +145,10 @@ class Call(contextlib.ExitStack):
         if self._status not in (c.RITZ_OK, c.RITZ_NOT_CONVERGED, c.RITZ_INTERRUPTED):
             raise self._raised or _EXCEPTIONS.get(self._status, _errors.Error)(self._message)
 
+    def fall_short(self, message: str) -> None:
+        if self._status == c.RITZ_OK:
+            self._status, self._message = c.RITZ_NOT_CONVERGED, message
+
     @property
     def stopped_short(self) -> bool:
         return self._status != c.RITZ_OK or self._raised is not None

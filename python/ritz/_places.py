@@ -101,8 +101,8 @@ class CuPy(_Exporter):
 
     def __init__(self, a: Array) -> None:
         self.xp = importlib.import_module("cupy")
-        stored = a if hasattr(a, "device") else getattr(a, "data", None)
-        self.gpu = getattr(stored, "device", self.xp.cuda.Device()).id
+        # An operator has no device of its own.
+        self.gpu = (a.data.device if hasattr(a, "data") else self.xp.cuda.Device()).id
 
     def entered(self) -> Any:
         return self.xp.cuda.Device(self.gpu)
