@@ -53,7 +53,8 @@ static char *respell(span s, char *text)
         take_prefix(&s, "+");
     while (s.at < s.end) {
         const bool is_space = take_prefix(&s, " ") || take_prefix(&s, no_break_space) ||
-                              take_prefix(&s, "\xe2\x80\xaf") || take_prefix(&s, "\xe2\x80\x99");
+                              take_prefix(&s, "\xa0") || take_prefix(&s, "\xe2\x80\xaf") ||
+                              take_prefix(&s, "\xe2\x80\x99");
         *end++ = (char)(is_space ? '\'' : *s.at++);
     }
     *end = '\0';

@@ -129,7 +129,7 @@ static ritz_status read_values(scope *s, source *in, const char *selection, tabl
     int64_t titles = -1;
     TRY(sheet_open(s, in, &r->sheet));
     const record *all_records = r->sheet.records;
-    TRY(sheet_find_titles(&r->sheet, sheet_title_rule(in), false, &titles));
+    TRY(sheet_find_titles(&r->sheet, sheet_title_rule(in), &titles));
     TRY(sheet_settle(&r->sheet, sheet_title_rule(in), titles));
     TRY(check_not_one_column(&r->sheet, all_records));
     TRY(name_columns(r));

@@ -22,6 +22,7 @@ typedef struct {
     span *cells;
     bool by_numbers; /* so far every id is a whole number */
     numbering vertices;
+    int32_t *small_ids; /* 1 + the number of each id under twice the rows, which spares most of the hashing */
     entry_list edges;
     int64_t unweighted;
 } edge_reader;
@@ -80,11 +81,17 @@ static ritz_status choose_ends(edge_reader *r)
     r->ends[1] = find_cell(r->cells, t->width, target_titles);
     if (r->ends[0] >= 0 && r->ends[1] >= 0)
         return RITZ_OK;
+    const sheet_column *columns = t->columns;
+    if (r->weight < 0 && t->width == 3 && columns[0].fractions > 0 &&
+        columns[1].fractions + columns[2].fractions == 0)
+        r->weight = 0;
     int found = 0;
     const bool has_row_names = t->title_count > 2 && span_is_blank(r->cells[0]);
     for (int64_t j = has_row_names; j < t->width && found < 2; j++)
         if ((is_filled(t, j) || t->width == 2) && j != r->weight)
             r->ends[found++] = j;
+    if (r->weight == 0 && t->title_count == 0)
+        TRY(SHEET_NOTE(t, "The first column holds fractions, so it was taken as the weights."));
     if (found < 2)
         return FAIL_AT(t->records[0].line, "an edge needs two vertices, and this row has '%s'",
                        QUOTED(t->records[0].text));
@@ -98,7 +105,7 @@ static ritz_status choose_columns(edge_reader *r)
     const sheet *t = &r->sheet;
     for (int64_t j = 0; j < t->width; j++)
         r->cells[j] = t->columns[j].title;
-    r->weight = t->width > 2 ? find_cell(r->cells, t->width, weight_titles) : -1;
+    r->weight = find_cell(r->cells, t->width, t->width > 2 ? weight_titles : "weight");
     TRY(choose_ends(r));
     const int64_t next = most(r->ends[0], r->ends[1]) + 1;
     if (next < t->width && t->columns[next].texts > 0 && *t->columns[next].first_text.text.at == '{')
@@ -163,6 +170,16 @@ static ritz_status parse_weight(edge_reader *r, const record *row, double *weigh
     return *weight >= 0 ? RITZ_OK : FAIL_AT(row->line, "the weight %s is negative", QUOTED(text));
 }
 
+static ritz_status number_id(edge_reader *r, int64_t id, int32_t *number)
+{
+    int32_t unknown = 0, *known = id >= 0 && id < 2 * r->sheet.count ? &r->small_ids[id] : &unknown;
+    *number = *known - 1;
+    if (*known == 0)
+        TRY(numbering_find_label(&r->vertices, (ritz_label){id, 0}, number));
+    *known = *number + 1;
+    return RITZ_OK;
+}
+
 /* It stops at the first name, if it took the ids for numbers. */
 static ritz_status read_edges(edge_reader *r)
 {
@@ -178,15 +195,15 @@ static ritz_status read_edges(edge_reader *r)
         int32_t ends[2];
         for (int end = 0; end < 2; end++) {
             const span name = r->cells[r->ends[end]];
-            ritz_label id = {0};
+            int64_t id = 0;
             if (name.at == name.end)
                 return FAIL_AT(row->line, "an edge needs two vertices, and this row has '%s'",
                                QUOTED(span_trimmed(row->text)));
-            if (r->by_numbers && !parse_id(name, &id.node)) {
+            if (r->by_numbers && !parse_id(name, &id)) {
                 r->by_numbers = false;
                 return RITZ_OK;
             }
-            TRY(r->by_numbers ? numbering_find_label(&r->vertices, id, &ends[end])
+            TRY(r->by_numbers ? number_id(r, id, &ends[end])
                               : numbering_find(&r->vertices, name, &ends[end]));
         }
         double weight = 1;
@@ -205,8 +222,14 @@ static ritz_status join(scope *s, const entry_list *edges, matrix **result)
     matrix *a = *result;
     if (matrix_entries(a) == 2 * t.count)
         return RITZ_OK;
-    memset(a->values, 0, (size_t)matrix_entries(a) * sizeof *a->values);
+    double lightest = INFINITY;
+    for (int64_t p = 0; p < t.count; p++)
+        lightest = fmin(lightest, t.value[p]);
+    for (int64_t p = 0; p < matrix_entries(a); p++)
+        a->values[p] = lightest;
     for (int64_t p = 0; p < t.count; p++) {
+        if (t.value[p] == lightest)
+            continue;
         const int64_t upper = matrix_position(a, t.row[p], t.column[p]),
                       lower = matrix_position(a, t.column[p], t.row[p]);
         a->values[upper] = a->values[lower] = larger(a->values[upper], t.value[p]);
@@ -238,6 +261,7 @@ static ritz_status add_notes(const edge_reader *r, const matrix *a)
         TRY(SHEET_NOTE(
             t, "Line %" PRId64 " was taken as an edge; if it holds titles, use --input-format csv-header.",
             t->records[0].line));
+    TRY(r->by_numbers ? RITZ_OK : graph_note_similar_names(t, &r->vertices));
     return r->unweighted == 0
                ? RITZ_OK
                : SHEET_NOTE(t, "Edges that have no weight were given 1: %" PRId64 ".", r->unweighted);
@@ -251,11 +275,13 @@ ritz_status edges_read_graph(scope *s, source *in, ritz_graph *graph)
     if (strcmp(in->format, "edges") != 0 && graph_is_adjacency_table(t))
         return graph_read_adjacency_table(s, in, graph);
     r.cells = NEW(in->memory, span, t->width);
+    r.small_ids = NEW_ZEROS(in->memory, int32_t, 2 * t->count);
     TRY(in->memory->status);
+    t->is_edge_list = true;
     const title_rule rule = sheet_title_rule(in);
     int64_t titles = -1;
     const int64_t known = rule == TITLES_FOUND_OUT ? find_known_titles(&r) : -1;
-    TRY(sheet_find_titles(t, rule, true, &titles));
+    TRY(sheet_find_titles(t, rule, &titles));
     TRY(sheet_settle(t, rule, known >= 0 ? known : titles));
     TRY(choose_columns(&r));
     TRY(read_edges(&r));

@@ -31,6 +31,45 @@ ritz_status graph_from_matrix(scope *s, const matrix *a, ritz_graph *graph)
     return graph_number_vertices(s, a->rows, NULL, graph);
 }
 
+/* Without case, a final point, full-width forms, and accented letters, whether the accent stands apart or
+ * not. */
+static ritz_status fold(span name, list *folded)
+{
+    folded->count = 0;
+    name.end -= name.at < name.end && name.end[-1] == '.';
+    for (const unsigned char *b = (const unsigned char *)name.at, *end = (const unsigned char *)name.end;
+         b < end; b++) {
+        unsigned char letter = *b;
+        if (*b == 0xef && end - b > 2 && (b[1] == 0xbc || b[1] == 0xbd)) {
+            letter = (unsigned char)(' ' + 64 * (b[1] - 0xbc) + (b[2] & 0x3f));
+            b += 2;
+        } else if (((*b >= 0xc3 && *b <= 0xc5) || *b == 0xcc) && end - b > 1) {
+            folded->count -= *b++ == 0xcc && folded->count > 0;
+            letter = '?';
+        }
+        TRY(list_append(folded,
+                        &(unsigned char){letter >= 'A' && letter <= 'Z' ? letter + ('a' - 'A') : letter}, 1));
+    }
+    return RITZ_OK;
+}
+
+ritz_status graph_note_similar_names(const sheet *t, const numbering *names)
+{
+    LOCAL_SCOPE(temporary);
+    numbering seen;
+    list *folded = NEW_LIST(&temporary, char);
+    TRY(numbering_create(&temporary, &seen));
+    for (int32_t i = 0, first = 0; i < numbering_count(names); i++) {
+        TRY(fold(numbering_key(names, i), folded));
+        TRY(numbering_find(&seen, (span){folded->items, ITEMS(folded, char) + folded->count}, &first));
+        if (first < i)
+            return SHEET_NOTE(
+                t, "Names that are spelled almost alike, such as '%s' and '%s', are different vertices.",
+                QUOTED(numbering_key(names, first)), QUOTED(numbering_key(names, i)));
+    }
+    return RITZ_OK;
+}
+
 bool graph_is_adjacency_table(const sheet *t)
 {
     if (t->usual_width < SMALLEST_TABLE || t->count < t->usual_width - 1 || t->count > t->usual_width + 1)

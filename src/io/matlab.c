@@ -23,7 +23,7 @@ bool matlab_recognizes(const source *in)
 #include "io/catalogue.h"
 #include "io/entries.h"
 
-enum { VERSION_5 = 0x100, TAG_BYTES = 8, DEEPEST_FIELD = 8, NAME_BYTES = 640 };
+enum { VERSION_5 = 0x100, TAG_BYTES = 8, SUPERBLOCK = 512, DEEPEST_FIELD = 8, NAME_BYTES = 640 };
 
 /* HDF5, which reads version 7.3, serves one thread at a time. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -42,15 +42,31 @@ static bool inflates(const char *bytes, uint32_t count)
     return status == Z_STREAM_END;
 }
 
+/* Version 7.3 is HDF5, which would print its own complaints. Its superblock holds the file's length. */
+static ritz_status check_hdf5(const source *in)
+{
+    if (!in->plain_path)
+        return FAIL(RITZ_BAD_INPUT,
+                    "a MATLAB file of version 7.3 cannot be read from gzip or a pipe; unpack it");
+    const char *superblock = in->at + least(SUPERBLOCK, in->end - in->at);
+    if (in->end - superblock < 64 || memcmp(superblock, "\x89HDF", 4) != 0)
+        return FAIL(RITZ_BAD_INPUT, "the file is truncated or corrupt");
+    const int place = superblock[8] == 0 ? 40 : superblock[8] == 1 ? 44 : 28;
+    const bool is_short =
+        binary_decode((binary_type){'<', 'u', 8}, superblock + place) > (double)in->likely_bytes;
+    return is_short ? FAIL(RITZ_BAD_INPUT, "the file is truncated") : RITZ_OK;
+}
+
 /* matio returns what it could read of a short file, and stops before the checksum of compressed data. */
-static ritz_status check_whole(const source *in)
+static ritz_status check_whole(source *in)
 {
     if (!matlab_recognizes(in))
-        return RITZ_OK;
+        return source_load(in);
     const char order = in->at[HEADER_BYTES - 2] == 'I' ? '<' : '>';
     const binary_type word = {order, 'u', 4};
     if (binary_decode((binary_type){order, 'u', 2}, in->at + HEADER_BYTES - 4) != VERSION_5)
-        return RITZ_OK;
+        return check_hdf5(in);
+    TRY(source_load(in));
     for (const char *at = in->at + HEADER_BYTES; in->end - at >= TAG_BYTES;) {
         const uint32_t bytes = (uint32_t)binary_decode(word, at + 4);
         if (bytes > in->end - at - TAG_BYTES)
@@ -81,7 +97,7 @@ static void free_variable(void *owner, void *variable)
 }
 
 /* matio wants a path, and the bytes may come from gzip or a pipe. */
-static ritz_status open_copy(scope *s, const source *in, mat_t **file)
+static ritz_status copy_to_memory(scope *s, const source *in, const char **path)
 {
     const int descriptor = memfd_create("ritz", MFD_CLOEXEC);
     FILE *copy = descriptor >= 0 ? fdopen(descriptor, "wb") : NULL;
@@ -91,8 +107,15 @@ static ritz_status open_copy(scope *s, const source *in, mat_t **file)
         TRY(scope_adopt(s, close_copy, NULL, copy));
     if (!copy || fwrite(in->at, (size_t)(in->end - in->at), 1, copy) != 1 || fflush(copy) != 0)
         return FAIL(RITZ_NO_MEMORY, "cannot copy it to memory: %m");
-    char path[32];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
+    *path = scope_format(s, "/proc/self/fd/%d", descriptor);
+    return s->status;
+}
+
+static ritz_status open_file(scope *s, const source *in, mat_t **file)
+{
+    const char *path = in->plain_path;
+    if (!path)
+        TRY(copy_to_memory(s, in, &path));
     *file = Mat_Open(path, MAT_ACC_RDONLY);
     if (!*file)
         return FAIL(RITZ_BAD_INPUT, "this is not a MATLAB file that matio can open; save it with -v7");
@@ -189,7 +212,7 @@ static ritz_status read_locked(scope *s, const source *in, matrix **a)
     mat_t *file = NULL;
     matvar_t *v = NULL;
     entry_list e;
-    TRY(open_copy(&temporary, in, &file));
+    TRY(open_file(&temporary, in, &file));
     TRY(find(&temporary, file, in->member, &v));
     if (v->isComplex)
         return refuse_complex();
@@ -201,7 +224,6 @@ static ritz_status read_locked(scope *s, const source *in, matrix **a)
 
 ritz_status matlab_read(scope *s, source *in, matrix **a)
 {
-    TRY(source_load(in));
     TRY(check_whole(in));
     pthread_mutex_lock(&lock);
     const ritz_status status = read_locked(s, in, a);

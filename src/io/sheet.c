@@ -5,12 +5,12 @@
 #include "base/arithmetic.h"
 #include "io/format.h"
 
-enum { SAMPLED_RECORDS = 200 };
+enum { SAMPLED_RECORDS = 200, MOST_CELLS_PER_BYTE = 100 };
 
 /* How well a separator fits the first records. */
 typedef struct {
     int64_t records, width, at_width; /* the commonest number of cells, and how many records have it */
-    bool all_numbers;
+    int64_t numbers, others;          /* of the cells */
 } fit;
 
 int64_t sheet_count_cells(span text, char separator)
@@ -63,16 +63,15 @@ static int compare_counts(const void *left, const void *right)
 static fit try_separator(span text, char separator, char newline)
 {
     int64_t counts[SAMPLED_RECORDS];
-    fit f = {.all_numbers = true};
+    fit f = {0};
     while (text.at < text.end && f.records < SAMPLED_RECORDS) {
         span next = cell_take_record(&text, separator, newline);
         if (span_is_blank(next) || starts_like_comment(next))
             continue;
         counts[f.records++] = sheet_count_cells(next, separator);
         /* The first of several records may hold titles. */
-        for (span c;
-             f.all_numbers && (f.records > 1 || span_is_blank(text)) && cell_next(&next, separator, &c);)
-            f.all_numbers = cell_parse(c).kind == CELL_NUMBER;
+        for (span c; (f.records > 1 || span_is_blank(text)) && cell_next(&next, separator, &c);)
+            *(cell_parse(c).kind == CELL_NUMBER ? &f.numbers : &f.others) += 1;
     }
     qsort(counts, (size_t)f.records, sizeof *counts, compare_counts);
     for (int64_t i = 0, run = 0; i < f.records; i++) {
@@ -106,12 +105,11 @@ static char choose_separator(span text, char newline)
         }
     }
     const fit blanks = try_separator(text, ' ', newline);
-    const bool blanks_fit_better =
-        blanks.at_width > best_fit.at_width || (best == ',' && blanks.at_width == best_fit.at_width);
-    const bool is_rare = 2 * best_fit.at_width < best_fit.records && blanks.at_width > best_fit.at_width;
-    return (char)((blanks.all_numbers && blanks_fit_better) || is_rare || ends_with_dictionary(text, newline)
-                      ? ' '
-                      : best);
+    bool blanks_win = best == ',' && blanks.at_width == best_fit.at_width && blanks.others == 0;
+    if (blanks.at_width > best_fit.at_width)
+        blanks_win = blanks.others == 0 || 2 * best_fit.at_width < best_fit.records ||
+                     (best == ',' && blanks.numbers > best_fit.numbers);
+    return (char)(blanks_win || ends_with_dictionary(text, newline) ? ' ' : best);
 }
 
 /* A row of a table may start with # too, as in #N/A or a hashtag. */
@@ -176,6 +174,9 @@ ritz_status sheet_open(scope *result, source *in, sheet *t)
 #pragma omp parallel for reduction(max : width) if (t->count > 1 << 12)
     for (int64_t i = 0; i < t->count; i++)
         width = most(width, sheet_count_cells(t->records[i].text, t->separator));
+    if ((double)width * (double)t->count > MOST_CELLS_PER_BYTE * (double)(text.end - text.at))
+        return FAIL(RITZ_BAD_INPUT, "a row has %" PRId64 " cells, but most have %" PRId64, width,
+                    t->usual_width);
     t->width = width;
     t->columns = NEW_ZEROS(t->memory, sheet_column, t->width);
     return t->memory->status;

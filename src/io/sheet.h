@@ -13,7 +13,7 @@ typedef struct {
 typedef struct {
     span title;      /* empty if it has none */
     int64_t numbers; /* in a sample of the rows; spoiled ones count */
-    int64_t texts;
+    int64_t texts, fractions;
     record first_text; /* that cell alone */
     char mark;         /* its decimal mark; '?' if it has both; with none, ';' if that separates, or 0 */
 } sheet_column;
@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
     scope *memory, *result; /* the notes belong to the second */
     char separator;         /* a blank stands for any run of blanks */
+    bool is_edge_list;      /* whose ids may be names in any row */
     const record *records;  /* neither empty nor comments; in the end, the data alone */
     int64_t count;
     int64_t usual_width, width; /* the cells of most records, and the most cells of any */
@@ -47,9 +48,8 @@ ritz_status sheet_note(const sheet *t, const char *note);
 /* ---- sheet_layout.c ---- */
 
 title_rule sheet_title_rule(const source *in);
-/* The record that holds the columns' titles, or -1. An edge list's ids may be names in any row, so there it
- * takes text above every column of numbers. */
-ritz_status sheet_find_titles(sheet *t, title_rule rule, bool is_edge_list, int64_t *titles);
+/* The record that holds the columns' titles, or -1. */
+ritz_status sheet_find_titles(sheet *t, title_rule rule, int64_t *titles);
 /* Takes the titles, drops what stands above and below the data, and surveys the columns. */
 ritz_status sheet_settle(sheet *t, title_rule rule, int64_t titles);
 

@@ -8,6 +8,7 @@ enum { TOP_RECORDS = 100, SURVEYED_RECORDS = 1000, FIRST_YEAR = 1800, LAST_YEAR 
 typedef struct {
     int64_t columns, numbers, texts;
     int64_t filled;  /* in any column */
+    int64_t beside;  /* filled, in the other columns */
     bool has_digits; /* in those texts, other than the power of a unit such as m2 */
 } tally;
 
@@ -27,6 +28,7 @@ static void survey(const sheet *t, int64_t first, int64_t end, int64_t step)
         for (sheet_column *column = t->columns; cell_next(&rest, t->separator, &text); column++) {
             const cell c = cell_parse(text);
             column->numbers += c.kind >= CELL_SPOILED;
+            column->fractions += c.kind == CELL_NUMBER && c.value != rint(c.value);
             if (c.kind == CELL_TEXT && column->texts++ == 0)
                 column->first_text = (record){text, t->records[i].line};
             if (c.mark)
@@ -54,6 +56,7 @@ static tally count_cells(const sheet *t, int64_t i)
             continue;
         const cell_kind kind = is_numeric(column) ? cell_parse(text).kind : CELL_GAP;
         sum.filled += text.at < text.end;
+        sum.beside += text.at < text.end && !is_numeric(column);
         sum.numbers += kind >= CELL_SPOILED;
         sum.texts += kind == CELL_TEXT;
         for (const char *at = text.at; kind == CELL_TEXT && at < text.end; at++)
@@ -106,17 +109,17 @@ static bool are_numbers_titles(const sheet *t, int64_t i)
             (counts_columns && p.count >= 3 && next.fractions == p.count));
 }
 
-static bool could_be_titles(const sheet *t, int64_t i, tally sum, bool is_edge_list)
+static bool could_be_titles(const sheet *t, int64_t i, tally sum)
 {
     const int64_t cells = sheet_count_cells(t->records[i].text, t->separator);
-    if (sum.texts == 0 || (is_edge_list ? sum.texts < sum.columns : 2 * sum.texts < sum.columns))
+    if (sum.texts == 0 || (t->is_edge_list ? sum.texts < sum.columns : 2 * sum.texts < sum.columns))
         return false;
     if (t->separator == ' ')
         return cells == t->usual_width || (i == 0 && cells == t->usual_width - 1 && cells > 1);
     return sum.filled > 1 || cells == t->usual_width;
 }
 
-ritz_status sheet_find_titles(sheet *t, title_rule rule, bool is_edge_list, int64_t *titles)
+ritz_status sheet_find_titles(sheet *t, title_rule rule, int64_t *titles)
 {
     const int64_t top = least(t->count, TOP_RECORDS);
     *titles = rule == TITLES_FIRST ? 0 : -1;
@@ -126,7 +129,7 @@ ritz_status sheet_find_titles(sheet *t, title_rule rule, bool is_edge_list, int6
     for (int64_t i = 0, most_filled = 0; i < top; i++) {
         const tally sum = count_cells(t, i);
         if (2 * sum.numbers > sum.columns) {
-            if (is_edge_list || (*titles >= 0 && most_filled >= t->usual_width - 1) ||
+            if (t->is_edge_list || (*titles >= 0 && most_filled >= t->usual_width - 1) ||
                 !are_numbers_titles(t, i))
                 break;
             *titles = i;
@@ -135,8 +138,7 @@ ritz_status sheet_find_titles(sheet *t, title_rule rule, bool is_edge_list, int6
                               "--input-format csv-no-header.",
                               t->records[i].line);
         }
-        if (sum.filled > most_filled && (*titles < 0 || sum.numbers == 0) &&
-            could_be_titles(t, i, sum, is_edge_list)) {
+        if (sum.filled > most_filled && (*titles < 0 || sum.numbers == 0) && could_be_titles(t, i, sum)) {
             *titles = i;
             most_filled = sum.filled;
         }
@@ -177,8 +179,11 @@ static void take_titles(sheet *t, int64_t titles)
 static bool is_heading(const sheet *t, int64_t i, bool is_under_titles)
 {
     const tally sum = count_cells(t, i);
+    if (is_under_titles && t->is_edge_list && sum.filled >= t->usual_width)
+        return false;
     if (is_under_titles)
-        return sum.texts > 0 && sum.numbers == 0 && !sum.has_digits && 2 * sum.texts >= sum.columns;
+        return sum.numbers == 0 && !sum.has_digits &&
+               (sum.beside == 0 ? sum.texts > 0 || sum.filled < t->usual_width : sum.texts > 1);
     const bool is_lone =
         sum.filled == 1 && sheet_count_cells(t->records[i].text, t->separator) < t->usual_width;
     return is_lone || (sum.numbers == 0 && (sum.texts > 0 || (sum.filled == 1 && t->usual_width > 1)));
@@ -191,6 +196,8 @@ static bool is_footer(const sheet *t, int64_t i)
     while (cell_next(&rest, t->separator, &text) && text.at == text.end)
         continue;
     const tally sum = count_cells(t, i);
+    if (t->is_edge_list && sum.filled >= t->usual_width)
+        return false;
     if (sum.filled == 1 && t->usual_width > 2 && sum.numbers == 0 && sum.columns > 1)
         return sheet_count_cells(t->records[i].text, t->separator) == 1 ||
                memchr(text.at, ' ', (size_t)(text.end - text.at));

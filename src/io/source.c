@@ -12,7 +12,11 @@
 #include "io/list.h"
 
 enum {
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+    BYTES_PER_THREAD = 1 << 8, /* so that short inputs cross the window's edge */
+#else
     BYTES_PER_THREAD = 1 << 20, /* parsed while they are still in the cache */
+#endif
     MOST_THREADS = 64,
     BEST_DEFLATE_RATIO = 1032
 };
@@ -68,6 +72,7 @@ ritz_status source_open(scope *s, const char *path, source *in)
     TRY(source_start(s, fetch_from_file, file, INFINITY, in));
     if (is_regular) {
         in->likely_bytes = about.st_size;
+        in->plain_path = gzdirect(file) ? path : NULL;
         in->most_bytes = (double)about.st_size * (gzdirect(file) ? 1 : BEST_DEFLATE_RATIO);
     }
     return RITZ_OK;

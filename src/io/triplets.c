@@ -41,6 +41,12 @@ static bool parse_entry(span line, int indices, entry *e, span *culprit)
     return span_is_blank(line);
 }
 
+static bool is_number(span text)
+{
+    double number = 0;
+    return span_take_real(&text, &number) && isfinite(number);
+}
+
 static bool looks_like(const source *in, int indices)
 {
     char newline = 0;
@@ -51,7 +57,8 @@ static bool looks_like(const source *in, int indices)
         if (is_comment(line))
             continue;
         if (!parse_entry(line, indices, &e, &culprit))
-            return count > 3; /* the reader will say what is wrong with this line */
+            return count > 3 &&
+                   !is_number(culprit); /* the reader will name a fault; a fraction makes it a table */
         if (indices == PLAIN
                 ? e.indices[0] < 0 || e.indices[1] < 0
                 : e.indices[1] < 1 || e.indices[3] < 1 || !memchr(line.at, ',', (size_t)(line.end - line.at)))
@@ -74,11 +81,9 @@ bool triplets_recognizes(const source *in)
 /* A first line without a number is taken for the columns' titles. */
 static bool is_titles(span line)
 {
-    double number = 0;
     span first = take_field(&line, true);
     span_skip_blanks(&first);
-    return first.at < first.end && !(*first.at >= '0' && *first.at <= '9') &&
-           !span_take_real(&first, &number);
+    return first.at < first.end && !(*first.at >= '0' && *first.at <= '9') && !is_number(first);
 }
 
 static ritz_status next_entry(text_reader *text, int indices, entry *e, bool *found)
