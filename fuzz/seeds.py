@@ -1,0 +1,59 @@
+"""seeds.py FOLDER writes a few valid inputs for each fuzz target."""
+
+import gzip
+import sys
+from pathlib import Path
+
+import exports
+import numpy as np
+import scipy.io
+import scipy.sparse as sp
+from exports import saved
+
+A = np.array([[4, -1.5, 0, 2], [-1.5, 3, 0, 0], [0, 0, 1e-30, 7], [2, 0, 7, 9]])
+LABELS = [(1, 1), (1, 2), (5, 0), (9, 6)]
+LAYOUTS = ["dense", "packed", "big"]
+
+MATRICES: dict[str, list[str | bytes]] = {
+    "mtx": [saved(scipy.io.mmwrite, a) for a in (A, A[:3], sp.coo_matrix(A), sp.coo_matrix(A[:3]))],
+    "npy": [saved(np.save, a) for a in (A, A.T.astype(">i2"), A[0].astype("f4"))],
+    "npz": [saved(np.savez, A=A, B=A)]
+    + [saved(sp.save_npz, sp.coo_matrix(A).asformat(f), False) for f in ("csr", "csc", "coo", "dia", "bsr")],
+    "petsc": [exports.petsc(A) + exports.petsc(A[0]), exports.petsc(A, ">i8")],
+    "hb": [exports.harwell_boeing(A, kind, kind == "RSA") for kind in ("RUA", "RSA", "PSA")],
+    "op4": [exports.op4_text("A", A, layout) + exports.op4_text("B", A, layout) for layout in LAYOUTS]
+    + [exports.op4_binary("B", A, layout, ">", word) for layout in LAYOUTS for word in (4, 8)],
+    "dmig": [
+        exports.dmig("A", A, LABELS, 6, fields) + exports.dmig("B", A, LABELS, form, fields)
+        for fields, form in (("large", 9), ("small", 2), ("free", 1))
+    ],
+    "abaqus": [exports.abaqus(np.tril(A), LABELS)],
+    "calculix": [exports.triplets(np.triu(A))],
+    "triplets": [exports.triplets(A), "i,j,v\n" + exports.triplets(A, 0, ",")],
+    "metis": ["% c\n4 2 111 2\n1 1 1 2 5\n1 1 1 1 5 4 6\n1 1 1\n1 1 1 2 6", "3 1\n2\n1\n\n"],
+}
+TABLES: list[str | bytes] = [
+    'Title;;\n;;\nname;x;y\n;mm;m2\n"a\n""b";1.234,5;NA\nc;\u22122;1\xa0000\nd;1,234;3\nTotal;1;2\n',
+    "sep=,\n,0,1\n0,5,6e3\n1,(7),8\n",
+    "# a b\n1 2\n3 4D0\n",
+    "x\ty\nr\t2019\t2020\ns\t3\t4\n".encode("utf-16"),
+]
+SEEDS: dict[str, list[str | bytes]] = {
+    **MATRICES,
+    "table": TABLES,
+    "columns": ['a,2-3,"c,d",e-\n1,2,3,4\n'],
+    "graph": [
+        "# c\n1 2 3.5\n2 30\n",
+        "source,target,weight\na,b,1\nb,a,2\n",
+        "1 2 {'weight': 2}\n",
+        "0,5,0,0\n5,0,0,6\n0,0,0,0\n0,6,0,0\n",
+    ],
+    "unknowns": ["1.1\n1.2\n1.3\n2.1\n2.2\n2.3\n", "Eqn Node DOF\n1 1 UX\n", "2.all\n1, 1, 3\n4\n"],
+    "any": [seeds[0] for seeds in MATRICES.values()] + TABLES + [gzip.compress(b"1 2\n2 3\n3 1\n", mtime=0)],
+}
+
+for target, seeds in SEEDS.items():
+    folder = Path(sys.argv[1], target)
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, seed in enumerate(seeds):
+        (folder / f"seed-{number}").write_bytes(seed.encode() if isinstance(seed, str) else seed)
