@@ -1,7 +1,5 @@
 #include "modes.h"
 
-#include <math.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "plot.h"
@@ -52,18 +50,6 @@ typedef struct {
     bool has_count;
 } request;
 
-static void parse_band(struct argp_state *state, const char *text, ritz_eig_options *o)
-{
-    char *colon = NULL, *end = NULL;
-    o->which = RITZ_INTERVAL;
-    o->low = strtod(text, &colon);
-    if (colon != text && *colon == ':')
-        o->high = strtod(colon + 1, &end);
-    if (!end || end == colon + 1 || *end != '\0' || !isfinite(o->low) || !isfinite(o->high) ||
-        o->low > o->high)
-        argp_error(state, "--band needs two frequencies, the lower one first, as in 0:200, not '%s'", text);
-}
-
 static error_t parse_solver(int key, const char *text, struct argp_state *state, ritz_eig_options *o)
 {
     if (key == KEY_MIRROR)
@@ -96,7 +82,8 @@ static error_t parse(int key, char *text, struct argp_state *state)
         r->modes.solver.count = parse_integer(state, "-k", text, 1, INT64_MAX);
         return 0;
     case KEY_BAND:
-        parse_band(state, text, &r->modes.solver);
+        r->modes.solver.which = RITZ_INTERVAL;
+        parse_range(state, "--band", text, &r->modes.solver.low, &r->modes.solver.high);
         return 0;
     case KEY_DOFS:
         r->modes.labels_path = text;

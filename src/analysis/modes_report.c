@@ -35,6 +35,8 @@ static int64_t count_by_default(const matrix *mass)
 
 ritz_status modes_translate(const structure *t, const ritz_eig_options *asked, ritz_eig_options *solver)
 {
+    if (asked->vectors_out)
+        return FAIL(RITZ_BAD_INPUT, "the shapes of modes come in the result, so `vectors_out` must be null");
     *solver = *asked;
     solver->values_only = asked->values_only && !has_directions(t);
     solver->count = asked->count == 0 ? count_by_default(t->mass) : asked->count;
@@ -42,9 +44,8 @@ ritz_status modes_translate(const structure *t, const ritz_eig_options *asked, r
         return RITZ_OK;
     solver->high = value_of(asked->high);
     solver->low = starts_at_zero(asked) ? -solver->high : value_of(asked->low);
-    if (!(asked->low <= asked->high) || !isfinite(solver->low) || !isfinite(solver->high))
-        return FAIL(RITZ_BAD_INPUT, "the band from %g to %g Hz must be finite, and must not run backwards",
-                    asked->low, asked->high);
+    if (!(asked->low <= asked->high))
+        return FAIL(RITZ_BAD_INPUT, "the band from %g to %g Hz runs backwards", asked->low, asked->high);
     return RITZ_OK;
 }
 
