@@ -332,10 +332,10 @@ __global__ static void sum_by_blocks(csr_view a, csr_view b, csr_view c, row_lis
     }
 }
 
-/* The power of two from 4 to a warp that holds `count`, if any does. */
+/* The power of two up to a warp that holds `count`, if any does. */
 static int lanes_for(double count)
 {
-    int lanes = 4;
+    int lanes = 1;
     while (lanes < WARP && lanes < count)
         lanes *= 2;
     return lanes;
@@ -373,7 +373,7 @@ static ritz_status run_pass(device *d, const csr_view *a, const csr_view *b, con
             merge_entries<pass><<<merging, MERGE_THREADS, 0, d->stream>>>(*a, *b, c->offsets,
                                                                           (int32_t *)c->indices, middling);
         hash_rows<pass>
-            <<<warps, THREADS, 0, d->stream>>>(*a, *b, *c, lanes_for(mean_length(b) / 4), middling, longest);
+            <<<warps, THREADS, 0, d->stream>>>(*a, *b, *c, lanes_for(mean_length(b) / 10), middling, longest);
         bitmap_rows<pass><<<blocks, THREADS, 0, d->stream>>>(*a, *b, *c, longest);
     }
     return LAUNCHED();
