@@ -5,9 +5,9 @@
 #include "backend/triangle.h"
 #include "precond/method.h"
 
-/* On a GPU a level takes as long as a product with this many entries. Colours, which about double the
- * iterations, are worth that once the levels take several times as long as the entries. */
-enum { ENTRIES_PER_LEVEL = 100000, FREE_LEVELS = 1000 };
+/* Colours cost up to twice the iterations. On a GPU they pay once the levels hold fewer entries than this,
+ * unless the levels are so few that it hardly matters. */
+enum { ENTRIES_PER_LEVEL = 200000, FREE_LEVELS = 300 };
 
 /* Manteuffel's remedy for a definite matrix whose pivots change sign: factorize a heavier diagonal. */
 static const double first_shift = 1e-3, shift_growth = 4, last_shift = 5;

@@ -35,16 +35,16 @@ __device__ static int merge_row(const csr_view &a, const csr_view &b, int64_t i,
     const int64_t first = a.offsets[i], ways = a.offsets[i + 1] - first;
     if (ways > MERGE_WAYS)
         return -1;
-    int64_t end[MERGE_WAYS], products = 0;
+    int64_t at[MERGE_WAYS], products = 0;
     int32_t left[MERGE_WAYS], column[MERGE_WAYS];
     double factor[MERGE_WAYS];
 #pragma unroll
     for (int w = 0; w < MERGE_WAYS; w++) {
         const int32_t k = w < ways ? __ldg(a.indices + first + w) : 0;
-        end[w] = w < ways ? __ldg(b.offsets + k + 1) : 0;
-        left[w] = w < ways ? (int32_t)(end[w] - __ldg(b.offsets + k)) : 0;
+        at[w] = w < ways ? __ldg(b.offsets + k) : 0;
+        left[w] = w < ways ? (int32_t)(__ldg(b.offsets + k + 1) - at[w]) : 0;
         factor[w] = pass == PASS_VALUES && w < ways ? __ldg(a.values + first + w) : 0;
-        column[w] = left[w] > 0 ? __ldg(b.indices + (end[w] - left[w])) : NO_COLUMN;
+        column[w] = left[w] > 0 ? __ldg(b.indices + at[w]) : NO_COLUMN;
         products += left[w];
     }
     if (products > MERGE_PRODUCTS)
@@ -56,21 +56,16 @@ __device__ static int merge_row(const csr_view &a, const csr_view &b, int64_t i,
             lowest = min(lowest, column[w]);
         if (lowest == NO_COLUMN)
             return length;
-        /* All loads go out before the first is needed. */
-        double value[MERGE_WAYS], sum = 0;
-        bool taken[MERGE_WAYS];
+        double sum = 0;
 #pragma unroll
         for (int w = 0; w < MERGE_WAYS; w++) {
-            taken[w] = column[w] == lowest;
-            value[w] = pass == PASS_VALUES && taken[w] ? __ldg(b.values + (end[w] - left[w])) : 0;
-            left[w] -= taken[w];
-            column[w] = left[w] > 0 ? column[w] : NO_COLUMN;
-            if (taken[w] && left[w] > 0)
-                column[w] = __ldg(b.indices + (end[w] - left[w]));
+            if (column[w] == lowest) {
+                if (pass == PASS_VALUES)
+                    sum = fma(factor[w], __ldg(b.values + at[w]), sum);
+                at[w]++;
+                column[w] = --left[w] > 0 ? __ldg(b.indices + at[w]) : NO_COLUMN;
+            }
         }
-#pragma unroll
-        for (int w = 0; w < MERGE_WAYS; w++)
-            sum = taken[w] ? fma(factor[w], value[w], sum) : sum;
         if (pass != PASS_LENGTHS)
             row[length] = pass == PASS_VALUES ? (element)sum : (element)lowest;
     }
