@@ -101,6 +101,7 @@ def timed(race: Race, matrices: list[Any], way: str, runs: int) -> tuple[float, 
 def run_race(race: Race, matrices: list[Any], options: argparse.Namespace) -> None:
     import cupy
     import peers
+
     import ritz
 
     ritz.release_memory()

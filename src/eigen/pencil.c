@@ -16,21 +16,26 @@ typedef struct {
     const matrix *matrix;
     double *sizes, *diagonal;
     int exponent;
+    bool is_single; /* every entry is a float32, as in most graphs */
 } measured;
 
 static void measure_entries(measured *m)
 {
     const matrix *a = m->matrix;
-#pragma omp parallel for schedule(dynamic, 256)
+    bool is_single = true;
+#pragma omp parallel for schedule(dynamic, 256) reduction(&& : is_single)
     for (int64_t i = 0; i < a->rows; i++) {
         const matrix_row row = matrix_row_at(a, i);
         double sum = 0;
 #pragma omp simd reduction(+ : sum)
         for (int64_t p = 0; p < row.count; p++)
             sum += fabs(row.values[p]);
+        for (int64_t p = 0; is_single && p < row.count; p++)
+            is_single = sum <= FLT_MAX && row.values[p] == (float)row.values[p];
         m->sizes[i] = fmin(sum, DBL_MAX);
         m->diagonal[i] = matrix_entry(a, i, i);
     }
+    m->is_single = is_single;
 }
 
 static ritz_status check_sampled_symmetry(block x, block y, const char *role)
@@ -92,7 +97,7 @@ static int choose_exponent(int64_t n, const double *sizes, bool by_largest)
 
 static ritz_status measure(job *j, scope *s, const matrix *a, const char *role, bool by_largest, measured *m)
 {
-    *m = (measured){a, NEW(s, double, a->rows), NEW(s, double, a->rows), 0};
+    *m = (measured){a, NEW(s, double, a->rows), NEW(s, double, a->rows), 0, false};
     TRY(s->status);
     if (a->kind == MATRIX_CALLBACK) {
         TRY(measure_callback(j, m, role));
@@ -178,7 +183,9 @@ ritz_status pencil_tune(job *j, int width, double stiffness_products, double mas
     for (int k = 0; k < LENGTH(products); k++) {
         const product_use use = {.format = k == 0 ? j->options->format : RITZ_FORMAT_AUTO,
                                  .width = width,
-                                 .products = products[k]};
+                                 .products = products[k],
+                                 .single_values =
+                                     k == 0 && j->pencil.stiffness_is_single && !j->options->double_only};
         if (j->pencil.tunable[k])
             TRY(resident_tune(j->memory, j->pencil.tunable[k], &use));
     }
@@ -196,6 +203,7 @@ ritz_status pencil_prepare(job *j, const matrix *stiffness, const matrix *mass)
         TRY(measure(j, &temporary, mass, "the mass matrix", false, &m));
     summarize_rows(p, j->space.local, &k, mass ? &m : NULL);
     p->stiffness_exponent = k.exponent;
+    p->stiffness_is_single = k.is_single && k.exponent == 0;
     p->mass_exponent = m.exponent;
     TRY(pencil_operator(j, k.matrix, -k.exponent, &p->stored_stiffness, &p->stiffness));
     p->held_stiffness = p->stiffness;

@@ -81,6 +81,26 @@ static bool is_slow_without_inverse(const job *j)
 #define BECAUSE(j, ...)                                                                                      \
     ((j)->result->visible.reason = scope_format(&(j)->result->owned, __VA_ARGS__), (j)->result->owned.status)
 
+/* Null if it can. */
+static const char *why_no_filter(const job *j)
+{
+    if (j->goal.which != RITZ_SMALLEST && j->goal.which != RITZ_LARGEST)
+        return "finds only the smallest or the largest values";
+    if (j->pencil.mass_is_singular)
+        return "cannot take a singular mass";
+    return j->pencil.mass && !j->pencil.stored_mass ? "needs the entries of the mass matrix" : NULL;
+}
+
+static bool fits_on_backend(const job *j, ritz_method method)
+{
+    return backend_require(j->space.backend, plan_bytes(j, method), "the method") == RITZ_OK;
+}
+
+static bool can_filter(const job *j)
+{
+    return !why_no_filter(j) && fits_on_backend(j, RITZ_METHOD_CHEBYSHEV);
+}
+
 static ritz_status choose_lanczos(job *j, plan *p)
 {
     bool fits = false;
@@ -93,6 +113,8 @@ static ritz_status choose_lanczos(job *j, plan *p)
         return BECAUSE(j, "this end of a spectrum usually converges without a factorization");
     TRY(plan_weigh_factor(j, &fits, &break_even));
     p->patience = fits ? break_even : INT64_MAX;
+    if (!fits && can_filter(j))
+        p->method = RITZ_METHOD_CHEBYSHEV;
     if (!fits)
         return BECAUSE(j, "a factorization would not fit in memory");
     if (break_even < WORTH_A_DIRECT_TRY || j->goal.which == RITZ_NEAREST || !j->pencil.mass_is_diagonal)
@@ -101,21 +123,10 @@ static ritz_status choose_lanczos(job *j, plan *p)
                    larger((double)break_even, 1));
 }
 
-/* Null if it can. */
-static const char *why_no_filter(const job *j)
-{
-    if (j->goal.which != RITZ_SMALLEST && j->goal.which != RITZ_LARGEST)
-        return "finds only the smallest or the largest values";
-    if (j->pencil.mass_is_singular)
-        return "cannot take a singular mass";
-    return j->pencil.mass && !j->pencil.stored_mass ? "needs the entries of the mass matrix" : NULL;
-}
-
 static ritz_status consider_filter(job *j, plan *p)
 {
     const pencil *pen = &j->pencil;
-    if (why_no_filter(j) ||
-        backend_require(j->space.backend, plan_bytes(j, RITZ_METHOD_CHEBYSHEV), "") != RITZ_OK)
+    if (!can_filter(j))
         return RITZ_OK;
     if (pen->stored_stiffness->is_dense) {
         if (backend_is_host(j->space.backend) || !pen->mass_is_diagonal || is_slow_without_inverse(j) ||
@@ -146,8 +157,7 @@ static ritz_status choose(job *j, plan *p)
         return BECAUSE(j, "%s", is_given ? "a shifted inverse was given" : "a callback cannot be factorized");
     }
     if (j->goal.count > 0 && prefers_dense(j->space.global, j->goal.count) &&
-        (j->goal.which == RITZ_ALL ||
-         backend_require(j->space.backend, plan_bytes(j, RITZ_METHOD_DENSE), "") == RITZ_OK)) {
+        (j->goal.which == RITZ_ALL || fits_on_backend(j, RITZ_METHOD_DENSE))) {
         p->method = RITZ_METHOD_DENSE;
         return BECAUSE(j, "%s",
                        j->space.global <= ALWAYS_DENSE_ORDER ? "the matrix is small"
