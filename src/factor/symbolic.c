@@ -47,12 +47,17 @@ static ritz_status analyse(symbolic_task *task)
     assembly_tree tree;
     TRY(graph_build(&temporary, &task->pattern, &g));
     TRY(choose_tree(&temporary, task, &g, &tree));
-    /* A CPU wants a batch in its caches, and a GPU as few waves as its memory allows. */
-    const double batch_entries = task->on_host ? 2e6 * task->threads : fmin(4e9, task->room / 16);
-    TRY(schedule_build(&task->memory, &tree, batch_entries, &r->schedule));
+    /* A CPU wants a batch in its caches, and a GPU as few waves as it can hold. The schedule fixes the order
+     * of sums, so free memory has a say only where the factor would otherwise not fit. */
     r->flops = tree.flops;
-    r->bytes = 8 * (double)(r->schedule.panel_entries + r->schedule.workspace_entries) +
-               24 * (double)r->schedule.rows;
+    r->bytes = INFINITY;
+    for (int attempt = 0; attempt < (task->on_host ? 1 : 3) && r->bytes > task->room; attempt++) {
+        scope_close(&task->memory);
+        TRY(schedule_build(&task->memory, &tree, task->on_host ? 2e6 * task->threads : 3e9 / pow(10, attempt),
+                           &r->schedule));
+        r->bytes = 8 * (double)(r->schedule.panel_entries + r->schedule.workspace_entries) +
+                   24 * (double)r->schedule.rows;
+    }
     return r->bytes > task->room ? RITZ_OK
                                  : schedule_list_rows(&task->memory, &g, &tree, &r->schedule, &r->lists);
 }
