@@ -24,7 +24,7 @@ static double distance_between(block x, block y)
 }
 
 /* Each column of coefficients must give its vector back from the basis. */
-static void expect_gram_schmidt(int64_t rows, int count)
+static void expect_gram_schmidt(int64_t rows, int count, bool waits)
 {
     const row_space space = row_space_whole(test_backend(), rows);
     const block original = block_create(&test_memory, &space, 1),
@@ -33,10 +33,11 @@ static void expect_gram_schmidt(int64_t rows, int count)
     span v;
     OK(span_create(&test_memory, &space, count, &v));
     for (int j = 0; j < count; j++) {
-        OK(block_random((uint64_t)j, 1, 1.001, original)); /* nearly parallel */
+        OK(block_random((uint64_t)j, j % 2 ? -1 : 1, 1.001, original)); /* half are nearly parallel */
         OK(vector_add(1, original, 0, span_vector(&v, j)));
-        OK(span_orthonormalize(&v, j, column));
-        OK(KERNEL(space.backend, download, column, host, (size_t)(j + 1) * sizeof *host));
+        OK(waits ? span_orthonormalize_now(&v, j, host) : span_orthonormalize(&v, j, column));
+        if (!waits)
+            OK(KERNEL(space.backend, download, column, host, (size_t)(j + 1) * sizeof *host));
         OK(span_dots(&v, j + 1, span_vector(&v, j), dots));
         for (int i = 0; i <= j; i++)
             assert_true(fabs(dots[i] - (i == j && j < rows)) < 1e-13);
@@ -50,7 +51,8 @@ static void spans_stay_orthonormal(void **state)
 {
     static const int64_t rows[] = {5, 512, 1025, 40000, 900001};
     for (int i = 0; i < LENGTH(rows); i++)
-        expect_gram_schmidt(rows[i], i == 0 ? 6 : i == 4 ? 3 : 19);
+        for (int waits = 0; waits < 2; waits++)
+            expect_gram_schmidt(rows[i], i == 0 ? 6 : i == 4 ? 3 : 19, waits);
 }
 
 static ritz_status ignore(void *watcher, refinement *f, double residual)

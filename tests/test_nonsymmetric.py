@@ -26,7 +26,7 @@ def scattered(n, seed):
 
 
 def convection(side, winds=(0.03, 0.02)):
-    lines = [sp.diags([-1 - w, 2, -1 + w], [-1, 0, 1], (side, side)) for w in winds]
+    lines = [sp.diags([-1.0 - w, 2, -1 + w], [-1, 0, 1], (side, side)) for w in winds]
     waves = np.cos(np.arange(1, side + 1) * np.pi / (side + 1))
     spectrum = np.add.outer(*[2 - 2 * np.sqrt(1 - w * w + 0j) * waves for w in winds])
     return sp.kronsum(*lines, format="csr"), spectrum.ravel()
@@ -158,13 +158,20 @@ def test_the_whole_spectrum(ritz):
     answer = ritz.eig(a, which="all")
     assert (answer.method[:5], answer.completeness) == ("dense", "full")
     expect(answer, a, np.linalg.eigvals(a), 150, "smallest")
-    values = ritz.eig(a, which="all", values_only=True)
+    values = ritz.eig(sla.aslinearoperator(a), which="all", values_only=True, nonsymmetric=True)
     assert np.allclose(values.values, answer.values)
     assert "traces" in values.notes
 
 
 def test_rounding_bounds_show_sensitive_values(ritz):
     assert ritz.eig(np.array([[1, 1e6], [1e-30, 2]]), which="all", nonsymmetric=True).bounds.min() > 1e-10
+
+
+def test_pseudo_eigenvalues_come_with_a_warning(ritz):
+    answer = ritz.eig(convection(70, (0.7, 0.5))[0], k=20, which="magnitude", max_iterations=60)
+    assert "far from normal" in answer.notes
+    assert answer.residuals.max() <= 1e-8
+    assert "far from normal" not in ritz.eig(convection(30)[0], which="magnitude").notes
 
 
 def test_auto_goes_dense_where_arnoldi_cannot_converge(ritz):

@@ -89,7 +89,7 @@ class Solver:
 
 
 def grid(side, wind=0.0, neumann=False):
-    line = sp.diags([-1 - wind, 2, -1 + wind], [-1, 0, 1], (side, side)).tolil()
+    line = sp.diags([-1.0 - wind, 2, -1 + wind], [-1, 0, 1], (side, side)).tolil()
     if neumann:
         line[0, 0] = line[-1, -1] = 1
     return sp.kronsum(line, line, format="csr")

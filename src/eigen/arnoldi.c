@@ -1,9 +1,6 @@
 /* Finds the wanted values, probes for missed ones, and tries again more carefully if the result fails. */
 #include "eigen/arnoldi.h"
 
-#include <inttypes.h>
-#include <string.h>
-
 enum { LEAST_BASIS = 50, ROUNDS = 3, MOST_NUDGES = 5 };
 
 /* Past this many locked vectors, those that are not wanted are let go. */
@@ -62,8 +59,24 @@ static double tie_margin(const arnoldi *a, double complex last)
 {
     const double tolerance = a->problem->job->options->tolerance;
     const double size = a->mode == ON_INVERSE ? fmin(cabs(last), cabs(last - a->problem->shift)) : cabs(last);
-    const double noise = a->mode == ON_MATRIX ? a->krylov.norm : a->problem->a.least_row;
+    const double noise =
+        a->mode == ON_MATRIX ? a->krylov.norm : larger(a->problem->a.least_row, fabs(a->problem->shift));
     return 0.1 * tolerance * size + ROUNDING * larger(cabs(last), noise);
+}
+
+/* Of a matrix far from normal, each start gives other values, and all have small residuals. A search for
+ * better ones would not end, so a new value must beat the last by more than the found ones may be wrong. */
+static ritz_status widen_margin(const arnoldi *a, double complex last, double *margin)
+{
+    LOCAL_SCOPE(temporary);
+    dense_spectrum small;
+    const int count = wanted_count(a);
+    const double error = a->settled ? 10 * a->problem->job->options->tolerance : a->accuracy;
+    TRY(schur_leading_spectrum(&temporary, &a->found, count, &small));
+    for (int i = 0; i < count; i++)
+        if (small.conditions[i] > FAR_FROM_NORMAL)
+            *margin = larger(*margin, cabs(last) * fmin(0.1, small.conditions[i] * error));
+    return RITZ_OK;
 }
 
 static double key_sum(const arnoldi *a)
@@ -91,21 +104,24 @@ static void drop_filter(arnoldi *a)
 
 /* One vector's Krylov space holds one copy of a repeated value. So searches from fresh vectors follow, until
  * one finds nothing that is more wanted than the last. */
-static ritz_status probe(arnoldi *a, bool *complete)
+static ritz_status probe(arnoldi *a, bool is_first, bool *complete)
 {
     job *j = a->problem->job;
     const double complex last = schur_value(&a->found, j->goal.count - 1);
-    const double margin = tie_margin(a, last), sum = key_sum(a);
-    const double lifted = a->mode == ON_POLYNOMIAL ? ellipse_threshold(&a->filter, last) : 0;
+    const double sum = key_sum(a);
+    double margin = tie_margin(a, last);
+    if (a->settled || !is_first)
+        TRY(widen_margin(a, last, &margin));
+    const double key = general_key(a->problem, last) - margin;
+    const double lifted = a->mode == ON_POLYNOMIAL ? ellipse_threshold(&a->filter, key) : 0;
     if (lifted == 0 || a->krylov.locked > locked_limit(j))
         drop_filter(a);
     if (a->krylov.locked > locked_limit(j))
         TRY(keep_wanted(a));
     const int before = a->krylov.locked;
     const bool filtered = a->mode == ON_POLYNOMIAL;
-    TRY(arnoldi_stage(a, j->goal.count,
-                      filtered ? -lifted * (1 + j->options->tolerance)
-                               : general_key(a->problem, last) - margin));
+    TRY(arnoldi_stage(a, j->goal.count, filtered ? -lifted : key));
+    a->probe_is_intact = a->krylov.locked == before;
     if (a->krylov.locked > before)
         TRY(arnoldi_project(a, a->krylov.locked));
     /* A polynomial may lift an unwanted value over a wanted one, so there only an empty hand counts. */
@@ -117,10 +133,13 @@ static ritz_status search(arnoldi *a, bool *complete)
 {
     job *j = a->problem->job;
     a->krylov.locked = a->found.size = 0;
-    *complete = false;
+    *complete = a->probe_is_intact = a->settled = false;
+    int probes = 0;
     while (!*complete && !a->stalled && j->stop == RITZ_OK) {
         if (a->krylov.locked >= j->goal.count) {
-            TRY(probe(a, complete));
+            TRY(probe(a, probes++ == 0, complete));
+            /* Each true find takes a place among the wanted for good, so more than these are noise. */
+            a->stalled |= !*complete && probes > 2 * locked_limit(j);
         } else {
             TRY(arnoldi_stage(a, j->goal.count - a->krylov.locked, INFINITY));
             TRY(arnoldi_project(a, a->krylov.locked));
@@ -138,21 +157,38 @@ static ritz_status extract(scope *s, const arnoldi *a, general_pairs *pairs)
     TRY(general_pairs_create(s, (int)count, pairs));
     if (count == 0)
         return RITZ_OK;
-    double *leading = NEW(&temporary, double, count * count),
-                          *mixed = NEW_ZEROS(&temporary, double, size * count);
-    const dense_spectrum small = {pairs->real, pairs->imaginary,
-                                  NEW(&temporary, double, count * count), pairs->conditions};
+    dense_spectrum small;
+    double *mixed = NEW_ZEROS(&temporary, double, size * count);
     pairs->vectors = block_create(s, &a->problem->job->space, (int)count);
-    TRY(temporary.status);
     TRY(s->status);
-    for (int64_t c = 0; c < count; c++)
-        memcpy(leading + c * count, a->found.t + c * size, (size_t)count * sizeof *leading);
-    TRY(dense_spectrum_compute((int)count, leading, false, &small));
+    TRY(schur_leading_spectrum(&temporary, &a->found, (int)count, &small));
+    for (int64_t c = 0; c < count; c++) {
+        pairs->real[c] = small.real[c];
+        pairs->imaginary[c] = small.imaginary[c];
+        pairs->conditions[c] = small.conditions[c];
+    }
     for (int64_t i = 0; i < size; i++)
         for (int64_t c = 0; c < count; c++)
             for (int64_t k = 0; k < count; k++)
                 mixed[i * count + c] += a->found.z[k * size + i] * small.vectors[c * count + k];
     return span_combine(&a->krylov.v, 0, (int)size, mixed, pairs->vectors);
+}
+
+/* A value's condition needs its left vector, which reaches outside the locked ones. The last probe's basis
+ * holds the directions that it reaches into most, so the condition under A on both is a fair lower bound. */
+static ritz_status sharpen_conditions(arnoldi *a, general_pairs *pairs)
+{
+    LOCAL_SCOPE(temporary);
+    const int64_t size = a->krylov.locked + a->krylov.ritz.size;
+    dense_spectrum wider;
+    TRY(arnoldi_project(a, (int)size));
+    TRY(schur_leading_spectrum(&temporary, &a->found, (int)size, &wider));
+    for (int c = 0; c < pairs->count; c++) {
+        const double complex value = pairs->real[c] + pairs->imaginary[c] * I;
+        pairs->conditions[c] =
+            larger(pairs->conditions[c], dense_spectrum_condition(&wider, (int)size, value));
+    }
+    return RITZ_OK;
 }
 
 /* Next to an eigenvalue the inverse is so large that its rounding swamps the other values. */
@@ -171,14 +207,23 @@ static ritz_status prepare_round(arnoldi *a, int round)
     return factorize(a, p->shift + (round == 1 ? 0.01 : -0.1) * reach);
 }
 
+/* A value errs by its condition times its residual, so a small residual is not always enough. */
+static bool could_be_sharper(const general_pairs *pairs, double tolerance)
+{
+    bool could = false;
+    for (int i = 0; i < pairs->count; i++) {
+        const double error = pairs->conditions[i] * pairs->residuals[i];
+        could |= error > tolerance &&
+                 100 * pairs->bounds[i] < tolerance * hypot(pairs->real[i], pairs->imaginary[i]);
+    }
+    return could;
+}
+
 static void explain(const arnoldi *a)
 {
     const char *advice =
         a->mode == ON_INVERSE ? "" : " (--near is faster and more accurate for inner or small values)";
-    if (a->problem->job->stop == RITZ_NOT_CONVERGED)
-        status_set_message("the limit of %" PRId64 " restarts was reached",
-                           a->problem->job->options->max_iterations);
-    else if (a->stalled)
+    if (a->stalled)
         status_set_message("Arnoldi stagnated%s", advice);
     else
         status_set_message("rounding keeps the residuals above the tolerance%s", advice);
@@ -198,17 +243,20 @@ ritz_status general_arnoldi(scope *s, general_problem *p, general_pairs *pairs)
         TRY(prepare_round(&a, round));
         TRY(search(&a, &complete));
         TRY(extract(&latest, &a, &found));
+        if (complete && a.probe_is_intact)
+            TRY(sharpen_conditions(&a, &found));
         TRY(general_verify(p, &found));
         found.complete = complete;
         found.is_of_whole_spectrum = a.krylov.locked == j->space.global;
-        const bool succeeded = complete && found.passed == found.count;
-        if (succeeded || found.passed >= pairs->passed) {
+        if (general_succeeded(&found) || (found.passed >= pairs->passed && !general_succeeded(pairs))) {
             scope_close(s);
             *s = scope_move(&latest);
             *pairs = found;
         }
-        if (succeeded)
+        if (general_succeeded(pairs) &&
+            (round > 0 || a.settled || !could_be_sharper(pairs, j->options->tolerance)))
             return RITZ_OK;
+        a.only_sharpens = general_succeeded(pairs);
         if (round > 0 && !a.has_filtered && !a.lu)
             break; /* nothing is left to change */
     }

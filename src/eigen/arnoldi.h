@@ -25,6 +25,9 @@ typedef struct {
     double *projected;      /* room for A on any vectors of the span */
     schur found;            /* of A on the locked vectors, most wanted first */
     bool finished, stalled; /* of the latest stage */
+    bool settled;           /* for eigenvectors that have converged, with Schur vectors that have not */
+    bool only_sharpens;     /* a result that has passed, so that it need not try for long */
+    bool probe_is_intact;   /* its basis still follows the locked vectors */
 } arnoldi;
 
 /* Smaller is more wanted, for a Ritz value of the present function of A. */

@@ -4,12 +4,16 @@ enum {
     STEPS_BETWEEN_LOOKS = 8,
     PLAIN_CYCLES = 2,         /* before a polynomial is tried on a sparse matrix */
     COSTLY_PLAIN_CYCLES = 20, /* and where products may cost more than orthogonalization */
-    FILTER_PATIENCE = 60
+    FILTER_PATIENCE = 60,
+    SHARPENING_PATIENCE = 15
 };
 
 /* A probe ends once its best Ritz pair has a residual of this times its distance from the wanted values. The
  * start then held about this little of any value that was missed. */
-static const double probe_doubt = 1e-4;
+static const double probe_doubt = 1e-4, settled_probe_doubt = 1e-2;
+
+/* Among the wanted vectors alone, which understates it by far. */
+static const double hopeless_condition = 1e5;
 
 typedef struct {
     int count;
@@ -78,7 +82,8 @@ static double probe_miss(const arnoldi *a, const stage *s)
     const double gap = arnoldi_key(a, value) - s->threshold, size = cabs(value);
     const double own_gap = a->mode == ON_INVERSE ? fmin(gap * size * size, size) : gap;
     return residual_at(&a->krylov, 0) /
-           larger(DBL_MIN, larger(probe_doubt * own_gap, allowed_residual(a, value)));
+           larger(DBL_MIN, larger((a->settled ? settled_probe_doubt : probe_doubt) * own_gap,
+                                  allowed_residual(a, value)));
 }
 
 /* An eigenvector mixes the Schur vectors before it, so all of those must meet the strictest need. */
@@ -104,6 +109,30 @@ static void judge(arnoldi *a, stage *s)
         s->progress_cycle = s->cycles;
     }
     k->job->found.size = (int)least(k->locked + s->converged, k->job->goal.count); /* for the progress bar */
+}
+
+/* Far from normality the eigenvectors are nearly parallel, and converge long before the Schur vectors do, if
+ * those ever do. More steps would not make such values any more certain. */
+static ritz_status judge_by_eigenvectors(arnoldi *a, stage *s)
+{
+    LOCAL_SCOPE(temporary);
+    const krylov_schur *k = &a->krylov;
+    const int64_t count = s->wanted;
+    dense_spectrum small;
+    TRY(schur_leading_spectrum(&temporary, &k->ritz, s->wanted, &small));
+    double worst_condition = 0;
+    for (int64_t c = 0; c<count; c += small.imaginary[c]> 0 ? 2 : 1) {
+        const double *y = small.vectors + c * count;
+        double complex residual = 0;
+        for (int64_t i = 0; i < count; i++)
+            residual += k->coupling[i] * (y[i] + (small.imaginary[c] > 0 ? y[i + count] : 0) * I);
+        if (!(cabs(residual) <= 0.5 * k->job->options->tolerance * hypot(small.real[c], small.imaginary[c])))
+            return RITZ_OK;
+        worst_condition = larger(worst_condition, small.conditions[c]);
+    }
+    a->settled = s->done = worst_condition > hopeless_condition;
+    s->converged = s->done ? s->wanted : s->converged;
+    return RITZ_OK;
 }
 
 static ritz_status begin(arnoldi *a, stage *s, block first)
@@ -136,8 +165,9 @@ static ritz_status fill_and_judge(arnoldi *a, stage *s)
     }
     TRY(krylov_schur_analyse(k, arnoldi_key, a));
     judge(a, s);
-
-    return RITZ_OK;
+    const bool may_settle =
+        a->mode == ON_MATRIX && k->locked == 0 && s->wanted >= s->count && !a->only_sharpens;
+    return !s->done && may_settle ? judge_by_eigenvectors(a, s) : RITZ_OK;
 }
 
 /* A polynomial is fitted early in the first stage, while a fresh start loses little. Its Ritz values soon
@@ -220,7 +250,8 @@ ritz_status arnoldi_stage(arnoldi *a, int count, double threshold)
             return RITZ_OK;
         }
         TRY(job_step(j, 0));
-        a->stalled = s.cycles - s.progress_cycle > a->problem->patience;
+        a->stalled =
+            s.cycles - s.progress_cycle > (a->only_sharpens ? SHARPENING_PATIENCE : a->problem->patience);
         if (a->stalled || j->stop != RITZ_OK)
             break;
         TRY(restart(a, &s));

@@ -92,7 +92,7 @@ static int count_outliers(const ellipse *e, const schur *ritz, double edge_key)
 
 bool ellipse_fit(ellipse *e, const schur *ritz, int edge)
 {
-    static const double aspects[] = {0, 0.005, 0.01, 0.02, 0.04, 0.08, 0.15, 0.3, 0.5, 0.7, 1};
+    static const double aspects[] = {0, 0.005, 0.01, 0.02, 0.04, 0.08, 0.15, 0.3};
     const ritz_which which = e->problem->job->goal.which;
     const double key = general_key(e->problem, schur_value(ritz, edge));
     const double low = which == RITZ_LARGEST ? e->low : which == RITZ_SMALLEST ? key : fmax(e->low, key);
@@ -123,12 +123,12 @@ bool ellipse_may_steepen(const ellipse *e)
     return e->degree < MOST_DEGREE * 3 / 4;
 }
 
-double ellipse_threshold(const ellipse *e, double complex value)
+double ellipse_threshold(const ellipse *e, double key)
 {
     const ritz_which which = e->problem->job->goal.which;
-    const double distance = which == RITZ_MAGNITUDE ? cabs(value) - fabs(e->centre)
-                            : which == RITZ_LARGEST ? creal(value) - e->centre
-                                                    : e->centre - creal(value);
+    const double distance = -key - (which == RITZ_MAGNITUDE ? fabs(e->centre)
+                                    : which == RITZ_LARGEST ? e->centre
+                                                            : -e->centre);
     double newer = 1, older = 0;
     chebyshev_step step = {0};
     for (int k = 0; k < e->degree; k++) {

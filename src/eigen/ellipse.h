@@ -30,8 +30,8 @@ bool ellipse_fit(ellipse *e, const schur *ritz, int edge);
 /* False once the degree is as high as it gets. */
 bool ellipse_may_steepen(const ellipse *e);
 
-/* The least modulus of the polynomial over the values that are as wanted as this one; 0 if they are not all
+/* The least modulus of the polynomial over the values whose key is this or less; 0 if they are not all
  * outside the ellipse. */
-double ellipse_threshold(const ellipse *e, double complex value);
+double ellipse_threshold(const ellipse *e, double key);
 
 #endif

@@ -7,6 +7,9 @@
 #include "eigen/schur.h"
 #include "linear/system.h"
 
+/* A condition number from which on it matters. */
+enum { FAR_FROM_NORMAL = 1000 };
+
 typedef struct {
     job *job;
     linear_system a;
@@ -28,7 +31,13 @@ typedef struct {
     bool *passes;
     int passed;
     bool needed_norm_floor;
+    double sensitivity; /* the largest relative error to expect, where the condition is to blame */
 } general_pairs;
+
+static inline bool general_succeeded(const general_pairs *pairs)
+{
+    return pairs->complete && pairs->passed == pairs->count;
+}
 
 /* Smaller is more wanted. */
 static inline double general_key(const general_problem *p, double complex value)

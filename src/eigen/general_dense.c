@@ -10,12 +10,25 @@ typedef struct {
     double trace, trace_of_square, norm;
 } invariants;
 
-static invariants copy_by_columns(const matrix *a, double *copy)
+static ritz_status copy_by_rows(const general_problem *p, double *copy)
 {
-    const int64_t n = a->rows;
+    LOCAL_SCOPE(temporary);
+    const row_space *space = &p->job->space;
+    if (system_has_entries(&p->a)) {
+        for (int64_t i = 0; i < space->global; i++)
+            matrix_expand_row(&p->a.host, i, copy + i * space->global);
+        return RITZ_OK;
+    }
+    const block all = block_create(&temporary, space, (int)space->global);
+    TRY(temporary.status);
+    TRY(KERNEL(space->backend, fill, 0, 1, block_view(all)));
+    TRY(operator_apply_wide(p->a.op, all, all));
+    return block_download(all, copy);
+}
+
+static invariants transpose(int64_t n, double *copy)
+{
     invariants sums = {0};
-    for (int64_t i = 0; i < n; i++)
-        matrix_expand_row(a, i, copy + i * n);
     for (int64_t i = 0; i < n; i++) {
         for (int64_t j = 0; j <= i; j++) {
             const double lower = copy[i * n + j], upper = copy[j * n + i];
@@ -92,7 +105,10 @@ static ritz_status solve(scope *s, general_problem *p, bool with_vectors, bool b
                                         with_vectors
                                         ? NEW(&temporary, double, n * n) : NULL, NEW(&temporary, double, n)};
     TRY(temporary.status);
-    const invariants sums = copy_by_columns(&p->a.host, copy);
+    TRY(copy_by_rows(p, copy));
+    const invariants sums = transpose(n, copy);
+    if (!isfinite(sums.norm))
+        return FAIL(RITZ_BAD_INPUT, "the norm of the matrix is not finite");
     TRY(dense_spectrum_compute((int)n, copy, balances, &all));
     TRY(take_wanted(s, p, &all, pairs));
     if (p->job->goal.which == RITZ_ALL)

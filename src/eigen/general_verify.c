@@ -91,6 +91,10 @@ ritz_status general_verify(const general_problem *p, general_pairs *pairs)
         pairs->passed += pairs->passes[i];
         pairs->residuals[i] /= scale;
         pairs->bounds[i] *= DBL_EPSILON * pairs->conditions[i];
+        if (pairs->passes[i] && pairs->conditions[i] > FAR_FROM_NORMAL)
+            pairs->sensitivity =
+                larger(pairs->sensitivity,
+                       larger(pairs->bounds[i] / scale, pairs->conditions[i] * pairs->residuals[i]));
     }
     return RITZ_OK;
 }

@@ -17,8 +17,8 @@ ritz_status krylov_schur_create(scope *s, job *j, int most_locked, int largest_s
     k->h = NEW(s, double, square);
     k->rotation = NEW(s, double, square);
     k->coupling = NEW(s, double, largest_size);
-    k->column = NEW_ON(b, s, double, capacity);
-    k->host_column = NEW(s, double, capacity);
+
+    k->column = NEW(s, double, capacity);
     return s->status;
 }
 
@@ -29,10 +29,8 @@ static double *entry(const krylov_schur *k, int64_t i, int64_t j)
 
 static ritz_status orthonormalize_vector(krylov_schur *k, int j)
 {
-    TRY(span_orthonormalize(&k->v, j, k->column));
-    TRY(KERNEL(k->job->space.backend, download, k->column, k->host_column,
-               (size_t)(j + 1) * sizeof *k->column));
-    if (!isfinite(k->host_column[j]))
+    TRY(span_orthonormalize_now(&k->v, j, k->column));
+    if (!isfinite(k->column[j]))
         return FAIL(RITZ_BAD_INPUT, "a product with the matrix or its inverse is not finite");
     return RITZ_OK;
 }
@@ -42,7 +40,7 @@ static ritz_status draw_vector(krylov_schur *k, int j)
     for (int draw = 0; draw < MOST_DRAWS; draw++) {
         TRY(block_random(job_next_seed(k->job), -1, 1, span_vector(&k->v, j)));
         TRY(orthonormalize_vector(k, j));
-        if (k->host_column[j] > 0)
+        if (k->column[j] > 0)
             return RITZ_OK;
     }
     return FAIL(RITZ_LIBRARY_ERROR, "the Arnoldi basis has lost its orthogonality");
@@ -51,7 +49,7 @@ static ritz_status draw_vector(krylov_schur *k, int j)
 ritz_status krylov_schur_adopt(krylov_schur *k, int j)
 {
     TRY(orthonormalize_vector(k, j));
-    return k->host_column[j] > 0 ? RITZ_OK : draw_vector(k, j);
+    return k->column[j] > 0 ? RITZ_OK : draw_vector(k, j);
 }
 
 static void clear(krylov_schur *k)
@@ -79,7 +77,7 @@ ritz_status krylov_schur_extend(krylov_schur *k)
     const bool has_room = next < k->job->space.global;
     double length = 0;
     for (int i = 0; i <= j + has_room; i++) {
-        *entry(k, i, j) = k->host_column[k->locked + i];
+        *entry(k, i, j) = k->column[k->locked + i];
         length = hypot(length, *entry(k, i, j));
     }
     k->norm = larger(k->norm, length);

@@ -15,7 +15,7 @@ typedef struct {
     double norm;      /* the longest column that H has had */
     schur ritz;       /* of H, as of the latest analysis */
     double *coupling; /* b in that Schur basis: the residual of each Schur vector */
-    double *column, *host_column, *rotation;
+    double *column, *rotation;
 } krylov_schur;
 
 ritz_status krylov_schur_create(scope *s, job *j, int most_locked, int largest_size, krylov_schur *k);

@@ -40,13 +40,14 @@ static ritz_status check_request(job *j, const matrix *a)
     if (o->method != RITZ_METHOD_AUTO && o->method != RITZ_METHOD_ARNOLDI && o->method != RITZ_METHOD_DENSE &&
         o->method != RITZ_METHOD_SHIFT_INVERT)
         return refuse(a, o->method == RITZ_METHOD_LANCZOS ? "Lanczos" : "that method");
-    if (o->which == RITZ_INTERVAL || o->certify)
-        return refuse(a, o->certify ? "an inertia count" : "an interval");
+    if (o->certify)
+        return refuse(a, "an inertia count");
     if (o->method == RITZ_METHOD_SHIFT_INVERT && o->which != RITZ_NEAREST)
         return refuse(a, "shift-invert without a shift (--near)");
     if (o->factor == RITZ_FACTOR_MULTIFRONTAL && o->which == RITZ_NEAREST)
         return refuse(a, "the multifrontal factorization");
-    if (o->which == RITZ_NEAREST && a->kind == MATRIX_CALLBACK && !o->shifted_inverse)
+    if (o->which == RITZ_NEAREST && a->kind == MATRIX_CALLBACK && !o->shifted_inverse &&
+        o->method != RITZ_METHOD_DENSE)
         return FAIL(RITZ_BAD_INPUT,
                     "a callback cannot be factorized: the values near a shift need a shifted inverse");
     return RITZ_OK;
@@ -87,7 +88,7 @@ static ritz_status take_inverse(general_problem *p, const matrix *inverse)
 static bool prefers_dense(const job *j, const matrix *a)
 {
     const ritz_eig_options *o = j->options;
-    if (o->method != RITZ_METHOD_AUTO || a->kind == MATRIX_CALLBACK)
+    if (o->method != RITZ_METHOD_AUTO)
         return o->method == RITZ_METHOD_DENSE;
     return o->which == RITZ_ALL || (a->rows > LEAST_DENSE_ORDER && DENSE_SHARE * o->count >= a->rows);
 }
@@ -108,11 +109,6 @@ static ritz_status prepare(general_problem *p, const matrix *a, bool dense)
     return j->options->shifted_inverse ? take_inverse(p, j->options->shifted_inverse) : RITZ_OK;
 }
 
-static bool succeeded(const general_pairs *pairs)
-{
-    return pairs->complete && pairs->passed == pairs->count;
-}
-
 static ritz_status add_notes(job *j, const general_pairs *pairs)
 {
     const ritz_which which = j->goal.which;
@@ -122,6 +118,11 @@ static ritz_status add_notes(job *j, const general_pairs *pairs)
         which == RITZ_SMALLEST || which == RITZ_LARGEST ? ", so values are ranked by their real parts" : ""));
     if (pairs->passed > j->goal.count)
         TRY(job_note(j, "One more value than was asked for keeps a conjugate pair whole."));
+    if (pairs->sensitivity > j->options->tolerance)
+        TRY(job_note(j,
+                     "The matrix is far from normal: the values are exact for a matrix very near it, but may "
+                     "differ from its own by %.0e of their size, or by much more.",
+                     fmin(1, pairs->sensitivity)));
     if (pairs->needed_norm_floor)
         TRY(job_note(
             j,
@@ -142,7 +143,7 @@ ritz_status nonsymmetric_solve(job *j, const matrix *a)
     general_pairs pairs = {0};
     TRY(prepare(&p, a, dense));
     TRY(dense ? general_dense(&found, &p, &pairs) : general_arnoldi(&found, &p, &pairs));
-    if (!dense && may_rescue && !succeeded(&pairs) && j->stop == RITZ_OK) {
+    if (!dense && may_rescue && !general_succeeded(&pairs) && j->stop == RITZ_OK) {
         TRY(job_note(j, "Arnoldi did not converge, so the whole spectrum was computed."));
         TRY(general_dense(&found, &p, &pairs));
     }
@@ -150,7 +151,7 @@ ritz_status nonsymmetric_solve(job *j, const matrix *a)
     TRY(add_notes(j, &pairs));
     TRY(general_report(&p, &pairs));
     ritz_eig_result *r = &j->result->visible;
-    if (succeeded(&pairs))
+    if (general_succeeded(&pairs))
         r->completeness = pairs.is_of_whole_spectrum ? RITZ_COMPLETENESS_FULL : RITZ_COMPLETENESS_PROBE;
     j->goal.count = (int)most(j->goal.count, pairs.count);
     j->stop = j->stop == RITZ_OK ? RITZ_NOT_CONVERGED : j->stop; /* which counts only without completeness */

@@ -124,3 +124,26 @@ ritz_status dense_spectrum_compute(int n, double *a, bool balances, const dense_
         find_conditions(n, left, r);
     return RITZ_OK;
 }
+
+double dense_spectrum_condition(const dense_spectrum *spectrum, int count, double complex value)
+{
+    double nearest = INFINITY, condition = 1;
+    for (int i = 0; i < count; i++) {
+        const double distance = cabs(spectrum->real[i] + spectrum->imaginary[i] * I - value);
+        condition = distance < nearest ? spectrum->conditions[i] : condition;
+        nearest = fmin(distance, nearest);
+    }
+    return condition;
+}
+
+ritz_status schur_leading_spectrum(scope *s, const schur *f, int count, dense_spectrum *result)
+{
+    const int64_t n = count;
+    double *leading = NEW(s, double, n * n);
+    *result =
+        (dense_spectrum){NEW(s, double, n), NEW(s, double, n), NEW(s, double, n * n), NEW(s, double, n)};
+    TRY(s->status);
+    for (int64_t c = 0; c < n; c++)
+        memcpy(leading + c * n, f->t + c * f->size, (size_t)n * sizeof *leading);
+    return dense_spectrum_compute(count, leading, false, result);
+}

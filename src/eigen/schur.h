@@ -45,4 +45,10 @@ typedef struct {
 /* Overwrites `a`. The caller provides the arrays. */
 ritz_status dense_spectrum_compute(int order, double *a, bool balances, const dense_spectrum *result);
 
+/* That of the one nearest to `value`. */
+double dense_spectrum_condition(const dense_spectrum *spectrum, int count, double complex value);
+
+/* The spectrum of the first `count` rows and columns of T, with arrays from `s`. */
+ritz_status schur_leading_spectrum(scope *s, const schur *f, int count, dense_spectrum *result);
+
 #endif

@@ -23,9 +23,8 @@ static ritz_status take_values(direct *d, linear_system *system)
     scope_close(d->values);
     resident_matrix *resident = system->resident;
     d->host = system->host;
-    /* A stored zero without a mirror image would spoil the ordering, so only a declared symmetry is trusted.
-     */
-    if (system_is_symmetric(system) && !system->given->symmetric) {
+
+    if (system_is_symmetric(system) && !system->host.symmetric) {
         matrix *mean = NULL;
         TRY(symmetry_restore(d->values, &system->host, 0.5, &mean));
         TRY(resident_create(d->values, d->backend, mean, &resident));

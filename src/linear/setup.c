@@ -8,7 +8,7 @@
 #include "base/arithmetic.h"
 
 /* Below this order the set-up of AMG gains nothing over the diagonal. */
-enum { SMALLEST_FOR_AMG = 1000, LEAST_PATIENCE = 300 };
+enum { SMALLEST_FOR_AMG = 1000, LEAST_PATIENCE = 100 };
 
 void setup_note(linear_solver *s, const char *format, ...)
 {
@@ -175,9 +175,14 @@ ritz_status setup_attempt(linear_solver *s)
 
 static int64_t as_iterations(const linear_solver *s, double seconds)
 {
+    const attempt *a = &s->attempts[s->current];
+    const double products = (a->precond == PRECOND_AMG    ? 4
+                             : a->precond == PRECOND_ILU0 ? 2
+                                                          : 1) *
+                            (a->method == &bicgstab_method ? 2 : 1);
     const double entries = (double)matrix_entries(&s->system.host);
     const double each = backend_is_host(s->space.backend) ? 1e-6 + 2e-9 * entries : 5e-5 + 3e-11 * entries;
-    return (int64_t)fmin(seconds / each, 1e15);
+    return (int64_t)fmin(seconds / (products * each), 1e15);
 }
 
 int64_t setup_ordering_cost(const linear_solver *s)
@@ -240,13 +245,14 @@ static bool same_pattern(const matrix *a, const matrix *b)
 static ritz_status refresh(linear_solver *s, const matrix *a)
 {
     const bool has_parts = s->precond || s->direct;
+    const bool was_exact = s->system.host.symmetric;
     const bool was_symmetric = has_parts && system_is_symmetric(&s->system);
     const int64_t entries = matrix_entries(&s->system.host);
     scope_close(s->system_memory);
     TRY(system_create(s->system_memory, &s->space, a, &s->options, &s->system));
     plan(s);
-    if (has_parts &&
-        (system_is_symmetric(&s->system) != was_symmetric || matrix_entries(&s->system.host) != entries)) {
+    if (has_parts && (system_is_symmetric(&s->system) != was_symmetric ||
+                      s->system.host.symmetric != was_exact || matrix_entries(&s->system.host) != entries)) {
         s->precond = NULL;
         s->direct = NULL;
     }

@@ -29,7 +29,7 @@ typedef struct {
     double unit;   /* the user's x is ours times this */
     double *shown; /* on the host, for a watcher that wants its iterates there */
     int64_t history_room, next_review;
-    bool may_factorize, interrupted;
+    bool may_factorize, was_reprieved, interrupted;
     char failure[NOTE_BYTES]; /* of the first column that failed */
 } solve;
 
@@ -65,7 +65,7 @@ static ritz_status tell_progress(solve *v, double residual)
 }
 
 /* Now and then, asks whether this method is still the way to go. */
-static ritz_status review(solve *v)
+static ritz_status review(solve *v, double residual)
 {
     linear_solver *s = v->solver;
     refinement *f = &v->refinement;
@@ -75,6 +75,12 @@ static ritz_status review(solve *v)
         f->patience = UNSUITED_PATIENCE;
     if (!v->may_factorize || method == &refinement_method)
         return RITZ_OK;
+    if (residual * residual < f->tolerance && residual > f->tolerance &&
+        !v->was_reprieved) { /* past halfway */
+        v->was_reprieved = true;
+        v->next_review = 2 * f->iterations;
+        return RITZ_OK;
+    }
     TRY(setup_factor_cost(s, &v->next_review));
     profile_enter(s->space.backend->profile, "iterate");
     if (v->next_review <= f->iterations && f->ending == ENDING_NONE)
@@ -90,7 +96,7 @@ static ritz_status watch(void *watcher, refinement *f, double residual)
         TRY(tell_progress(v, residual));
     if (v->interrupted || v->solver->interrupted)
         f->ending = ENDING_INTERRUPTED;
-    return f->iterations >= v->next_review && f->ending == ENDING_NONE ? review(v) : RITZ_OK;
+    return f->iterations >= v->next_review && f->ending == ENDING_NONE ? review(v, residual) : RITZ_OK;
 }
 
 static const char *const causes[] = {
@@ -135,6 +141,7 @@ static ritz_status run_attempt(solve *v)
         f->ending = ENDING_SINGULAR;
     f->limit = given > 0 ? given : f->iterations + most(1000, 10 * order);
     f->patience = most(1000, 5 * order);
+    v->was_reprieved = false;
     f->demands_definite = s->attempt_count > 1;
     v->next_review = f->iterations + (v->may_factorize ? setup_ordering_cost(s) : UNSUITED_PATIENCE * 5);
     profile_enter(s->space.backend->profile, "iterate");

@@ -5,6 +5,7 @@
 
 /* Vectors that lie a multiple of a page apart would crowd into the same sets of the cache. */
 enum { DOUBLES_PER_PAGE = 512, STAGGER = 32 };
+enum { NEWEST = 2 };
 
 ritz_status vector_add(double alpha, block x, double beta, block y)
 {
@@ -39,9 +40,17 @@ ritz_status span_create(scope *s, const row_space *space, int capacity, span *v)
     backend *b = space->backend;
     int64_t stride = round_up(space->local, STAGGER);
     stride += stride % DOUBLES_PER_PAGE == 0 ? STAGGER : 0;
-    *v = (span){space, {NEW_ON(b, s, double, stride * capacity), capacity, space->local, stride}, NULL};
+    *v = (span){.space = space,
+                .vectors = {NEW_ON(b, s, double, stride * capacity), capacity, space->local, stride}};
+    v->first_pass = NEW_ON(b, s, double, capacity + 1);
     v->second_pass = NEW_ON(b, s, double, capacity + 1);
     return s->status;
+}
+
+static ritz_status project(const span *v, view rows, const double *parts, double *w, double *dots)
+{
+    TRY(KERNEL_OF(v->space->backend, krylov, project, rows, parts, w, dots));
+    return sum_on_backend(v->space, dots, (int)rows.rows + 1);
 }
 
 /* Classical Gram–Schmidt twice, in three passes over the basis. */
@@ -50,11 +59,36 @@ ritz_status span_orthonormalize(const span *v, int j, double *column)
     backend *b = v->space->backend;
     const view before = view_rows(v->vectors, 0, j);
     double *w = span_vector(v, j).data;
-    TRY(KERNEL_OF(b, krylov, project, before, NULL, w, column));
-    TRY(sum_on_backend(v->space, column, j + 1));
-    TRY(KERNEL_OF(b, krylov, project, before, column, w, v->second_pass));
-    TRY(sum_on_backend(v->space, v->second_pass, j + 1));
+    TRY(project(v, before, NULL, w, column));
+    TRY(project(v, before, column, w, v->second_pass));
     return KERNEL_OF(b, krylov, normalize, before, column, v->second_pass, w);
+}
+
+/* A product lies mostly along the newest vectors. With those taken out first, one pass of Gram–Schmidt seldom
+ * cancels enough to need a second. */
+ritz_status span_orthonormalize_now(const span *v, int j, double *column)
+{
+    backend *b = v->space->backend;
+    const int count = (int)least(j, NEWEST);
+    const view before = view_rows(v->vectors, 0, j), newest = view_rows(v->vectors, j - count, count);
+    const size_t bytes = (size_t)(j + 1) * sizeof *column;
+    double *w = span_vector(v, j).data, along_newest[NEWEST], taken = 0;
+    TRY(project(v, newest, NULL, w, v->first_pass));
+    TRY(project(v, newest, v->first_pass, w, v->second_pass));
+    TRY(KERNEL(b, download, v->first_pass, along_newest, (size_t)count * sizeof *column));
+    TRY(project(v, before, NULL, w, v->first_pass));
+    TRY(KERNEL(b, download, v->first_pass, column, bytes));
+    for (int i = 0; i < j; i++)
+        taken += column[i] * column[i];
+    const bool once = taken < 0.2 * column[j];
+    TRY(once ? KERNEL(b, fill, 0, 0, view_packed(v->second_pass, 1, j + 1))
+             : project(v, before, v->first_pass, w, v->second_pass));
+    double *sums = once ? v->second_pass : v->first_pass, *last = once ? v->first_pass : v->second_pass;
+    TRY(KERNEL_OF(b, krylov, normalize, before, sums, last, w));
+    TRY(KERNEL(b, download, sums, column, bytes));
+    for (int i = 0; i < count; i++)
+        column[j - count + i] += along_newest[i];
+    return RITZ_OK;
 }
 
 ritz_status span_dots(const span *v, int count, block w, double *dots)

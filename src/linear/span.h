@@ -15,8 +15,8 @@ ritz_status sum_on_backend(const row_space *space, double *values, int count);
 
 typedef struct {
     const row_space *space;
-    view vectors;        /* one a row */
-    double *second_pass; /* on the backend */
+    view vectors;                     /* one a row */
+    double *first_pass, *second_pass; /* dots, on the backend */
 } span;
 
 ritz_status span_create(scope *s, const row_space *space, int capacity, span *v);
@@ -29,6 +29,9 @@ static inline block span_vector(const span *v, int j)
 /* Makes vector j orthonormal to those before it, or 0 if it lies in their span. Its j + 1 coefficients go to
  * `column`, on the backend; the last is its remaining norm. The host does not wait. */
 ritz_status span_orthonormalize(const span *v, int j, double *column);
+
+/* The same with `column` on the host. It waits, and in return mostly saves a pass over the basis. */
+ritz_status span_orthonormalize_now(const span *v, int j, double *column);
 
 /* The dots of w with the first `count` vectors, and then with itself, on the host. */
 ritz_status span_dots(const span *v, int count, block w, double *dots);

@@ -142,7 +142,7 @@ bool system_is_symmetric(linear_system *system)
 {
     if (!system->knows_symmetry) {
         system->symmetry = symmetry_examine(&system->host);
-        system->host.symmetric = system->symmetry.kind == SYMMETRY_EXACT;
+        system->host.symmetric = system->symmetry.is_mirror_image;
     }
     system->knows_symmetry = true;
     return system->symmetry.kind == SYMMETRY_EXACT || system->symmetry.kind == SYMMETRY_ROUNDED;
