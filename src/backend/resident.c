@@ -35,13 +35,42 @@ ritz_status resident_wrap(scope *s, backend *b, const csr_view *on_backend, bool
 
 ritz_status resident_tune(scope *s, resident_matrix *a, const product_use *use)
 {
-    (void)a, (void)use; /* CSR serves every use as it is */
-    return s->status;
+    LOCAL_SCOPE(temporary);
+    if (!format_name(use->format))
+        return FAIL(RITZ_BAD_INPUT, "there is no sparse format number %d", (int)use->format);
+    if (a->is_dense)
+        return RITZ_OK;
+    sparse_survey v;
+    format_choice choice;
+    sparse_layout *built = NEW(s, sparse_layout, 1);
+    TRY(s->status);
+    TRY(survey_start(&temporary, a->backend, &a->sparse, a->symmetric, &v));
+    TRY(format_choose(&v, use, &choice));
+    TRY(layout_build(s, &v, choice.format, use, built));
+    a->tuned[use->type][use->width > 1] = built;
+    if (use->format != RITZ_FORMAT_AUTO)
+        a->tuned[use->type][use->width <= 1] = built;
+    return RITZ_OK;
+}
+
+const sparse_layout *resident_layout(const resident_matrix *a, scalar_type type, int width)
+{
+    const sparse_layout *own = a->tuned[type][width > 1], *other = a->tuned[type][width <= 1];
+    if (own || !other)
+        return own;
+    /* Slices and diagonals take a block one vector at a time, which is slower than CSR. */
+    return other->value_type == FLOAT32 || other->by == BY_ROWS || other->by == BY_STREAM ? other : NULL;
 }
 
 ritz_status resident_recur(const resident_matrix *a, const recurrence *r)
 {
-    return KERNEL_OF(a->backend, sparse, recur, &a->sparse, r);
+    const sparse_layout *tuned = resident_layout(a, r->type, r->width), plain = layout_plain(&a->sparse);
+    if (a->is_dense || (!tuned && r->type == FLOAT32))
+        return FAIL(RITZ_BAD_INPUT,
+                    "a fused product needs a sparse matrix, prepared for the type of its vectors");
+    if (a->sparse.rows == 0 || r->width == 0)
+        return RITZ_OK;
+    return KERNEL_OF(a->backend, sparse, recur, tuned ? tuned : &plain, r);
 }
 
 static ritz_status multiply_dense_absolute(backend *b, view a, view x, view y)
@@ -59,6 +88,9 @@ static ritz_status multiply_dense_absolute(backend *b, view a, view x, view y)
 
 ritz_status resident_multiply(const resident_matrix *a, product_mode mode, view x, view y)
 {
+    if (!a->is_dense && mode == PRODUCT_PLAIN)
+        return resident_recur(a,
+                              &(recurrence){.width = (int)x.columns, .alpha = 1, .x = x.data, .y = y.data});
     if (!a->is_dense)
         return KERNEL_OF(a->backend, sparse, multiply, &a->sparse, mode, x, y);
     if (mode == PRODUCT_ABSOLUTE)

@@ -2,8 +2,7 @@
 #ifndef RITZ_BACKEND_RESIDENT_H
 #define RITZ_BACKEND_RESIDENT_H
 
-#include "backend/backend.h"
-#include "backend/kernels_sparse.h"
+#include "backend/formats.h"
 #include "matrix/matrix.h"
 
 typedef struct {
@@ -12,6 +11,7 @@ typedef struct {
     bool is_dense, symmetric;
     csr_view sparse;
     view dense;
+    const sparse_layout *tuned[2][2]; /* by the type of the vectors, and by whether there are several */
 } resident_matrix;
 
 ritz_status resident_create(scope *s, backend *b, const matrix *host, resident_matrix **a);
@@ -21,19 +21,13 @@ ritz_status resident_create(scope *s, backend *b, const matrix *host, resident_m
 ritz_status resident_wrap(scope *s, backend *b, const csr_view *on_backend, bool symmetric,
                           resident_matrix **a);
 
-/* The products that a matrix is wanted for. */
-typedef struct {
-    ritz_format format;
-    scalar_type type; /* of the vectors and the sums */
-    int width;
-    double products;    /* how many are expected: a conversion must pay for itself */
-    bool single_values; /* with FLOAT64: the matrix may be rounded to float32 */
-} product_use;
-
 /* Chooses and builds, in `s`, the layout for later products of that type. A matrix keeps one for single
  * vectors and one for blocks, in each type. Tune again if the values change. A dense matrix stays as it is.
  */
 ritz_status resident_tune(scope *s, resident_matrix *a, const product_use *use);
+
+/* The layout that such a product would use; null for CSR as it is. */
+const sparse_layout *resident_layout(const resident_matrix *a, scalar_type type, int width);
 
 /* One fused pass, for a sparse matrix. FLOAT32 needs an earlier resident_tune for it. */
 ritz_status resident_recur(const resident_matrix *a, const recurrence *r);

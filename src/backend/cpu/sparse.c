@@ -1,30 +1,22 @@
 #include <omp.h>
+#include <string.h>
 
 #include "backend/cpu/cpu.h"
 #include "backend/cpu/simd/simd.h"
-#include "backend/kernels_sparse.h"
+#include "backend/layout_steps.h"
+#include "base/arithmetic.h"
+#include "base/scope.h"
 
-/* The first row of a part, where all parts have about as many entries plus rows. */
-static int64_t part_start(const csr_view *a, int part, int parts)
-{
-    const int64_t goal = (a->entries + a->rows) * part / parts;
-    int64_t low = 0, high = a->rows;
-    while (low < high) {
-        const int64_t middle = low + (high - low) / 2;
-        if (a->offsets[middle] + middle < goal)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
+/* A product of this many terms takes about as long as waking the other threads. */
+enum { PARALLEL_TERMS = 1 << 14, PARTS_A_THREAD = 8, LARGE_PART = 1 << 18 };
 
 static ritz_status cpu_sparse_multiply(device *d, const csr_view *a, product_mode mode, view x, view y)
 {
     const int parts = (a->entries + a->rows) * x.columns >= PARALLEL_WORK ? omp_get_max_threads() : 1;
 #pragma omp parallel for if (parts > 1)
     for (int part = 0; part < parts; part++)
-        simd_best()->csr_multiply(a, mode, part_start(a, part, parts), part_start(a, part + 1, parts), x, y);
+        simd_best()->csr_multiply(a, mode, part_start(a->offsets, a->rows, part, parts),
+                                  part_start(a->offsets, a->rows, part + 1, parts), x, y);
     return RITZ_OK;
 }
 
@@ -37,31 +29,74 @@ static ritz_status cpu_sparse_add_to_dense(device *d, double alpha, const csr_vi
     return RITZ_OK;
 }
 
-static double number_at(scalar_type type, const void *array, int64_t p)
+static void pack_hot_rows(const hot_columns *hot, const char *x, size_t row_bytes, char *packed)
 {
-    return type == FLOAT32 ? ((const float *)array)[p] : ((const double *)array)[p];
+#pragma omp parallel for
+    for (int64_t k = 0; k < hot->count; k++) {
+        if (row_bytes == sizeof(double)) /* a constant size needs no call */
+            memcpy(packed + k * sizeof(double), x + hot->columns[k] * sizeof(double), sizeof(double));
+        else
+            memcpy(packed + k * row_bytes, x + hot->columns[k] * row_bytes, row_bytes);
+    }
 }
 
-static ritz_status cpu_sparse_recur(device *d, const csr_view *a, const recurrence *r)
+/* One thread sums a whole row, so the parts do not affect the result, and can go to whoever is free. */
+static ritz_status cpu_sparse_recur(device *d, const sparse_layout *a, const recurrence *r)
 {
-#pragma omp parallel for if (a->entries * r->width >= PARALLEL_WORK)
-    for (int64_t i = 0; i < a->rows; i++) {
-        for (int64_t j = 0, at = i * r->width; j < r->width; j++, at++) {
-            double sum = r->shift != 0 ? -r->shift * number_at(r->type, r->x, at) : 0;
-            for (int64_t p = a->offsets[i]; p < a->offsets[i + 1]; p++)
-                sum += a->values[p] * number_at(r->type, r->x, (int64_t)a->indices[p] * r->width + j);
-            sum = r->alpha * sum + (r->beta != 0 ? r->beta * number_at(r->type, r->y, at) : 0);
-            if (r->forcing)
-                sum +=
-                    number_at(r->type, r->forcing, at) * (r->weights ? number_at(r->type, r->weights, j) : 1);
-            if (r->type == FLOAT32)
-                ((float *)r->y)[at] = (float)sum;
-            else
-                ((double *)r->y)[at] = sum;
-        }
+    LOCAL_SCOPE(temporary);
+    const void *source = r->x;
+    if (a->hot.count > 0) {
+        const size_t row_bytes = (size_t)r->width * (r->type == FLOAT32 ? sizeof(float) : sizeof(double));
+        char *packed = scope_allocate(&temporary, a->hot.count, row_bytes);
+        TRY(temporary.status);
+        pack_hot_rows(&a->hot, r->x, row_bytes, packed);
+        source = packed;
     }
+    const product_kernel kernel = simd_best()->products[precision_of(a, r)];
+    const int64_t terms = (a->csr.entries + a->csr.rows) * r->width;
+    const int threads = (int)least(omp_get_max_threads(), 1 + terms / PARALLEL_TERMS);
+    if (threads == 1) {
+        kernel(a, r, source, 0, 1);
+        return RITZ_OK;
+    }
+    const int all = omp_get_max_threads();
+    /* A part of these reads more than its own share. */
+    const int each = a->by == BY_COLUMNS || a->by == BY_DIAGONALS
+                         ? 1
+                         : (int)least(PARTS_A_THREAD, 1 + terms / all / LARGE_PART);
+    if (each == 1) {
+#pragma omp parallel for schedule(static, 1)
+        for (int part = 0; part < threads; part++)
+            kernel(a, r, source, part, threads);
+        return RITZ_OK;
+    }
+#pragma omp parallel for schedule(dynamic)
+    for (int part = 0; part < each * all; part++)
+        kernel(a, r, source, part, each * all);
     return RITZ_OK;
 }
 
-const struct sparse_kernels cpu_sparse_kernels = {
-    .recur = cpu_sparse_recur, .multiply = cpu_sparse_multiply, .add_to_dense = cpu_sparse_add_to_dense};
+static ritz_status cpu_sparse_convert(device *d, conversion_step step, const layout_conversion *c,
+                                      int64_t count)
+{
+    const layout_conversion held = *c; /* a copy cannot alias what the steps write */
+#pragma omp parallel for schedule(dynamic, 1 + count / 256)                                                  \
+    firstprivate(held) if (c->to.csr.entries + count >= PARALLEL_WORK)
+    for (int64_t i = 0; i < count; i++)
+        take_step(step, &held, i);
+    return RITZ_OK;
+}
+
+static ritz_status cpu_sparse_triad(device *d, int64_t count, const double *x, double alpha, double *y)
+{
+#pragma omp parallel for simd
+    for (int64_t i = 0; i < count; i++)
+        y[i] = x[i] + alpha * y[i];
+    return RITZ_OK;
+}
+
+const struct sparse_kernels cpu_sparse_kernels = {.multiply = cpu_sparse_multiply,
+                                                  .add_to_dense = cpu_sparse_add_to_dense,
+                                                  .recur = cpu_sparse_recur,
+                                                  .convert = cpu_sparse_convert,
+                                                  .triad = cpu_sparse_triad};

@@ -1,7 +1,8 @@
-/* CSR × block. A team of lanes takes one row: `across` of them lie along the block's columns, so that a row
- * of x is one coalesced read, and the rest share out the row's entries. */
-#include "backend/cuda/cuda.cuh"
-#include "backend/kernels_sparse.h"
+/* The table of sparse kernels, and CSR × block for checks. There a team of lanes takes one row: `across` of
+ * them lie along the block's columns, so that a row of x is one coalesced read, and the rest share out the
+ * row's entries. */
+#include "backend/cuda/sparse.cuh"
+#include "backend/layout_steps.h"
 
 /* The rounded sum, and with PRODUCT_COMPENSATED what rounding took from it. */
 struct running_sum {
@@ -84,27 +85,53 @@ static ritz_status cuda_sparse_add_to_dense(device *d, double alpha, const csr_v
     return LAUNCHED();
 }
 
-template <typename T> __global__ static void recur(csr_view a, recurrence r)
+static ritz_status cuda_sparse_recur(device *d, const sparse_layout *a, const recurrence *r)
 {
-    const T *x = (const T *)r.x;
-    for (int64_t at = thread_index(); at < a.rows * r.width; at += thread_count()) {
-        const int64_t i = at / r.width, j = at % r.width;
-        T sum = r.shift != 0 ? (T)-r.shift * x[at] : 0;
-        for (int64_t p = a.offsets[i]; p < a.offsets[i + 1]; p++)
-            sum += (T)a.values[p] * x[(int64_t)a.indices[p] * r.width + j];
-        sum = (T)r.alpha * sum + (r.beta != 0 ? (T)r.beta * ((T *)r.y)[at] : 0);
-        if (r.forcing)
-            sum += ((const T *)r.forcing)[at] * (r.weights ? ((const T *)r.weights)[j] : 1);
-        ((T *)r.y)[at] = sum;
+    switch (a->by) {
+    case BY_ROWS:
+        return r->width == 1 ? cuda_rows_times_vector(d, a, r) : cuda_rows_times_block(d, a, r);
+    case BY_SLICES:
+        TRY(cuda_multiply_slices(d, a, r));
+        return a->stream.items > 0 ? cuda_multiply_stream(d, a, r) : RITZ_OK;
+    case BY_DIAGONALS:
+        return cuda_multiply_diagonals(d, a, r);
+    case BY_STREAM:
+        return cuda_multiply_stream(d, a, r);
+    default:
+        return cuda_multiply_columns(d, a, r);
     }
 }
 
-static ritz_status cuda_sparse_recur(device *d, const csr_view *a, const recurrence *r)
+__global__ static void take_steps(conversion_step step, const __grid_constant__ layout_conversion c,
+                                  int64_t count)
 {
-    const auto kernel = r->type == FLOAT32 ? recur<float> : recur<double>;
-    kernel<<<blocks_for(d, a->rows * r->width), THREADS, 0, d->stream>>>(*a, *r);
+    for (int64_t i = thread_index(); i < count; i += thread_count())
+        take_step(step, &c, i);
+}
+
+static ritz_status cuda_sparse_convert(device *d, conversion_step step, const layout_conversion *c,
+                                       int64_t count)
+{
+    take_steps<<<blocks_for(d, count), THREADS, 0, d->stream>>>(step, *c, count);
     return LAUNCHED();
 }
 
-const struct sparse_kernels cuda_sparse_kernels = {
-    .recur = cuda_sparse_recur, .multiply = cuda_sparse_multiply, .add_to_dense = cuda_sparse_add_to_dense};
+__global__ static void triad(int64_t pairs, const double2 *x, double alpha, double2 *y)
+{
+    const int64_t i = thread_index();
+    if (i < pairs)
+        y[i] = {x[i].x + alpha * y[i].x, x[i].y + alpha * y[i].y};
+}
+
+static ritz_status cuda_sparse_triad(device *d, int64_t count, const double *x, double alpha, double *y)
+{
+    triad<<<(unsigned)groups_of(count / 2, THREADS), THREADS, 0, d->stream>>>(count / 2, (const double2 *)x,
+                                                                              alpha, (double2 *)y);
+    return LAUNCHED();
+}
+
+const struct sparse_kernels cuda_sparse_kernels = {.multiply = cuda_sparse_multiply,
+                                                   .add_to_dense = cuda_sparse_add_to_dense,
+                                                   .recur = cuda_sparse_recur,
+                                                   .convert = cuda_sparse_convert,
+                                                   .triad = cuda_sparse_triad};

@@ -57,6 +57,33 @@ INLINE void store(lanes v, double *to, int count)
             to[lane] = v[lane];
 }
 
+typedef float single_lanes __attribute__((vector_size(sizeof(lanes))));
+
+INLINE single_lanes load_singles(const float *from, int count)
+{
+    single_lanes v = {0};
+    if (count >= 2 * LANES) {
+        memcpy(&v, from, sizeof v);
+        return v;
+    }
+#if defined(__AVX512F__)
+    v = _mm512_maskz_loadu_ps((__mmask16)((1U << count) - 1), from);
+#elif defined(__AVX2__)
+    v = _mm256_maskload_ps(
+        from, _mm256_cmpgt_epi32(_mm256_set1_epi32(count), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7)));
+#else
+    for (int lane = 0; lane < count; lane++)
+        v[lane] = from[lane];
+#endif
+    return v;
+}
+
+void VARIANT(product_double)(const sparse_layout *a, const recurrence *r, const void *source, int part,
+                             int parts);
+void VARIANT(product_mixed)(const sparse_layout *a, const recurrence *r, const void *source, int part,
+                            int parts);
+void VARIANT(product_single)(const sparse_layout *a, const recurrence *r, const void *source, int part,
+                             int parts);
 void VARIANT(csr_multiply)(const csr_view *a, product_mode mode, int64_t first, int64_t end, view x, view y);
 void VARIANT(csr_multiply_compensated)(const csr_view *a, int64_t first, int64_t end, view x, view y);
 void VARIANT(thin_combine)(double alpha, view a, view b, double beta, view c);

@@ -2,6 +2,7 @@
 
 const simd_table VARIANT(simd_table) = {
     .name = VARIANT_NAME,
+    .products = {VARIANT(product_double), VARIANT(product_mixed), VARIANT(product_single)},
     .csr_multiply = VARIANT(csr_multiply),
     .thin_combine = VARIANT(thin_combine),
     .thin_inner = VARIANT(thin_inner),

@@ -1,0 +1,17 @@
+function(ritz_product_race name)
+  add_executable(${name} race.c ${ARGN})
+  target_link_libraries(${name} PRIVATE ritz_core deps::mumps)
+endfunction()
+
+if(RITZ_WITH_CUDA)
+  ritz_product_race(products_cusparse peer_cusparse.cu naive.cu)
+  target_link_libraries(products_cusparse PRIVATE CUDA::cusparse)
+endif()
+
+find_path(mkl_INCLUDE_DIR mkl_spblas.h HINTS ENV MKLROOT PATH_SUFFIXES include mkl)
+find_library(mkl_LIBRARY mkl_rt HINTS ENV MKLROOT PATH_SUFFIXES lib)
+if(mkl_INCLUDE_DIR AND mkl_LIBRARY)
+  ritz_product_race(products_mkl peer_mkl.c)
+  target_include_directories(products_mkl SYSTEM PRIVATE ${mkl_INCLUDE_DIR})
+  target_link_libraries(products_mkl PRIVATE ${mkl_LIBRARY})
+endif()

@@ -1,0 +1,180 @@
+/* Slices, diagonals, COO and CSC, and the choice among all kernels. */
+#ifndef RITZ_BACKEND_CPU_SIMD_PRODUCT_FORMATS_H
+#define RITZ_BACKEND_CPU_SIMD_PRODUCT_FORMATS_H
+
+#include "backend/cpu/simd/product_rows.h"
+
+/* A stretch of rows, which a thread has to itself. */
+typedef struct {
+    int64_t first, end;
+} stretch;
+
+INLINE void sum_slice(const slice_layout *a, int64_t slice, const scalar *x, int64_t width,
+                      const int64_t *rows, bool narrow, scalar *results)
+{
+    scalar sums[HOST_SLICE] = {0};
+    for (int64_t at = a->offsets[slice] * HOST_SLICE; at < a->offsets[slice + 1] * HOST_SLICE;
+         at += HOST_SLICE) {
+        const stored *values = (const stored *)a->values + at;
+        __builtin_prefetch((const char *)values + AHEAD_BYTES);
+        UNROLL
+        for (int lane = 0; lane < HOST_SLICE; lane++) {
+            const int64_t column = narrow ? rows[lane] + ((const int16_t *)a->indices)[at + lane]
+                                          : ((const int32_t *)a->indices)[at + lane];
+            sums[lane] += values[lane] * x[column * width];
+        }
+    }
+    memcpy(results, sums, sizeof sums);
+}
+
+/* The usual case, in which everything but the kind of index is known to the compiler. */
+INLINE void multiply_whole_slice(const slice_layout *a, const update *u, int64_t slice, bool narrow)
+{
+    static const int64_t lane_numbers[HOST_SLICE] = {0, 1, 2, 3, 4, 5, 6, 7};
+    scalar sums[HOST_SLICE];
+    sum_slice(a, slice, u->x + (narrow ? slice * HOST_SLICE : 0), 1, lane_numbers, narrow, sums);
+    finish_rows(u, slice * HOST_SLICE, 0, sums, HOST_SLICE);
+}
+
+INLINE void multiply_any_slice(const slice_layout *a, const update *u, int64_t slice, int64_t width)
+{
+    const int count = (int)least(HOST_SLICE, u->csr->rows - slice * HOST_SLICE);
+    int64_t rows[HOST_SLICE];
+    scalar sums[HOST_SLICE];
+    for (int lane = 0; lane < HOST_SLICE; lane++) {
+        const int64_t position = slice * HOST_SLICE + least(lane, count - 1);
+        rows[lane] = a->order ? a->order[position] : position;
+    }
+    for (int64_t j = 0; j < width; j++) {
+        if (a->narrow)
+            sum_slice(a, slice, u->x + j, width, rows, true, sums);
+        else
+            sum_slice(a, slice, u->x + j, width, rows, false, sums);
+        for (int lane = 0; lane < count; lane++)
+            finish_padded(u, rows[lane], j, sums[lane]);
+    }
+}
+
+static __attribute__((noinline)) void multiply_slices(slice_layout a, update u, int64_t first, int64_t end)
+{
+    const int64_t whole = a.order ? 0 : u.csr->rows / HOST_SLICE;
+    for (int64_t slice = first; slice < end; slice++) {
+        if (u.width > 1)
+            multiply_any_slice(&a, &u, slice, u.width);
+        else if (slice >= whole)
+            multiply_any_slice(&a, &u, slice, 1);
+        else if (a.narrow)
+            multiply_whole_slice(&a, &u, slice, true);
+        else
+            multiply_whole_slice(&a, &u, slice, false);
+    }
+}
+
+/* Adds the terms of the tile's rows that take the value of row + `from` and the x of row + `to`. */
+INLINE void add_diagonal(const diagonal_layout *a, const update *u, int64_t k, stretch tile, int64_t from,
+                         int64_t to, int64_t j, scalar *restrict sums)
+{
+    const int64_t end = least(tile.end, u->csr->columns - to);
+    for (int64_t row = most(tile.first, -to); row < end;) {
+        const int64_t count = least(end - row, DIAGONAL_TILE - (row + from) % DIAGONAL_TILE);
+        const stored *values = (const stored *)a->values + diagonal_place(a, row + from, k);
+        const scalar *x = u->x + (row + to) * u->width + j;
+        scalar *part = sums + (row - tile.first);
+        if (u->width == 1)
+            for (int64_t i = 0; i < count; i++)
+                part[i] += values[i] * x[i];
+        else
+            for (int64_t i = 0; i < count; i++)
+                part[i] += values[i] * x[i * u->width];
+        row += count;
+    }
+}
+
+static __attribute__((noinline)) void multiply_diagonals(diagonal_layout a, update u, int64_t first,
+                                                         int64_t end)
+{
+    for (int64_t t = first; t < end; t++) {
+        const stretch tile = {t * DIAGONAL_TILE, least((t + 1) * DIAGONAL_TILE, u.csr->rows)};
+        for (int64_t j = 0; j < u.width; j++) {
+            _Alignas(vector) scalar sums[DIAGONAL_TILE];
+            memset(sums, 0, (size_t)(tile.end - tile.first) * sizeof *sums);
+            for (int64_t k = 0; k < a.count; k++) {
+                const int64_t distance = a.distances[k];
+                add_diagonal(&a, &u, k, tile, 0, distance, j, sums);
+                if (a.mirrored && distance > 0)
+                    add_diagonal(&a, &u, k, tile, -distance, -distance, j, sums);
+            }
+            finish_rows(&u, tile.first, j, sums, (int)(tile.end - tile.first));
+        }
+    }
+}
+
+/* All of the recurrence but the product, for the formats that add their terms one by one. */
+static void start_rows(update u, stretch rows)
+{
+    for (int64_t row = rows.first; row < rows.end; row++)
+        for (int64_t j = 0; j < u.width; j++)
+            finish(&u, row, j, 0);
+}
+
+INLINE void add_term(const update *u, int64_t row, int64_t column, scalar value)
+{
+    if (u->width == 1)
+        u->y[row] += u->alpha * value * u->x[column];
+    else
+        for (int64_t j = 0; j < u->width; j++)
+            u->y[row * u->width + j] += u->alpha * value * u->x[column * u->width + j];
+}
+
+static void add_triplets(stream_layout a, update u, stretch rows)
+{
+    for (int64_t item = a.starts[rows.first], end = a.starts[rows.end]; item < end; item++)
+        add_term(&u, a.owners[item], a.indices[item] & INT32_MAX, ((const stored *)a.values)[item]);
+}
+
+/* Every thread passes all columns, and takes the entries of its own rows. */
+static void add_columns(column_layout a, update u, stretch rows)
+{
+    const csr_view *t = &a.transposed;
+    for (int64_t column = 0; column < t->rows; column++) {
+        const int64_t start = t->offsets[column], end = t->offsets[column + 1];
+        for (int64_t q = rows.first > 0 ? index_search(t->indices, start, end, rows.first) : start;
+             q < end && t->indices[q] < rows.end; q++)
+            add_term(&u, t->indices[q], column, ((const stored *)a.values)[q]);
+    }
+}
+
+static stretch share_of(const int64_t *offsets, int64_t count, int part, int parts)
+{
+    return (stretch){part_start(offsets, count, part, parts), part_start(offsets, count, part + 1, parts)};
+}
+
+INLINE void multiply_part(const sparse_layout *a, const recurrence *r, const void *source, int part,
+                          int parts)
+{
+    update u = {(scalar)r->alpha, (scalar)r->shift, (scalar)r->beta, false, r->width, r->x,
+                source,           r->forcing,       r->weights,      r->y,  &a->csr};
+    u.plain = u.shift == 0 && u.beta == 0 && !u.forcing;
+    const int64_t rows = a->csr.rows, tiles = round_up(rows, DIAGONAL_TILE) / DIAGONAL_TILE;
+    if (a->by == BY_ROWS) {
+        const stretch own = share_of(a->rows.offsets, a->rows.count, part, parts);
+        (a->rows.size == 1 ? multiply_csr : multiply_bsr)(a->rows, u, own.first, own.end);
+    } else if (a->by == BY_DIAGONALS) {
+        multiply_diagonals(a->diagonals, u, tiles * part / parts, tiles * (part + 1) / parts);
+    } else if (a->by == BY_SLICES) {
+        const stretch own = share_of(a->slices.offsets, a->slices.count, part, parts);
+        multiply_slices(a->slices, u, own.first, own.end);
+        if (a->stream.items > 0)
+            add_triplets(a->stream, u,
+                         (stretch){least(own.first * HOST_SLICE, rows), least(own.end * HOST_SLICE, rows)});
+    } else {
+        const stretch own = share_of(a->csr.offsets, rows, part, parts);
+        start_rows(u, own);
+        if (a->by == BY_STREAM)
+            add_triplets(a->stream, u, own);
+        else
+            add_columns(a->columns, u, own);
+    }
+}
+
+#endif
