@@ -116,7 +116,7 @@ def race_pca(ritz: Any, options: argparse.Namespace) -> None:
 
 
 def race_overhead(ritz: Any, options: argparse.Namespace) -> None:
-    """Times eigsh, and inside it the C calls that a program with the same arrays would make."""
+    """Times eigsh, and the C calls that a program with the same arrays would make, without Python's callbacks."""
     c, inside = ritz._library.c, dict[str, float]()
     stiffness, mass = ritz.read("solid:40x10x10"), ritz.read("solid:40x10x10", mass=True)
 
@@ -133,21 +133,23 @@ def race_overhead(ritz: Any, options: argparse.Namespace) -> None:
 
     for name in ("ritz_eig", "ritz_matrix_from_csr"):
         setattr(c, name, clocked(name, getattr(c, name)))
-    for device in ["cpu"] + ["cuda"] * bool(importlib.util.find_spec("cupy")):
-        python, solves, calls = [], [], []
+    for device in options.devices:
+        python, shares, solves, calls = [], [], [], []
         for with_callbacks in [True] + [True, False] * options.runs:
             inside.clear()
             start = time.perf_counter()
             ritz.eigsh(stiffness, 300, mass, sigma=0, tol=1e-8, device=device)
             if with_callbacks:
                 python.append(time.perf_counter() - start)
+                shares.append(python[-1] / sum(inside.values()) - 1)
             else:
                 solves.append(inside["ritz_eig"])
                 calls.append(sum(inside.values()))
         whole, bare, solve = statistics.median(python[1:]), statistics.median(calls), statistics.median(solves)
         print(
             f"solid-12k, 300 pairs, {device}: eigsh {whole:.4f} s, the C calls {bare:.4f} s ({whole / bare - 1:+.1%}),"
-            f" ritz_eig alone {solve:.4f} s ({whole / solve - 1:+.1%})"
+            f" ritz_eig alone {solve:.4f} s ({whole / solve - 1:+.1%});"
+            f" within one call {statistics.median(shares[1:]):+.2%}"
         )
 
 
@@ -165,6 +167,8 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--labelled", nargs=2, action="append", default=[], metavar=("EDGES", "LABELS"))
     parser.add_argument("--only", nargs="+", choices=RACES, default=list(RACES))
+    devices = ["cpu", "cuda"] if importlib.util.find_spec("cupy") else ["cpu"]
+    parser.add_argument("--devices", nargs="+", default=devices, help="for the overhead")
     options = parser.parse_args()
     sys.path.insert(0, str(options.build / "python"))
     warnings.simplefilter("ignore", UserWarning)
