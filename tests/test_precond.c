@@ -304,21 +304,21 @@ static void refreshes_to_what_a_new_set_up_gives(void **state)
 }
 
 /* Diffusion in a square, in tiles of 4 × 4 cells that conduct either 1 or a million. */
-static matrix *tiled(int side)
+static matrix *tiled(int edge)
 {
     triplets t;
     matrix *a = NULL;
-    const double *tiles = draw_array(side * side);
-    OK(triplets_create(&test_memory, side * side, side * side, 9 * side * side, &t));
-    for (int i = 0; i < side * side; i++) {
-        triplets_add(&t, i, i, i < side);
-        const int before[] = {i % side > 0 ? i - 1 : -1, i - side};
+    const double *tiles = draw_array(edge * edge);
+    OK(triplets_create(&test_memory, edge * edge, edge * edge, 9 * edge * edge, &t));
+    for (int i = 0; i < edge * edge; i++) {
+        triplets_add(&t, i, i, i < edge);
+        const int before[] = {i % edge > 0 ? i - 1 : -1, i - edge};
         for (int k = 0; k < 2; k++) {
             const int j = before[k];
             if (j < 0)
                 continue;
-            const bool both = tiles[i / side / 4 * side + i % side / 4] > 0 &&
-                              tiles[j / side / 4 * side + j % side / 4] > 0;
+            const bool both = tiles[i / edge / 4 * edge + i % edge / 4] > 0 &&
+                              tiles[j / edge / 4 * edge + j % edge / 4] > 0;
             triplets_add(&t, i, i, both ? 1e6 : 1);
             triplets_add(&t, j, j, both ? 1e6 : 1);
             triplets_add(&t, i, j, both ? -1e6 : -1);
