@@ -53,7 +53,7 @@ typedef struct {
     /* What release_request frees. */
     int width;
     double *b, *x;
-    ritz_matrix *points;
+    ritz_table *points;
     ritz_solve_result *result;
 } request;
 
@@ -61,7 +61,7 @@ static void release_request(request *r)
 {
     free(r->b);
     free(r->x);
-    ritz_matrix_free(r->points);
+    ritz_table_free(r->points);
     ritz_solve_result_free(r->result);
 }
 
@@ -170,7 +170,10 @@ static int load(session *s, request *r)
         return status;
     const int64_t order = ritz_matrix_rows(s->matrix);
     if (r->coordinates)
-        CHECK(ritz_matrix_read(s->context, r->coordinates, NULL, &r->points));
+        CHECK(ritz_table_read(s->context, r->coordinates, NULL, NULL, &r->points));
+    if (r->points && r->points->gap_count > 0)
+        return complain(EXIT_USAGE, "%s: row %" PRId64 " lacks a coordinate", r->coordinates,
+                        r->points->gap_rows[0]);
     status = r->rhs ? load_columns(s, r->rhs, &r->width, &r->b) : allocate(order, 1, &r->b);
     if (status != 0)
         return status;
@@ -280,7 +283,7 @@ static int run(session *s, request *r)
         return loaded;
     r->bar = progress_start(&s->options);
     r->solver.format = s->options.format;
-    r->solver.coordinates = r->points;
+    r->solver.coordinates = r->points ? r->points->matrix : NULL;
     r->solver.progress = show_progress;
     r->solver.progress_user = r;
     catch_interrupt();

@@ -318,6 +318,17 @@ def test_bad_requests(ritz):
         Solver(ritz, a * 1e-200).solve(load(a) * 1e200)
 
 
+def test_coordinates_reach_amg(command, tmp_path):
+    command("generate", "solid:12x6x6", "k.npz")
+    line = ("solve", "k.npz", "--method", "cg", "--precond", "amg", "--json", "--device", DEVICE)
+    steps = []
+    for axes in ((0, 1, 2), (2, 1, 0)):  # One of them is the model's order of nodes.
+        points = np.indices((12, 6, 6)).transpose(0, *(1 + k for k in axes)).reshape(3, -1).T
+        np.savetxt(tmp_path / "nodes.txt", points, fmt="%d")
+        steps.append(command(*line, "--coordinates", "nodes.txt").report["iterations"])
+    assert min(steps) < command(*line).report["iterations"]
+
+
 def test_the_command(command, tmp_path):
     a, on = grid(10, 0.2), ("--device", DEVICE)
     scipy.io.mmwrite(tmp_path / "a.mtx", a)
