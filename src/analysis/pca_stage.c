@@ -7,6 +7,8 @@ enum { ALWAYS_WHOLE_ORDER = 300, WHOLE_SHARE = 5, POWER_STEPS = 3, POWER_WIDTH =
 
 /* A stage need not resolve values below this share of its largest: the next one will. */
 static const double least_lift = 1e-6;
+/* A spectrum is flat if its largest value is below this multiple of its mean. */
+static const double flat_spread = 10;
 
 typedef struct {
     pca_search *search;
@@ -154,7 +156,7 @@ static void release_result(void *owner, void *result)
     eigen_free_result(result);
 }
 
-static ritz_status solve_by_lanczos(stage *g, double tolerance, block wanted, int *count)
+static ritz_status solve_leading(stage *g, ritz_method method, double tolerance, block wanted, int *count)
 {
     LOCAL_SCOPE(temporary);
     pca_search *search = g->search;
@@ -172,6 +174,7 @@ static ritz_status solve_by_lanczos(stage *g, double tolerance, block wanted, in
                                       .vectors_memory = gram.callback_memory,
                                       .count = wanted.width,
                                       .which = RITZ_LARGEST,
+                                      .method = method,
                                       .tolerance = tolerance,
                                       .max_iterations = most(1, o->max_iterations - search->iterations),
                                       .seed = o->seed,
@@ -202,6 +205,14 @@ static bool repays_gram(const pca_search *search)
            backend_require(search->short_side->backend, 4 * sizeof(double) * m * m, "gram") == RITZ_OK;
 }
 
+/* Lanczos takes many thin steps on a flat spectrum, where a GPU is faster at the filter's few wide ones. */
+static bool suits_filter(const stage *g, double largest)
+{
+    const row_space *space = g->search->short_side;
+    const double mean = g->search->table->squares / (double)space->global;
+    return g->gram.data && !backend_is_host(space->backend) && largest < flat_spread * mean;
+}
+
 ritz_status pca_stage_solve(pca_search *search, int *candidates)
 {
     LOCAL_SCOPE(temporary);
@@ -225,8 +236,12 @@ ritz_status pca_stage_solve(pca_search *search, int *candidates)
     g.lift = larger(least_lift * largest, (sqrt(largest) + noise) * noise / (whole ? 1e-3 : 4 * tolerance));
     if (g.lift == 0)
         g.lift = 1;
+    const bool filters = !whole && suits_filter(&g, largest);
+    if (filters)
+        search->method = "chebyshev (covariance matrix)";
     if (!whole)
-        return solve_by_lanczos(&g, tolerance, wanted, candidates);
+        return solve_leading(&g, filters ? RITZ_METHOD_CHEBYSHEV : RITZ_METHOD_LANCZOS, tolerance, wanted,
+                             candidates);
     *candidates = wanted.width;
     return solve_whole(&g, wanted);
 }
