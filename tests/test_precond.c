@@ -386,14 +386,18 @@ static void amg_reduces_the_error_of_a_convection(void **state)
                                                                : a->indices[p] == i - 1 ? -20
                                                                                         : 0));
     a->symmetric = false;
-    const subject *s = set_up(a, (precond_options){.kind = PRECOND_AMG});
-    double *error = draw_array(a->rows);
-    for (int k = 0; k < 20; k++) {
-        const double *correction = applied(s, 1, times(a, error));
-        for (int64_t i = 0; i < a->rows; i++)
-            error[i] -= correction[i];
+    for (int parallel = 0; parallel < 2; parallel++) {
+        const subject *s = set_up(a, (precond_options){.kind = PRECOND_AMG, .parallel_roots = parallel});
+        double *error = draw_array(a->rows);
+        const double first = dot(a->rows, error, error);
+        for (int k = 0; k < 20; k++) {
+            const double *correction = applied(s, 1, times(a, error));
+            for (int64_t i = 0; i < a->rows; i++)
+                error[i] -= correction[i];
+        }
+        /* Each cycle has halved it, or better. */
+        assert_true(dot(a->rows, error, error) < 0x1p-40 * first);
     }
-    assert_true(dot(a->rows, error, error) < 1e-12);
 }
 
 static void expect_refusal(const matrix *a, precond_options options, const char *words)

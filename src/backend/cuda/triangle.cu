@@ -67,7 +67,29 @@ template <int team> __device__ static inline double sum_over_team(double sum)
     return sum;
 }
 
-/* A lane's next few entries, read together, and before it starts to wait. */
+template <int team>
+__global__ static void solve_level(triangle_view t, int64_t first, int64_t end, view b, view x)
+{
+    const int64_t k = first + thread_index() / team;
+    const bool leads = k < end && threadIdx.x % team == 0;
+    const int64_t i = leads && t.order ? __ldcs(t.order + k) : k;
+    const double diagonal = leads && t.diagonal ? __ldcs(t.diagonal + k) : 1;
+    double sum = leads ? b.data[i * b.stride] : 0;
+    if (k < end) {
+        const int64_t stop = t.strict.offsets[k + 1];
+#pragma unroll 4
+        for (int64_t p = t.strict.offsets[k] + threadIdx.x % team; p < stop; p += team)
+            sum -= __ldg(t.strict.values + p) * t.work[__ldg(t.strict.indices + p)];
+    }
+    sum = sum_over_team<team>(sum);
+    if (!leads)
+        return;
+    t.work[k] = sum /= diagonal;
+    if (t.work != x.data)
+        x.data[i * x.stride] = sum;
+}
+
+/* A lane's next few entries, read before it starts to wait. */
 struct batch {
     int32_t indices[BATCH];
     double values[BATCH];
@@ -98,30 +120,6 @@ struct batch {
         return ready;
     }
 };
-
-template <int team>
-__global__ static void solve_level(triangle_view t, int64_t first, int64_t end, view b, view x)
-{
-    const int64_t k = first + thread_index() / team;
-    const bool leads = k < end && threadIdx.x % team == 0;
-    const int64_t i = leads && t.order ? __ldcs(t.order + k) : k;
-    const double diagonal = leads && t.diagonal ? __ldcs(t.diagonal + k) : 1;
-    double sum = leads ? b.data[i * b.stride] : 0;
-    const int64_t stop = k < end ? t.strict.offsets[k + 1] : 0;
-    for (int64_t p = k < end ? t.strict.offsets[k] + threadIdx.x % team : 0; p < stop; p += BATCH * team) {
-        batch next;
-        next.read(t.strict, p, stop, team);
-#pragma unroll
-        for (int e = 0; e < BATCH; e++)
-            sum -= next.values[e] * (next.indices[e] == UNKNOWN ? 0 : t.work[next.indices[e]]);
-    }
-    sum = sum_over_team<team>(sum);
-    if (!leads)
-        return;
-    t.work[k] = sum /= diagonal;
-    if (t.work != x.data)
-        x.data[i * x.stride] = sum;
-}
 
 template <int team> __global__ static void solve_waiting(triangle_view t, int32_t *tickets, view b, view x)
 {
