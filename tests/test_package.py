@@ -47,13 +47,19 @@ def slow_matrix():
     return sp.diags(np.r_[1 - np.linspace(0, 1, 200_000) ** 3, 8, 9])
 
 
-def signal_soon(number):
-    """From a thread, which can run only while the GIL is released."""
-    threading.Timer(1.5, os.kill, [os.getpid(), number]).start()
+def press_ctrl_c_during_the_solve():
+    def press():
+        while signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+            time.sleep(0.01)
+        time.sleep(1)
+        os.kill(os.getpid(), signal.SIGINT)
+
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
+    threading.Thread(target=press, daemon=True).start()
 
 
 def test_ctrl_c_raises_with_what_has_converged():
-    signal_soon(signal.SIGINT)
+    press_ctrl_c_during_the_solve()
     with pytest.raises(KeyboardInterrupt) as caught:
         ritz.eigsh(spla.aslinearoperator(slow_matrix()), device=DEVICE)
     assert isinstance(caught.value, ritz.Interrupted)
@@ -65,7 +71,7 @@ def test_ctrl_c_raises_with_what_has_converged():
 def test_ctrl_c_stops_a_solve_that_runs_no_python_of_the_users():
     n = 2_000_000
     a, start = sp.diags([-1.0, 2, -1], [-1, 0, 1], shape=(n, n), format="csr"), time.monotonic()
-    signal_soon(signal.SIGINT)
+    press_ctrl_c_during_the_solve()
     with pytest.raises(ritz.Interrupted) as caught:
         ritz.cg(a, np.ones(n), device=DEVICE)
     assert caught.value.result[0].shape == (n,)
