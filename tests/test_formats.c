@@ -205,6 +205,8 @@ static void bands_and_one_triangle(void **state)
     assert_false(layout_of(prepare(skew, RITZ_FORMAT_DIA, 0, 1))->diagonals.mirrored);
     check_formats(symmetric);
     check_format(skew, RITZ_FORMAT_DIA);
+    check_format(random_band(1400, 1400, MIRROR_SYMMETRIC, 263), RITZ_FORMAT_DIA);
+    check_format(random_band(900, 1100, MIRROR_NONE, 263), RITZ_FORMAT_DIA);
     check_formats(random_band(515, 270, MIRROR_NONE, 200));
     check_formats(random_band(130, 700, MIRROR_NONE, 600));
 }

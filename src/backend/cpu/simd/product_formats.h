@@ -4,6 +4,8 @@
 
 #include "backend/cpu/simd/product_rows.h"
 
+enum { STRIP_VECTORS = 4, STRIP = STRIP_VECTORS * SPAN };
+
 /* A stretch of rows, which a thread has to itself. */
 typedef struct {
     int64_t first, end;
@@ -90,11 +92,73 @@ INLINE void add_diagonal(const diagonal_layout *a, const update *u, int64_t k, s
     }
 }
 
+INLINE void add_strip(const stored *values, const scalar *x, vector *sums)
+{
+    typedef stored stored_vector __attribute__((vector_size(SPAN * sizeof(stored))));
+    UNROLL
+    for (int v = 0; v < STRIP_VECTORS; v++) {
+        stored_vector part;
+        memcpy(&part, values + v * SPAN, sizeof part);
+        sums[v] += __builtin_convertvector(part, vector) * fetch(x + v * SPAN, SPAN);
+    }
+}
+
+INLINE void prefetch_strip(const void *values)
+{
+    for (size_t line = 0; line < STRIP * sizeof(stored); line += 64)
+        __builtin_prefetch((const char *)values + line, 0, 2);
+}
+
+INLINE void add_mirrored_strip(const diagonal_layout *a, int64_t above, int64_t k, const scalar *x,
+                               vector *sums)
+{
+    const stored *values = (const stored *)a->values + diagonal_place(a, above, k);
+    const int64_t inside = DIAGONAL_TILE - above % DIAGONAL_TILE;
+    stored joined[2 * STRIP];
+    if (inside < STRIP) { /* it runs on in the next tile */
+        memcpy(joined, values + inside - STRIP, STRIP * sizeof *values);
+        memcpy(joined + STRIP, values + inside + (a->count - 1) * DIAGONAL_TILE, STRIP * sizeof *values);
+        values = joined + STRIP - inside;
+    }
+    add_strip(values, x + above, sums);
+}
+
+/* One vector, away from the matrix's edges: the sums of a strip of rows stay in registers. A strip skips
+ * through its tile, which the processor cannot foresee, so the next tile is asked for in order. */
+INLINE void multiply_inner_tile(const diagonal_layout *a, const update *u, int64_t first)
+{
+    const stored *own = (const stored *)a->values + diagonal_place(a, first, 0);
+    const char *ahead = (const char *)(own + a->count * DIAGONAL_TILE);
+    for (int64_t row = first; row < first + DIAGONAL_TILE; row += STRIP, own += STRIP) {
+        vector sums[STRIP_VECTORS] = {{0}};
+        for (int64_t k = 0; k < a->count; k++, ahead += STRIP * sizeof *own) {
+            const int64_t distance = a->distances[k];
+            prefetch_strip(ahead);
+            add_strip(own + k * DIAGONAL_TILE, u->x + row + distance, sums);
+            if (a->mirrored && distance > 0)
+                add_mirrored_strip(a, row - distance, k, u->x, sums);
+        }
+        if (has_nan(sums[0] + sums[1] + sums[2] + sums[3])) {
+            finish_carefully(*u, row, STRIP, 0, 1);
+            continue;
+        }
+        UNROLL
+        for (int v = 0; v < STRIP_VECTORS; v++)
+            finish_vector(u, row + v * SPAN, 0, sums[v], SPAN);
+    }
+}
+
 static __attribute__((noinline)) void multiply_diagonals(diagonal_layout a, update u, int64_t first,
                                                          int64_t end)
 {
+    const int64_t above = most(a.distances[a.count - 1], 0), below = a.mirrored ? above : -a.distances[0];
     for (int64_t t = first; t < end; t++) {
         const stretch tile = {t * DIAGONAL_TILE, least((t + 1) * DIAGONAL_TILE, u.csr->rows)};
+        if (u.width == 1 && tile.first >= below &&
+            tile.first + DIAGONAL_TILE <= least(u.csr->rows, u.csr->columns - above)) {
+            multiply_inner_tile(&a, &u, tile.first);
+            continue;
+        }
         for (int64_t j = 0; j < u.width; j++) {
             _Alignas(vector) scalar sums[DIAGONAL_TILE];
             memset(sums, 0, (size_t)(tile.end - tile.first) * sizeof *sums);
