@@ -4,7 +4,13 @@
 #include "backend/csr.h"
 #include "base/arithmetic.h"
 
-enum { MOST_PADDING = 16, HARMLESS_BYTES = 1 << 20, MOST_DIAGONALS = 512, CACHED_MATRIX_BYTES = 8 << 20 };
+enum {
+    MOST_PADDING = 16,
+    HARMLESS_BYTES = 1 << 20,
+    MOST_DIAGONALS = 512,
+    STALLING_ROW = 1 << 14, /* one warp needs longer for it than a conversion takes */
+    CACHED_MATRIX_BYTES = 8 << 20
+};
 
 /* A conversion with its survey, in CSR products of one vector. */
 static const double conversion_products = 15;
@@ -166,6 +172,9 @@ ritz_status format_choose(sparse_survey *v, const product_use *use, format_choic
 {
     if (use->format != RITZ_FORMAT_AUTO)
         *choice = (format_choice){use->format, "it was asked for"};
+    else if (!backend_is_host(v->backend) && use->width > 1 && v->longest > STALLING_ROW &&
+             survey_is_skewed(v))
+        *choice = (format_choice){RITZ_FORMAT_MERGE, "its longest row would hold up every product"};
     else if (stays_csr(v->backend, &v->a, use))
         *choice = (format_choice){RITZ_FORMAT_CSR, "the products would not pay for a conversion"};
     else if (!backend_is_host(v->backend) && use->width == 1 && v->a.entries < FILLS_A_GPU)
