@@ -3,7 +3,7 @@
 
 /* In the order of the library's constants. */
 #define WHICH_WORDS "smallest|largest|magnitude"
-#define METHOD_WORDS "auto|lanczos|shift-invert|dense|chebyshev|arnoldi"
+#define METHOD_WORDS "auto|lanczos|shift-invert|dense|chebyshev|arnoldi|jacobi"
 #define FACTOR_WORDS "auto|mumps|dense|multifrontal"
 
 enum {

@@ -147,7 +147,8 @@ typedef enum {
     RITZ_METHOD_SHIFT_INVERT, /* Lanczos on a factorization of K − σM */
     RITZ_METHOD_DENSE,        /* LAPACK or cuSOLVER */
     RITZ_METHOD_CHEBYSHEV,    /* filtered subspace iteration, which needs no factorization either */
-    RITZ_METHOD_ARNOLDI       /* for a matrix that need not be symmetric */
+    RITZ_METHOD_ARNOLDI,      /* for a matrix that need not be symmetric */
+    RITZ_METHOD_JACOBI        /* dense, and keeps the small values of a graded matrix */
 } ritz_method;
 
 typedef enum { RITZ_FACTOR_AUTO, RITZ_FACTOR_MUMPS, RITZ_FACTOR_DENSE, RITZ_FACTOR_MULTIFRONTAL } ritz_factor;

@@ -13,6 +13,13 @@
 #define KERNELS_VERSION 1
 #define KERNELS_ENTRY "ritz_cuda_kernels"
 
+/* For index arithmetic that both backends share. */
+#ifdef __CUDACC__
+#define SHARED_FUNCTION __host__ __device__ static inline
+#else
+#define SHARED_FUNCTION static inline
+#endif
+
 typedef struct device device;
 
 /* A matrix within a wider array. */
@@ -92,6 +99,7 @@ typedef struct {
     const struct krylov_kernels *krylov;   /* fused updates of the linear solvers */
     const struct front_kernels *front;     /* the multifrontal factorization */
     const struct filter_kernels *filter;   /* polynomials in either precision */
+    const struct jacobi_kernels *jacobi;   /* rotations of a dense matrix */
 } kernel_table;
 
 /* What a module exports under KERNELS_ENTRY. It reports the causes of its failures through `set_message`. */

@@ -9,12 +9,6 @@
 
 #include "backend/kernels.h"
 
-#ifdef __CUDACC__
-#define FRONT_FUNCTION __host__ __device__ static inline
-#else
-#define FRONT_FUNCTION static inline
-#endif
-
 typedef struct {
     int64_t panel;        /* its place among the panels */
     int64_t update, work; /* in the workspace: C, and U followed by SU */
@@ -73,19 +67,19 @@ typedef struct {
     int rows, columns, depth;
 } front_product;
 
-FRONT_FUNCTION bool front_transposes(front_operation operation)
+SHARED_FUNCTION bool front_transposes(front_operation operation)
 {
     return operation != FRONT_INVERT && operation != FRONT_BACKWARD;
 }
 
-FRONT_FUNCTION bool front_is_symmetric(front_operation operation)
+SHARED_FUNCTION bool front_is_symmetric(front_operation operation)
 {
     return operation == FRONT_ELIMINATE || operation == FRONT_UPDATE;
 }
 
 /* `first` is the first pivot of the step within the front. */
-FRONT_FUNCTION front_product front_product_of(const front_plan *p, front f, front_operation operation,
-                                              int first, int step)
+SHARED_FUNCTION front_product front_product_of(const front_plan *p, front f, front_operation operation,
+                                               int first, int step)
 {
     const int64_t size = f.size, border = size - f.pivots,
                   end = first + step < f.pivots ? first + step : f.pivots;
@@ -127,8 +121,8 @@ FRONT_FUNCTION front_product front_product_of(const front_plan *p, front f, fron
 
 /* Q is zero left of its diagonal blocks: this is the part of the depth that rows `top` … `bottom` − 1 need.
  */
-FRONT_FUNCTION void front_depth_range(front_operation operation, int depth, int top, int bottom, int step,
-                                      int *from, int *to)
+SHARED_FUNCTION void front_depth_range(front_operation operation, int depth, int top, int bottom, int step,
+                                       int *from, int *to)
 {
     const int reach = (bottom + step - 1) / step * step;
     *from = operation == FRONT_BACKWARD ? top / step * step : 0;
@@ -136,7 +130,7 @@ FRONT_FUNCTION void front_depth_range(front_operation operation, int depth, int 
 }
 
 /* The column within its front of an entry in a pivot row. */
-FRONT_FUNCTION int front_slot(const front_plan *p, front f, int32_t pivot)
+SHARED_FUNCTION int front_slot(const front_plan *p, front f, int32_t pivot)
 {
     if (pivot < f.first_pivot + f.pivots)
         return pivot - f.first_pivot;
@@ -152,7 +146,7 @@ FRONT_FUNCTION int front_slot(const front_plan *p, front f, int32_t pivot)
 }
 
 /* Row `slot` of a front, to be indexed by the front's columns less `*skipped`. */
-FRONT_FUNCTION double *front_row(const front_plan *p, front f, int slot, int *skipped)
+SHARED_FUNCTION double *front_row(const front_plan *p, front f, int slot, int *skipped)
 {
     *skipped = slot < f.pivots ? 0 : f.pivots;
     return slot < f.pivots ? p->panels + f.panel + (int64_t)slot * f.size

@@ -1,6 +1,7 @@
 #include "eigen/dense.h"
 
 #include "base/sort.h"
+#include "eigen/jacobi.h"
 #include "eigen/verify.h"
 
 /* Of θ: the inverted pencil resolves values down to about this share of its largest. */
@@ -38,7 +39,14 @@ static ritz_status create(scope *s, const job *j, bool generalized, reduction *r
     return s->status;
 }
 
-static ritz_status diagonalize(const job *j, const reduction *r, bool *definite)
+static ritz_status solve_standard(job *j, view a, bool with_vectors, double *values)
+{
+    if (j->by_jacobi)
+        return jacobi_diagonalize(j, a, with_vectors, values);
+    return KERNEL(j->space.backend, symmetric_eigen, a, with_vectors, values);
+}
+
+static ritz_status diagonalize(job *j, const reduction *r, bool *definite)
 {
     backend *b = j->space.backend;
     *definite = true;
@@ -49,7 +57,7 @@ static ritz_status diagonalize(const job *j, const reduction *r, bool *definite)
         TRY(KERNEL(b, trsm, FROM_LEFT, TRANSPOSED, r->u, r->a));
         TRY(KERNEL(b, trsm, FROM_RIGHT, AS_IS, r->u, r->a));
     }
-    return KERNEL(b, symmetric_eigen, r->a, true, r->values);
+    return solve_standard(j, r->a, true, r->values);
 }
 
 /* The `count` most wanted vectors become the candidates. */
@@ -78,14 +86,16 @@ static ritz_status extract(job *j, const reduction *r, const transform *t, int c
     return block_add_scaled_columns(x, keys, 0, x);
 }
 
-/* What a backward-stable reduction may leave, in units of ‖A‖. */
+/* What a backward-stable reduction may leave, in units of ‖A‖. Jacobi touches each entry more often. */
 static double normwise_error(const job *j)
 {
-    return ROUNDING * (4 + sqrt((double)j->space.global));
+    return (j->by_jacobi ? 8 : 1) * ROUNDING * (4 + sqrt((double)j->space.global));
 }
 
 static ritz_status note_normwise(job *j)
 {
+    if (j->by_jacobi)
+        return RITZ_OK;
     return job_note(j,
                     "A whole spectrum is accurate to a small multiple of the rounding of its largest value, "
                     "and was judged so.");
@@ -170,13 +180,14 @@ ritz_status dense_solve(job *j)
 {
     int passed = 0;
     job_enter(j, "reduce");
-    j->method = "dense";
+    j->method = j->by_jacobi ? "jacobi" : "dense";
     if (!j->pencil.mass_is_singular)
         TRY(solve_direct(j, &passed));
     /* Orthogonality to vectors that are right only against ‖K‖ would spoil the low modes, so none is kept. */
     if (passed < j->goal.count)
         passed = 0;
-    if (passed == 0 && job_has_entries(j) && (j->goal.which == RITZ_SMALLEST || j->goal.which == RITZ_ALL))
+    if (passed == 0 && j->stop == RITZ_OK && job_has_entries(j) &&
+        (j->goal.which == RITZ_SMALLEST || j->goal.which == RITZ_ALL))
         TRY(solve_inverted(j, &passed));
     j->found.size = passed;
     j->engine = NULL;
@@ -192,9 +203,11 @@ ritz_status dense_values(job *j, double *values, double *bound)
     const view dense = view_create(j->space.backend, &temporary, a->rows, a->rows);
     TRY(temporary.status);
     job_enter(j, "reduce");
-    j->method = "dense";
+    j->method = j->by_jacobi ? "jacobi" : "dense";
     TRY(form(j, 1, 0, dense));
-    TRY(KERNEL(j->space.backend, symmetric_eigen, dense, false, values));
+    TRY(solve_standard(j, dense, false, values));
+    if (j->stop != RITZ_OK && j->by_jacobi)
+        return RITZ_OK;
     job_enter(j, "verify");
     long double trace = 0, squares = 0, value_squares = 0;
     for (int64_t i = 0; i < a->rows; i++) {

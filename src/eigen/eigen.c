@@ -14,7 +14,8 @@ static ritz_status solve_for_values(job *j)
     double *values = NEW(&j->result->owned, double, j->space.global), bound = 0;
     TRY(j->result->owned.status);
     TRY(dense_values(j, values, &bound));
-    return report_values(j, values, bound);
+    return j->result->visible.completeness == RITZ_COMPLETENESS_NONE ? RITZ_OK
+                                                                     : report_values(j, values, bound);
 }
 
 static ritz_status tune(job *j, const plan *p)

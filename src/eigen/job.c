@@ -7,7 +7,7 @@
 #include "base/random.h"
 #include "base/sort.h"
 
-static void tell_progress(job *j, int converged)
+void job_poll(job *j, int converged)
 {
     const ritz_progress progress = {j->space.backend->profile->phase, j->result->visible.iterations,
                                     least(j->found.size + converged, j->goal.count), most(j->goal.count, 1)};
@@ -19,7 +19,7 @@ const char *job_enter(job *j, const char *phase)
 {
     const char *before = j->space.backend->profile->phase;
     profile_enter(j->space.backend->profile, phase);
-    tell_progress(j, 0);
+    job_poll(j, 0);
     return before;
 }
 
@@ -27,7 +27,7 @@ ritz_status job_step(job *j, int converged)
 {
     if (++j->result->visible.iterations >= j->options->max_iterations && j->stop == RITZ_OK)
         j->stop = RITZ_NOT_CONVERGED;
-    tell_progress(j, converged);
+    job_poll(j, converged);
     double agreed = j->stop;
     TRY(j->space.max(j->space.group, &agreed, 1));
     j->stop = (ritz_status)agreed;

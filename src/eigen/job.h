@@ -69,7 +69,7 @@ typedef struct {
     const char *method;   /* for the report */
     const char *searched; /* likewise: the method of the search, if it ran */
     const char *engine;   /* likewise: the factorization that was iterated on, or null */
-    bool is_sliced;
+    bool is_sliced, by_jacobi;
     ritz_status stop;     /* RITZ_OK, or why no further step may be taken */
     double *host_vectors; /* the result's array, if it was made ahead */
     scope *mapping;       /* of that array, while it is being mapped */
@@ -93,6 +93,11 @@ static inline double goal_key(const goal *g, double value)
     }
 }
 
+static inline bool method_is_dense(ritz_method method)
+{
+    return method == RITZ_METHOD_DENSE || method == RITZ_METHOD_JACOBI;
+}
+
 static inline bool job_has_entries(const job *j)
 {
     return j->pencil.stored_stiffness && (j->pencil.stored_mass || !j->pencil.mass);
@@ -107,6 +112,8 @@ static inline bool job_may_factorize(const job *j)
 
 /* Starts a phase of the profile, tells the progress callback, and returns the phase before. */
 const char *job_enter(job *j, const char *phase);
+/* Only tells it, within a long iteration. */
+void job_poll(job *j, int converged);
 /* Counts one iteration and tells the progress callback. Either may set `stop`. */
 ritz_status job_step(job *j, int converged);
 

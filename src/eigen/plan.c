@@ -5,6 +5,7 @@
 
 enum {
     ALWAYS_DENSE_ORDER = 300,
+    CHEAP_JACOBI_ORDER = 1000,
     DENSE_SHARE = 5,       /* from k = n / this on, the whole spectrum is cheaper */
     DIRECT_PATIENCE = 300, /* iterations */
     WORTH_A_DIRECT_TRY = 5000,
@@ -32,14 +33,14 @@ bool eigen_suits_gpu(const matrix *stiffness, const matrix *mass, const ritz_eig
                                                                                     : (double)options->count;
     const double vectors = 3 * k + 100;
     double flops = 6 * n * vectors * vectors + 20 * vectors * (double)matrix_entries(stiffness);
-    if (options->method == RITZ_METHOD_DENSE || prefers_dense((int64_t)n, (int64_t)k))
+    if (method_is_dense(options->method) || prefers_dense((int64_t)n, (int64_t)k))
         flops = 8 * n * n * n;
     return flops > (started ? 3e9 : 5e10);
 }
 
 ritz_status plan_check_size(const job *j)
 {
-    const bool dense = j->options->method == RITZ_METHOD_DENSE || j->goal.which == RITZ_ALL;
+    const bool dense = method_is_dense(j->options->method) || j->goal.which == RITZ_ALL;
     const double iterative =
         fmin(plan_bytes(j, RITZ_METHOD_LANCZOS), plan_bytes(j, RITZ_METHOD_SHIFT_INVERT));
     const double bytes =
@@ -149,8 +150,22 @@ static ritz_status consider_filter(job *j, plan *p)
                    guess.filter_degree, guess.factor_flops);
 }
 
+/* A reduction loses the values below ε‖A‖ that a graded diagonal fixes. Jacobi costs twenty times as much, so
+ * a large matrix gets it only if they would be lost altogether. */
+static bool is_graded(const job *j)
+{
+    const pencil *p = &j->pencil;
+    const double loss = DBL_EPSILON * p->highest_diagonal / p->lowest_diagonal;
+    return !p->mass && p->lowest_diagonal > 0 &&
+           loss > (j->space.global <= CHEAP_JACOBI_ORDER ? j->options->tolerance : 1e-3);
+}
+
 static ritz_status choose(job *j, plan *p)
 {
+    if (j->goal.which == RITZ_ALL && job_has_entries(j) && is_graded(j)) {
+        p->method = RITZ_METHOD_JACOBI;
+        return BECAUSE(j, "the diagonal is graded, and a reduction would lose the small values");
+    }
     const bool is_given = j->options->shifted_inverse;
     if (is_given || (!job_has_entries(j) && j->goal.which != RITZ_ALL)) {
         p->method = is_given ? RITZ_METHOD_SHIFT_INVERT : RITZ_METHOD_LANCZOS;
@@ -177,6 +192,9 @@ ritz_status plan_choose(job *j, plan *p)
     if (p->method == RITZ_METHOD_CHEBYSHEV && why_no_filter(j))
         return FAIL(RITZ_BAD_INPUT, "the Chebyshev filter %s", why_no_filter(j));
     TRY(p->method == RITZ_METHOD_AUTO ? choose(j, p) : BECAUSE(j, "it was asked for"));
+    j->by_jacobi = p->method == RITZ_METHOD_JACOBI;
+    if (j->by_jacobi)
+        p->method = RITZ_METHOD_DENSE;
     p->counts = j->options->certify || (job_may_factorize(j) && j->pencil.stored_stiffness->is_dense);
     p->slices = p->method == RITZ_METHOD_SHIFT_INVERT && job_has_entries(j) && plan_takes_slices(j);
     return backend_require(j->space.backend, plan_bytes(j, p->method), "this problem");

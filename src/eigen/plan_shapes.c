@@ -65,7 +65,7 @@ double plan_bytes(const job *j, ritz_method method)
     const bool inverted = method != RITZ_METHOD_LANCZOS;
     if (method == RITZ_METHOD_DENSE) {
         const bool needs_no_vectors = j->goal.which == RITZ_ALL && j->options->values_only && !j->pencil.mass;
-        return column * (needs_no_vectors ? n : (j->pencil.mass ? 4 : 3) * n + k);
+        return column * (needs_no_vectors ? (1 + j->by_jacobi) * n : (j->pencil.mass ? 4 : 3) * n + k);
     }
     const double checking = 4 * fmin(k, block_chunk_width(&j->space));
     if (method == RITZ_METHOD_CHEBYSHEV)

@@ -50,4 +50,5 @@ const kernel_table cpu_kernels = {
     .krylov = &cpu_krylov_kernels,
     .front = &cpu_front_kernels,
     .filter = &cpu_filter_kernels,
+    .jacobi = &cpu_jacobi_kernels,
 };
