@@ -28,7 +28,7 @@ bench:
 
 .PHONY: race
 race:
-	$(PYTHON) -u bench/race.py --build $(BUILD) $(RACE)
+	for script in bench/race.py bench/*/race.py; do $(PYTHON) -u $$script --build $(BUILD) || exit; done
 
 lint:
 	scripts/lint $(BUILD)

@@ -30,8 +30,6 @@ target_link_libraries(time_reading PRIVATE ritz OpenMP::OpenMP_C)
 
 if(RITZ_WITH_CUDA)
   ritz_contestant(contestant_cusolver.cu CUDA::cusolver)
-  add_executable(spmv_baseline spmv_baseline.c spmv_naive.cu)
-  target_link_libraries(spmv_baseline PRIVATE ritz_core deps::mumps)
 endif()
 
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)

@@ -153,8 +153,6 @@ def main() -> None:
                 run_race(setting, race)
         for setting in on_cpu if options.only in "cpu-reading" else []:
             race_reading(setting)
-        for setting in on_gpu if options.only in "gpu-spmv" else []:
-            print(setting.run(setting.build / "spmv_baseline"), end="")
 
 
 if __name__ == "__main__":

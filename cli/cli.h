@@ -48,6 +48,9 @@ int command_bench(session *s, int argc, char **argv);
 
 /* ---- options.c: these exit on bad usage ---- */
 
+/* Children for a command's parser, which hands the first one its ritz_eig_options. */
+extern const struct argp_child solver_options[];
+
 /* Parses the command's own options, if `own` has any, together with the common ones. */
 void parse_command(session *s, const struct argp *own, void *input, int operands, int argc, char **argv);
 int64_t parse_integer(struct argp_state *state, const char *option, const char *text, int64_t lowest,

@@ -3,8 +3,6 @@
 
 /* In the order of the library's constants. */
 #define WHICH_WORDS "smallest|largest|magnitude"
-#define METHOD_WORDS "auto|lanczos|shift-invert|dense|chebyshev|arnoldi|jacobi"
-#define FACTOR_WORDS "auto|mumps|dense|multifrontal"
 
 enum {
     KEY_MASS = 512,
@@ -12,17 +10,9 @@ enum {
     KEY_INTERVAL,
     KEY_WHICH,
     KEY_NEAR,
-    KEY_METHOD,
-    KEY_FACTOR,
-    KEY_CERTIFY,
-    KEY_PRECISION,
     KEY_VALUES_ONLY,
     KEY_VECTORS,
-    KEY_MIRROR,
     KEY_NONSYMMETRIC,
-    KEY_TOLERANCE,
-    KEY_MAX_ITERATIONS,
-    KEY_SEED
 };
 
 static const struct argp_option options[] = {
@@ -32,17 +22,9 @@ static const struct argp_option options[] = {
     {"interval", KEY_INTERVAL, "LO:HI", 0, "every value from LO to HI, edges included", 0},
     {"which", KEY_WHICH, "END", 0, WHICH_WORDS " (default smallest)", 0},
     {"near", KEY_NEAR, "SIGMA", 0, "the values nearest to SIGMA", 0},
-    {"method", KEY_METHOD, "NAME", 0, METHOD_WORDS, 0},
-    {"factor", KEY_FACTOR, "NAME", 0, FACTOR_WORDS, 0},
-    {"certify", KEY_CERTIFY, NULL, 0, "count by inertia even where the solve needs no factorization", 0},
-    {"precision", KEY_PRECISION, "NAME", 0, "auto|double; double uses no float32 on the way", 0},
     {"values-only", KEY_VALUES_ONLY, NULL, 0, "with --all, compute no vectors", 0},
     {"vectors", KEY_VECTORS, "FILE", 0, "write the eigenvectors, one a column, to .npy, .mtx or .csv", 0},
-    {"mirror", KEY_MIRROR, NULL, 0, "a file that holds one triangle stands for the symmetric matrix", 0},
     {"nonsymmetric", KEY_NONSYMMETRIC, NULL, 0, "take the matrix as written ", 0},
-    {"tol", KEY_TOLERANCE, "T", 0, "relative residual (default 1e-8)", 0},
-    {"max-iterations", KEY_MAX_ITERATIONS, "N", 0, "block steps or filter passes (default 20000)", 0},
-    {"seed", KEY_SEED, "S", 0, "of the random start (default 0)", 0},
 
     {0},
 };
@@ -95,14 +77,8 @@ static error_t parse(int key, char *text, struct argp_state *state)
         r->all = true;
         break;
 
-    case KEY_CERTIFY:
-        o->certify = true;
-        break;
     case KEY_VALUES_ONLY:
         o->values_only = true;
-        break;
-    case KEY_MIRROR:
-        o->mirror = true;
         break;
     case 'k':
         o->count = parse_integer(state, "-k", text, 1, INT64_MAX);
@@ -113,26 +89,11 @@ static error_t parse(int key, char *text, struct argp_state *state)
     case KEY_NEAR:
         o->shift = parse_real(state, "--near", text);
         break;
-    case KEY_METHOD:
-        o->method = (ritz_method)parse_choice(state, "--method", text, METHOD_WORDS);
-        break;
-    case KEY_FACTOR:
-        o->factor = (ritz_factor)parse_choice(state, "--factor", text, FACTOR_WORDS);
-        break;
-    case KEY_PRECISION:
-        o->double_only = parse_choice(state, "--precision", text, "auto|double") == 1;
-        break;
-    case KEY_TOLERANCE:
-        o->tolerance = parse_real(state, "--tol", text);
-        break;
-    case KEY_MAX_ITERATIONS:
-        o->max_iterations = parse_integer(state, "--max-iterations", text, 1, INT64_MAX);
-        break;
-    case KEY_SEED:
-        o->seed = (uint64_t)parse_integer(state, "--seed", text, 0, INT64_MAX);
-        break;
     case KEY_NONSYMMETRIC:
         o->nonsymmetric = true;
+        break;
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = o;
         break;
     case ARGP_KEY_END:
         settle(r, state);
@@ -187,7 +148,7 @@ int command_eig(session *s, int argc, char **argv)
         "A",
         "Finds eigenpairs of the matrix A, which is a file or a model such as solid:40x10x10. "
         "Exit status 0 means that they are verified and that none is missing.",
-        NULL,
+        solver_options,
         NULL,
         NULL};
     request r = {.solver = ritz_eig_defaults()};

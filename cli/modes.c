@@ -4,24 +4,7 @@
 
 #include "plot.h"
 
-/* In the order of the library's constants. */
-#define METHOD_WORDS "auto|lanczos|shift-invert|dense|chebyshev"
-#define FACTOR_WORDS "auto|mumps|dense|multifrontal"
-
-enum {
-    KEY_BAND = 512,
-    KEY_DOFS,
-    KEY_FIX,
-    KEY_VECTORS,
-    KEY_MIRROR,
-    KEY_METHOD,
-    KEY_FACTOR,
-    KEY_CERTIFY,
-    KEY_PRECISION,
-    KEY_TOLERANCE,
-    KEY_MAX_ITERATIONS,
-    KEY_SEED
-};
+enum { KEY_BAND = 512, KEY_DOFS, KEY_FIX, KEY_VECTORS };
 
 static const struct argp_option options[] = {
     {NULL, 'k', "K", 0, "how many of the lowest modes (default: up to 10)", 0},
@@ -32,14 +15,6 @@ static const struct argp_option options[] = {
      "unknowns to hold, one a line: node.direction, node.all, or a row counted from 1", 0},
     {"vectors", KEY_VECTORS, "FILE", 0,
      "write the mass-normalized shapes to .npy or .mtx, or with labels to .csv", 0},
-    {"mirror", KEY_MIRROR, NULL, 0, "a file that holds one triangle stands for the symmetric matrix", 0},
-    {"method", KEY_METHOD, "NAME", 0, METHOD_WORDS, 0},
-    {"factor", KEY_FACTOR, "NAME", 0, FACTOR_WORDS, 0},
-    {"certify", KEY_CERTIFY, NULL, 0, "count by inertia even where the solve needs no factorization", 0},
-    {"precision", KEY_PRECISION, "NAME", 0, "auto|double; double uses no float32 on the way", 0},
-    {"tol", KEY_TOLERANCE, "T", 0, "relative residual (default 1e-8)", 0},
-    {"max-iterations", KEY_MAX_ITERATIONS, "N", 0, "block Lanczos steps (default 20000)", 0},
-    {"seed", KEY_SEED, "S", 0, "of the random start (default 0)", 0},
     {0},
 };
 
@@ -49,29 +24,6 @@ typedef struct {
     const char *vectors;
     bool has_count;
 } request;
-
-static error_t parse_solver(int key, const char *text, struct argp_state *state, ritz_eig_options *o)
-{
-    if (key == KEY_MIRROR)
-        o->mirror = true;
-    else if (key == KEY_CERTIFY)
-        o->certify = true;
-    else if (key == KEY_METHOD)
-        o->method = (ritz_method)parse_choice(state, "--method", text, METHOD_WORDS);
-    else if (key == KEY_FACTOR)
-        o->factor = (ritz_factor)parse_choice(state, "--factor", text, FACTOR_WORDS);
-    else if (key == KEY_PRECISION)
-        o->double_only = parse_choice(state, "--precision", text, "auto|double") == 1;
-    else if (key == KEY_TOLERANCE)
-        o->tolerance = parse_real(state, "--tol", text);
-    else if (key == KEY_MAX_ITERATIONS)
-        o->max_iterations = parse_integer(state, "--max-iterations", text, 1, INT64_MAX);
-    else if (key == KEY_SEED)
-        o->seed = (uint64_t)parse_integer(state, "--seed", text, 0, INT64_MAX);
-    else
-        return ARGP_ERR_UNKNOWN;
-    return 0;
-}
 
 static error_t parse(int key, char *text, struct argp_state *state)
 {
@@ -99,8 +51,11 @@ static error_t parse(int key, char *text, struct argp_state *state)
             return ARGP_ERR_UNKNOWN;
         r->common->operands[1] = text;
         return 0;
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = &r->modes.solver;
+        return 0;
     default:
-        return parse_solver(key, text, state, &r->modes.solver);
+        return ARGP_ERR_UNKNOWN;
     }
 }
 
@@ -172,7 +127,7 @@ int command_modes(session *s, int argc, char **argv)
                                        "Finds the natural frequencies and mode shapes of the structure with "
                                        "stiffness K and mass M. Each is a "
                                        "file or FILE:NAME; a model such as solid:40x10x10 gives both.",
-                                       NULL,
+                                       solver_options,
                                        NULL,
                                        NULL};
     request r = {.modes = ritz_modes_defaults(), .common = &s->options};

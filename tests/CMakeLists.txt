@@ -35,7 +35,7 @@ if(RITZ_SANITIZE)
   set(python_environment "LD_PRELOAD=${asan} libstdc++.so.6" ASAN_OPTIONS=detect_leaks=0)
 endif()
 set(python_environment ${python_environment} PARENT_SCOPE) # for the examples
-set(host_only_suites files models)
+set(host_only_suites exports files models sheets)
 file(GLOB python_suites CONFIGURE_DEPENDS test_*.py)
 foreach(source IN LISTS python_suites)
   cmake_path(GET source STEM name)

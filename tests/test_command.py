@@ -124,6 +124,12 @@ def test_a_refusal_names_its_cause_and_writes_nothing(command, tmp_path, words, 
     assert (done.stdout, list(tmp_path.iterdir())) == ("", [])
 
 
+def test_matrices_that_list_other_unknowns_are_not_paired_by_row(command, tmp_path):
+    (tmp_path / "k.mtx").write_text("1,1, 1,1, 2.0\n2,1, 2,1, 3.0\n")
+    (tmp_path / "m.mtx").write_text("2,1, 2,1, 1.0\n3,1, 3,1, 1.0\n")
+    assert "by label" in command("eig", "k.mtx", "--mass", "m.mtx", status=2).stderr
+
+
 def test_the_input_is_never_overwritten(command, tmp_path):
     command("generate", "poisson:2", "a.mtx")
     before = (tmp_path / "a.mtx").read_bytes()

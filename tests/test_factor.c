@@ -1,5 +1,7 @@
 /* Every engine, on the Laplacian of a cube, whose spectrum is known. */
 #include "factor/factor.h"
+#include "factor/ordering.h"
+#include "factor/tree.h"
 #include "matrix/assemble.h"
 #include "matrix/model.h"
 #include "support.h"
@@ -163,9 +165,35 @@ static void growth_is_a_doubt_that_mumps_settles(void **state)
     assert_string_equal(factor_name(f.factor), "MUMPS");
 }
 
+static double flops_of(const matrix *a, ritz_status (*ordering)(const row_graph *, int32_t *))
+{
+    row_graph g;
+    assembly_tree tree;
+    OK(graph_build(&test_memory, &(combination){a, a, 1, 0}, &g));
+    int32_t *order = NEW(&test_memory, int32_t, g.vertices),
+                         *times = NEW_ZEROS(&test_memory, int32_t, g.vertices);
+    OK(ordering(&g, order));
+    for (int32_t step = 0; step < g.vertices; step++)
+        assert_int_equal(++times[order[step]], 1);
+    OK(tree_build(&test_memory, &g, order, 16, &tree));
+    return tree.flops;
+}
+
+static void dissection_by_levels_orders_any_graph_and_suits_a_mesh(void **state)
+{
+    matrix *plate = NULL;
+    OK(model_solid_stiffness(&test_memory, (int64_t[]){50, 50, 2}, &plate));
+    assert_true(flops_of(plate, ordering_by_levels) < 4 * flops_of(plate, ordering_metis));
+    for (int trial = 0; trial < 12; trial++)
+        assert_true(flops_of(random_indefinite(1 + draw_below(900), trial % 4, 1 + trial % 3),
+                             ordering_by_levels) > 0);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {TEST(inertia_and_solves_at_any_shift), TEST(a_zero_matrix_is_singular),
+    const struct CMUnitTest tests[] = {TEST(inertia_and_solves_at_any_shift),
+                                       TEST(a_zero_matrix_is_singular),
+                                       TEST(dissection_by_levels_orders_any_graph_and_suits_a_mesh),
                                        TEST(the_multifrontal_inertia_agrees_with_mumps),
                                        TEST(growth_is_a_doubt_that_mumps_settles),
                                        TEST(lifting_proves_a_count_and_no_wrong_one)};

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import scipy.linalg
 from library import RitzError
-from problems import check, dense, path, path_values
+from problems import EPS, check, dense, path, path_values
 
 SPECTRA = {
     "uniform": lambda n: np.linspace(-1, 1, n),
@@ -23,6 +23,7 @@ def test_known_spectra(ritz, kind, n):
     result = ritz.eig(a, which="all", method="jacobi")
     check(result, a, None, spectrum, n, atol=3e-13)
     assert result.method == "jacobi"
+    assert result.orthogonality < 40 * EPS * np.sqrt(n)
     assert "sweeps" in result.notes
     alone = ritz.eig(a, which="all", method="jacobi", values_only=True)
     np.testing.assert_allclose(alone.values, spectrum, atol=3e-13, rtol=0)

@@ -32,7 +32,8 @@ typedef struct {
 SHARED_FUNCTION jacobi_partners jacobi_pairing(int players, int round, int match)
 {
     const int circle = players - 1;
-    const int first = (round + match) % circle, second = match == 0 ? circle : (round + circle - match) % circle;
+    const int first = (round + match) % circle,
+              second = match == 0 ? circle : (round + circle - match) % circle;
     const jacobi_partners partners = {first < second ? first : second, first < second ? second : first};
     return partners;
 }
@@ -57,6 +58,25 @@ SHARED_FUNCTION double jacobi_tangent(double a, double b, double d)
         return 0;
     const double half_gap = d / 2 - a / 2;
     return b / (half_gap + copysign(hypot(half_gap, b), half_gap));
+}
+
+typedef struct {
+    double sine, half_tangent;
+} jacobi_angle;
+
+SHARED_FUNCTION jacobi_angle jacobi_angle_of(double tangent)
+{
+    const double secant = sqrt(1 + tangent * tangent);
+    const jacobi_angle angle = {tangent / secant, tangent / (1 + secant)};
+    return angle;
+}
+
+/* Rutishauser's form. A cosine that rounds to 1 would lengthen the vectors a little with every small turn. */
+SHARED_FUNCTION void jacobi_turn(jacobi_angle angle, double *x, double *y)
+{
+    const double first = *x, second = *y;
+    *x = first - angle.sine * (second + angle.half_tangent * first);
+    *y = second + angle.sine * (first - angle.half_tangent * second);
 }
 
 struct jacobi_kernels {

@@ -75,6 +75,19 @@ static ritz_status locate(iteration *it)
     return RITZ_OK;
 }
 
+/* As in verification, a value that is zero to rounding is judged on the scale of the nearest that is not. */
+static double scale_of(const iteration *it, int c)
+{
+    const double least_row = it->job->pencil.least_row, zero = ROUNDING * least_row;
+    if (fabs(it->values[c]) > zero)
+        return fabs(it->values[c]);
+    double nearest = least_row;
+    for (int other = 0; other < wanted(it); other++)
+        if (fabs(it->values[other]) > zero)
+            nearest = fmin(nearest, fabs(it->values[other]));
+    return nearest;
+}
+
 static ritz_status measure(iteration *it, int first, int width)
 {
     const job *j = it->job;
@@ -91,7 +104,7 @@ static ritz_status measure(iteration *it, int first, int width)
     TRY(block_dots(it->residual, it->residual, lengths));
     TRY(block_dots(mass_x, mass_x, deficits));
     for (int c = 0; c < width; c++) {
-        const double residual = sqrt(lengths[c] / deficits[c]), size = fabs(it->values[first + c]);
+        const double residual = sqrt(lengths[c] / deficits[c]), size = scale_of(it, first + c);
         lengths[c] = sqrt(lengths[c]);
         deficits[c] = log(
             residual / larger(0.9 * j->options->tolerance * size, 4 * DBL_EPSILON * j->pencil.largest_row));

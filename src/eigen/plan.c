@@ -120,8 +120,9 @@ static ritz_status choose_lanczos(job *j, plan *p)
         return BECAUSE(j, "a factorization would not fit in memory");
     if (break_even < WORTH_A_DIRECT_TRY || j->goal.which == RITZ_NEAREST || !j->pencil.mass_is_diagonal)
         p->method = RITZ_METHOD_SHIFT_INVERT;
-    return BECAUSE(j, "the values are crowded, and a factorization costs as much as %.0f steps without one",
-                   larger((double)break_even, 1));
+    if (p->method == RITZ_METHOD_SHIFT_INVERT)
+        return BECAUSE(j, "the wanted values are crowded, and a factorization is affordable");
+    return BECAUSE(j, "a factorization would cost as much as %.0f steps without one", (double)break_even);
 }
 
 static ritz_status consider_filter(job *j, plan *p)
@@ -142,7 +143,7 @@ static ritz_status consider_filter(job *j, plan *p)
     cost_guess guess;
     TRY(plan_guess_costs(j, &guess));
     /* A factorization brings its proof with it, and does not stall. */
-    if (guess.filter_seconds * (j->options->certify ? 4 : 2) > guess.factor_seconds)
+    if (guess.filter_seconds * (j->options->certify ? 3 : 2) > guess.factor_seconds)
         return RITZ_OK;
     p->method = RITZ_METHOD_CHEBYSHEV;
     p->filter_budget = 3 * guess.factor_seconds / guess.product_seconds;

@@ -44,7 +44,7 @@ ritz_status plan_guess_costs(const job *j, cost_guess *guess)
 
     guess->factor_flops = 20 * n * pow(separator, 1.5);
     const double steps = 2.5 * j->goal.count + 300, factor_entries = 20 * n * sqrt(separator);
-    const double ordering = on_host || guess->factor_flops > 2e12 ? 5e-6 * n : 3e-7 * n;
+    const double ordering = on_host || guess->factor_flops > 2e12 ? 7e-6 * n : 3e-7 * n;
     guess->factor_seconds =
         ordering +
         (2.5 * guess->factor_flops + 6 * steps * factor_entries + 2 * n * steps * steps) / flops_rate;
@@ -54,8 +54,9 @@ ritz_status plan_guess_costs(const job *j, cost_guess *guess)
     const double vectors = plan_filter(j).vectors;
     const bool is_thin =
         separator < DECISIVE_SEPARATOR && separator * separator < 15 * n * larger(1, entries / n / 27);
-    const double share = (is_thin ? 0.05 * vectors / n : 0.5 * pow(vectors / n, 2.0 / 3)) *
-                         j->pencil.typical_row / j->pencil.largest_row;
+    /* The largest row of an even mesh is within four times the typical one. */
+    const double stiff_rows = fmin(1, 4 * j->pencil.typical_row / j->pencil.largest_row);
+    const double share = (is_thin ? 0.05 * vectors / n : 0.5 * pow(vectors / n, 2.0 / 3)) * stiff_rows;
     guess->filter_degree = (7 - log(j->options->tolerance)) / sqrt(0.7 * share);
     guess->product_seconds =
         (j->options->double_only ? 2 : 1) * larger(16 * n / bytes_rate, 2 * entries / flops_rate);

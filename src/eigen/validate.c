@@ -15,6 +15,18 @@ static ritz_status check_companion(const matrix *a, const char *role, const matr
     return RITZ_OK;
 }
 
+static ritz_status check_labels(const matrix *stiffness, const matrix *mass)
+{
+    for (int64_t i = 0; mass && mass->labels && stiffness->labels && i < mass->rows; i++)
+        if (mass->labels[i].node != stiffness->labels[i].node ||
+            mass->labels[i].direction != stiffness->labels[i].direction)
+            return FAIL(RITZ_BAD_INPUT,
+                        "row %" PRId64
+                        " is another unknown in %s than in %s; `ritz modes` matches them by label",
+                        i + 1, name_or(mass, "the mass matrix"), name_or(stiffness, "the matrix"));
+    return RITZ_OK;
+}
+
 static ritz_status check_options(const ritz_eig_options *o, int64_t order)
 {
     if ((unsigned)o->which > RITZ_INTERVAL || (unsigned)o->format > RITZ_FORMAT_MERGE ||
@@ -77,6 +89,7 @@ ritz_status eigen_check_request(const matrix *stiffness, const matrix *mass, con
     TRY(check_companion(mass, "the mass matrix", stiffness));
     TRY(check_companion(options->shifted_inverse, "the shifted inverse", stiffness));
     TRY(check_companion(options->mass_inverse, "the inverse mass", stiffness));
+    TRY(check_labels(stiffness, mass));
     TRY(check_options(options, stiffness->rows));
     if (options->which == RITZ_INTERVAL)
         TRY(check_interval(options,

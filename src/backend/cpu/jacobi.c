@@ -37,13 +37,10 @@ static void store(square tile, jacobi_partners rows, jacobi_partners columns, vi
             *upper_entry(a, jacobi_row(rows, i), jacobi_row(columns, j)) = tile[i][j];
 }
 
-static void turn_rows(double cosine, double sine, double *restrict x, double *restrict y)
+static void turn_rows(jacobi_angle angle, double *restrict x, double *restrict y)
 {
-    for (int j = 0; j < SIDE; j++) {
-        const double first = x[j];
-        x[j] = cosine * first - sine * y[j];
-        y[j] = sine * first + cosine * y[j];
-    }
+    for (int j = 0; j < SIDE; j++)
+        jacobi_turn(angle, x + j, y + j);
 }
 
 static bool turn(square a, square rotation, int p, int q)
@@ -51,10 +48,10 @@ static bool turn(square a, square rotation, int p, int q)
     const double tangent = jacobi_tangent(a[p][p], a[p][q], a[q][q]);
     if (tangent == 0)
         return false;
-    const double cosine = 1 / sqrt(1 + tangent * tangent), sine = tangent * cosine;
+    const jacobi_angle angle = jacobi_angle_of(tangent);
     const double first = a[p][p] - tangent * a[p][q], second = a[q][q] + tangent * a[p][q];
-    turn_rows(cosine, sine, a[p], a[q]);
-    turn_rows(cosine, sine, rotation[p], rotation[q]);
+    turn_rows(angle, a[p], a[q]);
+    turn_rows(angle, rotation[p], rotation[q]);
     a[p][p] = first;
     a[q][q] = second;
     a[p][q] = a[q][p] = 0;

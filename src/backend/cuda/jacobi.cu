@@ -10,7 +10,8 @@ enum { SIDE = JACOBI_PAIR, HALF = JACOBI_BLOCK, TURN_PITCH = SIDE + 1, APPLY_PIT
 
 struct turn_memory {
     double a[SIDE][TURN_PITCH], rotation[SIDE][TURN_PITCH];
-    double cosines[HALF], sines[HALF], tangents[HALF], shares[HALF];
+    jacobi_angle angles[HALF];
+    double tangents[HALF], shares[HALF];
     jacobi_partners rows[HALF];
 };
 
@@ -34,33 +35,26 @@ __device__ static double sum_over_block(double value, double *shares)
     return value;
 }
 
-__device__ static void turn(double cosine, double sine, double &x, double &y)
-{
-    const double first = x;
-    x = cosine * first - sine * y;
-    y = sine * first + cosine * y;
-}
-
 /* Thread (x, y) turns the 2 × 2 block where the rows of pair y meet the columns of pair x. */
 __device__ static void update_block(turn_memory &m)
 {
     const int x = threadIdx.x, y = threadIdx.y;
     const int p = m.rows[y].low, q = m.rows[y].high, u = m.rows[x].low, v = m.rows[x].high;
-    const double cosine = m.cosines[y], sine = m.sines[y];
+    const jacobi_angle angle = m.angles[y];
     if (x == y && m.tangents[y] != 0) {
         m.a[p][p] -= m.tangents[y] * m.a[p][q];
         m.a[q][q] += m.tangents[y] * m.a[p][q];
         m.a[p][q] = m.a[q][p] = 0;
     } else if (x != y) {
         double entries[4] = {m.a[p][u], m.a[p][v], m.a[q][u], m.a[q][v]};
-        turn(cosine, sine, entries[0], entries[2]);
-        turn(cosine, sine, entries[1], entries[3]);
-        turn(m.cosines[x], m.sines[x], entries[0], entries[1]);
-        turn(m.cosines[x], m.sines[x], entries[2], entries[3]);
+        jacobi_turn(angle, &entries[0], &entries[2]);
+        jacobi_turn(angle, &entries[1], &entries[3]);
+        jacobi_turn(m.angles[x], &entries[0], &entries[1]);
+        jacobi_turn(m.angles[x], &entries[2], &entries[3]);
         m.a[p][u] = entries[0], m.a[p][v] = entries[1], m.a[q][u] = entries[2], m.a[q][v] = entries[3];
     }
     for (int j = x; j < SIDE; j += HALF)
-        turn(cosine, sine, m.rotation[p][j], m.rotation[q][j]);
+        jacobi_turn(angle, &m.rotation[p][j], &m.rotation[q][j]);
 }
 
 __global__ static void __launch_bounds__(HALF *HALF) turn_each_pair(jacobi_round r)
@@ -85,8 +79,7 @@ __global__ static void __launch_bounds__(HALF *HALF) turn_each_pair(jacobi_round
             const jacobi_partners k = m.rows[x] = jacobi_pairing(SIDE, round, x);
             const double tangent = m.tangents[x] =
                 jacobi_tangent(m.a[k.low][k.low], m.a[k.low][k.high], m.a[k.high][k.high]);
-            m.cosines[x] = 1 / sqrt(1 + tangent * tangent);
-            m.sines[x] = tangent * m.cosines[x];
+            m.angles[x] = jacobi_angle_of(tangent);
             turns += tangent != 0;
         }
         __syncthreads();
