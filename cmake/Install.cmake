@@ -1,13 +1,12 @@
 # What `cmake --install` and a wheel hold. The library finds its CUDA module beside itself.
 include(CMakePackageConfigHelpers)
 
-file(GLOB headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/ritz_*.h)
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(ritz_command PROPERTIES INSTALL_RPATH $ORIGIN/${bin_to_lib})
 
 install(TARGETS ritz EXPORT ritz INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS ritz_command)
-install(FILES include/ritz.h ${headers} TYPE INCLUDE)
+install(FILES include/ritz.h TYPE INCLUDE)
 if(RITZ_WITH_CUDA)
   install(TARGETS ritz_cuda DESTINATION ${CMAKE_INSTALL_LIBDIR})
 endif()

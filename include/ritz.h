@@ -224,11 +224,455 @@ RITZ_API ritz_status ritz_eig(ritz_context *context, const ritz_matrix *a, const
                               const ritz_eig_options *options, ritz_eig_result **result);
 RITZ_API void ritz_eig_result_free(ritz_eig_result *result);
 
-#include "ritz_algebra.h"
-#include "ritz_analysis.h"
-#include "ritz_files.h"
-#include "ritz_solve.h"
-#include "ritz_sparse.h"
+/* ---- Copies of a matrix, and the labels of its unknowns ---- */
+
+RITZ_API bool ritz_matrix_is_sparse(const ritz_matrix *a);
+/* `values` has room for rows × columns numbers. */
+RITZ_API ritz_status ritz_matrix_to_dense(const ritz_matrix *a, double *values);
+/* `offsets` has room for rows + 1 numbers, and the other two for ritz_matrix_entries. Each row's indices
+ * ascend. A dense matrix lists its zeros too. */
+RITZ_API ritz_status ritz_matrix_to_csr(const ritz_matrix *a, int64_t *offsets, int32_t *indices,
+                                        double *values);
+
+/* Directions 1 to 3 are translations along x, y and z, and 4 to 6 rotations about them. Any other number is
+ * the exporting program's own, and 0 is a direction that has none. */
+typedef struct {
+    int64_t node, direction;
+} ritz_label;
+
+/* One a row, valid as long as the matrix. Null unless its file or model names the unknowns. */
+RITZ_API const ritz_label *ritz_matrix_labels(const ritz_matrix *a);
+
+/* ---- Writing results, whole or not at all ---- */
+
+/* Any bytes, whatever the ending; .gz compresses them. */
+RITZ_API ritz_status ritz_text_write(const char *text, int64_t bytes, const char *path);
+/* Fails as that would, but writes nothing. */
+RITZ_API ritz_status ritz_check_text_output(const char *path);
+
+typedef struct {
+    const char *const *columns;    /* the title of each column of numbers */
+    int key_count;                 /* columns of text before the numbers, which say what each row is */
+    const char *const *key_titles; /* key_count */
+    const char *const *keys;       /* rows × key_count */
+} ritz_headings;
+
+/* ritz_array_write with headings, which .csv and .tsv keep and the other formats leave out. */
+RITZ_API ritz_status ritz_table_write(ritz_context *context, int64_t rows, int64_t columns,
+                                      const double *values, const ritz_headings *headings, const char *path);
+
+/* ---- Tables and graphs. Their names are UTF-8, and their members last until they are freed. ---- */
+
+typedef struct {
+    const ritz_matrix *matrix;       /* the complete rows of the chosen columns; sparse if the file is */
+    const char *const *column_names; /* one for each of those: its title, or else its number in the file */
+    const int64_t *row_numbers;      /* one for each of those; the file's first row of data is 1 */
+    const char *row_title;           /* the title of the first column of text; null if there is none */
+    const char *const *row_names;    /* that column's text in each of the matrix's rows; likewise */
+    int64_t text_column_count;
+    const char *const *text_columns; /* left out because they hold text; none if columns were chosen */
+    int64_t gap_count;
+    const int64_t *gap_rows; /* left out for a gap in a chosen column; counted as row_numbers are */
+    int note_count;
+    const char *const *notes; /* sentences on anything else that was left out or assumed */
+} ritz_table;
+
+/* Reads CSV, TSV or any matrix file. `columns` lists titles, numbers from 1 and ranges, as "1-64,weight";
+ * null takes every column of numbers. `format` is as for ritz_matrix_read. */
+RITZ_API ritz_status ritz_table_read(ritz_context *context, const char *path, const char *format,
+                                     const char *columns, ritz_table **table);
+RITZ_API void ritz_table_free(ritz_table *table);
+
+typedef struct {
+    /* Square. From an edge list it is symmetric and without self-loops, and an edge that is listed twice has
+     * its largest weight. From any other file it is as written. */
+    const ritz_matrix *matrix;
+    const char *const *names; /* of each vertex, as the file has it; the rows of a matrix count from 1 */
+    const int64_t *ids;       /* the same as numbers, ascending; null unless all are whole numbers */
+    int note_count;
+    const char *const *notes; /* sentences on anything that was left out or assumed */
+} ritz_graph;
+
+/* Reads an edge list, a METIS graph or any matrix file. `format` is as for ritz_matrix_read. */
+RITZ_API ritz_status ritz_graph_read(ritz_context *context, const char *path, const char *format,
+                                     ritz_graph **graph);
+RITZ_API void ritz_graph_free(ritz_graph *graph);
+
+/* ---- Natural frequencies and mode shapes: K x = (2πf)² M x ---- */
+
+typedef enum { RITZ_ALONG_X, RITZ_ALONG_Y, RITZ_ALONG_Z, RITZ_DIRECTIONS } ritz_direction;
+
+typedef struct {
+    /* Its `count` gives the lowest modes; the default, 0, means up to 10. With `which` set to RITZ_INTERVAL,
+     * `low` and `high` are a band in hertz, and one that starts at 0 holds the rigid-body modes whatever
+     * their sign. */
+    ritz_eig_options solver;
+    /* Unknowns are labelled by the first of these that there is: `labels`, the .dof or .mapping file at
+     * `labels_path`, the matrices' own labels, and such a file beside that of K. */
+    const ritz_label *labels; /* one for each row of K */
+    const char *labels_path;
+    /* Unknowns to hold at zero: rows of K, and those that the file at `fixed_path` lists. */
+    int64_t fixed_count;
+    const int64_t *fixed;
+    const char *fixed_path;
+} ritz_modes_options;
+
+typedef struct {
+    const ritz_eig_result *eig; /* its vectors are the shapes, with zeros at the unknowns that are held */
+    const double *frequencies;  /* in hertz; −√|λ| / 2π for a negative λ */
+    int64_t rigid_body_modes;   /* how many values are zero to the digits that K has */
+    int64_t first_rigid;        /* where those start; not 0 only if a value is truly negative */
+    int64_t fixed_count;
+    const ritz_label *labels; /* one for each row of the shapes; null if they are unknown */
+    const double
+        *participation; /* count × RITZ_DIRECTIONS: xᵀMr, for a unit translation r; null without labels */
+    const double *effective_mass;       /* its square; likewise */
+    double total_mass[RITZ_DIRECTIONS]; /* rᵀMr, which the effective masses of all modes add up to */
+} ritz_modes_result;
+
+RITZ_API ritz_modes_options ritz_modes_defaults(void);
+
+/* If both matrices have labels, they are matched by them. Statuses and partial results are as for ritz_eig.
+ */
+RITZ_API ritz_status ritz_modes(ritz_context *context, const ritz_matrix *stiffness, const ritz_matrix *mass,
+                                const ritz_modes_options *options, ritz_modes_result **result);
+RITZ_API void ritz_modes_result_free(ritz_modes_result *result);
+
+/* ---- Sparse products: y = A x ---- */
+
+typedef enum { RITZ_FORMATS = 10 } ritz_format_count;
+
+/* Such as "sell"; null for a number that is no format. */
+RITZ_API const char *ritz_format_name(ritz_format format);
+
+typedef enum {
+    RITZ_PRECISION_DOUBLE,
+    RITZ_PRECISION_MIXED, /* the matrix is rounded to float32; vectors and sums are float64 */
+    RITZ_PRECISION_SINGLE /* vectors and sums are float32 too */
+} ritz_precision;
+
+typedef struct {
+    ritz_format format;
+    ritz_precision precision;
+    int width;          /* the usual number of vectors in x; any other works too */
+    double products;    /* how many are expected: `auto` converts only if that pays for itself */
+    bool transposed;    /* Aᵀ in place of A */
+    ritz_memory memory; /* where the vectors will lie. On the device "auto", the products run there. */
+} ritz_product_options;
+
+/* A matrix laid out on a device. It must be freed before its context and its matrix. */
+typedef struct ritz_product ritz_product;
+
+RITZ_API ritz_product_options ritz_product_defaults(void);
+/* Null options mean the defaults. A format that would be mostly padding is refused, with its size. */
+RITZ_API ritz_status ritz_product_create(ritz_context *context, const ritz_matrix *a,
+                                         const ritz_product_options *options, ritz_product **product);
+RITZ_API void ritz_product_free(ritz_product *product);
+
+/* New values for the same pattern, row by row with ascending columns. The format stays. */
+RITZ_API ritz_status ritz_product_set_values(ritz_product *product, const double *values, ritz_memory memory);
+
+/* y = A x. Both are packed arrays of `width` columns, of float if the precision is single, else of double. */
+RITZ_API ritz_status ritz_product_apply(ritz_product *product, int width, const void *x, void *y);
+
+/* The terms of y = α (A x − shift · x) + β y + forcing · diag(weights). */
+typedef struct {
+    double alpha, shift, beta; /* a zero β does not read y; a shift needs a square matrix */
+    const void *forcing;       /* null, or an array like y */
+    const void *weights;       /* null for ones, or `width` numbers of the type of x, in the memory of x */
+} ritz_recurrence;
+
+/* A step of a three-term recurrence, in one pass over the matrix and the vectors. */
+RITZ_API ritz_status ritz_product_recur(ritz_product *product, const ritz_recurrence *terms, int width,
+                                        const void *x, void *y);
+
+typedef struct {
+    ritz_format format;
+    const char *device;
+    int block_size;
+    bool one_triangle, narrow_indices;
+    double matrix_bytes;  /* those that a product reads, padding included */
+    double setup_seconds; /* from CSR on the device to this format */
+} ritz_product_layout;
+
+RITZ_API ritz_product_layout ritz_product_describe(const ritz_product *product);
+
+/* The median time of a warm product, with vectors of its own on the product's device. */
+RITZ_API ritz_status ritz_product_time(ritz_product *product, int width, double *seconds);
+/* The ceiling for such products: the bytes a second of STREAM's triad, on arrays past the cache. */
+RITZ_API ritz_status ritz_measure_bandwidth(ritz_context *context, ritz_memory memory,
+                                            double *bytes_per_second);
+
+typedef enum {
+    RITZ_SYMMETRIC,
+    RITZ_SYMMETRIC_TO_ROUNDING,
+    RITZ_ONE_TRIANGLE,
+    RITZ_NOT_SYMMETRIC,
+    RITZ_NOT_SQUARE
+} ritz_symmetry;
+
+typedef struct {
+    int64_t rows, columns, entries; /* of a dense matrix, those that are not zero */
+    ritz_symmetry symmetry;
+    int64_t shortest_row, median_row, longest_row, empty_rows;
+    double mean_row, row_deviation;
+    int64_t lower_bandwidth, upper_bandwidth, diagonals;
+    double mean_distance;       /* of an entry from the main diagonal */
+    int block_size;             /* of its dense blocks; 1 if it has none */
+    double bytes[RITZ_FORMATS]; /* that a product would read; those of BSR are from a sample of the rows */
+    bool refused[RITZ_FORMATS];
+    ritz_format chosen;
+    const char *reason;
+    char device[16];
+} ritz_matrix_summary;
+
+/* What ritz_product_create would find and choose, with no conversion. */
+RITZ_API ritz_status ritz_matrix_summarize(ritz_context *context, const ritz_matrix *a,
+                                           const ritz_product_options *options, ritz_matrix_summary *summary);
+/* Counts the entries in each cell of a grid laid over the matrix. */
+RITZ_API ritz_status ritz_matrix_density(const ritz_matrix *a, int cell_rows, int cell_columns,
+                                         double *counts);
+
+/* ---- Sparse algebra on the device ---- */
+
+/* A sparse matrix in CSR that stays on its context's device: the GPU for "cuda", otherwise the CPU. Rows have
+ * ascending, distinct indices. Its values may change, and its pattern never does. Free it before its context.
+ */
+typedef struct ritz_csr ritz_csr;
+
+typedef struct {
+    int64_t rows, columns, entries;
+    const int64_t *offsets;
+    const int32_t *indices;
+    const double *values;
+    ritz_memory memory; /* where the three arrays lie, for as long as the matrix lives */
+} ritz_csr_arrays;
+
+/* Copies a sparse or a dense matrix to the device, and back. */
+RITZ_API ritz_status ritz_csr_create(ritz_context *context, const ritz_matrix *a, ritz_csr **result);
+RITZ_API ritz_status ritz_csr_to_matrix(const ritz_csr *a, ritz_matrix **result);
+RITZ_API ritz_csr_arrays ritz_csr_get_arrays(const ritz_csr *a);
+/* Copies a value for each entry, in their order. */
+RITZ_API ritz_status ritz_csr_set_values(ritz_csr *a, const double *values, ritz_memory memory);
+RITZ_API void ritz_csr_free(ritz_csr *a);
+
+RITZ_API ritz_status ritz_csr_transpose(const ritz_csr *a, ritz_csr **result);
+
+/* A B, with every entry that the patterns give, also where it cancels. The same factors give the same bits.
+ */
+RITZ_API ritz_status ritz_csr_multiply(const ritz_csr *a, const ritz_csr *b, ritz_csr **product);
+/* Its two passes. The first gives the pattern, with zeros in it. The second takes the two matrices that the
+ * product was made from, and may be called again whenever their values have changed. */
+RITZ_API ritz_status ritz_csr_multiply_symbolic(const ritz_csr *a, const ritz_csr *b, ritz_csr **product);
+RITZ_API ritz_status ritz_csr_multiply_numeric(const ritz_csr *a, const ritz_csr *b, ritz_csr *product);
+
+/* Colours the rows of a square matrix so that no entry off the diagonal joins two of one colour. `colours`
+ * takes each row's, from 0, and `order` the rows sorted by colour. Both are on the host, and may be null. */
+RITZ_API ritz_status ritz_csr_colour(const ritz_csr *a, int32_t *colours, int32_t *order, int32_t *count);
+/* Row and column k of the result are row and column order[k] of `a`. `order` is on the host. */
+RITZ_API ritz_status ritz_csr_reorder(const ritz_csr *a, const int32_t *order, ritz_csr **result);
+
+/* One triangle of a square matrix, copied and laid out by levels for solves. Free it before its context. */
+typedef struct ritz_triangle ritz_triangle;
+
+/* A unit triangle has ones on its diagonal, whatever the matrix holds there. */
+typedef enum { RITZ_LOWER, RITZ_UPPER, RITZ_UNIT_LOWER, RITZ_UNIT_UPPER } ritz_triangle_part;
+
+/* Ignores the other triangle, and refuses a zero on the diagonal. */
+RITZ_API ritz_status ritz_triangle_create(const ritz_csr *a, ritz_triangle_part part, ritz_triangle **result);
+/* Takes the present values of the matrix that it was made from, and keeps the levels. */
+RITZ_API ritz_status ritz_triangle_refresh(ritz_triangle *t, const ritz_csr *a);
+/* Solves T x = b for packed order × width arrays. x may be b. */
+RITZ_API ritz_status ritz_triangle_solve(ritz_triangle *t, int width, const double *b, double *x,
+                                         ritz_memory memory);
+/* The steps of a solve that must follow each other. After colouring there are no more than colours. */
+RITZ_API int64_t ritz_triangle_levels(const ritz_triangle *t);
+RITZ_API void ritz_triangle_free(ritz_triangle *t);
+
+/* ---- Linear systems: (A − shift·I) x = b ---- */
+
+typedef enum {
+    RITZ_SOLVE_AUTO,     /* picks from the matrix, and ends with a factorization if iteration fails */
+    RITZ_SOLVE_CG,       /* symmetric and definite */
+    RITZ_SOLVE_MINRES,   /* symmetric; its preconditioner must be positive definite */
+    RITZ_SOLVE_BICGSTAB, /* any matrix, in little memory */
+    RITZ_SOLVE_GMRES,    /* any matrix, with a residual that never grows */
+    RITZ_SOLVE_DIRECT    /* LDLᵀ or LU, with iterative refinement */
+} ritz_solve_method;
+
+typedef enum {
+    RITZ_PRECOND_AUTO,
+    RITZ_PRECOND_NONE,
+    RITZ_PRECOND_JACOBI,
+    RITZ_PRECOND_ILU0,
+    RITZ_PRECOND_AMG,
+    RITZ_PRECOND_BLOCK_JACOBI
+} ritz_precond;
+
+typedef struct {
+    const char *phase;
+    int column;         /* the right-hand side in hand */
+    int64_t iterations; /* on that one; 0 during set-up */
+    double residual;    /* the method's own estimate of ‖b − Ax‖ / ‖b‖ */
+    const double *x;    /* its iterate, where the solution goes, if `wants_iterates`; otherwise null */
+} ritz_solve_progress;
+
+/* Called at the start of each phase and once for each iteration; on a GPU, a few iterations late unless
+ * `wants_iterates`. Returns 0 to go on, or anything else to stop and keep the iterate. */
+typedef int (*ritz_solve_callback)(void *user, const ritz_solve_progress *progress);
+
+typedef struct {
+    ritz_solve_method method;
+    ritz_precond precond;
+    /* Success is ‖b − Ax‖ ≤ max(tolerance · ‖b‖, absolute_tolerance), recomputed. Either may be 0. */
+    double tolerance, absolute_tolerance;
+    int64_t max_iterations; /* for each right-hand side; GMRES counts its inner steps. 0: from the order */
+    int restart;            /* of GMRES. 0: it grows while progress is slow */
+    double shift;
+    const ritz_matrix *preconditioner; /* optional, in place of `precond`: a matrix or callback near A⁻¹ */
+    const ritz_matrix *coordinates;    /* optional, for AMG on elasticity: 2 or 3 columns, a row a node */
+    ritz_format format;
+    bool double_only;    /* use no float32 in the preconditioner */
+    bool mirror;         /* a matrix that holds one triangle stands for the symmetric one */
+    bool nonsymmetric;   /* `auto` takes a callback as symmetric unless this is set */
+    bool wants_iterates; /* show each iterate to `progress`, which waits for the GPU at every step */
+    ritz_solve_callback progress;
+    void *progress_user;
+} ritz_solve_options;
+
+/* Only the library allocates a result, so later releases can add members at its end. */
+typedef struct {
+    int64_t order;
+    int width;
+    bool converged;
+    double residual;         /* the largest of `residuals` */
+    const double *residuals; /* ‖b − Ax‖ / ‖b‖ for each right-hand side, recomputed; 0 where b is 0 */
+    int64_t iterations;      /* the most that any right-hand side took */
+    /* history[c] has steps[c] + 1 numbers: the relative residual at the start, and the method's estimate of
+     * it after each iteration. */
+    const int64_t *steps;
+    const double *const *history;
+    const char *method, *precond, *device; /* those that gave the answer */
+    int note_count;
+    const char *const *notes;
+} ritz_solve_result;
+
+RITZ_API ritz_solve_options ritz_solve_defaults(void);
+
+/* b, guess and x are packed order × width arrays in `memory`. `guess` may be null for zero, and x may be
+ * either of the others. RITZ_NOT_CONVERGED and RITZ_INTERRUPTED also give a result, and leave the best
+ * iterate in x; every other failure sets the result to null. `result` itself may be null. */
+RITZ_API ritz_status ritz_solve(ritz_context *context, const ritz_matrix *a,
+                                const ritz_solve_options *options, int width, const double *b,
+                                const double *guess, double *x, ritz_memory memory,
+                                ritz_solve_result **result);
+RITZ_API void ritz_solve_result_free(ritz_solve_result *result);
+
+/* The same in two steps, so that the layout, the preconditioner and any factorization serve many solves. The
+ * context, the matrix and those in the options must outlive the solver. */
+typedef struct ritz_solver ritz_solver;
+
+RITZ_API ritz_status ritz_solver_create(ritz_context *context, const ritz_matrix *a,
+                                        const ritz_solve_options *options, ritz_solver **solver);
+RITZ_API ritz_status ritz_solver_solve(ritz_solver *solver, int width, const double *b, const double *guess,
+                                       double *x, ritz_memory memory, ritz_solve_result **result);
+/* Goes on with a matrix of the same pattern, and keeps the set-up that depends on the pattern alone. The
+ * matrix before it may be freed afterwards. Another pattern is refused and changes nothing; after any
+ * other failure the solver can only be freed. */
+RITZ_API ritz_status ritz_solver_update(ritz_solver *solver, const ritz_matrix *a);
+RITZ_API void ritz_solver_free(ritz_solver *solver);
+
+/* ---- Spectral clustering ---- */
+
+typedef struct {
+    int64_t count; /* how many groups */
+    double tolerance;
+    int64_t max_iterations;
+    uint64_t seed; /* of the eigensolver's start; the assignment draws nothing */
+    ritz_format format;
+    ritz_progress_callback progress;
+    void *progress_user;
+} ritz_cluster_options;
+
+/* Only the library allocates a result, so later releases can add members at its end. */
+typedef struct {
+    int64_t vertices, edges, components;
+    int64_t count; /* of groups, and of eigenvalues */
+    const int32_t
+        *labels; /* for each vertex; group 0 is the largest, and −1 lies outside what was clustered */
+    const int64_t *sizes;
+    const double *conductances; /* weight of a group's cut over the lesser of its volume and the rest's */
+    const double *eigenvalues;  /* the lowest of L = I − D^-½ A D^-½, ascending */
+    const double *residuals;    /* ‖Lx − λx‖ / λ; 0 for the zeros, which are exact */
+    const double *embedding;    /* vertices × count: the eigenvectors, and zeros where the label is −1 */
+    bool converged;             /* otherwise there are fewer groups than were asked for */
+    const char *method, *device;
+    int note_count;
+    const char *const *notes;
+} ritz_cluster_result;
+
+RITZ_API ritz_cluster_options ritz_cluster_defaults(void);
+
+/* Entry (i, j) is the weight of an undirected edge: the larger one counts if (j, i) differs, and the diagonal
+ * does not count. With more components than groups only the largest is clustered. RITZ_NOT_CONVERGED and
+ * RITZ_INTERRUPTED also give a result, of a group for each eigenvector that passed. */
+RITZ_API ritz_status ritz_cluster(ritz_context *context, const ritz_matrix *graph,
+                                  const ritz_cluster_options *options, ritz_cluster_result **result);
+RITZ_API void ritz_cluster_result_free(ritz_cluster_result *result);
+
+/* ---- Principal components ---- */
+
+typedef struct {
+    int64_t count;    /* how many components */
+    bool standardize; /* divide each column by its standard deviation; a constant one stays zero */
+    double tolerance; /* of ‖Cv − λv‖ against λ, for the covariance matrix C */
+    int64_t max_iterations;
+    uint64_t seed;
+    ritz_format format;
+    /* Optional arrays of rows × count and columns × count that take the place of the result's own. They lie
+     * where the table does, and are packed by the result's count. */
+    double *scores_out, *loadings_out;
+    ritz_progress_callback progress;
+    void *progress_user;
+} ritz_pca_options;
+
+/* Only the library allocates a result, so later releases can add members at its end. */
+typedef struct {
+    int64_t rows, columns, count;
+    const double *variances; /* descending; sums of squares over rows − 1 */
+    const double *explained; /* as fractions of the total variance */
+    const double
+        *residuals; /* ‖Cv − λv‖ / λ from the table itself; against its rounding if λ is below that */
+    const double *means, *scales; /* of the columns: what was subtracted, and what was then divided by */
+    const double *loadings;       /* columns × count, orthonormal; the largest entry of each is positive */
+    const double *scores;         /* rows × count: the centred table times the loadings */
+    double total_variance;
+    bool converged;
+    const char *method, *device;
+} ritz_pca_result;
+
+RITZ_API ritz_pca_options ritz_pca_defaults(void);
+
+/* The table has a row for each observation. A sparse one stays sparse. RITZ_NOT_CONVERGED and
+ * RITZ_INTERRUPTED also give a result, of the leading components that passed. */
+RITZ_API ritz_status ritz_pca(ritz_context *context, const ritz_matrix *table,
+                              const ritz_pca_options *options, ritz_pca_result **result);
+/* The same for a dense array, which is read where it lies and left unchanged. */
+RITZ_API ritz_status ritz_pca_array(ritz_context *context, int64_t rows, int64_t columns,
+                                    const double *values, ritz_memory memory, const ritz_pca_options *options,
+                                    ritz_pca_result **result);
+RITZ_API void ritz_pca_result_free(ritz_pca_result *result);
+
+/* ---- Square matrices that stay in the caller's arrays ---- */
+
+/* These copy nothing and check no entry. The result acts as a callback does: it can be multiplied, by the
+ * library's own kernels, but not factorized. The arrays must not change, and they and the context must
+ * outlive it; only that context may use it. Each row's indices must be in range, distinct and ascending. */
+RITZ_API ritz_status ritz_matrix_borrow_csr(ritz_context *context, int64_t order, const int64_t *offsets,
+                                            const int32_t *indices, const double *values, ritz_memory memory,
+                                            ritz_matrix **result);
+RITZ_API ritz_status ritz_matrix_borrow_dense(ritz_context *context, int64_t order, const double *values,
+                                              ritz_memory memory, ritz_matrix **result);
 
 #ifdef __cplusplus
 }

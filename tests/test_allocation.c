@@ -123,10 +123,13 @@ static void in_every_method(void **state)
                  {RITZ_METHOD_SHIFT_INVERT, RITZ_FACTOR_DENSE, RITZ_SMALLEST},
                  {RITZ_METHOD_SHIFT_INVERT, RITZ_FACTOR_DENSE, RITZ_NEAREST},
                  {RITZ_METHOD_SHIFT_INVERT, RITZ_FACTOR_MULTIFRONTAL, RITZ_NEAREST},
+                 {RITZ_METHOD_CHEBYSHEV, RITZ_FACTOR_AUTO, RITZ_SMALLEST},
+                 {RITZ_METHOD_JACOBI, RITZ_FACTOR_AUTO, RITZ_ALL},
+                 {RITZ_METHOD_SHIFT_INVERT, RITZ_FACTOR_AUTO, RITZ_INTERVAL},
                  {RITZ_METHOD_DENSE, RITZ_FACTOR_AUTO, RITZ_ALL}};
     problem p = {.options = ritz_eig_defaults()};
     p.options.count = 2;
-    p.options.shift = 1;
+    p.options.shift = p.options.high = 1;
     OK(ritz_matrix_generate(context, "solid:1x2x2", &p.stiffness, &p.mass));
     for (int c = 0; c < LENGTH(cases); c++) {
         p.options.method = cases[c].method;
@@ -155,10 +158,41 @@ static void in_a_singular_model(void **state)
     ritz_matrix_free(p.mass);
 }
 
+static ritz_matrix *upwind;
+
+static ritz_status solve_system(const void *options)
+{
+    static const double b[] = {1, 2, 3, 4};
+    double x[4];
+    ritz_solve_result *result = NULL;
+    const ritz_status status = ritz_solve(context, upwind, options, 1, b, NULL, x, RITZ_HOST_MEMORY, &result);
+    assert_true((status == RITZ_OK) == (result != NULL));
+    ritz_solve_result_free(result);
+    return status;
+}
+
+static void in_linear_solvers_and_arnoldi(void **state)
+{
+    static const int32_t rows[] = {0, 1, 2, 3, 0, 1}, columns[] = {0, 1, 2, 3, 1, 0};
+    for (int skew = 0; skew < 2; skew++) {
+        const double values[] = {4, 5, 6, 700, 1, skew ? -2 : 1};
+        OK(ritz_matrix_from_coo(context, 4, 4, 6, rows, columns, values, RITZ_HOST_MEMORY, &upwind));
+        ritz_solve_options options = ritz_solve_defaults();
+        for (options.method = skew ? RITZ_SOLVE_BICGSTAB : RITZ_SOLVE_CG; options.method <= RITZ_SOLVE_DIRECT;
+             options.method++)
+            fail_each_allocation(solve_system, &options);
+        problem p = {.stiffness = upwind, .options = ritz_eig_defaults()};
+        p.options.count = 2;
+        for (p.options.which = RITZ_MAGNITUDE; skew && p.options.which <= RITZ_ALL; p.options.which++)
+            fail_each_allocation(solve, &p);
+        ritz_matrix_free(upwind);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {TEST(in_models_and_files), TEST(in_every_method),
-                                       TEST(in_a_singular_model)};
+                                       TEST(in_a_singular_model), TEST(in_linear_solvers_and_arnoldi)};
     const ritz_context_options options = {.device = test_device(), .threads = 1};
     test_backend();
     if (ritz_context_create(&options, &context) != RITZ_OK)

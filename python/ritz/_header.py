@@ -15,7 +15,6 @@ _DECLARATION = re.compile(
 
 def _read(path: Path) -> str:
     text = re.sub(r"/\*.*?\*/", " ", path.read_text(encoding="utf-8"), flags=re.DOTALL)
-    text = re.sub(r'#include "(.*)"', lambda include: _read(path.with_name(include[1])), text)
     return re.sub(r"^#.*|\bconst\b", " ", text, flags=re.MULTILINE)
 
 
