@@ -44,6 +44,8 @@ ritz_status context_gpu(ritz_context *context, backend **gpu)
 {
     if (context->choice == DEVICE_CPU)
         return FAIL(RITZ_BAD_INPUT, "device memory was given to a context that is held to the CPU");
+    if (context->choice == DEVICE_AUTO && !context->gpu && !backend_has_driver())
+        return FAIL(RITZ_DEVICE_ERROR, "no usable GPU: no NVIDIA driver is installed");
     if (!context->gpu) {
         scope_close(context->gpu_memory); /* of an attempt that failed */
         TRY(backend_open_cuda(context->gpu_memory, context->gpu_index, &context->profile, &context->gpu));

@@ -28,6 +28,8 @@ ritz_status backend_end_kernel(backend *b, const char *name, ritz_status status)
 
 /* The CPU has no state, so this needs no scope and cannot fail. */
 backend backend_cpu(profile *p);
+/* Cheap, where loading the module and its libraries takes 200 MB. */
+bool backend_has_driver(void);
 /* Loads the CUDA module, which then stays loaded. */
 ritz_status backend_cuda_kernels(const kernel_table **kernels);
 ritz_status backend_open_cuda(scope *s, int index, profile *p, backend **b);

@@ -9,7 +9,7 @@ block block_create(scope *s, const row_space *space, int width)
 
 int block_chunk_width(const row_space *space)
 {
-    const int64_t entries = backend_is_host(space->backend) ? 1 << 21 : 1 << 25;
+    const int64_t entries = backend_is_host(space->backend) ? 1 << 20 : 1 << 25;
     const int widest = backend_is_host(space->backend) ? 32 : 512;
     return (int)least(widest, most(8, entries / most(space->global, 1) / 8 * 8));
 }

@@ -8,6 +8,11 @@
 
 static const char module_name[] = "libritz_cuda.so";
 
+bool backend_has_driver(void)
+{
+    return dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL) != NULL;
+}
+
 ritz_status backend_cuda_kernels(const kernel_table **kernels)
 {
     if (!RITZ_WITH_CUDA)
