@@ -33,6 +33,18 @@ void print_eig_summary(const ritz_eig_result *r, eig_seconds seconds)
         printf("%-14s %s\n", "note", r->notes[i]);
 }
 
+static void print_zeros(const ritz_eig_result *r)
+{
+    int64_t zeros = 0;
+    for (int64_t i = 0; i < r->count && !r->imaginary; i++)
+        zeros += fabs(r->values[i]) < r->rounding_bounds[i];
+    if (zeros > 0)
+        printf(
+            "%-14s Values smaller than their rounding bounds, which float64 cannot tell from zero: %" PRId64
+            ".\n",
+            "note", zeros);
+}
+
 void print_eig_table(const session *s, eig_seconds seconds)
 {
     const ritz_eig_result *r = s->result;
@@ -48,8 +60,10 @@ void print_eig_table(const session *s, eig_seconds seconds)
             printf("%10s", "-");
         printf(" %10.1e\n", r->rounding_bounds[i]);
     }
-    if (!s->options.quiet)
+    if (!s->options.quiet) {
         print_eig_summary(r, seconds);
+        print_zeros(r);
+    }
     if (s->options.context.profile)
         print_profile(s);
 }

@@ -11,7 +11,7 @@ import scipy.io
 import scipy.linalg
 import scipy.sparse as sp
 from library import BUILD, DEVICE
-from problems import dense, grid_values, path, path_values
+from problems import dense, grid_values, path, path_values, ring
 
 
 def test_the_main_job(command, tmp_path):
@@ -40,6 +40,11 @@ def test_the_table_lists_six_values_and_their_proof(command):
     np.testing.assert_allclose(values, grid_values(grid_values(path_values(9), path_values(9)), path_values(9))[:6])
     assert "inertia" in done.stdout
     assert done.stderr == ""
+
+
+def test_the_table_says_which_values_are_zero_to_rounding(command, tmp_path):
+    scipy.io.mmwrite(tmp_path / "a.mtx", sp.block_diag([ring(9), ring(7)]))
+    assert "cannot tell from zero: 2." in command("eig", "a.mtx").stdout
 
 
 def test_not_converging_is_exit_3_with_what_did(command, tmp_path):

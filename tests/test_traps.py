@@ -214,6 +214,16 @@ def test_modes_over_twelve_decades(ritz, factored):
     check(ritz.eig(stiffness, mass, k=400, **factored), stiffness, mass, spectrum, 400, rtol=1e-7, atol=1e-14)
 
 
+@pytest.mark.parametrize("stiffening", [0, 1e-9])
+def test_more_loose_parts_than_the_basis_has_vectors(ritz, stiffening):
+    rng = np.random.default_rng(11)
+    a = sp.block_diag([rng.uniform(1, 2) * ring(24) for _ in range(500)], format="csr")
+    a += stiffening * sp.identity(12000)
+    result = ritz.eig(a, k=20)
+    check(result, a, None, np.full(500, stiffening), 20, atol=2e-14)
+    assert result.iterations < 150
+
+
 def test_a_tight_cluster_far_from_the_first_shift(ritz):
     spectrum = np.r_[1, 1.01, 1.02 + 1e-6 * np.arange(300), np.linspace(2, 1e4, 1700)]
     a = with_spectrum(spectrum, np.random.default_rng(10))

@@ -82,7 +82,7 @@ static double scale_of(const iteration *it, int c)
     if (fabs(it->values[c]) > zero)
         return fabs(it->values[c]);
     double nearest = least_row;
-    for (int other = 0; other < wanted(it); other++)
+    for (int other = 0; other < it->x.width; other++)
         if (fabs(it->values[other]) > zero)
             nearest = fmin(nearest, fabs(it->values[other]));
     return nearest;

@@ -65,6 +65,8 @@ typedef struct {
     basis found;  /* the verified vectors; candidates wait in the storage after them */
     pair *pairs;  /* one for each column of that storage */
     int kept;     /* how many of the most wanted are reported, where that is not the goal's count; or −1 */
+    double
+        blur; /* values this close are taken as copies, once a cluster has shown that no shift parts them */
     uint64_t draws;       /* random blocks so far */
     const char *method;   /* for the report */
     const char *searched; /* likewise: the method of the search, if it ran */

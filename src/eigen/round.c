@@ -8,6 +8,7 @@ enum { FIRST_LOOK_STEPS = 4, RESTARTS_PER_SHIFT = 1, MOST_TIGHTENINGS = 2 };
 
 /* The estimates measure with M, and verification without. */
 static const double safety = 0.25, tightening = 1e-3;
+static const double widest_blur = 1e-2; /* of the distance from the shift */
 
 typedef struct {
     job *job;
@@ -36,6 +37,8 @@ static bool has_converged(const round_state *r, int rank)
         if (theta == 0 || theta < resolvable_ratio(r->job) * fabs(l->thetas[0]))
             return false;
         allowed *= fmin(1, theta * fabs(transform_value(r->transform, l->thetas[rank])));
+        if (r->job->blur * theta < widest_blur && r->tightenings == 0)
+            allowed = larger(allowed, r->job->blur * theta * theta);
     }
     return l->residuals[rank] <= larger(allowed, DBL_EPSILON * l->norm);
 }
@@ -104,6 +107,21 @@ static double closer_shift(const round_state *r, int rank)
     return theta == 0 ? t->shift : value - copysign(distance, value - t->shift);
 }
 
+/* A factorization's rounding scatters the copies of a value. Where they outnumber the basis, Lanczos stalls
+ * on telling them apart, and no shift could, since it would be lost in the rounding of K − σM. */
+static bool is_blurred(const round_state *r)
+{
+    const lanczos *l = &r->lanczos;
+    if (!r->transform->inverted || r->job->blur > 0 || r->converged >= least(r->wanted, l->settled))
+        return false;
+    const double next = transform_value(r->transform, l->thetas[r->converged]);
+
+    const double unsure = l->residuals[r->converged] / pow(l->thetas[r->converged], 2);
+    const int neighbour = (int)least(r->converged + l->width, l->settled - 1);
+    const double spread = fabs(transform_value(r->transform, l->thetas[neighbour]) - next);
+    return spread + unsure < DBL_EPSILON * r->job->pencil.typical_row;
+}
+
 static bool has_stalled(const round_state *r)
 {
     const transform *t = r->transform;
@@ -151,6 +169,10 @@ static ritz_status look(round_state *r, round_outcome *outcome, bool *over)
     lanczos *l = &r->lanczos;
     TRY(lanczos_rayleigh_ritz(l));
     assess(r);
+    if (lanczos_is_full(l) && is_blurred(r)) {
+        r->job->blur = 4 * DBL_EPSILON * r->job->pencil.typical_row;
+        assess(r);
+    }
     *over = true;
     if (is_clear(r)) {
         outcome->end = ROUND_CLEAR;

@@ -173,7 +173,7 @@ static ritz_status inverse_defects(const job *j, const transform *t, int first, 
 static double allowed_defect(const job *j, const transform *t, const pair *p, bool corrected)
 {
     const double condition = 1 + p->bound / DBL_EPSILON / larger(fabs(p->value - t->shift), p->bound);
-    return j->options->tolerance +
+    return j->options->tolerance + fmin(j->blur / fabs(p->value - t->shift), 1e-2) +
            (corrected ? ROUNDING * sqrt(condition) + DBL_EPSILON * condition : ROUNDING * sqrt(condition));
 }
 
