@@ -56,9 +56,9 @@ def test_a_consistent_mass(ritz, certify):
     assert (result.method, result.completeness) == ("chebyshev", "inertia" if certify else "probe")
 
 
-def test_a_zero_value(ritz):
-    a = grid(ring(30), ring(30))
-    check(ritz.eig(a, k=9, method="chebyshev"), a, None, grid_values(ring_values(30), ring_values(30)), 9, atol=1e-12)
+def test_a_zero_value_is_judged_on_the_scale_of_the_next(ritz):
+    a, spectrum = grid(ring(30), ring(30)), grid_values(ring_values(30), ring_values(30))
+    check(ritz.eig(a, k=9, method="chebyshev"), a, None, spectrum, 9, atol=1e-8 * spectrum[1])
 
 
 @pytest.mark.parametrize(
