@@ -11,7 +11,9 @@ static int print_devices_json(const session *s)
                                                   device.description, "free_bytes",
                                                   (json_int_t)device.free_bytes)) != 0)
             return complain(EXIT_MACHINE, "out of memory");
-    return print_json(json_pack("{so}", "devices", list));
+    return print_json(json_pack("{ss ss s{sf sf sf} so}", "method", "devices", "device", "cpu", "seconds",
+                                "read", 0.0, "solve", 0.0, "total", seconds_now() - s->start, "devices",
+                                list));
 }
 
 int command_devices(session *s, int argc, char **argv)
