@@ -24,7 +24,7 @@ static const struct argp_option options[] = {
     {"near", KEY_NEAR, "SIGMA", 0, "the values nearest to SIGMA", 0},
     {"values-only", KEY_VALUES_ONLY, NULL, 0, "with --all, compute no vectors", 0},
     {"vectors", KEY_VECTORS, "FILE", 0, "write the eigenvectors, one a column, to .npy, .mtx or .csv", 0},
-    {"nonsymmetric", KEY_NONSYMMETRIC, NULL, 0, "take the matrix as written ", 0},
+    {"nonsymmetric", KEY_NONSYMMETRIC, NULL, 0, "take the matrix as written", 0},
 
     {0},
 };

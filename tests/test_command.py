@@ -47,6 +47,11 @@ def test_the_table_says_which_values_are_zero_to_rounding(command, tmp_path):
     assert "cannot tell from zero: 2." in command("eig", "a.mtx").stdout
 
 
+def test_the_low_end_of_a_graph_with_loops_is_not_taken_for_a_stiffness(command):
+    report = command("eig", "rmat:12", "--json").report
+    assert (report["method"], report["factorizations"]) == ("lanczos", 0)
+
+
 def test_not_converging_is_exit_3_with_what_did(command, tmp_path):
     scipy.io.mmwrite(tmp_path / "a.mtx", path(3000))
     done = command("eig", "a.mtx", "-k", 200, "--max-iterations", 9, "--vectors", "x.mtx", "--json", status=3)

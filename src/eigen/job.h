@@ -19,7 +19,8 @@ typedef struct {
     const resident_matrix *stored_stiffness, *stored_mass; /* of the held K; null for callbacks */
     int stiffness_exponent, mass_exponent;                 /* the user's matrices are ours times 2 to these */
     resident_matrix *tunable[2];                           /* the user's K and M, if stored */
-    bool stiffness_is_single;                              /* so storing K in float32 loses nothing */
+    bool is_indefinite;       /* or negative, as a row with entries but no positive diagonal shows */
+    bool stiffness_is_single; /* so storing K in float32 loses nothing */
     bool mass_is_diagonal, mass_is_singular;
     bool mass_is_benign; /* so well conditioned that conjugate gradients showed it definite */
     int64_t rows_with_mass;

@@ -126,6 +126,7 @@ static void summarize_rows(pencil *p, int64_t n, measured *stiffness, const meas
         if (weight <= 0)
             continue;
         p->rows_with_mass++;
+        p->is_indefinite |= stiffness->sizes[i] > 0 && stiffness->diagonal[i] <= 0;
         p->lowest_diagonal = smaller(p->lowest_diagonal, stiffness->diagonal[i] / weight);
         p->highest_diagonal = larger(p->highest_diagonal, stiffness->diagonal[i] / weight);
         p->largest_row = larger(p->largest_row, stiffness->sizes[i]);

@@ -75,7 +75,7 @@ static bool is_slow_without_inverse(const job *j)
 {
     const pencil *p = &j->pencil;
     if (j->goal.which == RITZ_SMALLEST || j->goal.which == RITZ_ALL)
-        return p->lowest_diagonal >= 0 && p->highest_diagonal > 0;
+        return !p->is_indefinite && p->highest_diagonal > 0;
     return j->goal.which == RITZ_NEAREST;
 }
 

@@ -12,8 +12,8 @@ lanczos_shape plan_lanczos(const job *j, bool inverted, int wanted, int least_wi
     width = costly ? (on_host ? width : 2 * width) : (on_host ? width / 2 : width);
     const int64_t room = most(1, j->space.global - j->found.size);
     width = (int)least(room, most(width, least(least_width, WIDEST_BLOCK)));
-    const int64_t capacity =
-        inverted ? 5 * (int64_t)wanted / 2 + (on_host && wanted > 48 ? 16 : 20) * width : 2 * (int64_t)wanted + 24 * width;
+    const int64_t capacity = inverted ? 5 * (int64_t)wanted / 2 + (on_host && wanted > 48 ? 16 : 20) * width
+                                      : 2 * (int64_t)wanted + 24 * width;
     return (lanczos_shape){inverted, width, (int)least(room, round_up(capacity, width))};
 }
 
