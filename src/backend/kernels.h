@@ -20,6 +20,19 @@
 #define SHARED_FUNCTION static inline
 #endif
 
+/* The first position in low … high whose index is not below `wanted`. */
+SHARED_FUNCTION int64_t index_search(const int32_t *indices, int64_t low, int64_t high, int64_t wanted)
+{
+    while (low < high) {
+        const int64_t middle = low + (high - low) / 2;
+        if (indices[middle] < wanted)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 typedef struct device device;
 
 /* A matrix within a wider array. */

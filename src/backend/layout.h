@@ -9,12 +9,6 @@
 
 #include "backend/kernels.h"
 
-#ifdef __CUDACC__
-#define LAYOUT_FUNCTION __host__ __device__ static inline
-#else
-#define LAYOUT_FUNCTION static inline
-#endif
-
 enum {
     HOST_SLICE = 8,
     DEVICE_SLICE = 32,
@@ -114,36 +108,23 @@ typedef struct {
     hot_columns hot;
 } sparse_layout;
 
-LAYOUT_FUNCTION int64_t diagonal_place(const diagonal_layout *d, int64_t row, int64_t diagonal)
+SHARED_FUNCTION int64_t diagonal_place(const diagonal_layout *d, int64_t row, int64_t diagonal)
 {
     const uint64_t i = (uint64_t)row;
     return ((int64_t)(i / DIAGONAL_TILE) * d->count + diagonal) * DIAGONAL_TILE +
            (int64_t)(i % DIAGONAL_TILE);
 }
 
-LAYOUT_FUNCTION int padded_block(int size, int value_bytes)
+SHARED_FUNCTION int padded_block(int size, int value_bytes)
 {
     return (size * size * value_bytes + 15) / 16 * 16 / value_bytes;
 }
 
 /* Whether rows of x of this size keep most lanes of the groups' warps busy. */
-LAYOUT_FUNCTION bool groups_suit(int64_t row_bytes)
+SHARED_FUNCTION bool groups_suit(int64_t row_bytes)
 {
     return row_bytes % 16 == 0 &&
            2 * row_bytes > (row_bytes + GROUP_ROW_BYTES - 1) / GROUP_ROW_BYTES * GROUP_ROW_BYTES;
-}
-
-/* The first position in low … high whose index is not below `wanted`. */
-LAYOUT_FUNCTION int64_t index_search(const int32_t *indices, int64_t low, int64_t high, int64_t wanted)
-{
-    while (low < high) {
-        const int64_t middle = low + (high - low) / 2;
-        if (indices[middle] < wanted)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
 }
 
 #endif

@@ -30,7 +30,7 @@ __global__ static void number(int64_t count, int64_t *positions)
 __global__ static void find_starts(int64_t count, const int32_t *sorted, int64_t groups, int64_t *offsets)
 {
     for (int64_t g = thread_index(); g <= groups; g += thread_count())
-        offsets[g] = place_of(sorted, 0, count, g);
+        offsets[g] = index_search(sorted, 0, count, g);
 }
 
 ritz_status cuda_group(device *d, int64_t count, const int32_t *keys, int64_t groups, int64_t *offsets,

@@ -190,7 +190,7 @@ __device__ static void mark_window(const csr_view &a, const csr_view &b, int64_t
     int32_t beyond = NO_COLUMN;
     for (int64_t p = a.offsets[i] + threadIdx.x / WARP; p < a.offsets[i + 1]; p += THREADS / WARP) {
         const int64_t k = a.indices[p], end = b.offsets[k + 1];
-        const int64_t begin = low == 0 ? b.offsets[k] : place_of(b.indices, b.offsets[k], end, low);
+        const int64_t begin = low == 0 ? b.offsets[k] : index_search(b.indices, b.offsets[k], end, low);
         for (int64_t q = begin + threadIdx.x % WARP; q < end; q += WARP) {
             const int32_t bit = __ldg(b.indices + q) - low;
             if (bit >= 32 * WINDOW_WORDS) {

@@ -11,7 +11,7 @@ STEP int64_t advance_to(const int32_t *indices, int64_t p, int64_t end, int32_t 
     for (int tries = 0; tries < 4; tries++, p++)
         if (p == end || indices[p] >= index)
             return p;
-    return place_of(indices, p, end, index);
+    return index_search(indices, p, end, index);
 }
 
 /* Subtracts a multiple of the entries `from` from those of `to` that are in the same columns. */

@@ -64,23 +64,10 @@ STEP double greater(double a, double b)
     return a > b ? a : b;
 }
 
-/* The first place in [low, high) whose index is not below `index`. */
-STEP int64_t place_of(const int32_t *indices, int64_t low, int64_t high, int64_t index)
-{
-    while (low < high) {
-        const int64_t middle = low + (high - low) / 2;
-        if (indices[middle] < index)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 /* The place of entry (i, j), or −1. */
 STEP int64_t find_entry(const csr_view *a, int64_t i, int64_t j)
 {
-    const int64_t end = a->offsets[i + 1], p = place_of(a->indices, a->offsets[i], end, j);
+    const int64_t end = a->offsets[i + 1], p = index_search(a->indices, a->offsets[i], end, j);
     return p < end && a->indices[p] == j ? p : -1;
 }
 

@@ -15,9 +15,9 @@ STEP entry_range strict_part(const csr_view *a, triangle_side which, int64_t i)
 {
     entry_range part = {a->offsets[i], a->offsets[i + 1]};
     if (which == TRIANGLE_LOWER)
-        part.end = place_of(a->indices, part.begin, part.end, i);
+        part.end = index_search(a->indices, part.begin, part.end, i);
     else
-        part.begin = place_of(a->indices, part.begin, part.end, i + 1);
+        part.begin = index_search(a->indices, part.begin, part.end, i + 1);
     return part;
 }
 
