@@ -82,6 +82,11 @@ static int64_t solve_on(const row_space *space, const linear_operator *a, const 
     return f.iterations;
 }
 
+static ritz_status keep(team *t, team_operation operation, double *values, int64_t count)
+{
+    return RITZ_OK;
+}
+
 /* A group of one process takes the path of many. */
 static void queued_steps_and_groups_change_nothing(void **state)
 {
@@ -90,7 +95,7 @@ static void queued_steps_and_groups_change_nothing(void **state)
     OK(model_poisson(&test_memory, 11, &a));
     const linear_operator *op = operator_of(a);
     row_space alone = row_space_whole(test_backend(), a->rows), grouped = alone;
-    grouped.group = &grouped;
+    grouped.group = &(team){.size = 1, .machine_size = 1, .reduce = keep};
     double *x = NEW(&test_memory, double, a->rows), *y = NEW(&test_memory, double, a->rows);
     for (int m = 0; m < LENGTH(methods); m++) {
         const int64_t steps = solve_on(&alone, op, methods[m], true, x);

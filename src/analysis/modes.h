@@ -2,7 +2,7 @@
 #ifndef RITZ_ANALYSIS_MODES_H
 #define RITZ_ANALYSIS_MODES_H
 
-#include "matrix/matrix.h"
+#include "matrix/share.h"
 
 enum { MOST_MODES_NOTES = 8 };
 
@@ -10,6 +10,7 @@ typedef struct {
     scope *memory, *result;
     int64_t order;                  /* the rows of K, then any unknowns that only M has */
     const matrix *stiffness, *mass; /* of those unknowns; after modes_hold, of the free ones */
+    int64_t first, rows;            /* the unknowns whose shapes this process gives */
     const ritz_label *labels;       /* may be null */
     bool *held;
     int32_t *places; /* of each unknown among the free ones; -1 if it is held */
@@ -32,6 +33,7 @@ ritz_status modes_report(structure *t, const ritz_eig_options *asked, const ritz
                          ritz_modes_result *result);
 
 /* How many values are zero to the digits of the stiffness matrix, and where they start. */
-int64_t modes_count_rigid(const matrix *stiffness, const ritz_eig_result *r, int64_t *first);
+ritz_status modes_count_rigid(const matrix *stiffness, const ritz_eig_result *r, int64_t *first,
+                              int64_t *count);
 
 #endif

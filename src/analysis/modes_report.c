@@ -25,12 +25,14 @@ static bool has_directions(const structure *t)
 }
 
 /* An unknown without mass adds no mode. */
-static int64_t count_by_default(const matrix *mass)
+static ritz_status count_by_default(const matrix *mass, int64_t *wanted)
 {
     int64_t count = 0;
     for (int64_t i = 0; i < mass->rows && count < DEFAULT_COUNT; i++)
         count += mass->kind == MATRIX_CALLBACK || matrix_entry(mass, i, i) != 0;
-    return most(count, 1);
+    TRY(team_count(matrix_team(mass), &count));
+    *wanted = most(least(count, DEFAULT_COUNT), 1);
+    return RITZ_OK;
 }
 
 ritz_status modes_translate(const structure *t, const ritz_eig_options *asked, ritz_eig_options *solver)
@@ -39,7 +41,8 @@ ritz_status modes_translate(const structure *t, const ritz_eig_options *asked, r
         return FAIL(RITZ_BAD_INPUT, "the shapes of modes come in the result, so `vectors_out` must be null");
     *solver = *asked;
     solver->values_only = asked->values_only && !has_directions(t);
-    solver->count = asked->count == 0 ? count_by_default(t->mass) : asked->count;
+    if (asked->count == 0)
+        TRY(count_by_default(t->mass, &solver->count));
     if (asked->which != RITZ_INTERVAL)
         return RITZ_OK;
     solver->high = value_of(asked->high);
@@ -55,35 +58,44 @@ static ritz_status expand_shapes(const structure *t, const ritz_eig_result *solv
 {
     if (!shown->vectors || (solved->order == t->order && skipped == 0))
         return RITZ_OK;
-    double *shapes = NEW_ZEROS(t->result, double, t->order * shown->count);
+    double *shapes = NEW_ZEROS(t->result, double, t->rows * shown->count);
     TRY(t->result->status);
-    for (int64_t i = 0; i < t->order; i++)
-        if (t->places[i] >= 0)
-            memcpy(shapes + i * shown->count, solved->vectors + t->places[i] * solved->count + skipped,
+    for (int64_t i = 0, free_row = 0; i < t->rows; i++)
+        if (t->places[t->first + i] >= 0)
+            memcpy(shapes + i * shown->count, solved->vectors + free_row++ * solved->count + skipped,
                    (size_t)shown->count * sizeof *shapes);
     shown->vectors = shapes;
     return RITZ_OK;
+}
+
+static void add_force(double *forces, uint8_t direction, double mass)
+{
+    if (direction)
+        forces[direction - 1] += mass;
 }
 
 /* M r for the three unit translations r of the free unknowns, and rᵀM r. */
 static ritz_status find_inertia(const structure *t, double **forces, double *totals)
 {
     const matrix *m = t->mass;
-    int64_t *directions = NEW_ZEROS(t->memory, int64_t, m->rows);
+    uint8_t *directions = NEW_ZEROS(t->memory, uint8_t, matrix_total_rows(m));
     double *f = *forces = NEW_ZEROS(t->memory, double, m->rows * RITZ_DIRECTIONS);
     TRY(t->memory->status);
     for (int64_t i = 0; i < t->order; i++)
         if (t->places[i] >= 0 && t->labels[i].direction >= 1 && t->labels[i].direction <= RITZ_DIRECTIONS)
-            directions[t->places[i]] = t->labels[i].direction;
+            directions[t->places[i]] = (uint8_t)t->labels[i].direction;
+    const uint8_t *own = directions + matrix_first_row(m);
     for (int64_t i = 0; i < m->rows; i++) {
-        const matrix_row row = matrix_row_at(m, i);
+        const matrix_row row = matrix_row_at(m, i), coupling = matrix_coupling_at(m, i);
         for (int64_t p = 0; p < row.count; p++)
-            if (directions[row_column(row, p)])
-                f[i * RITZ_DIRECTIONS + directions[row_column(row, p)] - 1] += row.values[p];
-        if (directions[i])
-            totals[directions[i] - 1] += f[i * RITZ_DIRECTIONS + directions[i] - 1];
+            add_force(f + i * RITZ_DIRECTIONS, own[row_column(row, p)], row.values[p]);
+        for (int64_t p = 0; p < coupling.count; p++)
+            add_force(f + i * RITZ_DIRECTIONS, directions[m->share->ghosts[row_column(coupling, p)]],
+                      coupling.values[p]);
+        if (own[i])
+            totals[own[i] - 1] += f[i * RITZ_DIRECTIONS + own[i] - 1];
     }
-    return RITZ_OK;
+    return team_sum(matrix_team(m), totals, RITZ_DIRECTIONS);
 }
 
 static ritz_status participate(const structure *t, const ritz_eig_result *solved, int64_t skipped,
@@ -98,7 +110,7 @@ static ritz_status participate(const structure *t, const ritz_eig_result *solved
     for (int64_t first = 0; first < count; first += MODES_PER_TASK) {
         const int64_t width = least(MODES_PER_TASK, count - first);
         double sums[RITZ_DIRECTIONS][MODES_PER_TASK] = {{0}};
-        for (int64_t i = 0; i < solved->order; i++)
+        for (int64_t i = 0; i < t->mass->rows; i++)
             for (int d = 0; d < RITZ_DIRECTIONS; d++)
                 for (int64_t c = 0; c < width; c++)
                     sums[d][c] += forces[i * RITZ_DIRECTIONS + d] *
@@ -106,6 +118,7 @@ static ritz_status participate(const structure *t, const ritz_eig_result *solved
         for (int64_t p = 0; p < width * RITZ_DIRECTIONS; p++)
             factors[first * RITZ_DIRECTIONS + p] = sums[p % RITZ_DIRECTIONS][p / RITZ_DIRECTIONS];
     }
+    TRY(team_sum(matrix_team(t->mass), factors, count * RITZ_DIRECTIONS));
     for (int64_t p = 0; p < count * RITZ_DIRECTIONS; p++)
         masses[p] = factors[p] * factors[p];
     result->participation = factors;
@@ -122,7 +135,7 @@ static ritz_status add_notes(structure *t, const ritz_eig_options *asked, const 
                            ". The structure is unstable, or K is not its stiffness.",
                            result->first_rigid));
     if (asked->which == RITZ_SMALLEST && result->rigid_body_modes == shown->count && shown->count > 0 &&
-        shown->count < t->stiffness->rows)
+        shown->count < matrix_total_rows(t->stiffness))
         TRY(STRUCTURE_NOTE(t,
                            "Every value is zero to rounding; ask for more modes to reach the elastic ones."));
     const char **notes = NEW(t->result, const char *, t->note_count + shown->note_count);
@@ -157,7 +170,7 @@ ritz_status modes_report(structure *t, const ritz_eig_options *asked, const ritz
     *result = (ritz_modes_result){
         .eig = shown, .frequencies = frequencies, .fixed_count = t->order - solved->order};
     result->labels = labels ? memcpy(labels, t->labels, (size_t)t->order * sizeof *labels) : NULL;
-    result->rigid_body_modes = modes_count_rigid(t->stiffness, solved, &result->first_rigid);
+    TRY(modes_count_rigid(t->stiffness, solved, &result->first_rigid, &result->rigid_body_modes));
     /* A band from 0 was widened only to catch the rigid-body modes. */
     const int64_t skipped = starts_at_zero(asked) ? result->first_rigid : 0;
     skip_values(shown, skipped);

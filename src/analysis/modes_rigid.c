@@ -20,30 +20,36 @@ static int significant_digits(double value)
 }
 
 /* The relative rounding of the entries. Short ones, such as 2 or 1.5e9, are exact and not rounded. */
-static double export_precision(const matrix *a)
+static ritz_status export_precision(const matrix *a, double *precision)
 {
     const int64_t entries = matrix_entries(a), step = (1 + entries / SAMPLED_ENTRIES) | 1;
-    int counts[NUMBER_BYTES] = {0}, sampled = 0, longest = 0;
+    double counts[NUMBER_BYTES] = {0}, sampled = 0;
+    int longest = 0;
     bool are_single = true;
     for (int64_t p = 0; p < entries; p += step) {
         if (a->values[p] == 0)
             continue;
-        const int digits = significant_digits(a->values[p]);
-        counts[digits]++;
-        sampled++;
-        longest = (int)most(longest, digits);
+        counts[significant_digits(a->values[p])]++;
         are_single &= fabs(a->values[p]) <= FLT_MAX && (float)a->values[p] == a->values[p];
     }
-    if (are_single && longest > 12)
-        return FLT_EPSILON;
+    TRY(team_sum(matrix_team(a), counts, NUMBER_BYTES));
+    TRY(team_all(matrix_team(a), &are_single));
+    for (int digits = 0; digits < NUMBER_BYTES; digits++) {
+        sampled += counts[digits];
+        longest = counts[digits] > 0 ? digits : longest;
+    }
     const bool is_rounded =
         longest >= FEWEST_DIGITS && 2 * (counts[longest] + counts[longest - 1]) >= sampled;
-    return is_rounded ? 5 * pow(10, -longest) : 0;
+    *precision = are_single && longest > 12 ? FLT_EPSILON : is_rounded ? 5 * pow(10, -longest) : 0;
+    return RITZ_OK;
 }
 
-int64_t modes_count_rigid(const matrix *stiffness, const ritz_eig_result *r, int64_t *first)
+ritz_status modes_count_rigid(const matrix *stiffness, const ritz_eig_result *r, int64_t *first,
+                              int64_t *count)
 {
-    const double slack = larger(ASSEMBLY_ROUNDINGS, export_precision(stiffness) / DBL_EPSILON);
+    double precision = 0;
+    TRY(export_precision(stiffness, &precision));
+    const double slack = larger(ASSEMBLY_ROUNDINGS, precision / DBL_EPSILON);
     const double *values = r->values, *bounds = r->rounding_bounds;
     int64_t start = 0;
     while (start < r->count && values[start] < -slack * bounds[start])
@@ -58,5 +64,6 @@ int64_t modes_count_rigid(const matrix *stiffness, const ritz_eig_result *r, int
             break;
     }
     *first = start;
-    return end - start;
+    *count = end - start;
+    return RITZ_OK;
 }

@@ -76,6 +76,7 @@ ritz_status ritz_csr_create(ritz_context *context, const ritz_matrix *a, ritz_cs
     *result = NULL;
     REQUIRE(context);
     REQUIRE(a);
+    TRY(matrix_check_whole(a));
     USE_THREADS(context);
     if (a->kind == MATRIX_CALLBACK)
         return FAIL(RITZ_BAD_INPUT, "a matrix given as a callback has no entries to copy");

@@ -31,6 +31,7 @@ ritz_status ritz_cluster(ritz_context *context, const ritz_matrix *graph, const 
     *result = NULL;
     REQUIRE(context);
     REQUIRE(graph);
+    TRY(matrix_check_whole(graph));
     USE_THREADS(context);
     const ritz_cluster_options o = options ? *options : ritz_cluster_defaults();
     TRY(cluster_check_request(graph, &o));
@@ -92,6 +93,7 @@ ritz_status ritz_pca(ritz_context *context, const ritz_matrix *table, const ritz
     *result = NULL;
     REQUIRE(context);
     REQUIRE(table);
+    TRY(matrix_check_whole(table));
     return pca_anywhere(context, table, RITZ_HOST_MEMORY, options, result);
 }
 

@@ -54,6 +54,15 @@ ritz_status context_gpu(ritz_context *context, backend **gpu)
     return context->gpu->kernels->synchronize(context->gpu->device);
 }
 
+ritz_status context_check_matrix(const ritz_context *context, const matrix *a)
+{
+    if (!a || matrix_team(a) == context->team)
+        return RITZ_OK;
+    return FAIL(RITZ_BAD_INPUT, "%s",
+                a->share ? "a matrix that is spread over ranks serves only the context that made it"
+                         : "a context that spans ranks takes only matrices from the calls of ritz_mpi.h");
+}
+
 ritz_status ritz_context_create(const ritz_context_options *options, ritz_context **result)
 {
     LOCAL_SCOPE(memory);

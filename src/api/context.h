@@ -4,10 +4,30 @@
 #include "backend/backend.h"
 #include "backend/cpu/cpu.h"
 #include "backend/cpu/threads.h"
+#include "linear/solver.h"
 
 typedef enum { DEVICE_AUTO, DEVICE_CPU, DEVICE_CUDA } device_choice;
 
+/* A linear system as it is laid out across ranks, which need not be as the user's rows are. */
+typedef struct arrangement {
+    bool moves_rows; /* so it takes only host memory */
+    ritz_status (*solve)(struct arrangement *r, linear_solver *solver, const linear_request *request,
+                         ritz_solve_result **result);
+    ritz_status (*update)(struct arrangement *r, linear_solver *solver, const matrix *a);
+} arrangement;
+
+/* What src/mpi puts between a checked request and the solvers. */
+typedef struct {
+    ritz_status (*eig)(ritz_context *context, const matrix *a, const matrix *mass,
+                       const ritz_eig_options *options, ritz_eig_result **result);
+    /* Replaces the matrix and the options by those that the solver is to take. */
+    ritz_status (*arrange)(ritz_context *context, scope *s, const matrix **a, ritz_solve_options *options,
+                           arrangement **made);
+} collective_calls;
+
 struct ritz_context {
+    team *team; /* null, as is the next, unless it spans ranks */
+    const collective_calls *collective;
     device_choice choice;
     int gpu_index, threads;
     profile profile;
@@ -28,5 +48,14 @@ struct ritz_context {
 
 /* Opens the GPU on first use, and makes it the calling thread's device. */
 ritz_status context_gpu(ritz_context *context, backend **gpu);
+
+/* Refuses a matrix unless it is spread over the context's ranks, if it has any, and otherwise whole. Null
+ * passes. */
+ritz_status context_check_matrix(const ritz_context *context, const matrix *a);
+
+/* Solves a checked request on the device that suits it. For shared matrices it starts and ends a stage of
+ * their team. */
+ritz_status context_eig(ritz_context *context, const matrix *a, const matrix *mass,
+                        const ritz_eig_options *options, ritz_eig_result **result);
 
 #endif

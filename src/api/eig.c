@@ -1,4 +1,5 @@
 #include "api/context.h"
+#include "base/arithmetic.h"
 #include "eigen/eigen.h"
 
 ritz_eig_options ritz_eig_defaults(void)
@@ -11,31 +12,59 @@ static bool wants_device(const matrix *a)
     return a && a->kind == MATRIX_CALLBACK && a->callback_memory == RITZ_DEVICE_MEMORY;
 }
 
+static ritz_status solve_on(backend *b, const matrix *a, const matrix *mass, const ritz_eig_options *o,
+                            ritz_eig_result **result)
+{
+    const ritz_status status = team_settle(matrix_team(a), eigen_solve(b, a, mass, o, result));
+    if (!status_has_result(status)) {
+        ritz_eig_result_free(*result);
+        *result = NULL;
+    }
+    return status;
+}
+
+ritz_status context_eig(ritz_context *context, const matrix *a, const matrix *mass, const ritz_eig_options *o,
+                        ritz_eig_result **result)
+{
+    team *t = matrix_team(a);
+    backend *gpu = NULL;
+    if (context->choice == DEVICE_CUDA || wants_device(a) || wants_device(mass) ||
+        wants_device(o->shifted_inverse) || wants_device(o->mass_inverse) ||
+        (o->vectors_out && o->vectors_memory == RITZ_DEVICE_MEMORY)) {
+        TRY(team_settle(t, context_gpu(context, &gpu)));
+        return solve_on(gpu, a, mass, o, result);
+    }
+    if (context->choice == DEVICE_AUTO && eigen_suits_gpu(a, mass, o, context->gpu && !t) &&
+        team_settle(t, context_gpu(context, &gpu)) == RITZ_OK) {
+        const ritz_status status = solve_on(gpu, a, mass, o, result);
+        if (status != RITZ_NO_MEMORY)
+            return status;
+    }
+    return solve_on(&context->cpu, a, mass, o, result);
+}
+
+static ritz_status check(const ritz_context *context, const matrix *a, const matrix *mass,
+                         const ritz_eig_options *o)
+{
+    if (!a)
+        return FAIL(RITZ_BAD_INPUT, "ritz_eig: `a` is null");
+    const matrix *const matrices[] = {a, mass, o->shifted_inverse, o->mass_inverse};
+    for (int i = 0; i < LENGTH(matrices); i++)
+        TRY(context_check_matrix(context, matrices[i]));
+    return eigen_check_request(a, mass, o);
+}
+
 ritz_status ritz_eig(ritz_context *context, const ritz_matrix *a, const ritz_matrix *mass,
                      const ritz_eig_options *options, ritz_eig_result **result)
 {
     REQUIRE(result);
     *result = NULL;
     REQUIRE(context);
-    REQUIRE(a);
     USE_THREADS(context);
     const ritz_eig_options o = options ? *options : ritz_eig_defaults();
-    TRY(eigen_check_request(a, mass, &o));
+    TRY(team_settle(context->team, check(context, a, mass, &o)));
     context->profile.count = 0;
-    backend *gpu = NULL;
-    if (context->choice == DEVICE_CUDA || wants_device(a) || wants_device(mass) ||
-        wants_device(o.shifted_inverse) || wants_device(o.mass_inverse) ||
-        (o.vectors_out && o.vectors_memory == RITZ_DEVICE_MEMORY)) {
-        TRY(context_gpu(context, &gpu));
-        return eigen_solve(gpu, a, mass, &o, result);
-    }
-    if (context->choice == DEVICE_AUTO && eigen_suits_gpu(a, mass, &o, context->gpu) &&
-        context_gpu(context, &gpu) == RITZ_OK) {
-        const ritz_status status = eigen_solve(gpu, a, mass, &o, result);
-        if (status != RITZ_NO_MEMORY)
-            return status;
-    }
-    return eigen_solve(&context->cpu, a, mass, &o, result);
+    return (context->team ? context->collective->eig : context_eig)(context, a, mass, &o, result);
 }
 
 void ritz_eig_result_free(ritz_eig_result *result)

@@ -9,6 +9,7 @@ ritz_status ritz_matrix_write(ritz_context *context, const ritz_matrix *a, const
     REQUIRE(a);
     REQUIRE(path);
     USE_THREADS(context);
+    TRY(matrix_check_whole(a));
     return io_write(a, NULL, path);
 }
 

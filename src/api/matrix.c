@@ -183,7 +183,8 @@ ritz_status ritz_matrix_read(ritz_context *context, const char *path, const char
 
 static ritz_status check_stored(const matrix *a)
 {
-    return a->kind == MATRIX_CALLBACK ? FAIL(RITZ_BAD_INPUT, "a callback has no entries to copy") : RITZ_OK;
+    return a->kind == MATRIX_CALLBACK ? FAIL(RITZ_BAD_INPUT, "a callback has no entries to copy")
+                                      : matrix_check_whole(a);
 }
 
 ritz_status ritz_matrix_to_dense(const ritz_matrix *a, double *values)
@@ -226,17 +227,17 @@ const ritz_label *ritz_matrix_labels(const ritz_matrix *a)
 
 int64_t ritz_matrix_rows(const ritz_matrix *a)
 {
-    return a->rows;
+    return matrix_total_rows(a);
 }
 
 int64_t ritz_matrix_columns(const ritz_matrix *a)
 {
-    return a->columns;
+    return matrix_total_columns(a);
 }
 
 int64_t ritz_matrix_entries(const ritz_matrix *a)
 {
-    return matrix_entries(a);
+    return matrix_total_entries(a);
 }
 
 void ritz_matrix_free(ritz_matrix *a)

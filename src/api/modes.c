@@ -18,7 +18,7 @@ ritz_modes_options ritz_modes_defaults(void)
 
 static ritz_status find_labels(structure *t, const matrix *stiffness, const ritz_modes_options *o)
 {
-    if (o->labels && t->order != stiffness->rows)
+    if (o->labels && t->order != matrix_total_rows(stiffness))
         return FAIL(RITZ_BAD_INPUT, "M has unknowns that K lacks, and the labels given do not cover them");
     t->labels = o->labels ? o->labels : t->labels;
     const char *path = o->labels ? NULL : o->labels_path;
@@ -52,6 +52,29 @@ static void free_solution(void *owner, void *solution)
     ritz_eig_result_free(solution);
 }
 
+static ritz_status pose(structure *t, const ritz_context *context, const matrix *stiffness,
+                        const matrix *mass, const ritz_modes_options *o, ritz_eig_options *solver)
+{
+    if (!stiffness || !mass)
+        return FAIL(RITZ_BAD_INPUT, "ritz_modes: `%s` is null", stiffness ? "mass" : "stiffness");
+    TRY(context_check_matrix(context, stiffness));
+    TRY(context_check_matrix(context, mass));
+    TRY(modes_match(t, stiffness, mass));
+    TRY(find_labels(t, stiffness, o));
+    TRY(find_held(t, o));
+    TRY(modes_hold(t, o->solver.mirror));
+    return modes_translate(t, &o->solver, solver);
+}
+
+static ritz_status report(structure *t, const ritz_eig_options *asked, ritz_eig_result *solved,
+                          owned_modes **modes)
+{
+    TRY(scope_adopt(t->result, free_solution, NULL, solved));
+    *modes = NEW(t->result, owned_modes, 1);
+    TRY(t->result->status);
+    return modes_report(t, asked, solved, &(*modes)->visible);
+}
+
 ritz_status ritz_modes(ritz_context *context, const ritz_matrix *stiffness, const ritz_matrix *mass,
                        const ritz_modes_options *options, ritz_modes_result **result)
 {
@@ -60,25 +83,18 @@ ritz_status ritz_modes(ritz_context *context, const ritz_matrix *stiffness, cons
     REQUIRE(result);
     *result = NULL;
     REQUIRE(context);
-    REQUIRE(stiffness);
-    REQUIRE(mass);
+
     USE_THREADS(context);
     const ritz_modes_options o = options ? *options : ritz_modes_defaults();
     structure t = {.memory = &temporary, .result = &owned};
-    owned_modes *modes = NEW(&owned, owned_modes, 1);
-    TRY(owned.status);
-    TRY(modes_match(&t, stiffness, mass));
-    TRY(find_labels(&t, stiffness, &o));
-    TRY(find_held(&t, &o));
-    TRY(modes_hold(&t, o.solver.mirror));
+    owned_modes *modes = NULL;
     ritz_eig_options solver;
     ritz_eig_result *solved = NULL;
-    TRY(modes_translate(&t, &o.solver, &solver));
+    TRY(team_settle(context->team, pose(&t, context, stiffness, mass, &o, &solver)));
     const ritz_status status = ritz_eig(context, t.stiffness, t.mass, &solver, &solved);
     if (!solved)
         return status;
-    TRY(scope_adopt(&owned, free_solution, NULL, solved));
-    TRY(modes_report(&t, &o.solver, solved, &modes->visible));
+    TRY(team_settle(context->team, report(&t, &o.solver, solved, &modes)));
     modes->owned = scope_move(&owned);
     *result = &modes->visible;
     return status;

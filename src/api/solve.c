@@ -5,9 +5,10 @@ struct ritz_solver {
     ritz_context *context;
     backend *backend;
     linear_solver *inner;
-    int64_t order;
-    bool timings_are_spent; /* those of a set-up count towards the solve after it */
-    scope owned;
+    int64_t rows;             /* of this process */
+    arrangement *arrangement; /* null in one process */
+    bool timings_are_spent;   /* those of a set-up count towards the solve after it */
+    scope owned, arranged;
 };
 
 ritz_solve_options ritz_solve_defaults(void)
@@ -20,41 +21,64 @@ static bool calls_on_device(const matrix *a)
     return a && a->kind == MATRIX_CALLBACK && a->callback_memory == RITZ_DEVICE_MEMORY;
 }
 
-static ritz_status create_on(ritz_context *context, backend *b, const matrix *a, const ritz_solve_options *o,
-                             ritz_solver **result)
+static ritz_status create_on(ritz_solver *solver, backend *b, const matrix *a, const ritz_solve_options *o)
 {
     LOCAL_SCOPE(memory);
-    ritz_solver *solver = NEW(&memory, ritz_solver, 1);
-    TRY(memory.status);
-    *solver = (ritz_solver){.context = context, .backend = b, .order = a->rows};
+    ritz_context *context = solver->context;
+    solver->backend = b;
     context->profile.count = 0;
     const ritz_status status = linear_solver_create(&memory, b, a, o, &solver->inner);
     profile_enter(&context->profile, NULL);
-    TRY(status);
+    TRY(team_settle(context->team, status));
     solver->owned = scope_move(&memory);
-    *result = solver;
     return RITZ_OK;
 }
 
-static ritz_status create(ritz_context *context, const matrix *a, const ritz_solve_options *options,
-                          ritz_memory memory, ritz_solver **solver)
+static ritz_status create_on_device(ritz_solver *solver, const matrix *a, const ritz_solve_options *o,
+                                    ritz_memory memory)
 {
-    USE_THREADS(context);
-    const ritz_solve_options o = options ? *options : ritz_solve_defaults();
-    TRY(linear_check_request(a, &o));
+    ritz_context *context = solver->context;
     backend *gpu = NULL;
     if (context->choice == DEVICE_CUDA || memory == RITZ_DEVICE_MEMORY || calls_on_device(a) ||
-        calls_on_device(o.preconditioner)) {
-        TRY(context_gpu(context, &gpu));
-        return create_on(context, gpu, a, &o, solver);
+        calls_on_device(o->preconditioner)) {
+        TRY(team_settle(context->team, context_gpu(context, &gpu)));
+        return create_on(solver, gpu, a, o);
     }
-    if (context->choice == DEVICE_AUTO && linear_suits_gpu(a, &o, context->gpu) &&
-        context_gpu(context, &gpu) == RITZ_OK) {
-        const ritz_status status = create_on(context, gpu, a, &o, solver);
+    if (context->choice == DEVICE_AUTO && linear_suits_gpu(a, o, context->gpu && !a->share) &&
+        team_settle(context->team, context_gpu(context, &gpu)) == RITZ_OK) {
+        const ritz_status status = create_on(solver, gpu, a, o);
         if (status != RITZ_NO_MEMORY)
             return status;
     }
-    return create_on(context, &context->cpu, a, &o, solver);
+    return create_on(solver, &context->cpu, a, o);
+}
+
+static ritz_status pose(ritz_context *context, scope *s, const matrix **a, ritz_solve_options *o,
+                        ritz_solver **result)
+{
+    TRY(context_check_matrix(context, *a));
+    TRY(context_check_matrix(context, o->preconditioner));
+    if (o->coordinates)
+        TRY(matrix_check_whole(o->coordinates));
+    TRY(linear_check_request(*a, o));
+    ritz_solver *solver = *result = NEW(s, ritz_solver, 1);
+    TRY(s->status);
+    *solver = (ritz_solver){.context = context, .rows = (*a)->rows};
+    return context->team ? context->collective->arrange(context, s, a, o, &solver->arrangement) : RITZ_OK;
+}
+
+static ritz_status create(ritz_context *context, const matrix *a, const ritz_solve_options *options,
+                          ritz_memory memory, ritz_solver **result)
+{
+    LOCAL_SCOPE(arranged);
+    USE_THREADS(context);
+    ritz_solve_options o = options ? *options : ritz_solve_defaults();
+    ritz_solver *solver = NULL;
+    TRY(team_settle(context->team, pose(context, &arranged, &a, &o, &solver)));
+    TRY(create_on_device(solver, a, &o, memory));
+    solver->arranged = scope_move(&arranged);
+    *result = solver;
+    return RITZ_OK;
 }
 
 ritz_status ritz_solver_create(ritz_context *context, const ritz_matrix *a, const ritz_solve_options *options,
@@ -75,14 +99,20 @@ static ritz_status resume(ritz_solver *solver)
     return solver->backend->kernels->synchronize(solver->backend->device);
 }
 
-/* For vectors on the GPU, and a solver that `auto` has put on the CPU. */
+static ritz_status solve_in_place(ritz_solver *solver, const linear_request *q, ritz_solve_result **result)
+{
+    arrangement *r = solver->arrangement;
+    return r ? r->solve(r, solver->inner, q, result) : linear_solver_solve(solver->inner, q, result);
+}
+
+/* For vectors on the GPU, and a solver that needs them on the host. */
 static ritz_status solve_through_host(ritz_solver *solver, const linear_request *q,
                                       ritz_solve_result **result)
 {
     LOCAL_SCOPE(temporary);
     backend *gpu = NULL;
     TRY(context_gpu(solver->context, &gpu));
-    const int64_t count = solver->order * q->width;
+    const int64_t count = solver->rows * q->width;
     const size_t bytes = (size_t)count * sizeof *q->b;
     double *b = NEW(&temporary, double, count), *x = NEW(&temporary, double, count);
     TRY(temporary.status);
@@ -90,7 +120,7 @@ static ritz_status solve_through_host(ritz_solver *solver, const linear_request 
     if (q->guess)
         TRY(KERNEL(gpu, download, q->guess, x, bytes));
     const linear_request on_host = {q->width, b, q->guess ? x : NULL, x, RITZ_HOST_MEMORY};
-    const ritz_status status = linear_solver_solve(solver->inner, &on_host, result);
+    const ritz_status status = solve_in_place(solver, &on_host, result);
     if (!*result)
         return status;
     ritz_status copied = KERNEL(gpu, upload, x, q->x, bytes);
@@ -99,30 +129,44 @@ static ritz_status solve_through_host(ritz_solver *solver, const linear_request 
     return copied == RITZ_OK ? status : copied;
 }
 
+static ritz_status solve(ritz_solver *solver, const linear_request *q, ritz_solve_result **result)
+{
+    if (!q->b || !q->x)
+        return FAIL(RITZ_BAD_INPUT, "ritz_solver_solve: `%s` is null", q->b ? "x" : "b");
+    if (q->width < 1 || (unsigned)q->memory > RITZ_DEVICE_MEMORY)
+        return FAIL(RITZ_BAD_INPUT, "a solve needs 1 or more right-hand sides, in host or device memory");
+    TRY(resume(solver));
+    const bool needs_host =
+        backend_is_host(solver->backend) || (solver->arrangement && solver->arrangement->moves_rows);
+    return q->memory == RITZ_DEVICE_MEMORY && needs_host ? solve_through_host(solver, q, result)
+                                                         : solve_in_place(solver, q, result);
+}
+
 ritz_status ritz_solver_solve(ritz_solver *solver, int width, const double *b, const double *guess, double *x,
                               ritz_memory memory, ritz_solve_result **result)
 {
     if (result)
         *result = NULL;
     REQUIRE(solver);
-    REQUIRE(b);
-    REQUIRE(x);
-    if (width < 1 || (unsigned)memory > RITZ_DEVICE_MEMORY)
-        return FAIL(RITZ_BAD_INPUT, "a solve needs 1 or more right-hand sides, in host or device memory");
     USE_THREADS(solver->context);
-    TRY(resume(solver));
     const linear_request request = {width, b, guess, x, memory};
     ritz_solve_result *made = NULL;
-    const ritz_status status = memory == RITZ_DEVICE_MEMORY && backend_is_host(solver->backend)
-                                   ? solve_through_host(solver, &request, &made)
-                                   : linear_solver_solve(solver->inner, &request, &made);
+    const ritz_status status = team_settle(solver->context->team, solve(solver, &request, &made));
     profile_enter(&solver->context->profile, NULL);
     solver->timings_are_spent = true;
-    if (result && (status == RITZ_OK || status == RITZ_NOT_CONVERGED || status == RITZ_INTERRUPTED))
+    if (result && status_has_result(status))
         *result = made;
     else
         ritz_solve_result_free(made);
     return status;
+}
+
+static ritz_status update(ritz_solver *solver, const matrix *a)
+{
+    arrangement *r = solver->arrangement;
+    TRY(context_check_matrix(solver->context, a));
+    TRY(resume(solver));
+    return r ? r->update(r, solver->inner, a) : linear_solver_update(solver->inner, a);
 }
 
 ritz_status ritz_solver_update(ritz_solver *solver, const ritz_matrix *a)
@@ -130,16 +174,17 @@ ritz_status ritz_solver_update(ritz_solver *solver, const ritz_matrix *a)
     REQUIRE(solver);
     REQUIRE(a);
     USE_THREADS(solver->context);
-    TRY(resume(solver));
-    const ritz_status status = linear_solver_update(solver->inner, a);
+    const ritz_status status = team_settle(solver->context->team, update(solver, a));
     profile_enter(&solver->context->profile, NULL);
     return status;
 }
 
 void ritz_solver_free(ritz_solver *solver)
 {
-    if (solver)
-        scope_close(&solver->owned);
+    if (!solver)
+        return;
+    scope_close(&solver->owned);
+    scope_close(&solver->arranged);
 }
 
 ritz_status ritz_solve(ritz_context *context, const ritz_matrix *a, const ritz_solve_options *options,

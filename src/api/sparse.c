@@ -108,6 +108,7 @@ ritz_status ritz_product_create(ritz_context *context, const ritz_matrix *a,
     *product = NULL;
     REQUIRE(context);
     REQUIRE(a);
+    TRY(matrix_check_whole(a));
     USE_THREADS(context);
     ritz_product *p = NEW(&owned, ritz_product, 1);
     TRY(owned.status);
@@ -303,6 +304,7 @@ ritz_status ritz_matrix_summarize(ritz_context *context, const ritz_matrix *a,
     LOCAL_SCOPE(temporary);
     REQUIRE(context);
     REQUIRE(a);
+    TRY(matrix_check_whole(a));
     REQUIRE(summary);
     USE_THREADS(context);
     const ritz_product_options o = options ? *options : ritz_product_defaults();
@@ -329,6 +331,7 @@ ritz_status ritz_matrix_summarize(ritz_context *context, const ritz_matrix *a,
 ritz_status ritz_matrix_density(const ritz_matrix *a, int cell_rows, int cell_columns, double *counts)
 {
     REQUIRE(a);
+    TRY(matrix_check_whole(a));
     REQUIRE(counts);
     if (a->kind == MATRIX_CALLBACK || cell_rows < 1 || cell_columns < 1)
         return FAIL(RITZ_BAD_INPUT, "a density needs a matrix with entries, and at least one cell");

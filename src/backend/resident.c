@@ -1,5 +1,6 @@
 #include "backend/resident.h"
 
+#include "backend/kernels_filter.h"
 #include "base/arithmetic.h"
 
 enum { PANEL_ROWS = 1024 };
@@ -21,7 +22,7 @@ ritz_status resident_create(scope *s, backend *b, const matrix *host, resident_m
     *a = NEW(s, resident_matrix, 1);
     TRY(s->status);
     **a = r;
-    return RITZ_OK;
+    return host->coupling ? host->share->calls->connect(s, *a) : RITZ_OK;
 }
 
 ritz_status resident_wrap(scope *s, backend *b, const csr_view *on_backend, bool symmetric,
@@ -33,12 +34,26 @@ ritz_status resident_wrap(scope *s, backend *b, const csr_view *on_backend, bool
     return RITZ_OK;
 }
 
+ritz_status resident_scale(scope *s, const resident_matrix *a, const double *factors,
+                           resident_matrix **scaled)
+{
+    csr_view entries = a->sparse;
+    double *values = NEW_ON(a->backend, s, double, entries.entries);
+    TRY(s->status);
+    TRY(KERNEL_OF(a->backend, filter, scale_entries, &entries, (scales){factors, factors}, values));
+    entries.values = values;
+    TRY(resident_wrap(s, a->backend, &entries, true, scaled));
+    return a->remote ? a->remote->scale(s, a, factors, &(*scaled)->remote) : RITZ_OK;
+}
+
 ritz_status resident_tune(scope *s, resident_matrix *a, const product_use *use)
 {
     LOCAL_SCOPE(temporary);
     if (!format_name(use->format))
         return FAIL(RITZ_BAD_INPUT, "there is no sparse format number %d", (int)use->format);
-    if (a->is_dense)
+    if (a->remote)
+        TRY(a->remote->tune(s, a->remote, use));
+    if (a->is_dense || (a->remote && a->sparse.rows == 0))
         return RITZ_OK;
     sparse_survey v;
     format_choice choice;
@@ -64,6 +79,8 @@ const sparse_layout *resident_layout(const resident_matrix *a, scalar_type type,
 
 ritz_status resident_recur(const resident_matrix *a, const recurrence *r)
 {
+    if (a->remote)
+        return a->remote->recur(a, r);
     const sparse_layout *tuned = resident_layout(a, r->type, r->width), plain = layout_plain(&a->sparse);
     if (a->is_dense || (!tuned && r->type == FLOAT32))
         return FAIL(RITZ_BAD_INPUT,
@@ -88,6 +105,8 @@ static ritz_status multiply_dense_absolute(backend *b, view a, view x, view y)
 
 ritz_status resident_multiply(const resident_matrix *a, product_mode mode, view x, view y)
 {
+    if (a->remote)
+        return a->remote->multiply(a, mode, x, y);
     if (!a->is_dense && mode == PRODUCT_PLAIN)
         return resident_recur(a,
                               &(recurrence){.width = (int)x.columns, .alpha = 1, .x = x.data, .y = y.data});

@@ -3,16 +3,28 @@
 #define RITZ_BACKEND_RESIDENT_H
 
 #include "backend/formats.h"
-#include "matrix/matrix.h"
+#include "matrix/share.h"
 
-typedef struct {
+typedef struct resident_matrix resident_matrix;
+
+/* Takes over these calls for a shared matrix, of which the resident arrays are the diagonal block. */
+typedef struct remote_part {
+    ritz_status (*tune)(scope *s, struct remote_part *remote, const product_use *use);
+    ritz_status (*recur)(const resident_matrix *a, const recurrence *r);
+    ritz_status (*multiply)(const resident_matrix *a, product_mode mode, view x, view y);
+    ritz_status (*scale)(scope *s, const resident_matrix *a, const double *factors,
+                         struct remote_part **scaled);
+} remote_part;
+
+struct resident_matrix {
     backend *backend;
     const matrix *host; /* outlives this: the CPU backend reads its arrays. Null if wrapped. */
     bool is_dense, symmetric;
     csr_view sparse;
     view dense;
     const sparse_layout *tuned[2][2]; /* by the type of the vectors, and by whether there are several */
-} resident_matrix;
+    remote_part *remote;              /* null unless it is shared */
+};
 
 ritz_status resident_create(scope *s, backend *b, const matrix *host, resident_matrix **a);
 
@@ -20,6 +32,11 @@ ritz_status resident_create(scope *s, backend *b, const matrix *host, resident_m
  * promises symmetry bit for bit. */
 ritz_status resident_wrap(scope *s, backend *b, const csr_view *on_backend, bool symmetric,
                           resident_matrix **a);
+
+/* diag(factors) A diag(factors), for a symmetric sparse A and factors on the backend. It shares A's indices.
+ */
+ritz_status resident_scale(scope *s, const resident_matrix *a, const double *factors,
+                           resident_matrix **scaled);
 
 /* Chooses and builds, in `s`, the layout for later products of that type. A matrix keeps one for single
  * vectors and one for blocks, in each type. Tune again if the values change. A dense matrix stays as it is.

@@ -18,21 +18,20 @@ void sort_positions(int64_t count, const double *keys, int32_t *order)
     qsort_r(order, (size_t)count, sizeof *order, compare_positions, (void *)keys);
 }
 
-double typical_positive(int64_t count, const double *values)
+ritz_status typical_positive(team *t, int64_t count, const double *values, double *typical)
 {
     enum { LOWEST = DBL_MIN_EXP - DBL_MANT_DIG, EXPONENTS = DBL_MAX_EXP - LOWEST };
-    int64_t histogram[EXPONENTS] = {0}, positive = 0;
-    for (int64_t i = 0; i < count; i++) {
-        if (values[i] > 0) {
+    double histogram[EXPONENTS] = {0}, positive = 0, seen = 0;
+    for (int64_t i = 0; i < count; i++)
+        if (values[i] > 0)
             histogram[ilogb(smaller(values[i], DBL_MAX)) - LOWEST]++;
-            positive++;
-        }
-    }
-    int64_t seen = 0;
-    for (int e = 0; e < EXPONENTS && positive > 0; e++) {
+    TRY(team_sum(t, histogram, EXPONENTS));
+    for (int e = 0; e < EXPONENTS; e++)
+        positive += histogram[e];
+    *typical = 0;
+    for (int e = 0; 2 * seen < positive; e++) {
         seen += histogram[e];
-        if (2 * seen >= positive)
-            return ldexp(1, e + LOWEST);
+        *typical = ldexp(1, e + LOWEST);
     }
-    return 0;
+    return RITZ_OK;
 }

@@ -14,6 +14,12 @@
 /* A macro, so that the compiler and the analyzer see which status comes back. */
 #define FAIL(status, ...) (status_set_message(__VA_ARGS__), (status))
 
+/* Whether a solve that ends so still gives a result. */
+static inline bool status_has_result(ritz_status status)
+{
+    return status == RITZ_OK || status == RITZ_NOT_CONVERGED || status == RITZ_INTERRUPTED;
+}
+
 /* The arguments may include status_message(), to add to it. */
 void status_set_message(const char *format, ...) __attribute__((format(printf, 1, 2)));
 const char *status_message(void);

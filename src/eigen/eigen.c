@@ -100,14 +100,14 @@ ritz_status eigen_solve(backend *b, const matrix *stiffness, const matrix *mass,
     LOCAL_SCOPE(first);
     eigen_result *r = NEW_ZEROS(&first, eigen_result, 1);
     TRY(first.status);
-    r->visible = (ritz_eig_result){.order = stiffness->rows, .notes = r->notes};
+    r->visible = (ritz_eig_result){.order = matrix_total_rows(stiffness), .notes = r->notes};
     r->owned = scope_move(&first);
-    const int64_t count = options->which == RITZ_ALL        ? stiffness->rows
+    const int64_t count = options->which == RITZ_ALL        ? r->visible.order
                           : options->which == RITZ_INTERVAL ? 1
                                                             : options->count;
     job j = {.memory = &memory,
              .options = options,
-             .space = row_space_whole(b, stiffness->rows),
+             .space = row_space_of(b, stiffness),
              .goal = {.which = options->which, .count = (int)count},
              .kept = -1,
              .infinite = -1,
@@ -115,7 +115,7 @@ ritz_status eigen_solve(backend *b, const matrix *stiffness, const matrix *mass,
     const ritz_status status = run(&j, stiffness, mass);
     scope_close(&memory);
     profile_enter(b->profile, NULL);
-    if (status == RITZ_OK || status == RITZ_NOT_CONVERGED || status == RITZ_INTERRUPTED)
+    if (status_has_result(status))
         *result = &r->visible;
     else
         eigen_free_result(&r->visible);

@@ -12,6 +12,9 @@ ritz_status eigen_check_request(const matrix *stiffness, const matrix *mass, con
 bool eigen_suits_gpu(const matrix *stiffness, const matrix *mass, const ritz_eig_options *options,
                      bool started);
 
+/* Whether the method that the request leads to runs in one process only. */
+bool eigen_needs_whole_matrix(const matrix *stiffness, const ritz_eig_options *options);
+
 /* As ritz_eig, for a checked request. The backend must have a profile. */
 ritz_status eigen_solve(backend *b, const matrix *stiffness, const matrix *mass,
                         const ritz_eig_options *options, ritz_eig_result **result);

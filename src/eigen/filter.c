@@ -90,6 +90,8 @@ ritz_status filter_create(scope *s, job *j, spectrum_end end, int width, scalar_
                   .host_row_scale = NEW(s, double, j->space.local)};
     TRY(s->status);
     TRY(take_diagonal(f));
+    f->typical_scale = j->space.local > 0 ? f->host_row_scale[0] : 0;
+    TRY(team_max(j->space.group, &f->typical_scale, 1));
     f->row_scale =
         backend_borrow(j->space.backend, s, f->host_row_scale, j->space.local, sizeof *f->row_scale);
     TRY(s->status);
@@ -105,13 +107,7 @@ ritz_status filter_create(scope *s, job *j, spectrum_end end, int width, scalar_
 
 static ritz_status store_sparse(filter *f, const resident_matrix *stiffness)
 {
-    backend *b = stiffness->backend;
-    csr_view scaled = stiffness->sparse;
-    double *values = NEW_ON(b, f->storage, double, scaled.entries);
-    TRY(f->storage->status);
-    TRY(KERNEL_OF(b, filter, scale_entries, &scaled, (scales){f->row_scale, f->row_scale}, values));
-    scaled.values = values;
-    TRY(resident_wrap(f->storage, b, &scaled, true, &f->sparse));
+    TRY(resident_scale(f->storage, stiffness, f->row_scale, &f->sparse));
     return resident_tune(
         f->storage, f->sparse,
         &(product_use){
@@ -125,7 +121,7 @@ ritz_status filter_set_type(filter *f, scalar_type type)
     const int64_t n = f->job->space.local;
     const bool is_sparse = stiffness && !stiffness->is_dense;
     scope_close(f->storage);
-    f->type = stiffness ? type : FLOAT64;
+    f->type = is_sparse || (stiffness && !stiffness->remote) ? type : FLOAT64;
     f->sparse = NULL;
     void **const arrays[] = {&f->current, &f->previous, &f->forcing, &f->product};
     for (int i = 0; i < LENGTH(arrays) - is_sparse; i++)
@@ -218,7 +214,7 @@ ritz_status filter_correct(filter *f, double cut, int degree, const double *valu
     chebyshev_terms terms = terms_start(f, cut, values[0]);
     tabulate(terms, degree, x.width, values, table, coming_out, coming_out + width);
     for (int c = 0; c < width; c++) {
-        going_in[c] = lengths[c] > 0 ? 1 / (lengths[c] * f->host_row_scale[0]) : 0;
+        going_in[c] = lengths[c] > 0 ? 1 / (lengths[c] * f->typical_scale) : 0;
         first_step[c] = going_in[c] * table[c];
         coming_out[c] = lengths[c] > 0 ? copysign(1, f->unit) / (going_in[c] * coming_out[c]) : 0;
     }

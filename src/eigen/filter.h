@@ -16,7 +16,8 @@ typedef struct {
 
     const double *row_scale; /* on the backend: √|unit| D^-½ */
     double *host_row_scale;
-    scope *storage; /* of the rest, which depends on the type */
+    double typical_scale; /* one of those, the same in every process */
+    scope *storage;       /* of the rest, which depends on the type */
     resident_matrix *sparse;
     float *dense;
     void *current, *previous, *forcing, *product;

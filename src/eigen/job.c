@@ -28,9 +28,6 @@ ritz_status job_step(job *j, int converged)
     if (++j->result->visible.iterations >= j->options->max_iterations && j->stop == RITZ_OK)
         j->stop = RITZ_NOT_CONVERGED;
     job_poll(j, converged);
-    double agreed = j->stop;
-    TRY(j->space.max(j->space.group, &agreed, 1));
-    j->stop = (ritz_status)agreed;
     return RITZ_OK;
 }
 
@@ -68,7 +65,7 @@ ritz_status job_stored_mass(job *j, const resident_matrix **mass)
     if (!j->pencil.stored_mass) {
         matrix *identity = NULL;
         resident_matrix *stored = NULL;
-        TRY(matrix_create_diagonal(j->memory, j->space.global, NULL, &identity));
+        TRY(matrix_create_diagonal(j->memory, j->space.local, NULL, &identity));
         TRY(resident_create(j->memory, j->space.backend, identity, &stored));
         j->pencil.stored_mass = stored;
     }

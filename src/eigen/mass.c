@@ -22,11 +22,13 @@ static ritz_status diagonal_weights(const matrix *m, const char *name, double *w
 #pragma omp parallel for
     for (int64_t i = 0; i < m->rows; i++)
         weights[i] = matrix_entry(m, i, i);
-    const double typical = typical_positive(m->rows, weights);
+    double typical = 0;
+    TRY(typical_positive(matrix_team(m), m->rows, weights, &typical));
     const double stand_in = typical > 0 ? massless_weight * typical : DBL_MIN / most_negative;
     for (int64_t i = 0; i < m->rows; i++) {
         if (weights[i] < -most_negative * stand_in)
-            return refuse(name, "row with a negative diagonal entry, counted from 1", i + 1);
+            return refuse(name, "row with a negative diagonal entry, counted from 1",
+                          matrix_row_number(m, i) + 1);
         weights[i] = weights[i] > 0 ? weights[i] : stand_in;
     }
     return RITZ_OK;
@@ -92,7 +94,7 @@ static ritz_status examine_by_factor(job *j, const double *weights, const char *
     resident_matrix *stored = NULL;
     factor *f = NULL;
     bool definite = false;
-    TRY(matrix_create_diagonal(&temporary, j->space.global, weights, &diagonal));
+    TRY(matrix_create_diagonal(&temporary, j->space.local, weights, &diagonal));
     TRY(resident_create(&temporary, j->space.backend, diagonal, &stored));
     TRY(factor_create(&temporary, p->stored_mass, stored, j->options->factor, &f));
     if (!p->mass_is_singular)
@@ -144,6 +146,7 @@ ritz_status mass_hold_shared_null_space(job *j)
         springs[i] = !is_null[i] ? 0 : size > 0 ? size : 1;
         held += is_null[i];
     }
+    TRY(team_count(j->space.group, &held));
     if (held == 0)
         return RITZ_OK;
     matrix *sprung = NULL;

@@ -26,7 +26,7 @@ static void measure_entries(measured *m)
 #pragma omp parallel for schedule(dynamic, 256) reduction(&& : is_single)
     for (int64_t i = 0; i < a->rows; i++) {
         const matrix_row row = matrix_row_at(a, i);
-        double sum = 0;
+        double sum = matrix_coupling_size(a, i);
 #pragma omp simd reduction(+ : sum)
         for (int64_t p = 0; p < row.count; p++)
             sum += fabs(row.values[p]);
@@ -35,6 +35,9 @@ static void measure_entries(measured *m)
         m->sizes[i] = fmin(sum, DBL_MAX);
         m->diagonal[i] = matrix_entry(a, i, i);
     }
+    for (int64_t p = 0; a->coupling && is_single && p < matrix_entries(a->coupling); p++)
+        is_single = fabs(a->coupling->values[p]) <= FLT_MAX &&
+                    a->coupling->values[p] == (float)a->coupling->values[p];
     m->is_single = is_single;
 }
 
@@ -70,7 +73,8 @@ static ritz_status measure_callback(job *j, measured *m, const char *role)
         for (int k = 0; k < SAMPLES; k++) {
             if (!isfinite(samples[i * SAMPLES + k]))
                 return FAIL(RITZ_BAD_INPUT,
-                            "the callback for %s gives a number that is not finite in row %" PRId64, role, i);
+                            "the callback for %s gives a number that is not finite in row %" PRId64, role,
+                            j->space.offset + i);
             m->sizes[i] = larger(m->sizes[i], fabs(samples[i * SAMPLES + k]));
         }
         m->diagonal[i] = m->sizes[i];
@@ -80,19 +84,21 @@ static ritz_status measure_callback(job *j, measured *m, const char *role)
 
 /* Low modes live on the scale of a typical row, which a penalty row must not set. Even, so that the vectors
  * scale exactly too. */
-static int choose_exponent(int64_t n, const double *sizes, bool by_largest)
+static ritz_status choose_exponent(const row_space *space, bool by_largest, measured *m)
 {
-    double largest = 0;
-    for (int64_t i = 0; i < n; i++)
-        largest = larger(largest, sizes[i]);
+    double largest = 0, typical = 0;
+    for (int64_t i = 0; i < space->local; i++)
+        largest = larger(largest, m->sizes[i]);
+    TRY(team_max(space->group, &largest, 1));
+    TRY(typical_positive(space->group, space->local, m->sizes, &typical));
     if (largest == 0)
-        return 0;
+        return RITZ_OK;
     const int exponent =
-        by_largest ? ilogb(largest)
-                   : (int)most(ilogb(typical_positive(n, sizes)), ilogb(largest) - HIGHEST_EXPONENT);
+        by_largest ? ilogb(largest) : (int)most(ilogb(typical), ilogb(largest) - HIGHEST_EXPONENT);
     const bool harmless =
         exponent > -HARMLESS_EXPONENT && exponent < HARMLESS_EXPONENT && ilogb(largest) < HIGHEST_EXPONENT;
-    return harmless ? 0 : exponent / 2 * 2;
+    m->exponent = harmless ? 0 : exponent / 2 * 2;
+    return RITZ_OK;
 }
 
 static ritz_status measure(job *j, scope *s, const matrix *a, const char *role, bool by_largest, measured *m)
@@ -105,7 +111,7 @@ static ritz_status measure(job *j, scope *s, const matrix *a, const char *role, 
         TRY(validate_symmetric(j, a, role, &m->matrix));
         measure_entries(m);
     }
-    m->exponent = choose_exponent(a->rows, m->sizes, by_largest);
+    TRY(choose_exponent(&j->space, by_largest, m));
     for (int64_t i = 0; i < a->rows && m->exponent != 0; i++) {
         m->sizes[i] = ldexp(m->sizes[i], -m->exponent);
         m->diagonal[i] = ldexp(m->diagonal[i], -m->exponent);
@@ -113,9 +119,26 @@ static ritz_status measure(job *j, scope *s, const matrix *a, const char *role, 
     return RITZ_OK;
 }
 
-/* Overwrites the row sizes of K. */
-static void summarize_rows(pencil *p, int64_t n, measured *stiffness, const measured *mass)
+/* From what each process has seen of its own rows. */
+static ritz_status combine_summaries(team *t, pencil *p)
 {
+    double highest[] = {-p->least_row,  -p->lowest_diagonal, p->highest_diagonal,
+                        p->largest_row, p->is_indefinite,    !p->mass_is_diagonal};
+    TRY(team_max(t, highest, LENGTH(highest)));
+    p->least_row = -highest[0];
+    p->lowest_diagonal = -highest[1];
+    p->highest_diagonal = highest[2];
+    p->largest_row = highest[3];
+    p->is_indefinite = highest[4] > 0;
+    p->mass_is_diagonal = highest[5] == 0;
+    return team_count(t, &p->rows_with_mass);
+}
+
+/* Overwrites the row sizes of K. */
+static ritz_status summarize_rows(pencil *p, const row_space *space, measured *stiffness,
+                                  const measured *mass)
+{
+    const int64_t n = space->local;
     p->least_row = p->lowest_diagonal = INFINITY;
     p->highest_diagonal = -INFINITY;
     p->mass_is_diagonal = !mass || mass->matrix->kind != MATRIX_CALLBACK;
@@ -133,9 +156,11 @@ static void summarize_rows(pencil *p, int64_t n, measured *stiffness, const meas
         if (stiffness->sizes[i] > 0)
             p->least_row = smaller(p->least_row, stiffness->sizes[i]);
     }
-    p->typical_row = typical_positive(n, stiffness->sizes);
+    TRY(combine_summaries(space->group, p));
+    TRY(typical_positive(space->group, n, stiffness->sizes, &p->typical_row));
     if (p->largest_row == 0)
         p->least_row = p->typical_row = p->largest_row = 1;
+    return RITZ_OK;
 }
 
 ritz_status pencil_operator(job *j, const matrix *a, int exponent, const resident_matrix **stored,
@@ -202,7 +227,7 @@ ritz_status pencil_prepare(job *j, const matrix *stiffness, const matrix *mass)
     TRY(measure(j, &temporary, stiffness, "the matrix", wants_top, &k));
     if (mass)
         TRY(measure(j, &temporary, mass, "the mass matrix", false, &m));
-    summarize_rows(p, j->space.local, &k, mass ? &m : NULL);
+    TRY(summarize_rows(p, &j->space, &k, mass ? &m : NULL));
     p->stiffness_exponent = k.exponent;
     p->stiffness_is_single = k.is_single && k.exponent == 0;
     p->mass_exponent = m.exponent;

@@ -1,6 +1,5 @@
 #include "eigen/plan.h"
 
-#include "base/memory.h"
 #include "eigen/eigen.h"
 
 enum {
@@ -28,14 +27,24 @@ bool eigen_suits_gpu(const matrix *stiffness, const matrix *mass, const ritz_eig
 {
     if (wants_host(stiffness) || wants_host(mass) || wants_host(options->shifted_inverse))
         return false;
-    const double n = (double)stiffness->rows, k = options->which == RITZ_ALL        ? n
-                                                  : options->which == RITZ_INTERVAL ? 100
-                                                                                    : (double)options->count;
+    const double n = (double)matrix_total_rows(stiffness), k = options->which == RITZ_ALL ? n
+                                                               : options->which == RITZ_INTERVAL
+                                                                   ? 100
+                                                                   : (double)options->count;
     const double vectors = 3 * k + 100;
-    double flops = 6 * n * vectors * vectors + 20 * vectors * (double)matrix_entries(stiffness);
+    double flops = 6 * n * vectors * vectors + 20 * vectors * (double)matrix_total_entries(stiffness);
     if (method_is_dense(options->method) || prefers_dense((int64_t)n, (int64_t)k))
         flops = 8 * n * n * n;
     return flops > (started ? 3e9 : 5e10);
+}
+
+bool eigen_needs_whole_matrix(const matrix *stiffness, const ritz_eig_options *options)
+{
+    const int64_t count = options->which == RITZ_INTERVAL ? 0 : options->count;
+    return method_is_dense(options->method) || options->factor == RITZ_FACTOR_DENSE ||
+           options->factor == RITZ_FACTOR_MULTIFRONTAL ||
+           (options->method == RITZ_METHOD_AUTO &&
+            (options->which == RITZ_ALL || prefers_dense(matrix_total_rows(stiffness), count)));
 }
 
 ritz_status plan_check_size(const job *j)
@@ -45,24 +54,21 @@ ritz_status plan_check_size(const job *j)
         fmin(plan_bytes(j, RITZ_METHOD_LANCZOS), plan_bytes(j, RITZ_METHOD_SHIFT_INVERT));
     const double bytes =
         dense ? plan_bytes(j, RITZ_METHOD_DENSE) : fmin(iterative, plan_bytes(j, RITZ_METHOD_CHEBYSHEV));
-    return backend_require(j->space.backend, bytes, "this problem");
+    return row_space_require(&j->space, bytes, "this problem");
 }
 
 ritz_status plan_weigh_factor(job *j, bool *fits, int64_t *iterations)
 {
     backend *b = j->space.backend;
     factor_cost cost;
-    double available = 0;
     const char *phase = job_enter(j, "order");
     TRY(job_prepare_factor(j));
     TRY(factor_estimate(j->factor, &cost));
-    TRY(b->kernels->available(b->device, &available));
     job_enter(j, phase);
-    const double on_backend = cost.backend_bytes + plan_bytes(j, RITZ_METHOD_SHIFT_INVERT) +
-                              (backend_is_host(b) ? cost.host_bytes : 0);
-    *fits = on_backend <= available && cost.host_bytes <= memory_available();
+    TRY(row_space_fits(&j->space, cost.backend_bytes + plan_bytes(j, RITZ_METHOD_SHIFT_INVERT),
+                       cost.host_bytes, fits));
     const lanczos_shape shape = plan_lanczos(j, false, j->goal.count, 0);
-    const double entries = (double)matrix_entries(j->pencil.stored_stiffness->host);
+    const double entries = (double)matrix_total_entries(j->pencil.stored_stiffness->host);
     /* A sparse product runs at about a tenth of the rate of a factorization, and a thin GEMM at half. */
     const double step = shape.width * (20 * entries + 8 * (double)j->space.global * shape.capacity);
     const double handicap = !backend_is_host(b) && cost.host_bytes > 0 ? 30 : 1;
@@ -94,7 +100,7 @@ static const char *why_no_filter(const job *j)
 
 static bool fits_on_backend(const job *j, ritz_method method)
 {
-    return backend_require(j->space.backend, plan_bytes(j, method), "the method") == RITZ_OK;
+    return row_space_require(&j->space, plan_bytes(j, method), "the method") == RITZ_OK;
 }
 
 static bool can_filter(const job *j)
@@ -172,7 +178,7 @@ static ritz_status choose(job *j, plan *p)
         p->method = is_given ? RITZ_METHOD_SHIFT_INVERT : RITZ_METHOD_LANCZOS;
         return BECAUSE(j, "%s", is_given ? "a shifted inverse was given" : "a callback cannot be factorized");
     }
-    if (j->goal.count > 0 && prefers_dense(j->space.global, j->goal.count) &&
+    if (j->goal.count > 0 && !j->space.group && prefers_dense(j->space.global, j->goal.count) &&
         (j->goal.which == RITZ_ALL || fits_on_backend(j, RITZ_METHOD_DENSE))) {
         p->method = RITZ_METHOD_DENSE;
         return BECAUSE(j, "%s",
@@ -196,9 +202,10 @@ ritz_status plan_choose(job *j, plan *p)
     j->by_jacobi = p->method == RITZ_METHOD_JACOBI;
     if (j->by_jacobi)
         p->method = RITZ_METHOD_DENSE;
-    p->counts = j->options->certify || (job_may_factorize(j) && j->pencil.stored_stiffness->is_dense);
+    p->counts = j->options->certify ||
+                (job_may_factorize(j) && j->pencil.stored_stiffness->is_dense && !j->space.group);
     p->slices = p->method == RITZ_METHOD_SHIFT_INVERT && job_has_entries(j) && plan_takes_slices(j);
-    return backend_require(j->space.backend, plan_bytes(j, p->method), "this problem");
+    return row_space_require(&j->space, plan_bytes(j, p->method), "this problem");
 }
 
 ritz_status plan_after_filter(job *j, plan *p)

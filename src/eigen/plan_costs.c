@@ -32,22 +32,36 @@ static ritz_status guess_separator(const matrix *a, double *widest)
     return RITZ_OK;
 }
 
+/* A block of a bulky body has a smaller separator than the whole has, but not by more than its own cut shows.
+ */
+static ritz_status widen_to_whole(const matrix *a, double *separator)
+{
+    if (a->coupling)
+        *separator = larger(*separator, fmin(*separator * pow(matrix_team(a)->size, 2.0 / 3),
+                                             fmin((double)a->coupling->columns, DECISIVE_SEPARATOR)));
+    return team_max(matrix_team(a), separator, 1);
+}
+
 ritz_status plan_guess_costs(const job *j, cost_guess *guess)
 {
     const matrix *a = j->pencil.stored_stiffness->host;
     const bool on_host = backend_is_host(j->space.backend);
-    const double n = (double)a->rows, entries = (double)matrix_entries(a), threads = omp_get_max_threads();
-    const double flops_rate = on_host ? 2.5e10 * threads : 1.5e13,
-                 bytes_rate = on_host ? 1.2e10 * sqrt(threads) : 2.5e12;
+    const double n = (double)j->space.global, entries = (double)matrix_total_entries(a),
+                 threads = omp_get_max_threads();
+    const double flops_rate = team_size(j->space.group) * (on_host ? 2.5e10 * threads : 1.5e13),
+                 bytes_rate = team_size(j->space.group) * (on_host ? 1.2e10 * sqrt(threads) : 2.5e12);
+    /* Across processes the factorization is that of MUMPS, on the host. */
+    const double factor_rate = a->share ? team_size(j->space.group) * 2.5e10 * threads : flops_rate;
     double separator = 0;
     TRY(guess_separator(a, &separator));
+    TRY(widen_to_whole(a, &separator));
 
     guess->factor_flops = 20 * n * pow(separator, 1.5);
     const double steps = 2.5 * j->goal.count + 300, factor_entries = 20 * n * sqrt(separator);
-    const double ordering = on_host || guess->factor_flops > 2e12 ? 7e-6 * n : 3e-7 * n;
+    const double ordering = on_host || a->share || guess->factor_flops > 2e12 ? 7e-6 * n : 3e-7 * n;
     guess->factor_seconds =
         ordering +
-        (2.5 * guess->factor_flops + 6 * steps * factor_entries + 2 * n * steps * steps) / flops_rate;
+        (2.5 * guess->factor_flops + 6 * steps * factor_entries + 2 * n * steps * steps) / factor_rate;
 
     /* By Weyl's law the share of the spectrum that the subspace spans goes with its share of the vectors. A
      * thin body has the law of two dimensions at best, and bending modes far below that. */

@@ -12,7 +12,7 @@ static ritz_status invert_diagonal_mass(job *j, const linear_operator **inverse)
 {
     matrix *reciprocal = NULL;
     const resident_matrix *stored = NULL;
-    TRY(matrix_create_diagonal(j->memory, j->space.global, NULL, &reciprocal));
+    TRY(matrix_create_diagonal(j->memory, j->space.local, NULL, &reciprocal));
     for (int64_t i = 0; i < reciprocal->rows; i++)
         reciprocal->values[i] = 1 / matrix_entry(j->pencil.stored_mass->host, i, i);
     return pencil_operator(j, reciprocal, 0, &stored, inverse);

@@ -7,17 +7,18 @@
 
 static ritz_status check_companion(const matrix *a, const char *role, const matrix *stiffness)
 {
-    if (a && (a->rows != stiffness->rows || a->columns != stiffness->rows))
+    const int64_t order = matrix_total_rows(stiffness);
+    if (a && (matrix_total_rows(a) != order || matrix_total_columns(a) != order))
         return FAIL(RITZ_BAD_INPUT,
                     "the sizes differ: %s is %" PRId64 " x %" PRId64 ", and %s is %" PRId64 " x %" PRId64,
-                    name_or(stiffness, "the matrix"), stiffness->rows, stiffness->columns, name_or(a, role),
-                    a->rows, a->columns);
+                    name_or(stiffness, "the matrix"), order, order, name_or(a, role), matrix_total_rows(a),
+                    matrix_total_columns(a));
     return RITZ_OK;
 }
 
 static ritz_status check_labels(const matrix *stiffness, const matrix *mass)
 {
-    for (int64_t i = 0; mass && mass->labels && stiffness->labels && i < mass->rows; i++)
+    for (int64_t i = 0; mass && mass->labels && stiffness->labels && i < matrix_total_rows(mass); i++)
         if (mass->labels[i].node != stiffness->labels[i].node ||
             mass->labels[i].direction != stiffness->labels[i].direction)
             return FAIL(RITZ_BAD_INPUT,
@@ -82,7 +83,7 @@ static ritz_status check_callbacks(const matrix *stiffness, const matrix *mass, 
 
 ritz_status eigen_check_request(const matrix *stiffness, const matrix *mass, const ritz_eig_options *options)
 {
-    if (stiffness->rows != stiffness->columns || stiffness->rows == 0)
+    if (stiffness->rows != stiffness->columns || matrix_total_rows(stiffness) == 0)
         return FAIL(RITZ_BAD_INPUT,
                     "%s is %" PRId64 " x %" PRId64 ", and eigenvalues need a square matrix that is not empty",
                     name_or(stiffness, "the matrix"), stiffness->rows, stiffness->columns);
@@ -90,7 +91,7 @@ ritz_status eigen_check_request(const matrix *stiffness, const matrix *mass, con
     TRY(check_companion(options->shifted_inverse, "the shifted inverse", stiffness));
     TRY(check_companion(options->mass_inverse, "the inverse mass", stiffness));
     TRY(check_labels(stiffness, mass));
-    TRY(check_options(options, stiffness->rows));
+    TRY(check_options(options, matrix_total_rows(stiffness)));
     if (options->which == RITZ_INTERVAL)
         TRY(check_interval(options,
                            stiffness->kind != MATRIX_CALLBACK && (!mass || mass->kind != MATRIX_CALLBACK)));
@@ -123,8 +124,8 @@ ritz_status validate_symmetric(job *j, const matrix *a, const char *role, const 
         return FAIL(RITZ_BAD_INPUT,
                     "%s is not symmetric: entry (%" PRId64 ", %" PRId64 ") is %.15g, and (%" PRId64
                     ", %" PRId64 ") is %.15g, counted from 1",
-                    name, found.row + 1, found.column + 1, matrix_entry(a, found.row, found.column),
-                    found.column + 1, found.row + 1, matrix_entry(a, found.column, found.row));
+                    name, found.row + 1, found.column + 1, found.value, found.column + 1, found.row + 1,
+                    found.image);
     if (found.kind == SYMMETRY_ONE_TRIANGLE && !j->options->mirror)
         return FAIL(RITZ_BAD_INPUT,
                     "%s holds only its %s triangle, but is not marked symmetric: use --mirror if it "

@@ -28,13 +28,18 @@ int64_t combination_row(const combination *c, int64_t i, int64_t end, int32_t *i
     }
 }
 
-static double largest_scaled(const matrix *a, int64_t i, const double *d)
+static double largest_in(matrix_row row, const double *d)
 {
-    const matrix_row row = matrix_row_at(a, i);
     double largest = 0;
     for (int64_t p = 0; p < row.count; p++)
         largest = larger(largest, fabs(row.values[p]) * d[row_column(row, p)]);
-    return largest * d[i];
+    return largest;
+}
+
+static double largest_scaled(const matrix *a, int64_t i, const double *d, const double *ghosts)
+{
+    const double own = largest_in(matrix_row_at(a, i), d);
+    return d[i] * (ghosts ? larger(own, largest_in(matrix_coupling_at(a, i), ghosts)) : own);
 }
 
 static double inverse_root(double size)
@@ -56,14 +61,18 @@ ritz_status combination_equilibrate(const combination *c, double *d)
         d[i] = inverse_root(size);
     }
     for (int pass = 0; pass < EQUILIBRATION_PASSES; pass++) {
+        double *ghosts[2];
+        TRY(matrix_fetch_ghosts(&temporary, c->a, d, &ghosts[0]));
+        TRY(matrix_fetch_ghosts(&temporary, c->b, d, &ghosts[1]));
         bool is_settled = true;
 #pragma omp parallel for reduction(&& : is_settled)
         for (int64_t i = 0; i < n; i++) {
-            const double size = larger(fabs(c->alpha) * largest_scaled(c->a, i, d),
-                                       fabs(c->beta) * largest_scaled(c->b, i, d));
+            const double size = larger(fabs(c->alpha) * largest_scaled(c->a, i, d, ghosts[0]),
+                                       fabs(c->beta) * largest_scaled(c->b, i, d, ghosts[1]));
             corrections[i] = inverse_root(size);
             is_settled &= corrections[i] == 1;
         }
+        TRY(team_all(matrix_team(c->a), &is_settled));
         if (is_settled)
             break;
 #pragma omp parallel for

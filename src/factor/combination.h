@@ -2,9 +2,9 @@
 #ifndef RITZ_FACTOR_COMBINATION_H
 #define RITZ_FACTOR_COMBINATION_H
 
-#include "matrix/matrix.h"
+#include "matrix/share.h"
 
-typedef struct {
+typedef struct combination {
     const matrix *a, *b;
     double alpha, beta;
 } combination;

@@ -6,7 +6,7 @@
 #include "factor/factor.h"
 
 /* A pivoted LDLᵀ on the host. It factorizes D(αA + βB)D, given the diagonal of D. */
-typedef struct {
+typedef struct host_engine {
     const char *name;
     void *state;
     factor_cost cost;

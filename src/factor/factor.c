@@ -89,7 +89,8 @@ ritz_status factor_create(scope *s, const resident_matrix *a, const resident_mat
     const bool has_indices = a->host->kind == MATRIX_SPARSE && b->host->kind == MATRIX_SPARSE;
     f->is_dense = kind == RITZ_FACTOR_DENSE || (kind == RITZ_FACTOR_MULTIFRONTAL && !has_indices) ||
                   (kind == RITZ_FACTOR_AUTO && (is_mostly_full(a->host) || is_mostly_full(b->host)));
-    f->uses_fronts = !f->is_dense && kind != RITZ_FACTOR_MUMPS;
+    f->is_dense &= !a->host->share; /* only MUMPS works across processes */
+    f->uses_fronts = !f->is_dense && kind != RITZ_FACTOR_MUMPS && !a->host->share;
     *result = f;
     return RITZ_OK;
 }

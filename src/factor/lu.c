@@ -73,7 +73,7 @@ ritz_status lu_create(scope *s, const matrix *a, ritz_factor kind, lu **result)
     TRY(matrix_create_diagonal(s, a->rows, NULL, &f->identity));
     const combination pattern = {a, f->identity, 1, 0};
     const bool dense = kind == RITZ_FACTOR_DENSE || (kind == RITZ_FACTOR_AUTO && a->kind == MATRIX_DENSE);
-    TRY(dense ? create_dense(s, a->rows, &f->engine) : mumps_create_lu(s, &pattern, &f->engine));
+    TRY(dense && !a->share ? create_dense(s, a->rows, &f->engine) : mumps_create_lu(s, &pattern, &f->engine));
     *result = f;
     return RITZ_OK;
 }

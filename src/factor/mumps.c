@@ -1,18 +1,12 @@
-/* Sparse LDLᵀ and LU by MUMPS. Controls and results carry the numbers of its Users' Guide. */
-#include <dmumps_c.h>
+/* Sparse LDLᵀ and LU by MUMPS. */
+#include "factor/mumps.h"
+
 #include <pthread.h>
 
 #include "base/memory.h"
 #include "factor/lu.h"
 #include "factor/ordering.h"
-#include "matrix/symmetry.h"
 
-#define ICNTL(i) icntl[(i)-1]
-#define CNTL(i) cntl[(i)-1]
-#define INFOG(i) infog[(i)-1]
-#define RINFOG(i) rinfog[(i)-1]
-
-enum { JOB_END = -2, JOB_START = -1, JOB_ANALYSE = 1, JOB_FACTORIZE = 2, JOB_SOLVE = 3 };
 enum { UNSYMMETRIC = 0, GENERAL_SYMMETRIC = 2, WORLD_COMMUNICATOR = -987654 };
 enum { SPARE_PERCENT = 10, MOST_SPARE_PERCENT = 100000 };
 
@@ -22,10 +16,12 @@ static const double null_pivot = 1e-13;
 /* MUMPS keeps state in Fortran modules, which all instances share. */
 static pthread_mutex_t mumps_lock = PTHREAD_MUTEX_INITIALIZER;
 
-typedef struct {
-    DMUMPS_STRUC_C id;
-    bool has_memory; /* of an earlier factorization, which the next one takes over */
-} mumps;
+/* The sequential MUMPS has no other. */
+__attribute__((weak)) ritz_status mumps_own_communicator(int *communicator)
+{
+    *communicator = WORLD_COMMUNICATOR;
+    return RITZ_OK;
+}
 
 static int run(mumps *m, int job)
 {
@@ -51,23 +47,26 @@ static void end(void *owner, void *m)
     run(m, JOB_END);
 }
 
-static ritz_status start(scope *s, int kind, mumps **result)
+ritz_status mumps_run(mumps *m, int job)
 {
-    mumps *m = *result = NEW_ZEROS(s, mumps, 1);
-    TRY(s->status);
-    m->id.sym = kind;
+    run(m, job);
+    return outcome(m);
+}
+
+ritz_status mumps_start(mumps *m, bool is_lu, int communicator)
+{
+    m->id.sym = is_lu ? UNSYMMETRIC : GENERAL_SYMMETRIC;
     m->id.par = 1;
-    m->id.comm_fortran = WORLD_COMMUNICATOR;
-    run(m, JOB_START);
-    TRY(outcome(m));
+    m->id.comm_fortran = communicator;
+    TRY(mumps_run(m, JOB_START));
     m->id.ICNTL(1) = m->id.ICNTL(2) = m->id.ICNTL(3) = m->id.ICNTL(4) = 0; /* silence */
-    m->id.ICNTL(6) = 0; /* the analysis must not look at values */
-    m->id.ICNTL(7) = 1; /* our ordering: some builds take Scotch when asked for METIS */
-    m->id.ICNTL(8) = kind == UNSYMMETRIC ? 8 : 0; /* its iterated scaling of rows and columns, or ours */
-    m->id.ICNTL(12) = 1;                          /* no compression of the graph by values */
-    m->id.ICNTL(13) = 1;                          /* count the pivots of the root too */
+    m->id.ICNTL(6) = 0;             /* the analysis must not look at values */
+    m->id.ICNTL(7) = 1;             /* our ordering: some builds take Scotch when asked for METIS */
+    m->id.ICNTL(8) = is_lu ? 8 : 0; /* its iterated scaling of rows and columns, or ours */
+    m->id.ICNTL(12) = 1;            /* no compression of the graph by values */
+    m->id.ICNTL(13) = 1;            /* count the pivots of the root too */
     m->id.ICNTL(14) = SPARE_PERCENT;
-    return scope_adopt(s, end, NULL, m);
+    return RITZ_OK;
 }
 
 /* Of a symmetric matrix MUMPS takes the lower triangle. */
@@ -100,30 +99,34 @@ static ritz_status set_pattern(scope *s, mumps *m, const combination *pattern)
 }
 
 /* LU fills in as a symmetric factorization of A + Aᵀ would. */
-static ritz_status order(const combination *pattern, int kind, int32_t *positions)
+ritz_status mumps_order(const combination *pattern, bool is_lu, int32_t *positions)
 {
     LOCAL_SCOPE(temporary);
     combination graph = *pattern;
-    if (kind == UNSYMMETRIC) {
+    if (is_lu) {
         matrix *both = NULL;
         TRY(symmetry_restore(&temporary, pattern->a, 1, &both));
         graph.a = both;
     }
-    return ordering_nested_dissection(&graph, positions);
-}
-
-static ritz_status analyse(scope *s, const combination *pattern, int kind, mumps **result)
-{
-    int32_t *positions = NEW(s, int32_t, pattern->a->rows);
-    TRY(s->status);
-    TRY(order(pattern, kind, positions));
+    TRY(ordering_nested_dissection(&graph, positions));
     for (int64_t i = 0; i < pattern->a->rows; i++)
         positions[i]++;
-    TRY(start(s, kind, result));
-    TRY(set_pattern(s, *result, pattern));
-    (*result)->id.perm_in = positions;
-    run(*result, JOB_ANALYSE);
-    return outcome(*result);
+    return RITZ_OK;
+}
+
+static ritz_status analyse(scope *s, const combination *pattern, bool is_lu, mumps **result)
+{
+    int communicator = 0;
+    int32_t *positions = NEW(s, int32_t, pattern->a->rows);
+    mumps *m = *result = NEW_ZEROS(s, mumps, 1);
+    TRY(s->status);
+    TRY(mumps_own_communicator(&communicator));
+    TRY(mumps_order(pattern, is_lu, positions));
+    TRY(mumps_start(m, is_lu, communicator));
+    TRY(scope_adopt(s, end, NULL, m));
+    TRY(set_pattern(s, m, pattern));
+    m->id.perm_in = positions;
+    return mumps_run(m, JOB_ANALYSE);
 }
 
 static double factor_bytes(const mumps *m)
@@ -144,6 +147,11 @@ static ritz_status compute(void *state, const combination *c, const double *d, i
             m->id.a[p] = d ? m->id.a[p] * d[i] * d[m->id.jcn[p] - 1] : m->id.a[p];
     if (!m->has_memory)
         TRY(memory_require(factor_bytes(m), "the sparse factorization"));
+    return mumps_factorize(m, counts);
+}
+
+ritz_status mumps_factorize(mumps *m, inertia *counts)
+{
     m->has_memory = true;
     /* Pivots that are put off make fronts larger than the analysis foresaw. */
     while (wants_more_room(run(m, JOB_FACTORIZE)) && m->id.ICNTL(14) < MOST_SPARE_PERCENT)
@@ -157,40 +165,54 @@ static ritz_status solve(void *state, int count, double *vectors)
 {
     mumps *m = state;
     m->id.rhs = vectors;
-    m->id.nrhs = m->id.ICNTL(27) = count; /* one pass over the factor for all of them */
     m->id.lrhs = m->id.n;
+    return mumps_solve(m, count);
+}
+
+ritz_status mumps_solve(mumps *m, int count)
+{
+    m->id.nrhs = m->id.ICNTL(27) = count;                   /* one pass over the factor for all of them */
     while (run(m, JOB_SOLVE) == -11 && m->id.ICNTL(27) > 1) /* too little work space, found before any work */
         m->id.ICNTL(27) /= 2;
     return outcome(m);
 }
 
-static ritz_status create(scope *s, const combination *pattern, int kind, host_engine *engine)
+static ritz_status create(scope *s, const combination *pattern, bool is_lu, host_engine *engine)
 {
+    if (pattern->a->share)
+        return pattern->a->share->calls->mumps_create(s, pattern, is_lu, engine);
     mumps *m = NULL;
-    TRY(analyse(s, pattern, kind, &m));
+    TRY(analyse(s, pattern, is_lu, &m));
     const factor_cost cost = {.host_bytes = factor_bytes(m), .flops = m->id.RINFOG(1)};
-    *engine = (host_engine){kind == UNSYMMETRIC ? "MUMPS LU" : "MUMPS", m, cost, compute, solve};
+    *engine = (host_engine){is_lu ? "MUMPS LU" : "MUMPS", m, cost, compute, solve};
     return RITZ_OK;
 }
 
 ritz_status mumps_create(scope *s, const combination *pattern, host_engine *engine)
 {
-    return create(s, pattern, GENERAL_SYMMETRIC, engine);
+    return create(s, pattern, false, engine);
 }
 
 ritz_status mumps_create_lu(scope *s, const combination *pattern, host_engine *engine)
 {
-    return create(s, pattern, UNSYMMETRIC, engine);
+    return create(s, pattern, true, engine);
+}
+
+void mumps_seek_null_rows(mumps *m)
+{
+    m->id.ICNTL(24) = 1;
+    m->id.CNTL(3) = -null_pivot; /* negative: an absolute threshold */
 }
 
 ritz_status mumps_null_rows(const combination *c, const double *d, bool *is_null)
 {
+    if (c->a->share)
+        return c->a->share->calls->mumps_null_rows(c, d, is_null);
     LOCAL_SCOPE(temporary);
     mumps *m = NULL;
     inertia counts;
-    TRY(analyse(&temporary, c, GENERAL_SYMMETRIC, &m));
-    m->id.ICNTL(24) = 1;
-    m->id.CNTL(3) = -null_pivot; /* negative: an absolute threshold */
+    TRY(analyse(&temporary, c, false, &m));
+    mumps_seek_null_rows(m);
     TRY(compute(m, c, d, &counts));
     TRY(outcome(m));
     for (int k = 0; k < m->id.INFOG(28); k++)

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "base/memory.h"
 #include "linear/iteration.h"
 
 struct direct {
@@ -33,9 +32,9 @@ static ritz_status take_values(direct *d, linear_system *system)
     d->resident = *resident;
     d->resident.host = &d->host;
     d->beta++;
-    d->positive_diagonal = system->one_signed && matrix_entry(&d->host, 0, 0) > 0;
+    d->positive_diagonal = system->one_signed && (d->host.rows == 0 || matrix_entry(&d->host, 0, 0) > 0);
     d->computed = false;
-    return RITZ_OK;
+    return team_all(matrix_team(&d->host), &d->positive_diagonal);
 }
 
 ritz_status direct_create(scope *s, linear_system *system, direct **result)
@@ -69,12 +68,12 @@ ritz_status direct_refresh(direct *d, linear_system *system)
 ritz_status direct_estimate(direct *d, bool *fits, double *flops)
 {
     factor_cost cost = d->lu ? lu_cost(d->lu) : (factor_cost){0};
-    double available = 0;
+    const row_space space = row_space_of(d->backend, &d->host);
     if (d->factor)
         TRY(factor_estimate(d->factor, &cost));
-    TRY(d->backend->kernels->available(d->backend->device, &available));
+    TRY(row_space_fits(&space, cost.backend_bytes, cost.host_bytes, fits));
     /* Past the first values, the memory of the factor is taken already. */
-    *fits = d->has_memory || (cost.backend_bytes <= available && cost.host_bytes <= memory_available());
+    *fits |= d->has_memory;
     *flops = cost.flops;
     return RITZ_OK;
 }

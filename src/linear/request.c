@@ -34,17 +34,18 @@ static ritz_status check_coordinates(const matrix *points, int64_t order)
 ritz_status linear_check_request(const matrix *a, const ritz_solve_options *o)
 {
     const matrix *m = o->preconditioner;
+    const int64_t order = matrix_total_rows(a);
     const bool builds = o->precond != RITZ_PRECOND_AUTO && o->precond != RITZ_PRECOND_NONE;
-    if (a->rows != a->columns || a->rows == 0)
+    if (a->rows != a->columns || order == 0)
         return FAIL(RITZ_BAD_INPUT,
                     "%s is %" PRId64 " x %" PRId64 ", and a solve needs a square matrix that is not empty",
                     a->name ? a->name : "the matrix", a->rows, a->columns);
     TRY(check_numbers(o));
-    if (m && (m->rows != a->rows || m->columns != a->rows))
+    if (m && (matrix_total_rows(m) != order || matrix_total_columns(m) != order))
         return FAIL(RITZ_BAD_INPUT,
                     "the sizes differ: the matrix has order %" PRId64 ", and the preconditioner is %" PRId64
                     " x %" PRId64,
-                    a->rows, m->rows, m->columns);
+                    order, matrix_total_rows(m), matrix_total_columns(m));
     if (m && builds)
         return FAIL(RITZ_BAD_INPUT, "a preconditioner is given, and another is asked for");
     if (o->method == RITZ_SOLVE_DIRECT && (m || builds))
@@ -52,7 +53,7 @@ ritz_status linear_check_request(const matrix *a, const ritz_solve_options *o)
     if (a->kind == MATRIX_CALLBACK && (builds || o->method == RITZ_SOLVE_DIRECT))
         return FAIL(RITZ_BAD_INPUT, "%s needs the entries of the matrix, and a callback has none",
                     builds ? "that preconditioner" : "the direct method");
-    return o->coordinates ? check_coordinates(o->coordinates, a->rows) : RITZ_OK;
+    return o->coordinates ? check_coordinates(o->coordinates, order) : RITZ_OK;
 }
 
 bool linear_suits_gpu(const matrix *a, const ritz_solve_options *o, bool started)
@@ -60,5 +61,5 @@ bool linear_suits_gpu(const matrix *a, const ritz_solve_options *o, bool started
     if (a->kind == MATRIX_CALLBACK || (o->preconditioner && o->preconditioner->kind == MATRIX_CALLBACK) ||
         (o->method == RITZ_SOLVE_DIRECT && a->kind == MATRIX_SPARSE))
         return false;
-    return (double)matrix_entries(a) > (started ? 3e5 : 1e7);
+    return (double)matrix_total_entries(a) > (started ? 3e5 : 1e7);
 }

@@ -58,7 +58,7 @@ static precond_kind choose_precond(linear_solver *s, const linear_method *method
     /* Under `auto`, MINRES comes only once the matrix has proved indefinite. */
     const bool may_be_definite =
         a->one_signed && !(method == &minres_method && s->options.method == RITZ_SOLVE_AUTO);
-    if (may_be_definite && (a->host.rows >= SMALLEST_FOR_AMG || s->options.coordinates))
+    if (may_be_definite && (s->space.global >= SMALLEST_FOR_AMG || s->options.coordinates))
         return PRECOND_AMG;
     return wants_symmetry(method) ? PRECOND_JACOBI : PRECOND_ILU0;
 }
@@ -125,7 +125,7 @@ static ritz_status prepare_precond(linear_solver *s, attempt *a)
     if (s->precond && s->precond_kind == a->precond)
         return RITZ_OK;
     setup_enter(s, "precondition");
-    const ritz_status status = build_precond(s, a->precond);
+    const ritz_status status = team_agree(s->space.group, build_precond(s, a->precond));
     if ((status != RITZ_BAD_INPUT && status != RITZ_NO_MEMORY) || s->options.precond != RITZ_PRECOND_AUTO ||
         a->precond == PRECOND_JACOBI)
         return status;
@@ -180,14 +180,14 @@ static int64_t as_iterations(const linear_solver *s, double seconds)
                              : a->precond == PRECOND_ILU0 ? 2
                                                           : 1) *
                             (a->method == &bicgstab_method ? 2 : 1);
-    const double entries = (double)matrix_entries(&s->system.host);
+    const double entries = (double)matrix_total_entries(&s->system.host);
     const double each = backend_is_host(s->space.backend) ? 1e-6 + 2e-9 * entries : 5e-5 + 3e-11 * entries;
     return (int64_t)fmin(seconds / (products * each), 1e15);
 }
 
 int64_t setup_ordering_cost(const linear_solver *s)
 {
-    return most(LEAST_PATIENCE, as_iterations(s, 5e-7 * (double)matrix_entries(&s->system.host)));
+    return most(LEAST_PATIENCE, as_iterations(s, 5e-7 * (double)matrix_total_entries(&s->system.host)));
 }
 
 ritz_status setup_factor_cost(linear_solver *s, int64_t *iterations)
@@ -198,7 +198,7 @@ ritz_status setup_factor_cost(linear_solver *s, int64_t *iterations)
     if (status == RITZ_OK)
         status = direct_estimate(s->direct, &fits, &flops);
     *iterations = fits ? as_iterations(s, flops / 3e10) : INT64_MAX;
-    return status == RITZ_NO_MEMORY ? RITZ_OK : status;
+    return status == RITZ_NO_MEMORY && !s->space.group ? RITZ_OK : status;
 }
 
 /* ---- Making and updating a solver ---- */
@@ -224,7 +224,7 @@ ritz_status linear_solver_create(scope *memory, backend *b, const matrix *a,
         *children[i] = scope_child(memory);
     TRY(memory->status);
     s->options = *options;
-    s->space = row_space_whole(b, a->rows);
+    s->space = row_space_of(b, a);
     setup_enter(s, "prepare");
     TRY(system_create(s->system_memory, &s->space, a, options, &s->system));
     if (options->preconditioner)
@@ -247,17 +247,19 @@ static ritz_status refresh(linear_solver *s, const matrix *a)
     const bool has_parts = s->precond || s->direct;
     const bool was_exact = s->system.host.symmetric;
     const bool was_symmetric = has_parts && system_is_symmetric(&s->system);
-    const int64_t entries = matrix_entries(&s->system.host);
+    const int64_t entries = matrix_total_entries(&s->system.host);
     scope_close(s->system_memory);
     TRY(system_create(s->system_memory, &s->space, a, &s->options, &s->system));
     plan(s);
-    if (has_parts && (system_is_symmetric(&s->system) != was_symmetric ||
-                      s->system.host.symmetric != was_exact || matrix_entries(&s->system.host) != entries)) {
+    if (has_parts &&
+        (system_is_symmetric(&s->system) != was_symmetric || s->system.host.symmetric != was_exact ||
+         matrix_total_entries(&s->system.host) != entries)) {
         s->precond = NULL;
         s->direct = NULL;
     }
-    if (s->precond && (s->precond_kind != s->attempts[0].precond ||
-                       precond_refresh(s->precond, s->system.resident) != RITZ_OK))
+    if (s->precond &&
+        (s->precond_kind != s->attempts[0].precond ||
+         team_agree(s->space.group, precond_refresh(s->precond, s->system.resident)) != RITZ_OK))
         s->precond = NULL; /* it is built anew, which reports a failure that lasts */
     if (s->direct)
         TRY(direct_refresh(s->direct, &s->system));

@@ -2,7 +2,7 @@
 #ifndef RITZ_LINEAR_SOLVER_H
 #define RITZ_LINEAR_SOLVER_H
 
-#include "backend/backend.h"
+#include "backend/row_space.h"
 #include "matrix/matrix.h"
 
 typedef struct linear_solver linear_solver;

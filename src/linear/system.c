@@ -12,14 +12,16 @@ typedef struct {
     bool one_signed, dominant;
 } row_survey;
 
-static row_survey survey_rows(const matrix *a)
+static ritz_status survey_rows(const matrix *a, row_survey *rows)
 {
     double low = INFINITY, high = 0;
     bool positive = true, negative = true, dominant = true;
 #pragma omp parallel for reduction(min : low) reduction(max : high) reduction(&& : positive, negative, dominant)
     for (int64_t i = 0; i < a->rows; i++) {
-        const matrix_row row = matrix_row_at(a, i);
-        double largest = 0, sum = 0, diagonal = 0;
+        const matrix_row row = matrix_row_at(a, i), coupling = matrix_coupling_at(a, i);
+        double largest = 0, sum = matrix_coupling_size(a, i), diagonal = 0;
+        for (int64_t p = 0; p < coupling.count; p++)
+            largest = larger(largest, fabs(coupling.values[p]));
         for (int64_t p = 0; p < row.count; p++) {
             largest = larger(largest, fabs(row.values[p]));
             sum += fabs(row.values[p]);
@@ -31,7 +33,10 @@ static row_survey survey_rows(const matrix *a)
         negative &= diagonal < 0;
         dominant &= fabs(diagonal) > 0.55 * sum;
     }
-    return (row_survey){fmin(low, high), high, positive || negative, dominant};
+    double worst[] = {-low, high, !positive, !negative, !dominant};
+    TRY(team_max(matrix_team(a), worst, LENGTH(worst)));
+    *rows = (row_survey){fmin(-worst[0], worst[1]), worst[1], worst[2] == 0 || worst[3] == 0, worst[4] == 0};
+    return RITZ_OK;
 }
 
 static ritz_status weigh_rows(scope *s, backend *b, linear_system *system)
@@ -44,7 +49,7 @@ static ritz_status weigh_rows(scope *s, backend *b, linear_system *system)
 #pragma omp parallel for
     for (int64_t i = 0; i < n; i++) {
         const matrix_row row = matrix_row_at(&system->host, i);
-        double sum = 0;
+        double sum = matrix_coupling_size(&system->host, i);
         for (int64_t p = 0; p < row.count; p++)
             sum += fabs(row.values[p]);
         weights[i] = sum > 0 ? fmin(1 / sum, 0x1p500) : 0;
@@ -75,7 +80,8 @@ static ritz_status mirror_and_shift(scope *s, const ritz_solve_options *o, matri
 static ritz_status take_entries(scope *s, backend *b, const ritz_solve_options *o, linear_system *system)
 {
     TRY(mirror_and_shift(s, o, &system->host));
-    const row_survey rows = survey_rows(&system->host);
+    row_survey rows;
+    TRY(survey_rows(&system->host, &rows));
     const int middle = rows.largest > 0 ? (ilogb(rows.least) + ilogb(rows.largest)) / 2 : 0;
     /* A user's preconditioner has the inverse of the user's scale, and the two cancel. */
     if ((middle < -SAFE_EXPONENT || middle > SAFE_EXPONENT) && !o->preconditioner) {

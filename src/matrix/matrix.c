@@ -7,6 +7,7 @@
 #include "base/arithmetic.h"
 #include "base/memory.h"
 #include "matrix/assemble.h"
+#include "matrix/share.h"
 
 int label_compare(const void *left, const void *right)
 {
@@ -109,6 +110,8 @@ double matrix_entry(const matrix *a, int64_t i, int64_t j)
 ritz_status matrix_renumber(scope *s, const matrix *a, int64_t rows, const int32_t *row_places,
                             int64_t columns, const int32_t *column_places, matrix **result)
 {
+    if (a->share)
+        return a->share->calls->renumber(s, a, rows, row_places, result);
     LOCAL_SCOPE(temporary);
     const bool is_dense = a->kind == MATRIX_DENSE;
     triplets t = {0};
@@ -150,7 +153,7 @@ ritz_status matrix_scale(scope *s, const matrix *a, int exponent, matrix **scale
 #pragma omp parallel for
     for (int64_t p = 0; p < entries; p++)
         values[p] = ldexp(a->values[p], exponent);
-    return RITZ_OK;
+    return a->coupling ? matrix_scale(s, a->coupling, exponent, (matrix **)&(*scaled)->coupling) : RITZ_OK;
 }
 
 ritz_status matrix_add_diagonal(scope *s, const matrix *a, const double *diagonal, matrix **sum)
@@ -166,10 +169,17 @@ ritz_status matrix_add_diagonal(scope *s, const matrix *a, const double *diagona
     }
     TRY(assemble(s, &t, MIRROR_NONE, sum));
     (*sum)->symmetric = a->symmetric;
+    (*sum)->share = a->share;
+    (*sum)->coupling = a->coupling;
     return RITZ_OK;
 }
 
 ritz_status matrix_check_finite(const matrix *a)
+{
+    return matrix_check_finite_rows(a, 0);
+}
+
+ritz_status matrix_check_finite_rows(const matrix *a, int64_t first_row)
 {
     const int64_t entries = matrix_entries(a);
     int64_t first = entries;
@@ -184,6 +194,6 @@ ritz_status matrix_check_finite(const matrix *a)
         i++;
     const matrix_row row = matrix_row_at(a, i);
     return FAIL(RITZ_BAD_INPUT,
-                "the entry in row %" PRId64 ", column %" PRId64 " (counted from 1) is %g, not finite", i + 1,
-                row_column(row, a->values + first - row.values) + 1, a->values[first]);
+                "the entry in row %" PRId64 ", column %" PRId64 " (counted from 1) is %g, not finite",
+                first_row + i + 1, row_column(row, a->values + first - row.values) + 1, a->values[first]);
 }

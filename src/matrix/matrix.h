@@ -19,7 +19,9 @@ typedef struct ritz_matrix {
     ritz_apply_callback apply;
     void *user;
     ritz_memory callback_memory;
-    scope owned; /* holds everything, this struct too, once the matrix is the user's */
+    const struct matrix_share *share;   /* null unless these are some rows of a larger matrix; see share.h */
+    const struct ritz_matrix *coupling; /* of a shared matrix that is stored */
+    scope owned;                        /* holds everything, this struct too, once the matrix is the user's */
 } matrix;
 
 /* One row of a sparse or a dense matrix. */
@@ -78,5 +80,7 @@ ritz_status matrix_scale(scope *s, const matrix *a, int exponent, matrix **scale
 ritz_status matrix_add_diagonal(scope *s, const matrix *a, const double *diagonal, matrix **sum);
 /* Names the first entry that is NaN or infinite. */
 ritz_status matrix_check_finite(const matrix *a);
+/* The same for the rows of a larger matrix, from `first_row` on. */
+ritz_status matrix_check_finite_rows(const matrix *a, int64_t first_row);
 
 #endif

@@ -5,6 +5,7 @@
 #include "base/arithmetic.h"
 #include "base/random.h"
 #include "matrix/assemble.h"
+#include "matrix/share.h"
 
 enum { FEWEST_PRINTED_DIGITS = 6, MOST_PRINTED_DIGITS = 10 };
 
@@ -48,12 +49,12 @@ static bool equal_to_rounding(const matrix *m, int64_t i, int64_t j, double a, d
 
 /* Each entry adds a hash of its value and its unordered place, and its image takes that away again. One pass
  * in storage order, wrong once in 2⁶⁴. */
-static bool hashes_cancel(const matrix *a)
+uint64_t symmetry_hash(const matrix *a, int64_t first_row)
 {
     uint64_t sum = 0;
 #pragma omp parallel for schedule(dynamic, 256) reduction(+ : sum)
-    for (int64_t i = 0; i < a->rows; i++) {
-        const matrix_row row = matrix_row_at(a, i);
+    for (int64_t i = first_row; i < first_row + a->rows; i++) {
+        const matrix_row row = matrix_row_at(a, i - first_row);
         for (int64_t p = 0; p < row.count; p++) {
             const int64_t j = row_column(row, p);
             uint64_t bits = 0;
@@ -63,12 +64,14 @@ static bool hashes_cancel(const matrix *a)
             sum += (uint64_t)((j > i) - (j < i)) * hash;
         }
     }
-    return sum == 0;
+    return sum;
 }
 
 symmetry symmetry_examine(const matrix *a)
 {
-    if (a->symmetric || hashes_cancel(a))
+    if (a->share)
+        return a->share->symmetry;
+    if (a->symmetric || symmetry_hash(a, 0) == 0)
         return (symmetry){.kind = SYMMETRY_EXACT, .is_mirror_image = true};
     const int64_t n = a->rows;
     int64_t first_mismatch = n * n;
@@ -93,8 +96,13 @@ symmetry symmetry_examine(const matrix *a)
     }
     if (first_mismatch == n * n)
         return (symmetry){.kind = exact ? SYMMETRY_EXACT : SYMMETRY_ROUNDED};
-    return (symmetry){has_lower && has_upper ? SYMMETRY_NONE : SYMMETRY_ONE_TRIANGLE, first_mismatch / n,
-                      first_mismatch % n, false};
+    const int64_t i = first_mismatch / n, j = first_mismatch % n;
+    return (symmetry){has_lower && has_upper ? SYMMETRY_NONE : SYMMETRY_ONE_TRIANGLE,
+                      i,
+                      j,
+                      false,
+                      matrix_entry(a, i, j),
+                      matrix_entry(a, j, i)};
 }
 
 static ritz_status restore_dense(scope *s, const matrix *a, double weight, matrix **restored)
@@ -113,6 +121,8 @@ static ritz_status restore_dense(scope *s, const matrix *a, double weight, matri
 
 ritz_status symmetry_restore(scope *s, const matrix *a, double weight, matrix **restored)
 {
+    if (a->share)
+        return a->share->calls->restore(s, a, weight, restored);
     if (a->kind == MATRIX_DENSE)
         return restore_dense(s, a, weight, restored);
     LOCAL_SCOPE(temporary);

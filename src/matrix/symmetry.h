@@ -10,9 +10,13 @@ typedef struct {
     symmetry_kind kind;
     int64_t row, column;  /* the first entry that differs from its mirror image by more than rounding */
     bool is_mirror_image; /* exact, with stored zeros in the same places too */
+    double value, image;  /* of that entry, and of its mirror image */
 } symmetry;
 
 symmetry symmetry_examine(const matrix *a);
+
+/* For the rows of a matrix from `first_row` on. Over all rows of its own mirror image, these add up to 0. */
+uint64_t symmetry_hash(const matrix *a, int64_t first_row);
 
 /* Off the diagonal, weight · (A + Aᵀ): 1 mirrors a triangle, and ½ averages two. */
 ritz_status symmetry_restore(scope *s, const matrix *a, double weight, matrix **restored);

@@ -10,6 +10,8 @@ typedef struct {
 
 static ritz_status call(const matrix *a, block shape, const double *x, double *y)
 {
+    /* It may wait for the other processes in a way that no failure of theirs would end. */
+    TRY(team_agree(matrix_team(a), RITZ_OK));
     const int code = a->apply(a->user, shape.space->local, shape.width, x, y);
     return code == 0 ? RITZ_OK : FAIL(RITZ_CALLBACK_FAILED, "an operator's callback returned %d", code);
 }

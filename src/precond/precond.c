@@ -7,7 +7,7 @@ static ritz_status apply(void *state, product_mode mode, block x, block y)
 {
     const precond *p = state;
     (void)mode;
-    return p->method->apply(p, x, y);
+    return p->a.rows == 0 ? RITZ_OK : p->method->apply(p, x, y);
 }
 
 static ritz_status take_matrix(precond *p, const resident_matrix *a)
@@ -54,7 +54,8 @@ ritz_status precond_create(scope *s, const resident_matrix *a, const row_space *
 {
     static const precond_method *const methods[] = {NULL, &jacobi_method, &block_jacobi_method, &ilu_method,
                                                     &amg_method};
-    TRY(check_options(options, space));
+    if (space->local > 0)
+        TRY(check_options(options, space));
     precond *p = NEW(s, precond, 1);
     scope *memory = scope_child(s), *numbers = scope_child(s);
     TRY(s->status);
@@ -69,6 +70,12 @@ ritz_status precond_create(scope *s, const resident_matrix *a, const row_space *
     *result = p;
     if (!p->method)
         return RITZ_OK;
+    /* A process without rows must still take the steps that the others take with a diagonal. */
+    static const double no_rows;
+    if (space->local == 0) {
+        p->diagonal = options->kind == PRECOND_JACOBI ? &no_rows : NULL;
+        return RITZ_OK;
+    }
     TRY(take_matrix(p, a));
     TRY(p->method->analyse(p));
     return p->method->compute(p);
@@ -76,7 +83,7 @@ ritz_status precond_create(scope *s, const resident_matrix *a, const row_space *
 
 ritz_status precond_refresh(precond *p, const resident_matrix *a)
 {
-    if (!p->method)
+    if (!p->method || p->space->local == 0)
         return RITZ_OK;
     const csr_view before = p->a;
     TRY(take_matrix(p, a));
