@@ -164,14 +164,109 @@ def test_the_whole_spectrum(ritz):
 
 
 def test_rounding_bounds_show_sensitive_values(ritz):
-    assert ritz.eig(np.array([[1, 1e6], [1e-30, 2]]), which="all", nonsymmetric=True).bounds.min() > 1e-10
-
-
-def test_pseudo_eigenvalues_come_with_a_warning(ritz):
-    answer = ritz.eig(convection(70, (0.7, 0.5))[0], k=20, which="magnitude", max_iterations=60)
+    turn = np.array([[0.6, 0.8], [-0.8, 0.6]])
+    answer = ritz.eig(turn @ [[1, 1e4], [0, 2]] @ turn.T, which="all")
+    assert 1e-8 < answer.bounds.min() < 1e-6
     assert "far from normal" in answer.notes
-    assert answer.residuals.max() <= 1e-8
-    assert "far from normal" not in ritz.eig(convection(30)[0], which="magnitude").notes
+
+
+def line(lower, diagonal, upper):
+    spectrum = scipy.linalg.eigvalsh_tridiagonal(diagonal, np.sqrt(lower * upper))
+    return sp.diags([lower, diagonal, upper], [-1, 0, 1], format="csr"), spectrum + 0j
+
+
+def varying_wind():
+    """Its vectors are so local that D y alone is mostly rounding."""
+    x = np.linspace(0, 1, 59)
+    lines, spectra = zip(*(line(-1 - w, np.full(60, 2.0), w - 1) for w in (0.8 * x, 0.8 * np.cos(3 * x))), strict=True)
+    return sp.kronsum(*lines, format="csr"), np.add.outer(*spectra).ravel()
+
+
+def varying_spin():
+    """The same with complex values."""
+    a, spectrum = line(np.full(199, 1.0), np.arange(200.0) / 50, np.full(199, 0.2))
+    return sp.kronsum([[0, 0.3], [-0.3, 0]], a, format="csr"), np.r_[spectrum + 0.3j, spectrum - 0.3j]
+
+
+def swirl():
+    """No similarity makes it symmetric, and one that takes out the mean wind makes LAPACK right."""
+    x, y = (grid.ravel() for grid in np.meshgrid(np.linspace(-0.1, 0.1, 60), np.linspace(-0.1, 0.1, 10)))
+    slopes = [sp.diags([-1.0, 1], [-1, 1], (n, n)) for n in (60, 10)]
+    a = sp.kronsum(*(2 * sp.identity(d.shape[0]) - abs(d) for d in slopes))
+    a += sp.diags(0.8 + y) @ sp.kron(sp.identity(10), slopes[0]) - sp.diags(x) @ sp.kron(slopes[1], sp.identity(60))
+    d = np.tile(3.0 ** np.arange(60), 10)
+    return a.tocsr(), np.linalg.eigvals(a.toarray() * d / d[:, None])
+
+
+def held_walls():
+    a, spectrum = convection(40, (0.6, 0.4))
+    return sp.bmat([[a, -sp.eye(1600, 40)], [None, sp.identity(40)]], format="csr"), np.r_[spectrum, np.ones(40)]
+
+
+FAR_FROM_NORMAL = {
+    "strong wind": lambda: convection(70, (0.7, 0.5)),
+    "wind that oscillates": lambda: convection(40, (2, 0.5)),
+    "toeplitz past the range of float64": lambda: line(np.ones(2999), np.ones(3000), np.full(2999, 0.25)),
+    "upwind": lambda: (sp.diags([-1, np.linspace(1, 2, 300)], [-1, 0], (300, 300)), np.linspace(1, 2, 300)),
+    **{make.__name__: make for make in (varying_wind, varying_spin, swirl, held_walls)},
+}
+
+
+@pytest.mark.parametrize("which", ["magnitude", "nearest"])
+@pytest.mark.parametrize("name", FAR_FROM_NORMAL)
+def test_balancing_gives_the_true_values(ritz, name, which):
+    a, spectrum = FAR_FROM_NORMAL[name]()
+    asked = {"which": which, "shift": 1.37, "method": "arnoldi", "nonsymmetric": True}
+    answer = ritz.eig(a, **asked)
+    assert "balanced" in answer.notes
+    expect(answer, a, spectrum, 6, which, 1.37, 1e-10)
+    assert np.allclose(ritz.eig(a, values_only=True, **asked).values, answer.values)
+
+
+@pytest.mark.parametrize("values_only", [False, True])
+def test_the_whole_spectrum_far_from_normal(ritz, values_only):
+    a, spectrum = line(np.ones(199), np.ones(200), np.full(199, 0.25))
+    answer = ritz.eig(a.toarray(), which="all", values_only=values_only)
+    assert np.allclose(answer.values + 1j * answer.imaginary, spectrum, rtol=0, atol=1e-12)
+    turn = np.linalg.qr(np.random.default_rng(0).normal(size=(200, 200)))[0]
+    with pytest.raises(RitzError, match=r"not converged.*far from normal"):
+        ritz.eig(turn @ a @ turn.T, which="all", values_only=values_only)
+
+
+@pytest.mark.parametrize("tolerance", [1e-3, 1e-8])
+@pytest.mark.parametrize(("which", "k"), [("magnitude", 6), ("largest", 1), ("nearest", 1)])
+def test_pseudo_eigenvalues_of_a_callback_do_not_pass(ritz, which, k, tolerance):
+    a, _ = line(np.full(299, 1.3), np.full(300, 3.0), np.full(299, 0.7))
+    inverse = sla.LinearOperator(a.shape, sla.splu((a - 3.92 * sp.identity(300)).tocsc()).solve)
+    asked = {"which": which, "k": k, "tolerance": tolerance, "shift": 3.92, "nonsymmetric": True}
+    with pytest.raises(RitzError, match=r"not converged.*far from normal") as caught:
+        ritz.eig(sla.aslinearoperator(a), inverses=(inverse if which == "nearest" else None, None), **asked)
+    assert len(caught.value.partial.values) == 0
+
+
+def test_grcar(ritz):
+    def grcar(n):
+        return sp.diags([-1.0, 1, 1, 1, 1], [-1, 0, 1, 2, 3], (n, n), format="csr")
+
+    expect(ritz.eig(grcar(40), which="magnitude"), grcar(40), np.linalg.eigvals(grcar(40).toarray()), 6, "magnitude")
+    with pytest.raises(RitzError, match=r"not converged.*far from normal"):
+        ritz.eig(grcar(300), which="magnitude")
+
+
+@pytest.mark.parametrize("method", ["arnoldi", "dense"])
+@pytest.mark.parametrize("value", [0, -1])
+def test_a_double_value_with_one_vector_is_right_to_half_the_digits(ritz, value, method):
+    turn = np.linalg.qr(np.random.default_rng(1).normal(size=(120, 120)))[0]
+    a = turn @ scipy.linalg.block_diag([[value, 1], [0, value]], np.diag(np.linspace(1, 3, 118))) @ turn.T
+    answer = ritz.eig(a, k=3, method=method)
+    assert np.allclose(answer.values + 1j * answer.imaginary, [value, value, 1], rtol=0, atol=3e-7)
+
+
+def test_repeated_values_and_exact_jordan_blocks_pass(ritz):
+    rng = np.random.default_rng(2)
+    assert np.sum(abs(ritz.eig(rng.normal(size=(200, 3)) @ rng.normal(size=(3, 200)), which="all").values) > 1e-9) == 3
+    jordan = sp.diags([2.0, 1.0], [0, 1], (100, 100))
+    assert np.allclose(ritz.eig(jordan, nonsymmetric=True).values, 2, rtol=1e-12)
 
 
 def test_auto_goes_dense_where_arnoldi_cannot_converge(ritz):

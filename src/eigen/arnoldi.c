@@ -71,11 +71,10 @@ static ritz_status widen_margin(const arnoldi *a, double complex last, double *m
     LOCAL_SCOPE(temporary);
     dense_spectrum small;
     const int count = wanted_count(a);
-    const double error = a->settled ? 10 * a->problem->job->options->tolerance : a->accuracy;
     TRY(schur_leading_spectrum(&temporary, &a->found, count, &small));
     for (int i = 0; i < count; i++)
         if (small.conditions[i] > FAR_FROM_NORMAL)
-            *margin = larger(*margin, cabs(last) * fmin(0.1, small.conditions[i] * error));
+            *margin = larger(*margin, cabs(last) * fmin(0.1, small.conditions[i] * a->accuracy));
     return RITZ_OK;
 }
 
@@ -110,7 +109,7 @@ static ritz_status probe(arnoldi *a, bool is_first, bool *complete)
     const double complex last = schur_value(&a->found, j->goal.count - 1);
     const double sum = key_sum(a);
     double margin = tie_margin(a, last);
-    if (a->settled || !is_first)
+    if (!is_first)
         TRY(widen_margin(a, last, &margin));
     const double key = general_key(a->problem, last) - margin;
     const double lifted = a->mode == ON_POLYNOMIAL ? ellipse_threshold(&a->filter, key) : 0;
@@ -121,7 +120,6 @@ static ritz_status probe(arnoldi *a, bool is_first, bool *complete)
     const int before = a->krylov.locked;
     const bool filtered = a->mode == ON_POLYNOMIAL;
     TRY(arnoldi_stage(a, j->goal.count, filtered ? -lifted : key));
-    a->probe_is_intact = a->krylov.locked == before;
     if (a->krylov.locked > before)
         TRY(arnoldi_project(a, a->krylov.locked));
     /* A polynomial may lift an unwanted value over a wanted one, so there only an empty hand counts. */
@@ -133,7 +131,7 @@ static ritz_status search(arnoldi *a, bool *complete)
 {
     job *j = a->problem->job;
     a->krylov.locked = a->found.size = 0;
-    *complete = a->probe_is_intact = a->settled = false;
+    *complete = false;
     int probes = 0;
     while (!*complete && !a->stalled && j->stop == RITZ_OK) {
         if (a->krylov.locked >= j->goal.count) {
@@ -174,36 +172,49 @@ static ritz_status extract(scope *s, const arnoldi *a, general_pairs *pairs)
     return span_combine(&a->krylov.v, 0, (int)size, mixed, pairs->vectors);
 }
 
-/* A value's condition needs its left vector, which reaches outside the locked ones. The last probe's basis
+/* A value's condition needs its left vector, which reaches outside the locked ones. The last stage's basis
  * holds the directions that it reaches into most, so the condition under A on both is a fair lower bound. */
 static ritz_status sharpen_conditions(arnoldi *a, general_pairs *pairs)
 {
     LOCAL_SCOPE(temporary);
-    const int64_t size = a->krylov.locked + a->krylov.ritz.size;
+    const int64_t size = a->krylov.locked + a->krylov.left_over;
     dense_spectrum wider;
+    if (pairs->count == 0)
+        return RITZ_OK;
     TRY(arnoldi_project(a, (int)size));
     TRY(schur_leading_spectrum(&temporary, &a->found, (int)size, &wider));
     for (int c = 0; c < pairs->count; c++) {
         const double complex value = pairs->real[c] + pairs->imaginary[c] * I;
         pairs->conditions[c] =
             larger(pairs->conditions[c], dense_spectrum_condition(&wider, (int)size, value));
+        a->worst_condition = larger(a->worst_condition, pairs->conditions[c]);
     }
+    pairs->unseen = size < a->problem->job->space.global ? a->worst_condition : 0;
     return RITZ_OK;
 }
 
+static bool only_values_fail(const general_pairs *pairs)
+{
+    bool all_fit = pairs->complete;
+    for (int i = 0; i < pairs->count; i++)
+        all_fit &= pairs->fits[i];
+    return all_fit && !general_succeeded(pairs);
+}
+
 /* Next to an eigenvalue the inverse is so large that its rounding swamps the other values. */
-static ritz_status prepare_round(arnoldi *a, int round)
+static ritz_status prepare_round(arnoldi *a, int round, const general_pairs *before)
 {
     general_problem *p = a->problem;
     const bool inverts = p->job->goal.which == RITZ_NEAREST;
     a->accuracy = round == 0 ? 0.01 * p->job->options->tolerance : DBL_EPSILON;
     a->mode = inverts ? ON_INVERSE : ON_MATRIX;
-    a->may_filter = !inverts && round < ROUNDS - 1 && (round == 0 || a->may_filter);
+    a->may_filter = !inverts && (round == 0 || (a->may_filter && (round == 1 || only_values_fail(before))));
     a->has_filtered = false;
     a->filter.reach = INFINITY;
     if (!inverts || p->shifted_inverse)
         return RITZ_OK;
-    const double reach = round == 0 ? 0 : general_key(p, schur_value(&a->found, wanted_count(a) - 1));
+    const int last = before->count - 1;
+    const double reach = last < 0 ? 0 : general_key(p, before->real[last] + before->imaginary[last] * I);
     return factorize(a, p->shift + (round == 1 ? 0.01 : -0.1) * reach);
 }
 
@@ -211,55 +222,66 @@ static ritz_status prepare_round(arnoldi *a, int round)
 static bool could_be_sharper(const general_pairs *pairs, double tolerance)
 {
     bool could = false;
-    for (int i = 0; i < pairs->count; i++) {
-        const double error = pairs->conditions[i] * pairs->residuals[i];
-        could |= error > tolerance &&
+    for (int i = 0; i < pairs->count; i++)
+        could |= pairs->errors[i] > tolerance * pairs->scales[i] &&
                  100 * pairs->bounds[i] < tolerance * hypot(pairs->real[i], pairs->imaginary[i]);
-    }
     return could;
 }
 
-static void explain(const arnoldi *a)
+static const char *explain(const arnoldi *a)
 {
-    const char *advice =
-        a->mode == ON_INVERSE ? "" : " (--near is faster and more accurate for inner or small values)";
-    if (a->stalled)
-        status_set_message("Arnoldi stagnated%s", advice);
-    else
-        status_set_message("rounding keeps the residuals above the tolerance%s", advice);
+#define ADVICE " (--near is faster and more accurate for inner or small values)"
+    if (a->stalled && a->is_hopeless)
+        return "the matrix is so far from normal that its eigenvectors cannot be told apart";
+    if (a->mode == ON_INVERSE)
+        return a->stalled ? "Arnoldi stagnated" : "rounding keeps the residuals above the tolerance";
+    return a->stalled ? "Arnoldi stagnated" ADVICE
+                      : "rounding keeps the residuals above the tolerance" ADVICE;
+#undef ADVICE
+}
+
+/* Each round starts from new random vectors, so the one before it is a witness to its values. */
+static ritz_status run_round(scope *s, arnoldi *a, int round, const general_pairs *before,
+                             general_pairs *found)
+{
+    const general_problem *p = a->problem;
+    bool complete = false;
+    TRY(prepare_round(a, round, before));
+    TRY(search(a, &complete));
+    TRY(extract(s, a, found));
+    TRY(sharpen_conditions(a, found));
+    TRY(general_verify(p, found));
+    const double pole = a->mode == ON_INVERSE ? a->pole : NAN;
+    if (round > 0)
+        general_confirm(p, found, &(general_witness){before->count, before->real, before->imaginary, pole});
+    found->complete = complete;
+    found->is_of_whole_spectrum = a->krylov.locked == p->job->space.global;
+    found->cause = explain(a);
+    return RITZ_OK;
 }
 
 ritz_status general_arnoldi(scope *s, general_problem *p, general_pairs *pairs)
 {
     LOCAL_SCOPE(memory);
+    LOCAL_SCOPE(previous);
     job *j = p->job;
     arnoldi a;
+    general_pairs before = {0}; /* it lies in `previous`, or in `s` if it is the best */
     j->method = j->options->method == RITZ_METHOD_SHIFT_INVERT ? "shift-invert arnoldi" : "arnoldi";
     TRY(create(&memory, p, &a));
     for (int round = 0; round < ROUNDS && j->stop == RITZ_OK && !a.stalled; round++) {
         LOCAL_SCOPE(latest);
         general_pairs found;
-        bool complete = false;
-        TRY(prepare_round(&a, round));
-        TRY(search(&a, &complete));
-        TRY(extract(&latest, &a, &found));
-        if (complete && a.probe_is_intact)
-            TRY(sharpen_conditions(&a, &found));
-        TRY(general_verify(p, &found));
-        found.complete = complete;
-        found.is_of_whole_spectrum = a.krylov.locked == j->space.global;
-        if (general_succeeded(&found) || (found.passed >= pairs->passed && !general_succeeded(pairs))) {
-            scope_close(s);
-            *s = scope_move(&latest);
-            *pairs = found;
-        }
-        if (general_succeeded(pairs) &&
-            (round > 0 || a.settled || !could_be_sharper(pairs, j->options->tolerance)))
-            return RITZ_OK;
+        TRY(run_round(&latest, &a, round, &before, &found));
+        general_keep_better(s, pairs, &latest, &found);
+        scope_close(&previous);
+        previous = scope_move(&latest);
+        before = found;
         a.only_sharpens = general_succeeded(pairs);
-        if (round > 0 && !a.has_filtered && !a.lu)
+        if (a.only_sharpens && (round > 0 || !could_be_sharper(pairs, j->options->tolerance)))
+            break;
+        if (round > 0 && !a.has_filtered && !a.lu && !only_values_fail(&found))
             break; /* nothing is left to change */
     }
-    explain(&a);
     return RITZ_OK;
 }

@@ -24,10 +24,10 @@ typedef struct {
     block work;
     double *projected;      /* room for A on any vectors of the span */
     schur found;            /* of A on the locked vectors, most wanted first */
+    double worst_condition; /* of any value that was locked, within the Krylov space that it was found in */
     bool finished, stalled; /* of the latest stage */
-    bool settled;           /* for eigenvectors that have converged, with Schur vectors that have not */
-    bool only_sharpens;     /* a result that has passed, so that it need not try for long */
-    bool probe_is_intact;   /* its basis still follows the locked vectors */
+    bool is_hopeless;   /* the eigenvectors have converged, and are so near parallel that little else will */
+    bool only_sharpens; /* a result that has passed, so that it need not try for long */
 } arnoldi;
 
 /* Smaller is more wanted, for a Ritz value of the present function of A. */

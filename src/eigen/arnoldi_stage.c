@@ -5,12 +5,13 @@ enum {
     PLAIN_CYCLES = 2,         /* before a polynomial is tried on a sparse matrix */
     COSTLY_PLAIN_CYCLES = 20, /* and where products may cost more than orthogonalization */
     FILTER_PATIENCE = 60,
-    SHARPENING_PATIENCE = 15
+    SHARPENING_PATIENCE = 15,
+    HOPELESS_CYCLES = 30
 };
 
 /* A probe ends once its best Ritz pair has a residual of this times its distance from the wanted values. The
  * start then held about this little of any value that was missed. */
-static const double probe_doubt = 1e-4, settled_probe_doubt = 1e-2;
+static const double probe_doubt = 1e-4;
 
 /* Among the wanted vectors alone, which understates it by far. */
 static const double hopeless_condition = 1e5;
@@ -82,8 +83,7 @@ static double probe_miss(const arnoldi *a, const stage *s)
     const double gap = arnoldi_key(a, value) - s->threshold, size = cabs(value);
     const double own_gap = a->mode == ON_INVERSE ? fmin(gap * size * size, size) : gap;
     return residual_at(&a->krylov, 0) /
-           larger(DBL_MIN, larger((a->settled ? settled_probe_doubt : probe_doubt) * own_gap,
-                                  allowed_residual(a, value)));
+           larger(DBL_MIN, larger(probe_doubt * own_gap, allowed_residual(a, value)));
 }
 
 /* An eigenvector mixes the Schur vectors before it, so all of those must meet the strictest need. */
@@ -112,8 +112,8 @@ static void judge(arnoldi *a, stage *s)
 }
 
 /* Far from normality the eigenvectors are nearly parallel, and converge long before the Schur vectors do, if
- * those ever do. More steps would not make such values any more certain. */
-static ritz_status judge_by_eigenvectors(arnoldi *a, stage *s)
+ * those ever do. */
+static ritz_status judge_by_eigenvectors(arnoldi *a, const stage *s)
 {
     LOCAL_SCOPE(temporary);
     const krylov_schur *k = &a->krylov;
@@ -121,7 +121,7 @@ static ritz_status judge_by_eigenvectors(arnoldi *a, stage *s)
     dense_spectrum small;
     TRY(schur_leading_spectrum(&temporary, &k->ritz, s->wanted, &small));
     double worst_condition = 0;
-    for (int64_t c = 0; c<count; c += small.imaginary[c]> 0 ? 2 : 1) {
+    for (int64_t c = 0; c < count; c += 1 + (small.imaginary[c] != 0)) {
         const double *y = small.vectors + c * count;
         double complex residual = 0;
         for (int64_t i = 0; i < count; i++)
@@ -130,8 +130,7 @@ static ritz_status judge_by_eigenvectors(arnoldi *a, stage *s)
             return RITZ_OK;
         worst_condition = larger(worst_condition, small.conditions[c]);
     }
-    a->settled = s->done = worst_condition > hopeless_condition;
-    s->converged = s->done ? s->wanted : s->converged;
+    a->is_hopeless |= worst_condition > hopeless_condition;
     return RITZ_OK;
 }
 
@@ -165,9 +164,7 @@ static ritz_status fill_and_judge(arnoldi *a, stage *s)
     }
     TRY(krylov_schur_analyse(k, arnoldi_key, a));
     judge(a, s);
-    const bool may_settle =
-        a->mode == ON_MATRIX && k->locked == 0 && s->wanted >= s->count && !a->only_sharpens;
-    return !s->done && may_settle ? judge_by_eigenvectors(a, s) : RITZ_OK;
+    return s->done || s->wanted == 0 || a->is_hopeless ? RITZ_OK : judge_by_eigenvectors(a, s);
 }
 
 /* A polynomial is fitted early in the first stage, while a fresh start loses little. Its Ritz values soon
@@ -175,7 +172,6 @@ static ritz_status fill_and_judge(arnoldi *a, stage *s)
 static ritz_status consider_filter(arnoldi *a, stage *s)
 {
     krylov_schur *k = &a->krylov;
-
     if (!a->may_filter || k->locked > 0 || k->size < krylov_schur_room(k))
         return RITZ_OK;
     if (!a->filter.outline)
@@ -230,12 +226,25 @@ static ritz_status purify(arnoldi *a, int first)
     return RITZ_OK;
 }
 
+static ritz_status note_conditions(arnoldi *a, int count)
+{
+    LOCAL_SCOPE(temporary);
+    const schur *ritz = &a->krylov.ritz;
+    dense_spectrum all;
+    if (count > 0)
+        TRY(schur_leading_spectrum(&temporary, ritz, ritz->size, &all));
+    for (int i = 0; i < count; i++)
+        a->worst_condition =
+            larger(a->worst_condition, dense_spectrum_condition(&all, ritz->size, schur_value(ritz, i)));
+    return RITZ_OK;
+}
+
 ritz_status arnoldi_stage(arnoldi *a, int count, double threshold)
 {
     krylov_schur *k = &a->krylov;
     job *j = k->job;
     stage s = {.count = count, .threshold = threshold};
-    a->finished = false;
+    a->finished = a->is_hopeless = false;
     TRY(begin(a, &s, (block){0}));
     for (;;) {
         TRY(fill_and_judge(a, &s));
@@ -250,15 +259,18 @@ ritz_status arnoldi_stage(arnoldi *a, int count, double threshold)
             return RITZ_OK;
         }
         TRY(job_step(j, 0));
-        a->stalled =
-            s.cycles - s.progress_cycle > (a->only_sharpens ? SHARPENING_PATIENCE : a->problem->patience);
+        const int64_t patience = a->only_sharpens ? SHARPENING_PATIENCE
+                                 : a->is_hopeless ? HOPELESS_CYCLES
+                                                  : a->problem->patience;
+        a->stalled = s.cycles - s.progress_cycle > patience;
         if (a->stalled || j->stop != RITZ_OK)
             break;
         TRY(restart(a, &s));
     }
     a->finished = s.done;
     const int first = k->locked;
-    TRY(krylov_schur_lock(k, s.converged > 0 && k->ritz.imaginary[s.converged - 1] > 0 ? s.converged - 1
-                                                                                       : s.converged));
+    const int locked = s.converged - (s.converged > 0 && k->ritz.imaginary[s.converged - 1] > 0);
+    TRY(note_conditions(a, locked));
+    TRY(krylov_schur_lock(k, locked));
     return a->mode == ON_INVERSE ? purify(a, first) : RITZ_OK;
 }

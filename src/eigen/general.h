@@ -19,24 +19,44 @@ typedef struct {
     int64_t factorizations;
 } general_problem;
 
-/* Candidates, most wanted first, with pairs as in schur.h. */
+/* Candidates, most wanted first, with pairs as in schur.h. One passes if its vector fits and its value is
+ * sure. */
 typedef struct {
     int count;
     double *real, *imaginary, *conditions;
     block vectors;
     bool complete, is_of_whole_spectrum;
+    double unseen; /* 0 for true conditions; for lower bounds, the worst that the search has met anywhere */
     double norm_floor; /* a residual that passes whatever the value; 0 but for a whole spectrum */
-    /* What general_verify finds. */
-    double *residuals, *bounds;
-    bool *passes;
-    int passed;
-    bool needed_norm_floor;
-    double sensitivity; /* the largest relative error to expect, where the condition is to blame */
+    double radius;     /* against which a whole spectrum's values are judged; otherwise 0 */
+    const char *cause; /* why pairs are missing, or do not fit */
+    /* Of each vector, over its length: |λ| or a stand-in for a zero, ‖(|A| + |λ|)|x|‖, and ‖Ax − λx‖. */
+    double *scales, *floors, *residuals;
+    bool *fits, needed_norm_floor;
+    /* Of each value: how far rounding the matrix can move it, and how far from the truth it seems to be. */
+    double *bounds, *errors;
+    bool *is_sure;
 } general_pairs;
+
+/* The values of a second computation, whose residuals and rounding have nothing in common with the first. */
+typedef struct {
+    int count;
+    const double *real, *imaginary;
+    double pole; /* that the first was inverted at, or NaN */
+} general_witness;
+
+static inline bool general_passes(const general_pairs *pairs, int i)
+{
+    return pairs->fits[i] && pairs->is_sure[i];
+}
+
+int general_passed(const general_pairs *pairs);
+/* The first whose vector fits while its value is not sure, or −1. */
+int general_first_in_doubt(const general_pairs *pairs);
 
 static inline bool general_succeeded(const general_pairs *pairs)
 {
-    return pairs->complete && pairs->passed == pairs->count;
+    return pairs->complete && general_passed(pairs) == pairs->count;
 }
 
 /* Smaller is more wanted. */
@@ -56,13 +76,21 @@ static inline double general_key(const general_problem *p, double complex value)
 
 /* Allocates all but the vectors. */
 ritz_status general_pairs_create(scope *s, int count, general_pairs *pairs);
-/* Recomputes the residuals, and judges them. */
+/* Makes them those of 2^exponent · A. */
+void general_pairs_scale(general_pairs *pairs, int exponent);
+/* Recomputes the residuals of some vectors, and sees if they fit. */
+ritz_status general_measure(const general_problem *p, general_pairs *pairs, int first, int count);
+/* Measures all. A value is then sure if its condition times its residual is small enough. */
 ritz_status general_verify(const general_problem *p, general_pairs *pairs);
+/* That product is often far too large, as for a repeated value. A value is also sure if it comes out twice.
+ */
+void general_confirm(const general_problem *p, general_pairs *pairs, const general_witness *witness);
+/* Replaces `best` and its scope by `found` and its scope, unless that is worse. */
+void general_keep_better(scope *s, general_pairs *best, scope *found_memory, const general_pairs *found);
 /* Fills the result with the pairs that have passed. Those without vectors have no residuals either. */
 ritz_status general_report(const general_problem *p, const general_pairs *pairs);
 
-/* Both fill `s`, which they may empty first, and verify. If pairs fail or are missing, the message says why.
- */
+/* Both fill an empty scope, and verify. */
 ritz_status general_dense(scope *s, general_problem *p, general_pairs *pairs);
 ritz_status general_arnoldi(scope *s, general_problem *p, general_pairs *pairs);
 

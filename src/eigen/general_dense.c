@@ -1,5 +1,6 @@
 /* The whole spectrum of a matrix that need not be symmetric, by LAPACK on the host. */
 #include "base/memory.h"
+#include "base/random.h"
 #include "base/sort.h"
 #include "eigen/general.h"
 
@@ -53,11 +54,11 @@ static void check_invariants(general_pairs *pairs, invariants sums)
     }
     const bool holds = fabs(sums.trace) <= allowed && fabs(sums.trace_of_square) <= allowed * sums.norm;
     for (int i = 0; i < pairs->count; i++) {
-        pairs->passes[i] = holds;
-        pairs->residuals[i] = NAN;
-        pairs->bounds[i] = DBL_EPSILON * sums.norm;
+        pairs->fits[i] = holds;
+        pairs->scales[i] = pairs->radius;
+        pairs->floors[i] = sums.norm;
+        pairs->bounds[i] = INFINITY; /* until a second computation shows it */
     }
-    pairs->passed = holds ? pairs->count : 0;
     pairs->needed_norm_floor = true;
 }
 
@@ -80,6 +81,8 @@ static ritz_status take_wanted(scope *s, const general_problem *p, const dense_s
         pairs->real[c] = all->real[order[c]];
         pairs->imaginary[c] = all->imaginary[order[c]];
         pairs->conditions[c] = all->vectors ? all->conditions[order[c]] : 1;
+        if (p->job->goal.which == RITZ_ALL)
+            pairs->radius = larger(pairs->radius, hypot(pairs->real[c], pairs->imaginary[c]));
     }
     pairs->complete = pairs->is_of_whole_spectrum = true;
     if (!all->vectors)
@@ -94,16 +97,47 @@ static ritz_status take_wanted(scope *s, const general_problem *p, const dense_s
                   block_view(pairs->vectors));
 }
 
+/* A mild similarity, which changes every rounding error and little else. */
+static ritz_status jiggle(job *j, int64_t n, double *copy)
+{
+    LOCAL_SCOPE(temporary);
+    double *scales = NEW(&temporary, double, n);
+    TRY(temporary.status);
+    const uint64_t seed = job_next_seed(j);
+    for (int64_t i = 0; i < n; i++)
+        scales[i] = 1 + random_uniform(seed, (uint64_t)i);
+    for (int64_t i = 0; i < n; i++)
+        for (int64_t k = 0; k < n; k++)
+            copy[i * n + k] *= scales[k] / scales[i];
+    return RITZ_OK;
+}
+
+/* Overwrites the values of `all`. */
+static ritz_status confirm(const general_problem *p, double *copy, bool balances, dense_spectrum all,
+                           general_pairs *pairs)
+{
+    const int64_t n = p->job->space.global;
+    job_enter(p->job, "dense");
+    if (p->job->stop != RITZ_OK)
+        return RITZ_OK;
+    all.vectors = NULL;
+    TRY(copy_by_rows(p, copy));
+    transpose(n, copy);
+    TRY(jiggle(p->job, n, copy));
+    TRY(dense_spectrum_compute((int)n, copy, balances, &all));
+    general_confirm(p, pairs, &(general_witness){(int)n, all.real, all.imaginary, NAN});
+    return RITZ_OK;
+}
+
 static ritz_status solve(scope *s, general_problem *p, bool with_vectors, bool balances, general_pairs *pairs)
 {
     LOCAL_SCOPE(temporary);
     const int64_t n = p->a.host.rows;
-    scope_close(s);
     double *copy = NEW(&temporary, double, n * n);
-    const dense_spectrum all = {NEW(&temporary, double, n),
-                                    NEW(&temporary, double, n),
-                                        with_vectors
-                                        ? NEW(&temporary, double, n * n) : NULL, NEW(&temporary, double, n)};
+    dense_spectrum all = {.vectors = with_vectors ? NEW(&temporary, double, n * n) : NULL};
+    all.real = NEW(&temporary, double, n);
+    all.imaginary = NEW(&temporary, double, n);
+    all.conditions = NEW(&temporary, double, n);
     TRY(temporary.status);
     TRY(copy_by_rows(p, copy));
     const invariants sums = transpose(n, copy);
@@ -111,12 +145,15 @@ static ritz_status solve(scope *s, general_problem *p, bool with_vectors, bool b
         return FAIL(RITZ_BAD_INPUT, "the norm of the matrix is not finite");
     TRY(dense_spectrum_compute((int)n, copy, balances, &all));
     TRY(take_wanted(s, p, &all, pairs));
+    pairs->cause =
+        "the dense solver is accurate only against the norm of the matrix (--near finds small values)";
     if (p->job->goal.which == RITZ_ALL)
         pairs->norm_floor = 4 * ROUNDING * sums.norm;
     if (with_vectors)
-        return general_verify(p, pairs);
-    check_invariants(pairs, sums);
-    return RITZ_OK;
+        TRY(general_verify(p, pairs));
+    else
+        check_invariants(pairs, sums);
+    return general_first_in_doubt(pairs) < 0 ? RITZ_OK : confirm(p, copy, balances, all, pairs);
 }
 
 ritz_status general_dense(scope *s, general_problem *p, general_pairs *pairs)
@@ -130,16 +167,16 @@ ritz_status general_dense(scope *s, general_problem *p, general_pairs *pairs)
     TRY(memory_require(8 * n * (with_vectors ? 3 * n + j->goal.count : n), "the dense solver"));
     j->method = "dense";
     j->engine = "LAPACK";
-    /* Balancing makes small values more accurate, and now and then spoils the vectors. */
-    for (int round = 0; round < 2; round++) {
+    /* LAPACK's balancing makes small values more accurate, and now and then spoils the vectors. */
+    for (int round = 0; round < 2 && !general_succeeded(pairs) && general_first_in_doubt(pairs) < 0;
+         round++) {
+        LOCAL_SCOPE(latest);
+        general_pairs found;
         job_enter(j, "dense");
         if (j->stop != RITZ_OK)
-            return RITZ_OK;
-        TRY(solve(s, p, with_vectors, round == 0, pairs));
-        if (pairs->passed == pairs->count)
-            return RITZ_OK;
+            break;
+        TRY(solve(&latest, p, with_vectors, round == 0, &found));
+        general_keep_better(s, pairs, &latest, &found);
     }
-    status_set_message(
-        "the dense solver is accurate only against the norm of the matrix (--near finds small values)");
     return RITZ_OK;
 }

@@ -2,16 +2,58 @@
 #include "base/sort.h"
 #include "eigen/general.h"
 
-enum { PHASE_SEED = 6 };
+enum { PHASE_SEED = 6, WITNESS_MARGIN = 4, ZERO_MARGIN = 30, TIE_MARGIN = 100, NEARLY_NORMAL = 20 };
+
+/* The relative error that a value may always have. It leaves room for the √ε by which a double value with one
+ * vector splits. */
+static const double least_error_limit = 1e-6;
 
 ritz_status general_pairs_create(scope *s, int count, general_pairs *pairs)
 {
-    *pairs = (general_pairs){.count = count, .passes = NEW_ZEROS(s, bool, count)};
-    double **const arrays[] = {&pairs->real, &pairs->imaginary, &pairs->conditions, &pairs->residuals,
-                               &pairs->bounds};
+    *pairs = (general_pairs){.count = count, .fits = NEW_ZEROS(s, bool, count)};
+    pairs->is_sure = NEW_ZEROS(s, bool, count);
+    double **const arrays[] = {&pairs->real,   &pairs->imaginary, &pairs->conditions, &pairs->scales,
+                               &pairs->floors, &pairs->residuals, &pairs->bounds,     &pairs->errors};
     for (int i = 0; i < LENGTH(arrays); i++)
-        *arrays[i] = NEW(s, double, count);
+        *arrays[i] = NEW_ZEROS(s, double, count);
     return s->status;
+}
+
+void general_pairs_scale(general_pairs *pairs, int exponent)
+{
+    double *const arrays[] = {pairs->real,      pairs->imaginary, pairs->scales, pairs->floors,
+                              pairs->residuals, pairs->bounds,    pairs->errors};
+    for (int k = 0; k < LENGTH(arrays); k++)
+        for (int i = 0; i < pairs->count; i++)
+            arrays[k][i] = ldexp(arrays[k][i], exponent);
+    pairs->norm_floor = ldexp(pairs->norm_floor, exponent);
+    pairs->radius = ldexp(pairs->radius, exponent);
+}
+
+int general_passed(const general_pairs *pairs)
+{
+    int passed = 0;
+    for (int i = 0; i < pairs->count; i++)
+        passed += general_passes(pairs, i);
+    return passed;
+}
+
+int general_first_in_doubt(const general_pairs *pairs)
+{
+    for (int i = 0; i < pairs->count; i++)
+        if (pairs->fits[i] && !pairs->is_sure[i])
+            return i;
+    return -1;
+}
+
+void general_keep_better(scope *s, general_pairs *best, scope *found_memory, const general_pairs *found)
+{
+    if (!general_succeeded(found) &&
+        (general_succeeded(best) || general_passed(found) < general_passed(best)))
+        return;
+    scope_close(s);
+    *s = scope_move(found_memory);
+    *best = *found;
 }
 
 /* The norm of each vector, of which a pair has one between its two columns. */
@@ -26,7 +68,6 @@ static ritz_status norms_of(block x, const double *imaginary, double *norms)
     return RITZ_OK;
 }
 
-/* Leaves ‖Ax − λx‖ in the residuals and ‖(|A| + |λ|)|x|‖ in the bounds, both over ‖x‖. */
 static ritz_status measure_chunk(const general_problem *p, general_pairs *pairs, int first, int width)
 {
     LOCAL_SCOPE(temporary);
@@ -34,13 +75,13 @@ static ritz_status measure_chunk(const general_problem *p, general_pairs *pairs,
     const block x = block_create(&temporary, space, width), product = block_create(&temporary, space, width);
     double *values = NEW_ZEROS(&temporary, double, width * width), *lengths = NEW(&temporary, double, width);
     const double *real = pairs->real + first, *imaginary = pairs->imaginary + first;
-    double *residuals = pairs->residuals + first, *bounds = pairs->bounds + first;
+    double *residuals = pairs->residuals + first, *floors = pairs->floors + first;
     TRY(temporary.status);
     for (int c = 0; c < width; c++) {
         values[c * width + c] = real[c];
         if (imaginary[c] != 0)
             values[c * width + c + (imaginary[c] > 0 ? 1 : -1)] = imaginary[c];
-        bounds[c] = hypot(real[c], imaginary[c]);
+        floors[c] = hypot(real[c], imaginary[c]);
     }
     TRY(block_copy(block_columns(pairs->vectors, first, width), x));
     TRY(norms_of(x, imaginary, lengths));
@@ -49,11 +90,11 @@ static ritz_status measure_chunk(const general_problem *p, general_pairs *pairs,
     TRY(norms_of(product, imaginary, residuals));
     TRY(block_entrywise(ENTRY_ABSOLUTE, x, x));
     TRY(operator_apply_as(p->a.op, PRODUCT_ABSOLUTE, x, product));
-    TRY(block_add_scaled_columns(x, bounds, 1, product));
-    TRY(norms_of(product, imaginary, bounds));
+    TRY(block_add_scaled_columns(x, floors, 1, product));
+    TRY(norms_of(product, imaginary, floors));
     for (int c = 0; c < width; c++) {
         residuals[c] /= lengths[c];
-        bounds[c] /= lengths[c];
+        floors[c] /= lengths[c];
     }
     return RITZ_OK;
 }
@@ -64,9 +105,47 @@ static double modulus(const general_pairs *pairs, int i)
 }
 
 /* The least row covers a vector that lies in empty rows, and so has no rounding of its own. */
-static bool is_zero_to_rounding(const general_problem *p, const general_pairs *pairs, int i)
+static double local_size(const general_problem *p, const general_pairs *pairs, int i)
 {
-    return modulus(pairs, i) <= ROUNDING * larger(pairs->bounds[i], p->a.least_row);
+    return larger(pairs->floors[i], p->a.least_row);
+}
+
+static void judge_vector(const general_problem *p, general_pairs *pairs, int i)
+{
+    const bool is_tight =
+        pairs->residuals[i] <= p->job->options->tolerance * pairs->scales[i] + ROUNDING * pairs->floors[i];
+    pairs->fits[i] = is_tight || pairs->residuals[i] <= pairs->norm_floor;
+    pairs->needed_norm_floor |= pairs->fits[i] && !is_tight;
+}
+
+ritz_status general_measure(const general_problem *p, general_pairs *pairs, int first, int count)
+{
+    TRY(measure_chunk(p, pairs, first, count));
+    for (int i = first; i < first + count; i++)
+        judge_vector(p, pairs, i);
+    return RITZ_OK;
+}
+
+static void find_scales(const general_problem *p, general_pairs *pairs)
+{
+    double stand_in = p->a.least_row > 0 ? p->a.least_row : 1;
+    for (int i = 0; i < pairs->count; i++) {
+        const bool is_zero = modulus(pairs, i) <= ROUNDING * local_size(p, pairs, i);
+        pairs->scales[i] = is_zero ? 0 : modulus(pairs, i);
+        stand_in = is_zero ? stand_in : fmin(stand_in, pairs->scales[i]);
+    }
+    for (int i = 0; i < pairs->count; i++)
+        pairs->scales[i] = pairs->scales[i] > 0 ? pairs->scales[i] : stand_in;
+}
+
+/* A value that may well be zero has no size of its own to be judged by. */
+static bool is_small_error(const general_problem *p, const general_pairs *pairs, int i, double error,
+                           double tolerance)
+{
+    const double size = modulus(pairs, i) <= ZERO_MARGIN * error ? local_size(p, pairs, i) : 0;
+    return error <=
+           larger(tolerance, least_error_limit) * larger(larger(pairs->scales[i], size), pairs->radius) +
+               FAR_FROM_NORMAL * ROUNDING * pairs->floors[i];
 }
 
 ritz_status general_verify(const general_problem *p, general_pairs *pairs)
@@ -77,26 +156,48 @@ ritz_status general_verify(const general_problem *p, general_pairs *pairs)
         end += pairs->imaginary[end - 1] > 0;
         TRY(measure_chunk(p, pairs, first, end - first));
     }
-    double stand_in = p->a.least_row > 0 ? p->a.least_row : 1;
-    for (int i = 0; i < pairs->count; i++)
-        if (!is_zero_to_rounding(p, pairs, i))
-            stand_in = fmin(stand_in, modulus(pairs, i));
-    pairs->passed = 0;
+    find_scales(p, pairs);
+    const double tolerance = p->job->options->tolerance;
     for (int i = 0; i < pairs->count; i++) {
-        const double scale = is_zero_to_rounding(p, pairs, i) ? stand_in : modulus(pairs, i);
-        const bool is_tight =
-            pairs->residuals[i] <= p->job->options->tolerance * scale + ROUNDING * pairs->bounds[i];
-        pairs->passes[i] = is_tight || pairs->residuals[i] <= pairs->norm_floor;
-        pairs->needed_norm_floor |= pairs->passes[i] && !is_tight;
-        pairs->passed += pairs->passes[i];
-        pairs->residuals[i] /= scale;
-        pairs->bounds[i] *= DBL_EPSILON * pairs->conditions[i];
-        if (pairs->passes[i] && pairs->conditions[i] > FAR_FROM_NORMAL)
-            pairs->sensitivity =
-                larger(pairs->sensitivity,
-                       larger(pairs->bounds[i] / scale, pairs->conditions[i] * pairs->residuals[i]));
+        const double condition = pairs->conditions[i];
+        judge_vector(p, pairs, i);
+        pairs->bounds[i] = condition * DBL_EPSILON * pairs->floors[i];
+        pairs->errors[i] = condition * pairs->residuals[i] + pairs->bounds[i];
+        /* The more of a condition shows in a part of the space, the more may lie hidden in the rest. */
+        const double error = larger(1, pairs->unseen * pairs->unseen) * pairs->errors[i];
+        pairs->is_sure[i] = pairs->unseen <= NEARLY_NORMAL && is_small_error(p, pairs, i, error, tolerance);
     }
     return RITZ_OK;
+}
+
+/* Of values that tie for the last place, the witness may have taken others. */
+static double distance_to(const general_problem *p, const general_witness *w, double complex value)
+{
+    double distance = INFINITY;
+    for (int i = 0; i < w->count; i++)
+        distance = smaller(distance, cabs(w->real[i] + w->imaginary[i] * I - value));
+    if (w->count == p->job->space.global || w->count < p->job->goal.count)
+        return distance;
+    const double complex last = w->real[w->count - 1] + w->imaginary[w->count - 1] * I;
+    return smaller(distance, TIE_MARGIN * fabs(general_key(p, last) - general_key(p, value)));
+}
+
+void general_confirm(const general_problem *p, general_pairs *pairs, const general_witness *witness)
+{
+    /* Two wrong values lie on one contour of the pseudospectrum, and so nearer each other than the truth. */
+    const double tolerance = p->job->options->tolerance / 100;
+    for (int i = 0; i < pairs->count; i++) {
+        if (pairs->is_sure[i])
+            continue;
+        const double complex value = pairs->real[i] + pairs->imaginary[i] * I;
+        const double error = WITNESS_MARGIN * distance_to(p, witness, value);
+        /* Where A − pole·I is singular to rounding, every search finds the pole itself. */
+        const bool is_the_pole =
+            cabs(value - witness->pole) <= ZERO_MARGIN * (error + ROUNDING * cabs(value));
+        pairs->is_sure[i] = !is_the_pole && is_small_error(p, pairs, i, error, tolerance);
+        pairs->errors[i] = larger(error, DBL_EPSILON * pairs->floors[i]);
+        pairs->bounds[i] = smaller(pairs->bounds[i], pairs->errors[i]);
+    }
 }
 
 /* The passed pairs by real and then imaginary part. Equal pairs nest, as unequal ones of one real part do,
@@ -110,10 +211,10 @@ static ritz_status sort_passed(const general_pairs *pairs, int32_t *order)
     TRY(temporary.status);
     int count = 0;
     for (int i = pairs->count - 1; i >= 0; i--)
-        if (pairs->passes[i] && pairs->imaginary[i] < 0)
+        if (general_passes(pairs, i) && pairs->imaginary[i] < 0)
             order[count++] = i;
     for (int i = 0; i < pairs->count; i++)
-        if (pairs->passes[i] && pairs->imaginary[i] >= 0)
+        if (general_passes(pairs, i) && pairs->imaginary[i] >= 0)
             order[count++] = i;
     const double *const parts[] = {pairs->imaginary, pairs->real};
     for (int pass = 0; pass < LENGTH(parts); pass++) {
@@ -148,7 +249,7 @@ static ritz_status report_vectors(const general_problem *p, const general_pairs 
 {
     LOCAL_SCOPE(temporary);
     job *j = p->job;
-    const int64_t n = j->space.local, count = pairs->passed;
+    const int64_t n = j->space.local, count = general_passed(pairs);
     double *vectors = NEW(&j->result->owned, double, n * count);
     double *host =
         backend_is_host(j->space.backend) ? pairs->vectors.data : NEW(&temporary, double, n * pairs->count);
@@ -178,7 +279,7 @@ ritz_status general_report(const general_problem *p, const general_pairs *pairs)
 {
     LOCAL_SCOPE(temporary);
     ritz_eig_result *r = &p->job->result->visible;
-    const int64_t count = pairs->passed;
+    const int64_t count = general_passed(pairs);
     double *real = NEW(&p->job->result->owned, double, 4 * count);
     int32_t *order = NEW(&temporary, int32_t, pairs->count);
     TRY(p->job->result->owned.status);
@@ -188,7 +289,7 @@ ritz_status general_report(const general_problem *p, const general_pairs *pairs)
     for (int64_t i = 0; i < count; i++) {
         real[i] = ldexp(pairs->real[order[i]], p->a.exponent);
         imaginary[i] = ldexp(pairs->imaginary[order[i]], p->a.exponent);
-        residuals[i] = pairs->residuals[order[i]];
+        residuals[i] = pairs->residuals[order[i]] / pairs->scales[order[i]];
         bounds[i] = ldexp(pairs->bounds[order[i]], p->a.exponent);
         if (!isfinite(imaginary[i]))
             return FAIL(RITZ_BAD_INPUT, "an eigenvalue lies past %.1e, the largest float64", DBL_MAX);

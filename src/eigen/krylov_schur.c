@@ -17,7 +17,6 @@ ritz_status krylov_schur_create(scope *s, job *j, int most_locked, int largest_s
     k->h = NEW(s, double, square);
     k->rotation = NEW(s, double, square);
     k->coupling = NEW(s, double, largest_size);
-
     k->column = NEW(s, double, capacity);
     return s->status;
 }
@@ -60,7 +59,7 @@ static void clear(krylov_schur *k)
 ritz_status krylov_schur_start(krylov_schur *k, const linear_operator *op, block first)
 {
     k->op = op;
-    k->size = 0;
+    k->size = k->left_over = 0;
     k->norm = 0;
     clear(k);
     if (!first.data)
@@ -117,8 +116,9 @@ ritz_status krylov_schur_restart(krylov_schur *k, int count)
 
 ritz_status krylov_schur_lock(krylov_schur *k, int count)
 {
-    TRY(rotate(k, count));
+    TRY(rotate(k, count > 0 ? k->size : 0));
     k->locked += count;
+    k->left_over = k->size - count;
     k->size = 0;
     return RITZ_OK;
 }

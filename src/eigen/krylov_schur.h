@@ -11,6 +11,7 @@ typedef struct {
     const linear_operator *op;
     span v;
     int locked, size, largest_size;
+    int left_over;    /* orthonormal vectors that follow the locked ones, from a lock until the next start */
     double *h;        /* column-major with a pitch of largest_size + 1; b is its row `size` */
     double norm;      /* the longest column that H has had */
     schur ritz;       /* of H, as of the latest analysis */

@@ -4,17 +4,14 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "eigen/general.h"
+#include "eigen/general_plan.h"
 #include "eigen/report.h"
 #include "eigen/validate.h"
 #include "linear/iteration.h"
 
 enum {
     DENSE_SHARE = 5, /* from k = n / this on, the whole spectrum is cheaper */
-    LEAST_DENSE_ORDER = 300,
-    LARGEST_DENSE_RESCUE = 4000,
-    PATIENCE = 1000,
-    PATIENCE_WITH_RESCUE = 100
+    LEAST_DENSE_ORDER = 300
 };
 
 static ritz_status refuse(const matrix *a, const char *what)
@@ -25,9 +22,8 @@ static ritz_status refuse(const matrix *a, const char *what)
     return FAIL(RITZ_BAD_INPUT,
                 "%s needs a symmetric matrix, and in %s entry (%" PRId64 ", %" PRId64
                 ") is %.15g, and (%" PRId64 ", %" PRId64 ") is %.15g, counted from 1",
-                what, name_or(a, "this one"), found.row + 1, found.column + 1,
-                matrix_entry(a, found.row, found.column), found.column + 1, found.row + 1,
-                matrix_entry(a, found.column, found.row));
+                what, name_or(a, "this one"), found.row + 1, found.column + 1, found.value, found.column + 1,
+                found.row + 1, found.image);
 }
 
 static ritz_status check_request(job *j, const matrix *a)
@@ -85,22 +81,19 @@ static ritz_status take_inverse(general_problem *p, const matrix *inverse)
     return operator_from_resident(s, resident, &p->shifted_inverse);
 }
 
-static bool prefers_dense(const job *j, const matrix *a)
+static bool prefers_dense(const job *j)
 {
     const ritz_eig_options *o = j->options;
     if (o->method != RITZ_METHOD_AUTO)
         return o->method == RITZ_METHOD_DENSE;
-    return o->which == RITZ_ALL || (a->rows > LEAST_DENSE_ORDER && DENSE_SHARE * o->count >= a->rows);
+    const int64_t n = j->space.global;
+    return o->which == RITZ_ALL || (!j->space.group && n > LEAST_DENSE_ORDER && DENSE_SHARE * o->count >= n);
 }
 
 static ritz_status prepare(general_problem *p, const matrix *a, bool dense)
 {
     job *j = p->job;
-    const ritz_solve_options use = {.method = dense ? RITZ_SOLVE_DIRECT : RITZ_SOLVE_GMRES,
-                                    .precond = RITZ_PRECOND_NONE,
-                                    .format = j->options->format,
-                                    .mirror = j->options->mirror};
-    TRY(system_create(j->memory, &j->space, a, &use, &p->a));
+    TRY(general_take_matrix(j->memory, p, a, dense));
     if (a->kind == MATRIX_CALLBACK)
         TRY(scale_callback(p));
     p->shift = j->goal.which == RITZ_NEAREST ? ldexp(j->options->shift, -p->a.exponent) : 0;
@@ -109,20 +102,26 @@ static ritz_status prepare(general_problem *p, const matrix *a, bool dense)
     return j->options->shifted_inverse ? take_inverse(p, j->options->shifted_inverse) : RITZ_OK;
 }
 
-static ritz_status add_notes(job *j, const general_pairs *pairs)
+static ritz_status note_the_kind(job *j)
 {
     const ritz_which which = j->goal.which;
     const bool was_told = j->options->nonsymmetric || j->options->method == RITZ_METHOD_ARNOLDI;
-    TRY(job_note(
+    return job_note(
         j, "The matrix %s not symmetric%s.", was_told ? "was taken as" : "is",
-        which == RITZ_SMALLEST || which == RITZ_LARGEST ? ", so values are ranked by their real parts" : ""));
-    if (pairs->passed > j->goal.count)
+        which == RITZ_SMALLEST || which == RITZ_LARGEST ? ", so values are ranked by their real parts" : "");
+}
+
+static ritz_status add_notes(job *j, const general_pairs *pairs)
+{
+    if (general_passed(pairs) > j->goal.count)
         TRY(job_note(j, "One more value than was asked for keeps a conjugate pair whole."));
-    if (pairs->sensitivity > j->options->tolerance)
-        TRY(job_note(j,
-                     "The matrix is far from normal: the values are exact for a matrix very near it, but may "
-                     "differ from its own by %.0e of their size, or by much more.",
-                     fmin(1, pairs->sensitivity)));
+    double worst = 0;
+    for (int i = 0; i < pairs->count; i++)
+        if (general_passes(pairs, i) && pairs->conditions[i] > FAR_FROM_NORMAL)
+            worst = larger(worst, pairs->errors[i] / larger(pairs->scales[i], pairs->radius));
+    if (worst > j->options->tolerance)
+        TRY(job_note(j, "The matrix is far from normal, so values may be wrong by %.0e of their size.",
+                     fmin(1, worst)));
     if (pairs->needed_norm_floor)
         TRY(job_note(
             j,
@@ -132,21 +131,31 @@ static ritz_status add_notes(job *j, const general_pairs *pairs)
     return RITZ_OK;
 }
 
+static void explain(const general_problem *p, const general_pairs *pairs)
+{
+    const int i = general_first_in_doubt(pairs);
+    if (i >= 0)
+        status_set_message(
+            "the matrix is so far from normal that small residuals prove nothing: the value found at "
+            "%.4g%+.4gi has a condition of %.0e or more, and rounding alone moves it",
+            ldexp(pairs->real[i], p->a.exponent), ldexp(pairs->imaginary[i], p->a.exponent),
+            pairs->conditions[i]);
+    else if (pairs->cause)
+        status_set_message("%s", pairs->cause);
+}
+
 ritz_status nonsymmetric_solve(job *j, const matrix *a)
 {
     LOCAL_SCOPE(found);
     TRY(check_request(j, a));
-    const bool dense = prefers_dense(j, a);
-    const bool may_rescue = j->options->method == RITZ_METHOD_AUTO && a->kind != MATRIX_CALLBACK &&
-                            a->rows <= LARGEST_DENSE_RESCUE;
-    general_problem p = {.job = j, .patience = may_rescue ? PATIENCE_WITH_RESCUE : PATIENCE};
+    const bool dense = prefers_dense(j);
+    general_problem p = {.job = j};
     general_pairs pairs = {0};
     TRY(prepare(&p, a, dense));
-    TRY(dense ? general_dense(&found, &p, &pairs) : general_arnoldi(&found, &p, &pairs));
-    if (!dense && may_rescue && !general_succeeded(&pairs) && j->stop == RITZ_OK) {
-        TRY(job_note(j, "Arnoldi did not converge, so the whole spectrum was computed."));
-        TRY(general_dense(&found, &p, &pairs));
-    }
+    TRY(note_the_kind(j));
+    TRY(general_solve(&found, &p, dense, &pairs));
+    if (!general_succeeded(&pairs))
+        explain(&p, &pairs);
     profile_enter(j->space.backend->profile, "report");
     TRY(add_notes(j, &pairs));
     TRY(general_report(&p, &pairs));
