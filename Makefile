@@ -17,7 +17,7 @@ demo: packages
 	$(BUILD)/ritz eig solid:40x10x10 --mass solid:40x10x10 -k 20
 
 test test-gpu:
-	scripts/packages build test
+	scripts/packages build test mpi
 	$(MAKE) all CMAKE_FLAGS="-DRITZ_TESTS=ON $(CMAKE_FLAGS)"
 	$(if $(filter test-gpu,$@),$(BUILD)/ritz devices --device cuda)
 	ctest --test-dir $(BUILD) --output-on-failure $(if $(filter test-gpu,$@),--label-regex cuda)

@@ -26,6 +26,7 @@ typedef struct {
 typedef struct {
     common_options options;
     double start;
+    bool spans_ranks; /* under ritz-mpi; any other command runs on the first rank alone */
     ritz_context *context;
     ritz_matrix *matrix, *mass;
     ritz_eig_result *result;

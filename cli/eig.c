@@ -1,5 +1,6 @@
 #include "cli.h"
 #include "plot.h"
+#include "ranks.h"
 
 /* In the order of the library's constants. */
 #define WHICH_WORDS "smallest|largest|magnitude"
@@ -104,7 +105,7 @@ static error_t parse(int key, char *text, struct argp_state *state)
     return 0;
 }
 
-static int load(session *s, request *r)
+static int check_outputs(const session *s, const request *r)
 {
     const char *name = s->options.operands[0];
     int status = check_plot(s->options.plot, name);
@@ -112,8 +113,14 @@ static int load(session *s, request *r)
         status = check_output(r->vectors, name);
     if (status == 0 && r->vectors && r->mass)
         status = check_output(r->vectors, r->mass);
+    return status;
+}
+
+static int load(session *s, request *r)
+{
+    int status = ranks_agree(ranks_is_first() ? check_outputs(s, r) : 0);
     if (status == 0)
-        status = load_matrix(s, name, false, &s->matrix);
+        status = load_matrix(s, s->options.operands[0], false, &s->matrix);
     if (status == 0 && r->mass)
         status = load_matrix(s, r->mass, true, &s->mass);
     if (status == 0 && !r->has_count && ritz_matrix_rows(s->matrix) < r->solver.count)
@@ -127,9 +134,8 @@ static int finish(session *s, const request *r, eig_seconds seconds, int solved)
     const ritz_eig_result *result = s->result;
     int status = 0;
     if (r->vectors && (result->count > 0 || result->converged))
-        status = exit_status(
-            ritz_array_write(s->context, result->order, result->count, result->vectors, r->vectors));
-    if (status == 0 && s->options.plot)
+        status = exit_status(ranks_write(s, result->order, result->count, result->vectors, NULL, r->vectors));
+    if (status == 0 && s->options.plot && ranks_is_first())
         status = plot_eig(result, s->options.plot);
     seconds.total = seconds_now() - s->start;
     int printed = 0;
@@ -155,7 +161,7 @@ int command_eig(session *s, int argc, char **argv)
     parse_command(s, &parser, &r, 1, argc, argv);
 
     r.solver.format = s->options.format;
-    CHECK(ritz_context_create(&s->options.context, &s->context));
+    CHECK(ranks_create_context(s));
     const double before_reading = seconds_now();
     const int loaded = load(s, &r);
     if (loaded != 0)

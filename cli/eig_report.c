@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "cli.h"
+#include "ranks.h"
 
 static const struct {
     const char *word, *sentence;
@@ -73,7 +74,7 @@ json_t *eig_json(const session *s, const ritz_eig_result *r, eig_seconds seconds
     json_t *notes = json_array();
     for (int i = 0; i < r->note_count; i++)
         notes = json_appended(notes, json_string(r->notes[i]));
-    return json_pack(
+    json_t *report = json_pack(
         "{ss ss* ss s{sf sf sf} sI so so* so so so sb ss sI sI so so*}", "method", r->method, "reason",
         r->reason, "device", r->device, "seconds", "read", seconds.read, "solve", seconds.solve, "total",
         seconds.total, "order", (json_int_t)r->order, "eigenvalues", json_numbers(r->values, r->count),
@@ -83,4 +84,5 @@ json_t *eig_json(const session *s, const ritz_eig_result *r, eig_seconds seconds
         completeness[r->completeness].word, "iterations", (json_int_t)r->iterations, "factorizations",
         (json_int_t)r->factorizations, "notes", notes, "profile",
         s->options.context.profile ? profile_json(s) : NULL);
+    return ranks_describe(s, report);
 }

@@ -1,22 +1,23 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli.h"
+#include "ranks.h"
 
 static const struct {
     const char *name, *summary;
     int (*run)(session *s, int argc, char **argv);
+    bool spans_ranks;
 } commands[] = {
-    {"eig", "find eigenvalues and eigenvectors of a matrix or a pencil", command_eig},
-    {"modes", "find the natural frequencies and mode shapes of a structure", command_modes},
-    {"cluster", "split a graph into groups", command_cluster},
-    {"pca", "find the principal components of a table", command_pca},
-    {"solve", "solve A x = b", command_solve},
-    {"info", "describe a matrix, and the format that suits it", command_info},
-    {"bench", "time a matrix's product in each format", command_bench},
-    {"generate", "write a model problem to a file", command_generate},
-    {"convert", "write a matrix in another format", command_convert},
-    {"devices", "list the processors that Ritz can use", command_devices},
+    {"eig", "find eigenvalues and eigenvectors of a matrix or a pencil", command_eig, true},
+    {"modes", "find the natural frequencies and mode shapes of a structure", command_modes, true},
+    {"cluster", "split a graph into groups", command_cluster, false},
+    {"pca", "find the principal components of a table", command_pca, false},
+    {"solve", "solve A x = b", command_solve, true},
+    {"info", "describe a matrix, and the format that suits it", command_info, false},
+    {"bench", "time a matrix's product in each format", command_bench, false},
+    {"generate", "write a model problem to a file", command_generate, false},
+    {"convert", "write a matrix in another format", command_convert, false},
+    {"devices", "list the processors that Ritz can use", command_devices, false},
 };
 
 enum { COMMANDS = sizeof commands / sizeof *commands };
@@ -52,7 +53,8 @@ static int dispatch(session *s, int argc, char **argv)
             static char name[32]; /* argp puts it before its messages */
             snprintf(name, sizeof name, "ritz %s", commands[i].name);
             argv[1] = name;
-            return commands[i].run(s, argc - 1, argv + 1);
+            s->spans_ranks = commands[i].spans_ranks;
+            return s->spans_ranks || ranks_is_first() ? commands[i].run(s, argc - 1, argv + 1) : 0;
         }
     }
     return complain(EXIT_USAGE, "there is no command '%s'; `ritz --help` lists them", argv[1]);
@@ -60,13 +62,14 @@ static int dispatch(session *s, int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    ranks_start(&argc, &argv);
     session s = {.start = seconds_now()};
-    const int status = dispatch(&s, argc, argv);
+    int status = dispatch(&s, argc, argv);
     ritz_eig_result_free(s.result);
     ritz_matrix_free(s.mass);
     ritz_matrix_free(s.matrix);
     ritz_context_free(s.context);
     if (fflush(stdout) != 0 || ferror(stdout))
-        return complain(EXIT_MACHINE, "cannot write to standard output: %m");
-    return status;
+        status = complain(EXIT_MACHINE, "cannot write to standard output: %m");
+    return ranks_agree(status);
 }

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "plot.h"
+#include "ranks.h"
 
 enum { KEY_BAND = 512, KEY_DOFS, KEY_FIX, KEY_VECTORS };
 
@@ -80,7 +81,7 @@ static int load(session *s)
         return status != 0 ? status : load_matrix(s, mass, true, &s->mass);
     }
     if (ritz_is_model(stiffness) && access(stiffness, F_OK) != 0)
-        CHECK(ritz_matrix_generate(s->context, stiffness, &s->matrix, &s->mass));
+        CHECK(ranks_generate(s, stiffness, &s->matrix, &s->mass));
     return s->mass ? 0
                    : complain(EXIT_USAGE,
                               "the mass matrix is missing: give K and M, or a model such as solid:40x10x10");
@@ -90,7 +91,7 @@ static int load(session *s)
 static int finish(session *s, const request *r, const ritz_modes_result *result, eig_seconds seconds)
 {
     const int written = r->vectors && result->eig->count > 0 ? write_shapes(s, result, r->vectors) : 0;
-    const int drawn = s->options.plot ? plot_modes(result, s->options.plot) : 0;
+    const int drawn = s->options.plot && ranks_is_first() ? plot_modes(result, s->options.plot) : 0;
     seconds.total = seconds_now() - s->start;
     int printed = 0;
     if (s->options.json)
@@ -134,9 +135,9 @@ int command_modes(session *s, int argc, char **argv)
     parse_command(s, &parser, &r, 1, argc, argv);
     if (r.has_count && r.modes.solver.which == RITZ_INTERVAL)
         return complain(EXIT_USAGE, "--band cannot go with -k");
-    CHECK(ritz_context_create(&s->options.context, &s->context));
+    CHECK(ranks_create_context(s));
     const double before_reading = seconds_now();
-    int status = check_outputs(s, &r);
+    int status = ranks_agree(ranks_is_first() ? check_outputs(s, &r) : 0);
     if (status == 0)
         status = load(s);
     return status != 0 ? status : solve(s, &r, before_reading);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "modes.h"
+#include "ranks.h"
 
 enum { HEADING_BYTES = 48 };
 
@@ -103,13 +104,17 @@ int write_shapes(const session *s, const ritz_modes_result *r, const char *path)
 {
     static const char *const labelled[] = {"node", "direction"}, *const numbered[] = {"row"};
     const int64_t order = r->eig->order, count = r->eig->count, keys = r->labels ? 2 : 1;
-    const size_t total = (size_t)(count + order * keys);
+    const own_rows rows = ranks_rows(s, order);
+    const size_t total = (size_t)(count + rows.count * keys);
     const char **texts = malloc(total * (sizeof *texts + HEADING_BYTES));
-    if (!texts)
-        return complain(EXIT_MACHINE, "out of memory");
+    const int failed = ranks_agree(texts ? 0 : complain(EXIT_MACHINE, "out of memory"));
+    if (failed || !texts) {
+        free(texts);
+        return failed;
+    }
     char *next = (char *)(texts + total);
     for (int64_t p = 0; p < (int64_t)total; p++) {
-        const int64_t i = (p - count) / keys;
+        const int64_t i = rows.first + (p - count) / keys;
         texts[p] = next;
         if (p < count)
             next += 1 + sprintf(next, "mode %" PRId64 " (%.7g Hz)", p + 1, r->frequencies[p]);
@@ -120,7 +125,7 @@ int write_shapes(const session *s, const ritz_modes_result *r, const char *path)
                                                   : r->labels[i].node);
     }
     const ritz_headings headings = {texts, (int)keys, r->labels ? labelled : numbered, texts + count};
-    const ritz_status status = ritz_table_write(s->context, order, count, r->eig->vectors, &headings, path);
+    const ritz_status status = ranks_write(s, order, count, r->eig->vectors, &headings, path);
     free(texts);
     return exit_status(status);
 }

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "cli.h"
+#include "ranks.h"
 
 enum {
     KEY_DEVICE = 256,
@@ -128,8 +129,10 @@ static error_t hand_out_inputs(int key, char *text, struct argp_state *state)
 void parse_command(session *s, const struct argp *own, void *input, int operands, int argc, char **argv)
 {
     const struct argp shared = {.options = common, .parser = parse_common};
-    const struct argp_child children[] = {
-        {.argp = own}, {.argp = &shared, .header = "For every command:", .group = 1}, {0}};
+    const struct argp_child children[] = {{.argp = own},
+                                          {.argp = &shared, .header = "For every command:", .group = 1},
+                                          {.argp = s->spans_ranks ? &ranks_options : NULL, .group = 2},
+                                          {0}};
     const struct argp both = {.parser = hand_out_inputs, .children = children};
     void *inputs[] = {input, &s->options};
     s->options = (common_options){.context = ritz_context_defaults(), .operands_wanted = operands};

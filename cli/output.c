@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "cli.h"
+#include "ranks.h"
 
 json_t *json_appended(json_t *array, json_t *element)
 {
@@ -52,4 +53,5 @@ void print_profile(const session *s)
 {
     print_timings(s, false);
     print_timings(s, true);
+    ranks_print_traffic(s);
 }

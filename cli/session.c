@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "plot.h"
+#include "ranks.h"
 
 int complain(int status, const char *format, ...)
 {
@@ -45,11 +46,11 @@ double seconds_now(void)
 int load_matrix(session *s, const char *argument, bool as_mass, ritz_matrix **matrix)
 {
     if (!ritz_is_model(argument) || access(argument, F_OK) == 0)
-        return exit_status(ritz_matrix_read(s->context, argument, s->options.input_format, matrix));
+        return exit_status(ranks_read(s, argument, matrix));
     if (!as_mass)
-        return exit_status(ritz_matrix_generate(s->context, argument, matrix, NULL));
+        return exit_status(ranks_generate(s, argument, matrix, NULL));
     ritz_matrix *stiffness = NULL;
-    CHECK(ritz_matrix_generate(s->context, argument, &stiffness, matrix));
+    CHECK(ranks_generate(s, argument, &stiffness, matrix));
     if (*matrix)
         ritz_matrix_free(stiffness);
     else

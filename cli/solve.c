@@ -3,8 +3,10 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "plot.h"
+#include "ranks.h"
 
 /* In the order of the library's constants. */
 #define METHOD_WORDS "auto|cg|minres|bicgstab|gmres|direct"
@@ -143,8 +145,11 @@ static int load_columns(const session *s, const char *path, int *width, double *
 {
     ritz_matrix *m = NULL;
     CHECK(ritz_matrix_read(s->context, path, NULL, &m));
+    const own_rows rows = ranks_rows(s, ritz_matrix_rows(s->matrix));
     const int status = copy_columns(m, path, ritz_matrix_rows(s->matrix), width, values);
     ritz_matrix_free(m);
+    if (status == 0 && rows.first > 0)
+        memmove(*values, *values + rows.first * *width, (size_t)(rows.count * *width) * sizeof **values);
     return status;
 }
 
@@ -161,32 +166,36 @@ static int check_outputs(const session *s, const request *r)
     return status;
 }
 
-static int load(session *s, request *r)
+/* Every rank reads these files whole, and keeps its own rows. */
+static int load_vectors(const session *s, request *r)
 {
-    int status = check_outputs(s, r);
-    if (status == 0)
-        status = load_matrix(s, s->options.operands[0], false, &s->matrix);
-    if (status != 0)
-        return status;
-    const int64_t order = ritz_matrix_rows(s->matrix);
+    const int64_t rows = ranks_rows(s, ritz_matrix_rows(s->matrix)).count;
     if (r->coordinates)
         CHECK(ritz_table_read(s->context, r->coordinates, NULL, NULL, &r->points));
     if (r->points && r->points->gap_count > 0)
         return complain(EXIT_USAGE, "%s: row %" PRId64 " lacks a coordinate", r->coordinates,
                         r->points->gap_rows[0]);
-    status = r->rhs ? load_columns(s, r->rhs, &r->width, &r->b) : allocate(order, 1, &r->b);
+    int status = r->rhs ? load_columns(s, r->rhs, &r->width, &r->b) : allocate(rows, 1, &r->b);
     if (status != 0)
         return status;
-    for (int64_t i = 0; !r->rhs && i < order; i++)
+    for (int64_t i = 0; !r->rhs && i < rows; i++)
         r->b[i] = 1;
     if (!r->guess)
-        return allocate(order, r->width, &r->x);
+        return allocate(rows, r->width, &r->x);
     int guesses = 0;
     status = load_columns(s, r->guess, &guesses, &r->x);
     if (status == 0 && guesses != r->width)
         return complain(EXIT_USAGE, "%s has %d columns, for %d right-hand sides", r->guess, guesses,
                         r->width);
     return status;
+}
+
+static int load(session *s, request *r)
+{
+    int status = ranks_agree(ranks_is_first() ? check_outputs(s, r) : 0);
+    if (status == 0)
+        status = load_matrix(s, s->options.operands[0], false, &s->matrix);
+    return status != 0 ? status : ranks_agree(load_vectors(s, r));
 }
 
 /* The bar fills with the digits gained. */
@@ -261,14 +270,13 @@ static void print_table(const session *s, const ritz_solve_result *r, eig_second
 /* The report is printed even if a file cannot be written. */
 static int finish(session *s, const request *r, eig_seconds seconds, int solved)
 {
-    int status =
-        r->out ? exit_status(ritz_array_write(s->context, r->result->order, r->width, r->x, r->out)) : 0;
-    if (status == 0 && s->options.plot)
+    int status = r->out ? exit_status(ranks_write(s, r->result->order, r->width, r->x, NULL, r->out)) : 0;
+    if (status == 0 && s->options.plot && ranks_is_first())
         status = plot(s, r);
     seconds.total = seconds_now() - s->start;
     int printed = 0;
     if (s->options.json)
-        printed = print_json(solve_json(s, r->result, seconds));
+        printed = print_json(ranks_describe(s, solve_json(s, r->result, seconds)));
     else
         print_table(s, r->result, seconds);
     return status ? status : printed ? printed : solved;
@@ -276,7 +284,7 @@ static int finish(session *s, const request *r, eig_seconds seconds, int solved)
 
 static int run(session *s, request *r)
 {
-    CHECK(ritz_context_create(&s->options.context, &s->context));
+    CHECK(ranks_create_context(s));
     const double before_reading = seconds_now();
     const int loaded = load(s, r);
     if (loaded != 0)

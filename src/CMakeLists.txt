@@ -3,6 +3,7 @@ target_include_directories(ritz_internal INTERFACE ${PROJECT_SOURCE_DIR}/include
 
 # An object library, so that each library built on it links its own MUMPS.
 file(GLOB core_sources CONFIGURE_DEPENDS */*.c */*.cpp backend/cpu/*.c)
+list(FILTER core_sources EXCLUDE REGEX "/src/mpi/[^/]*$")
 add_library(ritz_core OBJECT ${core_sources})
 target_link_libraries(ritz_core PUBLIC ritz_internal OpenMP::OpenMP_C Threads::Threads ZLIB::ZLIB
   deps::blas deps::lapacke deps::metis deps::fast_float deps::zip $<TARGET_NAME_IF_EXISTS:deps::matio> ${CMAKE_DL_LIBS} m)
@@ -29,19 +30,25 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   ritz_simd_variant(avx512 -mavx512f -mavx512vl -mavx512bw -mavx512dq -mfma)
 endif()
 
-add_library(ritz SHARED)
-target_link_libraries(ritz PRIVATE ritz_core deps::mumps)
-add_library(ritz::ritz ALIAS ritz)
-target_include_directories(ritz INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-if(NOT SKBUILD) # a wheel cannot hold links
-  set_target_properties(ritz PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
-endif()
-target_link_options(ritz PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-
 if(RITZ_WITH_CUDA)
   file(GLOB cuda_sources CONFIGURE_DEPENDS backend/cuda/*.cu)
   add_library(ritz_cuda MODULE ${cuda_sources})
   target_link_libraries(ritz_cuda PRIVATE ritz_internal CUDA::cublas CUDA::cusolver ${OpenMP_CXX_LIBRARIES})
   target_compile_options(ritz_cuda PRIVATE -lineinfo -Xcompiler=-Wall,${OpenMP_CXX_FLAGS})
-  add_dependencies(ritz ritz_cuda)
 endif()
+
+# ritz_shared_library(NAME part...) links the core with the parts that bring its MUMPS.
+function(ritz_shared_library name)
+  add_library(${name} SHARED)
+  target_link_libraries(${name} PRIVATE ritz_core ${ARGN})
+  add_library(ritz::${name} ALIAS ${name})
+  target_include_directories(${name} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  if(NOT SKBUILD) # a wheel cannot hold links
+    set_target_properties(${name} PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+  endif()
+  target_link_options(${name} PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/exports.map)
+  if(RITZ_WITH_CUDA)
+    add_dependencies(${name} ritz_cuda)
+  endif()
+endfunction()
+ritz_shared_library(ritz deps::mumps)

@@ -5,6 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "backend/kernels_transfer.h"
+#include "base/arithmetic.h"
+
 enum { MOST_THREADS = 1024, MOST_GPUS = 1024 };
 
 const char *ritz_message(void)
@@ -34,6 +37,7 @@ static ritz_status parse_device(const char *name, ritz_context *context)
         char *end = NULL;
         const long index = strtol(name + strlen(numbered), &end, 10);
         context->gpu_index = (int)index;
+        context->takes_turns = false;
         if (*end == '\0' && index < MOST_GPUS)
             return RITZ_OK;
     }
@@ -47,6 +51,10 @@ ritz_status context_gpu(ritz_context *context, backend **gpu)
     if (context->choice == DEVICE_AUTO && !context->gpu && !backend_has_driver())
         return FAIL(RITZ_DEVICE_ERROR, "no usable GPU: no NVIDIA driver is installed");
     if (!context->gpu) {
+        const kernel_table *kernels = NULL;
+        TRY(backend_cuda_kernels(&kernels));
+        if (context->takes_turns)
+            context->gpu_index %= (int)most(1, kernels->transfer->count_devices());
         scope_close(context->gpu_memory); /* of an attempt that failed */
         TRY(backend_open_cuda(context->gpu_memory, context->gpu_index, &context->profile, &context->gpu));
     }
@@ -65,8 +73,13 @@ ritz_status context_check_matrix(const ritz_context *context, const matrix *a)
 
 ritz_status ritz_context_create(const ritz_context_options *options, ritz_context **result)
 {
-    LOCAL_SCOPE(memory);
     REQUIRE(result);
+    return context_create(options, 0, result);
+}
+
+ritz_status context_create(const ritz_context_options *options, int turn, ritz_context **result)
+{
+    LOCAL_SCOPE(memory);
     *result = NULL;
     const ritz_context_options o = options ? *options : ritz_context_defaults();
     if (o.threads < 0 || o.threads > MOST_THREADS)
@@ -77,6 +90,8 @@ ritz_status ritz_context_create(const ritz_context_options *options, ritz_contex
     TRY(memory.status);
     context->gpu_memory = gpu_memory;
     context->threads = o.threads;
+    context->gpu_index = turn;
+    context->takes_turns = turn > 0;
     context->profile.times_kernels = o.profile;
     context->cpu = backend_cpu(&context->profile);
     TRY(parse_device(o.device, context));
@@ -90,8 +105,10 @@ ritz_status ritz_context_create(const ritz_context_options *options, ritz_contex
 
 void ritz_context_free(ritz_context *context)
 {
-    if (context)
-        scope_close(&context->owned);
+    if (!context)
+        return;
+    scope_close(&context->team_memory);
+    scope_close(&context->owned);
 }
 
 ritz_status ritz_device_describe(const ritz_context *context, int index, ritz_device *about)

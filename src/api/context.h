@@ -5,6 +5,7 @@
 #include "backend/cpu/cpu.h"
 #include "backend/cpu/threads.h"
 #include "linear/solver.h"
+#include "matrix/assemble.h"
 
 typedef enum { DEVICE_AUTO, DEVICE_CPU, DEVICE_CUDA } device_choice;
 
@@ -30,11 +31,12 @@ struct ritz_context {
     const collective_calls *collective;
     device_choice choice;
     int gpu_index, threads;
+    bool takes_turns; /* the index counts round the machine's GPUs */
     profile profile;
     backend cpu;
     backend *gpu; /* once it has been opened */
     scope *gpu_memory;
-    scope owned;
+    scope owned, team_memory;
 };
 
 /* Applies the context's thread count to the end of the enclosing block. */
@@ -45,6 +47,16 @@ struct ritz_context {
         if (!(argument))                                                                                     \
             return FAIL(RITZ_BAD_INPUT, "%s: `%s` is null", __func__, #argument);                            \
     } while (0)
+
+/* As ritz_context_create. Unless the options name a GPU it takes that of its turn, counted round the
+ * machine's. */
+ritz_status context_create(const ritz_context_options *options, int turn, ritz_context **context);
+
+/* Copies a user's entries to the host, and checks their range. */
+ritz_status context_copy_entries(scope *s, ritz_context *context, const triplets *given, ritz_memory memory,
+                                 triplets *t);
+/* For an array that is to be written. The headings may be null. */
+ritz_status context_check_table(const matrix *array, const ritz_headings *headings);
 
 /* Opens the GPU on first use, and makes it the calling thread's device. */
 ritz_status context_gpu(ritz_context *context, backend **gpu);

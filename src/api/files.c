@@ -13,22 +13,27 @@ ritz_status ritz_matrix_write(ritz_context *context, const ritz_matrix *a, const
     return io_write(a, NULL, path);
 }
 
+ritz_status context_check_table(const matrix *array, const ritz_headings *headings)
+{
+    if (!array->values)
+        return FAIL(RITZ_BAD_INPUT, "the `values` to write are null");
+    if (headings &&
+        (!headings->columns || (headings->key_count > 0 && (!headings->key_titles || !headings->keys))))
+        return FAIL(RITZ_BAD_INPUT, "the `columns`, `key_titles` or `keys` of the headings are null");
+    return matrix_check_shape(array->rows, array->columns);
+}
+
 ritz_status ritz_table_write(ritz_context *context, int64_t rows, int64_t columns, const double *values,
                              const ritz_headings *headings, const char *path)
 {
     REQUIRE(context);
-    REQUIRE(values);
+
     REQUIRE(path);
     USE_THREADS(context);
-    TRY(matrix_check_shape(rows, columns));
-    if (headings)
-        REQUIRE(headings->columns);
-    if (headings && headings->key_count > 0) {
-        REQUIRE(headings->key_titles);
-        REQUIRE(headings->keys);
-    }
+
     const ritz_matrix array = {
         .kind = MATRIX_DENSE, .rows = rows, .columns = columns, .values = (double *)values};
+    TRY(context_check_table(&array, headings));
     return io_write(&array, headings, path);
 }
 

@@ -26,19 +26,25 @@ static ritz_status copy_to_host(ritz_context *context, ritz_memory memory, const
     return b->kernels->download(b->device, from, to, (size_t)count * size);
 }
 
-static ritz_status assemble_checked(const triplets *t, ritz_matrix **result)
+ritz_status context_copy_entries(scope *s, ritz_context *context, const triplets *given, ritz_memory memory,
+                                 triplets *t)
 {
-    LOCAL_SCOPE(memory);
+    if (given->count < 0)
+        return FAIL(RITZ_BAD_INPUT, "a matrix cannot have %" PRId64 " entries", given->count);
+    TRY(matrix_check_shape(given->rows, given->columns));
+    TRY(triplets_create(s, context->team ? 0 : given->rows, given->columns, given->count, t));
+    t->rows = given->rows;
+    t->count = given->count;
+    TRY(copy_to_host(context, memory, given->value, t->count, sizeof *t->value, t->value));
+    TRY(copy_to_host(context, memory, given->column, t->count, sizeof *t->column, t->column));
+    TRY(copy_to_host(context, memory, given->row, t->count, sizeof *t->row, t->row));
     for (int64_t p = 0; p < t->count; p++)
         if (t->row[p] < 0 || t->row[p] >= t->rows || t->column[p] < 0 || t->column[p] >= t->columns)
             return FAIL(RITZ_BAD_INPUT,
                         "entry %" PRId64 " is at (%d, %d), out of range for a %" PRId64 " x %" PRId64
                         " matrix counted from 0",
                         p, t->row[p], t->column[p], t->rows, t->columns);
-    matrix *a = NULL;
-    TRY(assemble(&memory, t, MIRROR_NONE, &a));
-    TRY(matrix_check_finite(a));
-    return hand_over(&memory, a, result);
+    return RITZ_OK;
 }
 
 static ritz_status check_columns(const matrix *a)
@@ -101,15 +107,15 @@ ritz_status ritz_matrix_from_coo(ritz_context *context, int64_t rows, int64_t co
     REQUIRE(result);
     USE_THREADS(context);
     *result = NULL;
-    if (entries < 0)
-        return FAIL(RITZ_BAD_INPUT, "a matrix cannot have %" PRId64 " entries", entries);
+    const triplets given = {
+        rows, columns, entries, (int32_t *)row_indices, (int32_t *)column_indices, (double *)values};
     triplets t;
-    TRY(triplets_create(&temporary, rows, columns, entries, &t));
-    t.count = entries;
-    TRY(copy_to_host(context, memory, values, entries, sizeof *values, t.value));
-    TRY(copy_to_host(context, memory, column_indices, entries, sizeof *column_indices, t.column));
-    TRY(copy_to_host(context, memory, row_indices, entries, sizeof *row_indices, t.row));
-    return assemble_checked(&t, result);
+    TRY(context_copy_entries(&temporary, context, &given, memory, &t));
+    LOCAL_SCOPE(owned);
+    matrix *a = NULL;
+    TRY(assemble(&owned, &t, MIRROR_NONE, &a));
+    TRY(matrix_check_finite(a));
+    return hand_over(&owned, a, result);
 }
 
 ritz_status ritz_matrix_from_dense(ritz_context *context, int64_t rows, int64_t columns, const double *values,

@@ -107,12 +107,13 @@ typedef struct {
     ritz_status (*symmetric_eigen)(device *d, view a, bool with_vectors, double *values);
 
     /* Groups, each described in backend/kernels_NAME.h */
-    const struct sparse_kernels *sparse;   /* products in every format */
-    const struct algebra_kernels *algebra; /* transposes, sparse × sparse, triangular solves */
-    const struct krylov_kernels *krylov;   /* fused updates of the linear solvers */
-    const struct front_kernels *front;     /* the multifrontal factorization */
-    const struct filter_kernels *filter;   /* polynomials in either precision */
-    const struct jacobi_kernels *jacobi;   /* rotations of a dense matrix */
+    const struct sparse_kernels *sparse;     /* products in every format */
+    const struct algebra_kernels *algebra;   /* transposes, sparse × sparse, triangular solves */
+    const struct krylov_kernels *krylov;     /* fused updates of the linear solvers */
+    const struct front_kernels *front;       /* the multifrontal factorization */
+    const struct filter_kernels *filter;     /* polynomials in either precision */
+    const struct jacobi_kernels *jacobi;     /* rotations of a dense matrix */
+    const struct transfer_kernels *transfer; /* buffers for messages; null on the CPU */
 } kernel_table;
 
 /* What a module exports under KERNELS_ENTRY. It reports the causes of its failures through `set_message`. */

@@ -32,7 +32,7 @@ static int run(mumps *m, int job)
     return m->id.INFOG(1);
 }
 
-static ritz_status outcome(const mumps *m)
+ritz_status mumps_outcome(const mumps *m)
 {
     const int code = m->id.INFOG(1);
     if (code == -5 || code == -7 || code == -13)
@@ -41,16 +41,21 @@ static ritz_status outcome(const mumps *m)
                     : RITZ_OK;
 }
 
+void mumps_end(mumps *m)
+{
+    run(m, JOB_END);
+}
+
 static void end(void *owner, void *m)
 {
     (void)owner;
-    run(m, JOB_END);
+    mumps_end(m);
 }
 
 ritz_status mumps_run(mumps *m, int job)
 {
     run(m, job);
-    return outcome(m);
+    return mumps_outcome(m);
 }
 
 ritz_status mumps_start(mumps *m, bool is_lu, int communicator)
@@ -158,7 +163,7 @@ ritz_status mumps_factorize(mumps *m, inertia *counts)
         m->id.ICNTL(14) *= 3;
     *counts =
         (inertia){.singular = m->id.INFOG(1) == -6 || m->id.INFOG(1) == -10, .negative = m->id.INFOG(12)};
-    return counts->singular ? RITZ_OK : outcome(m);
+    return counts->singular ? RITZ_OK : mumps_outcome(m);
 }
 
 static ritz_status solve(void *state, int count, double *vectors)
@@ -174,7 +179,7 @@ ritz_status mumps_solve(mumps *m, int count)
     m->id.nrhs = m->id.ICNTL(27) = count;                   /* one pass over the factor for all of them */
     while (run(m, JOB_SOLVE) == -11 && m->id.ICNTL(27) > 1) /* too little work space, found before any work */
         m->id.ICNTL(27) /= 2;
-    return outcome(m);
+    return mumps_outcome(m);
 }
 
 static ritz_status create(scope *s, const combination *pattern, bool is_lu, host_engine *engine)
@@ -214,7 +219,7 @@ ritz_status mumps_null_rows(const combination *c, const double *d, bool *is_null
     TRY(analyse(&temporary, c, false, &m));
     mumps_seek_null_rows(m);
     TRY(compute(m, c, d, &counts));
-    TRY(outcome(m));
+    TRY(mumps_outcome(m));
     for (int k = 0; k < m->id.INFOG(28); k++)
         is_null[m->id.pivnul_list[k] - 1] = true;
     return RITZ_OK;

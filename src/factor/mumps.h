@@ -23,9 +23,12 @@ typedef struct {
 /* The communicator of this process alone, as Fortran has it. Each library defines this for its own MUMPS. */
 ritz_status mumps_own_communicator(int *communicator);
 
-/* For an instance of zeros. Unless it fails, JOB_END must follow. */
+/* For an instance of zeros. Unless it fails, mumps_end must follow. */
 ritz_status mumps_start(mumps *m, bool is_lu, int communicator);
+void mumps_end(mumps *m);
 ritz_status mumps_run(mumps *m, int job);
+/* Of the latest job. */
+ritz_status mumps_outcome(const mumps *m);
 /* Row i is eliminated at step positions[i], counted from 1. */
 ritz_status mumps_order(const combination *pattern, bool is_lu, int32_t *positions);
 void mumps_seek_null_rows(mumps *m);

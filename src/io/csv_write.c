@@ -52,7 +52,7 @@ ritz_status csv_write(sink *out, const matrix *a, const ritz_headings *headings,
     double *row = NEW(&temporary, double, a->columns);
     char *text = NEW(&temporary, char, a->columns * (NUMBER_BYTES + 1));
     TRY(temporary.status);
-    if (headings)
+    if (headings && headings->columns)
         TRY(write_titles(out, headings, a->columns, separator));
     const int keys = headings ? headings->key_count : 0;
     for (int64_t i = 0; i < a->rows; i++) {

@@ -9,10 +9,12 @@
 bool matrix_market_recognizes(const source *in);
 ritz_status matrix_market_read(scope *s, source *in, matrix **a);
 ritz_status matrix_market_write(sink *out, const matrix *a);
+ritz_status matrix_market_write_header(sink *out, const matrix *a);
 
 bool npy_recognizes(const source *in);
 ritz_status npy_read(scope *s, source *in, matrix **a);
 ritz_status npy_write(sink *out, const matrix *a);
+ritz_status npy_write_header(sink *out, int64_t rows, int64_t columns);
 
 bool npz_recognizes(const source *in);
 ritz_status npz_read(scope *s, source *in, matrix **a);
@@ -47,6 +49,7 @@ ritz_status metis_read(scope *s, source *in, matrix **a);
 
 ritz_status csv_read_table(scope *s, source *in, const char *columns, ritz_table *table);
 ritz_status csv_read(scope *s, source *in, matrix **a);
+/* Headings without titles for the columns give only the keys. */
 ritz_status csv_write(sink *out, const matrix *a, const ritz_headings *headings, char separator);
 
 /* These fill arrays of `order` items. The labels by which unknowns are held may be null. */

@@ -168,7 +168,20 @@ static void deliver(const market_header *h, const piece *p, triplets *entries)
     }
 }
 
-ritz_status market_read_entries(text_reader *text, const market_header *h, triplets *entries)
+/* Lets the lists take the entries that have just been counted. */
+static ritz_status grow(const market_header *h, entry_list *lists, triplets *entries)
+{
+    list *const all[] = {lists->value, lists->row, lists->column};
+    for (int i = 0; i < (h->has_indices ? LENGTH(all) : 1); i++) {
+        TRY(list_reserve(all[i], entries->count - all[i]->count));
+        all[i]->count = entries->count;
+    }
+    *entries = entries_view(lists);
+    return RITZ_OK;
+}
+
+/* Entries without an array of values are only counted. */
+static ritz_status read_lines(text_reader *text, const market_header *h, entry_list *lists, triplets *entries)
 {
     LOCAL_SCOPE(temporary);
     const int64_t bytes = text->in->finished ? text->in->end - text->in->at : text->in->capacity;
@@ -179,20 +192,35 @@ ritz_status market_read_entries(text_reader *text, const market_header *h, tripl
     for (span lines;;) {
         TRY(text_next_lines(text, &lines));
         if (lines.at == lines.end)
-            break;
+            return RITZ_OK;
         cut(lines, text->newline, &scratch, h->entries - entries->count, count, pieces);
 #pragma omp parallel for if (count > 1)
         for (int i = 0; i < count; i++)
             parse_piece(h, text->newline, &pieces[i]);
         TRY(place(text, h, count, pieces, entries));
+        if (lists)
+            TRY(grow(h, lists, entries));
+        if (!entries->value)
+            continue;
 #pragma omp parallel for if (count > 1)
         for (int i = 0; i < count; i++)
             deliver(h, &pieces[i], entries);
     }
+}
+
+ritz_status market_read_entries(text_reader *text, const market_header *h, triplets *entries)
+{
+    TRY(read_lines(text, h, NULL, entries));
     if (entries->count < h->entries)
         return FAIL(RITZ_BAD_INPUT,
                     "line %" PRId64 ": the file is truncated: it ends after %" PRId64 " of the %" PRId64
                     " entries that the header promises",
                     text->line, entries->count, h->entries);
     return RITZ_OK;
+}
+
+ritz_status market_read_some(text_reader *text, const market_header *h, entry_list *entries)
+{
+    triplets read = {0};
+    return entries ? read_lines(text, h, entries, &read) : market_read_entries(text, h, &read);
 }

@@ -75,7 +75,7 @@ static ritz_status parse_sizes(const source *in, span line, market_header *h)
     return RITZ_OK;
 }
 
-static ritz_status read_header(text_reader *text, market_header *h)
+ritz_status market_read_header(text_reader *text, market_header *h)
 {
     span line;
     do {
@@ -95,6 +95,11 @@ static ritz_status read_header(text_reader *text, market_header *h)
     return status == RITZ_OK ? RITZ_OK : FAIL(status, "line %" PRId64 ": %s", text->line, status_message());
 }
 
+ritz_status market_check_one_triangle(const triplets *t)
+{
+    return entries_check_one_triangle(t, "; make it 'general' if the file holds the whole matrix");
+}
+
 static ritz_status read_coordinates(scope *s, text_reader *text, const market_header *h, matrix **a)
 {
     LOCAL_SCOPE(temporary);
@@ -102,7 +107,7 @@ static ritz_status read_coordinates(scope *s, text_reader *text, const market_he
     TRY(triplets_create(&temporary, h->rows, h->columns, h->entries, &t));
     TRY(market_read_entries(text, h, &t));
     if (h->mirror)
-        TRY(entries_check_one_triangle(&t, "; make it 'general' if the file holds the whole matrix"));
+        TRY(market_check_one_triangle(&t));
     return assemble(s, &t, h->mirror, a);
 }
 
@@ -140,6 +145,6 @@ ritz_status matrix_market_read(scope *s, source *in, matrix **a)
 {
     text_reader text = text_start(in);
     market_header h = {0};
-    TRY(read_header(&text, &h));
+    TRY(market_read_header(&text, &h));
     return h.has_indices ? read_coordinates(s, &text, &h, a) : read_array(s, &text, &h, a);
 }

@@ -51,7 +51,7 @@ static char *print_array(const matrix *a, int64_t first, int64_t end, char *text
     return text;
 }
 
-static ritz_status write_header(sink *out, const matrix *a)
+ritz_status matrix_market_write_header(sink *out, const matrix *a)
 {
     char text[160];
     int length = snprintf(text, sizeof text, "%%%%MatrixMarket matrix %s real %s\n%" PRId64 " %" PRId64,
@@ -76,7 +76,7 @@ ritz_status matrix_market_write(sink *out, const matrix *a)
     char *text = NEW(&temporary, char, batches * BATCH_BYTES);
     int64_t *lengths = NEW(&temporary, int64_t, batches);
     TRY(temporary.status);
-    TRY(write_header(out, a));
+    TRY(matrix_market_write_header(out, a));
     for (int64_t done = 0; done < entries; done += batches * BATCH_ENTRIES) {
 #pragma omp parallel for if (batches > 1)
         for (int64_t batch = 0; batch < batches; batch++) {

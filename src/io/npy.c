@@ -156,12 +156,17 @@ void npy_print_header(char header[NPY_HEADER_BYTES], const char *type, const cha
     header[NPY_HEADER_BYTES - 1] = '\n';
 }
 
-ritz_status npy_write(sink *out, const matrix *a)
+ritz_status npy_write_header(sink *out, int64_t rows, int64_t columns)
 {
     char header[NPY_HEADER_BYTES], shape[48];
-    snprintf(shape, sizeof shape, "%" PRId64 ", %" PRId64, a->rows, a->columns);
+    snprintf(shape, sizeof shape, "%" PRId64 ", %" PRId64, rows, columns);
     npy_print_header(header, "f8", shape);
-    TRY(sink_write(out, header, sizeof header));
+    return sink_write(out, header, sizeof header);
+}
+
+ritz_status npy_write(sink *out, const matrix *a)
+{
+    TRY(npy_write_header(out, a->rows, a->columns));
     if (a->kind == MATRIX_SPARSE)
         return write_sparse_rows(out, a);
     return sink_write(out, a->values, matrix_entries(a) * (int64_t)sizeof *a->values);

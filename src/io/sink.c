@@ -17,6 +17,8 @@ struct sink {
     int descriptor; /* kept apart from zlib's, to be synced after that is closed */
     char target[PATH_MAX];
     const char *draft; /* null for a pipe or a device, which cannot be replaced */
+    sink_receiver receive;
+    void *user;
 };
 
 static ritz_status cannot_write(void)
@@ -86,8 +88,18 @@ ritz_status sink_open(scope *s, const char *path, bool compressed, sink **result
     return out->file ? RITZ_OK : FAIL(RITZ_NO_MEMORY, "out of memory");
 }
 
+ritz_status sink_divert(scope *s, sink_receiver receive, void *user, sink **out)
+{
+    *out = NEW(s, sink, 1);
+    TRY(s->status);
+    **out = (sink){.receive = receive, .user = user};
+    return RITZ_OK;
+}
+
 ritz_status sink_write(sink *out, const void *bytes, int64_t count)
 {
+    if (out->receive)
+        return out->receive(out->user, bytes, count);
     return count == 0 || gzfwrite(bytes, 1, (size_t)count, out->file) == (size_t)count ? RITZ_OK
                                                                                        : cannot_write();
 }

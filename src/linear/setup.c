@@ -233,15 +233,6 @@ ritz_status linear_solver_create(scope *memory, backend *b, const matrix *a,
     return s->interrupted ? RITZ_OK : setup_attempt(s);
 }
 
-static bool same_pattern(const matrix *a, const matrix *b)
-{
-    if (a->kind != b->kind || a->rows != b->rows || a->columns != b->columns)
-        return false;
-    return a->kind != MATRIX_SPARSE ||
-           (memcmp(a->offsets, b->offsets, (size_t)(a->rows + 1) * sizeof *a->offsets) == 0 &&
-            memcmp(a->indices, b->indices, (size_t)matrix_entries(a) * sizeof *a->indices) == 0);
-}
-
 static ritz_status refresh(linear_solver *s, const matrix *a)
 {
     const bool has_parts = s->precond || s->direct;
@@ -270,7 +261,7 @@ ritz_status linear_solver_update(linear_solver *s, const matrix *a)
 {
     if (s->is_void)
         return FAIL(RITZ_BAD_INPUT, "an earlier update of this solver failed");
-    if (!same_pattern(a, s->system.given))
+    if (!matrix_same_pattern(a, s->system.given))
         return FAIL(RITZ_BAD_INPUT,
                     "the solver was set up for another pattern, of %" PRId64 " rows and %" PRId64 " entries",
                     s->system.given->rows, matrix_entries(s->system.given));

@@ -86,6 +86,15 @@ int64_t matrix_entries(const matrix *a)
                                      : 0;
 }
 
+bool matrix_same_pattern(const matrix *a, const matrix *b)
+{
+    if (a->kind != b->kind || a->rows != b->rows || a->columns != b->columns)
+        return false;
+    return a->kind != MATRIX_SPARSE ||
+           (memcmp(a->offsets, b->offsets, (size_t)(a->rows + 1) * sizeof *a->offsets) == 0 &&
+            memcmp(a->indices, b->indices, (size_t)matrix_entries(a) * sizeof *a->indices) == 0);
+}
+
 int64_t matrix_position(const matrix *a, int64_t i, int64_t j)
 {
     if (a->kind == MATRIX_DENSE)

@@ -24,6 +24,10 @@ typedef struct ritz_matrix {
     scope owned;                        /* holds everything, this struct too, once the matrix is the user's */
 } matrix;
 
+typedef struct {
+    int64_t first, end;
+} row_range;
+
 /* One row of a sparse or a dense matrix. */
 typedef struct {
     int64_t count;
@@ -63,6 +67,7 @@ ritz_status matrix_create_dense(scope *s, int64_t rows, int64_t columns, matrix 
 ritz_status matrix_create_diagonal(scope *s, int64_t order, const double *diagonal, matrix **a);
 
 int64_t matrix_entries(const matrix *a);
+bool matrix_same_pattern(const matrix *a, const matrix *b);
 /* Where an entry stands among the values, or -1. */
 int64_t matrix_position(const matrix *a, int64_t i, int64_t j);
 double matrix_entry(const matrix *a, int64_t i, int64_t j);

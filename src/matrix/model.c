@@ -81,8 +81,6 @@ static double order_of(const model *m)
 
 static ritz_status build(const model *m, scope *s, matrix **a)
 {
-    if (order_of(m) > INT32_MAX)
-        return FAIL(RITZ_BAD_INPUT, "%.3g rows are past the limit of %d", order_of(m), INT32_MAX);
     switch (m->family) {
     case SOLID:
         return model_solid_stiffness(s, m->sizes, a);
@@ -104,20 +102,32 @@ static ritz_status label(scope *s, matrix *a, const char *text)
     return s->status;
 }
 
-ritz_status model_build(const char *text, scope *s, matrix **a, scope *mass_scope, matrix **mass)
+static ritz_status understand(const char *text, model *m)
 {
-    model m = {.family = family_of(text)};
-    if (m.family == NO_MODEL)
+    *m = (model){.family = family_of(text)};
+    if (m->family == NO_MODEL)
         return FAIL(RITZ_BAD_INPUT,
                     "%s: no such model; there are solid:NXxNYxNZ, poisson:N, rmat:SCALE, "
                     "random:N and spectrum:N",
                     text);
-    if (!parse(text, &m))
+    if (!parse(text, m))
         return FAIL(RITZ_BAD_INPUT, "%s: write this model as %s, with sizes of 1 or more", text,
-                    families[m.family].form);
-    const ritz_status status = build(&m, s, a);
-    if (status != RITZ_OK)
-        return FAIL(status, "%s: %s", text, status_message());
+                    families[m->family].form);
+    if (order_of(m) > INT32_MAX)
+        return FAIL(RITZ_BAD_INPUT, "%s: %.3g rows are past the limit of %d", text, order_of(m), INT32_MAX);
+    return RITZ_OK;
+}
+
+static ritz_status name_model(const char *text, ritz_status status)
+{
+    return status == RITZ_OK ? RITZ_OK : FAIL(status, "%s: %s", text, status_message());
+}
+
+ritz_status model_build(const char *text, scope *s, matrix **a, scope *mass_scope, matrix **mass)
+{
+    model m;
+    TRY(understand(text, &m));
+    TRY(name_model(text, build(&m, s, a)));
     TRY(label(s, *a, text));
     if (mass)
         *mass = NULL;
@@ -125,4 +135,42 @@ ritz_status model_build(const char *text, scope *s, matrix **a, scope *mass_scop
         return RITZ_OK;
     TRY(model_solid_mass(mass_scope, m.sizes, m.variant == 1, mass));
     return label(mass_scope, *mass, text);
+}
+
+ritz_status model_describe(const char *text, model_outline *outline)
+{
+    model m;
+    TRY(understand(text, &m));
+    *outline =
+        (model_outline){(int64_t)order_of(&m), m.family == SOLID, m.family == RMAT, m.family == SPECTRUM};
+    return RITZ_OK;
+}
+
+static ritz_status build_rows(const model *m, scope *s, bool of_mass, row_range range, matrix **rows)
+{
+    switch (m->family) {
+    case SOLID:
+        return of_mass ? model_solid_mass_rows(s, m->sizes, m->variant == 1, range, rows)
+                       : model_solid_stiffness_rows(s, m->sizes, range, rows);
+    case POISSON:
+        return model_poisson_rows(s, m->sizes[0], range, rows);
+    case RANDOM:
+        return model_random_rows(s, m->sizes[0], range, rows);
+    default:
+        return model_spectrum_rows(s, m->sizes[0], (spectrum_kind)m->variant, range, rows);
+    }
+}
+
+ritz_status model_rows(scope *s, const char *text, bool of_mass, row_range range, matrix **rows)
+{
+    model m;
+    TRY(understand(text, &m));
+    return name_model(text, build_rows(&m, s, of_mass, range, rows));
+}
+
+ritz_status model_edges(scope *s, const char *text, int part, int parts, triplets *edges)
+{
+    model m;
+    TRY(understand(text, &m));
+    return name_model(text, model_rmat_edges(s, m.sizes[0], part, parts, edges));
 }

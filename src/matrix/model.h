@@ -2,7 +2,7 @@
 #ifndef RITZ_MATRIX_MODEL_H
 #define RITZ_MATRIX_MODEL_H
 
-#include "matrix/matrix.h"
+#include "matrix/assemble.h"
 
 typedef enum { SPECTRUM_UNIFORM, SPECTRUM_GRADED, SPECTRUM_CLUSTERED, SPECTRUM_REPEATED } spectrum_kind;
 
@@ -20,5 +20,28 @@ ritz_status model_spectrum(scope *s, int64_t order, spectrum_kind kind, matrix *
 
 /* The i-th smallest eigenvalue of the spectrum model. */
 double model_spectrum_value(int64_t order, spectrum_kind kind, int64_t i);
+
+/* ---- In parts, for processes that share a model. Rows come with the columns of the whole. ---- */
+
+typedef struct {
+    int64_t order;
+    bool has_mass;
+    bool is_graph;   /* it comes by model_edges, and the others by model_rows */
+    bool is_rounded; /* its rows are those of the whole, and symmetric, only to rounding */
+} model_outline;
+
+ritz_status model_describe(const char *text, model_outline *outline);
+/* The range must not split a solid's nodes, of three rows each. The labels are those of the whole. */
+ritz_status model_rows(scope *s, const char *text, bool of_mass, row_range range, matrix **rows);
+/* One of so many parts of the edges. Each stands for both directions, and counts once if it is repeated. */
+ritz_status model_edges(scope *s, const char *text, int part, int parts, triplets *edges);
+
+ritz_status model_solid_stiffness_rows(scope *s, const int64_t nodes[3], row_range range, matrix **rows);
+ritz_status model_solid_mass_rows(scope *s, const int64_t nodes[3], bool lumped, row_range range,
+                                  matrix **rows);
+ritz_status model_poisson_rows(scope *s, int64_t side, row_range range, matrix **rows);
+ritz_status model_rmat_edges(scope *s, int64_t scale, int part, int parts, triplets *edges);
+ritz_status model_random_rows(scope *s, int64_t order, row_range range, matrix **rows);
+ritz_status model_spectrum_rows(scope *s, int64_t order, spectrum_kind kind, row_range range, matrix **rows);
 
 #endif

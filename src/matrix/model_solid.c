@@ -1,6 +1,7 @@
 /* Linear elasticity on unit bricks. Nodes are numbered with z fastest, and the layer x = −1 is clamped.
  * A brick is named by its lowest corner, and its corner c lies at the offsets (c >> 2, c >> 1, c) & 1. */
 #include "base/arithmetic.h"
+#include "base/memory.h"
 #include "base/random.h"
 #include "matrix/model.h"
 
@@ -89,7 +90,7 @@ static int64_t locate(const mesh *m, int64_t node, int64_t at[3], int64_t low[3]
     return neighbours;
 }
 
-static void fill_node(const mesh *m, int64_t node, matrix *a)
+static void fill_node(const mesh *m, int64_t node, const int64_t offsets[3], matrix *a)
 {
     int64_t at[3], low[3], high[3], to[3], filled = 0;
     locate(m, node, at, low, high);
@@ -102,7 +103,7 @@ static void fill_node(const mesh *m, int64_t node, matrix *a)
                 const int per_node = m->is_stiffness ? 3 : 1;
                 for (int entry = 0; entry < 3 * per_node; entry++) {
                     const int i = entry / per_node, j = m->is_stiffness ? entry % 3 : i;
-                    const int64_t place = a->offsets[3 * node + i] + filled + entry % per_node;
+                    const int64_t place = offsets[i] + filled + entry % per_node;
                     a->indices[place] = (int32_t)(3 * other + j);
                     a->values[place] = coupling[i][j];
                 }
@@ -112,49 +113,72 @@ static void fill_node(const mesh *m, int64_t node, matrix *a)
     }
 }
 
-static ritz_status build(scope *s, const int64_t nodes[3], bool is_stiffness, matrix **result)
+static ritz_status build(scope *s, const int64_t nodes[3], bool is_stiffness, row_range range,
+                         matrix **result)
 {
     if (nodes[1] < 2 || nodes[2] < 2)
         return FAIL(RITZ_BAD_INPUT, "a solid needs at least 2 nodes along y and z to hold a brick");
     mesh m = {.nodes = nodes, .is_stiffness = is_stiffness};
     integrate_brick(&m);
     const int64_t count = nodes[0] * nodes[1] * nodes[2], per_node = is_stiffness ? 3 : 1;
-    const int64_t pairs = (3 * nodes[0] - 2) * (3 * nodes[1] - 2) * (3 * nodes[2] - 2);
-    TRY(matrix_create_sparse(s, 3 * count, 3 * count, 3 * per_node * pairs, result));
+    const int64_t rows = range.end - range.first, first = range.first / 3;
+    int64_t pairs = 0, at[3], low[3], high[3];
+    TRY(memory_require(4 * 12.0 * (double)(per_node * rows), "the matrix")); /* at the least, and at once */
+    for (int64_t node = 0; node < rows / 3; node++)
+        pairs += locate(&m, first + node, at, low, high);
+    TRY(matrix_create_sparse(s, rows, 3 * count, 3 * per_node * pairs, result));
     matrix *a = *result;
     a->offsets[0] = 0;
-    for (int64_t row = 0; row < a->rows; row++) {
-        int64_t at[3], low[3], high[3];
-        a->offsets[row + 1] = a->offsets[row] + per_node * locate(&m, row / 3, at, low, high);
-    }
+    for (int64_t row = 0; row < a->rows; row++)
+        a->offsets[row + 1] = a->offsets[row] + per_node * locate(&m, first + row / 3, at, low, high);
 #pragma omp parallel for
-    for (int64_t node = 0; node < count; node++)
-        fill_node(&m, node, a);
+    for (int64_t node = 0; node < rows / 3; node++)
+        fill_node(&m, first + node, a->offsets + 3 * node, a);
     return RITZ_OK;
 }
 
-ritz_status model_solid_stiffness(scope *s, const int64_t nodes[3], matrix **stiffness)
+ritz_status model_solid_stiffness_rows(scope *s, const int64_t nodes[3], row_range range, matrix **stiffness)
 {
-    TRY(build(s, nodes, true, stiffness));
-    ritz_label *labels = NEW(s, ritz_label, (*stiffness)->rows);
+    TRY(build(s, nodes, true, range, stiffness));
+    ritz_label *labels = NEW(s, ritz_label, (*stiffness)->columns);
     TRY(s->status);
-    for (int64_t i = 0; i < (*stiffness)->rows; i++)
+    for (int64_t i = 0; i < (*stiffness)->columns; i++)
         labels[i] = (ritz_label){i / 3 + 1, i % 3 + 1};
     (*stiffness)->labels = labels;
     return RITZ_OK;
 }
 
-ritz_status model_solid_mass(scope *s, const int64_t nodes[3], bool lumped, matrix **mass)
+ritz_status model_solid_mass_rows(scope *s, const int64_t nodes[3], bool lumped, row_range range,
+                                  matrix **mass)
 {
     if (!lumped)
-        return build(s, nodes, false, mass);
+        return build(s, nodes, false, range, mass);
     LOCAL_SCOPE(temporary);
     matrix *consistent = NULL;
-    TRY(build(&temporary, nodes, false, &consistent));
+    TRY(build(&temporary, nodes, false, range, &consistent));
     double *sums = NEW_ZEROS(&temporary, double, consistent->rows);
     TRY(temporary.status);
     for (int64_t i = 0; i < consistent->rows; i++)
         for (int64_t p = consistent->offsets[i]; p < consistent->offsets[i + 1]; p++)
             sums[i] += consistent->values[p];
-    return matrix_create_diagonal(s, consistent->rows, sums, mass);
+    TRY(matrix_create_diagonal(s, consistent->rows, sums, mass));
+    (*mass)->columns = consistent->columns;
+    for (int64_t i = 0; i < consistent->rows; i++)
+        (*mass)->indices[i] += (int32_t)range.first;
+    return RITZ_OK;
+}
+
+static row_range all_rows(const int64_t nodes[3])
+{
+    return (row_range){0, 3 * nodes[0] * nodes[1] * nodes[2]};
+}
+
+ritz_status model_solid_stiffness(scope *s, const int64_t nodes[3], matrix **stiffness)
+{
+    return model_solid_stiffness_rows(s, nodes, all_rows(nodes), stiffness);
+}
+
+ritz_status model_solid_mass(scope *s, const int64_t nodes[3], bool lumped, matrix **mass)
+{
+    return model_solid_mass_rows(s, nodes, lumped, all_rows(nodes), mass);
 }

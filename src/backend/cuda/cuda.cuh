@@ -112,5 +112,6 @@ extern const struct krylov_kernels cuda_krylov_kernels;
 extern const struct front_kernels cuda_front_kernels;
 extern const struct filter_kernels cuda_filter_kernels;
 extern const struct jacobi_kernels cuda_jacobi_kernels;
+extern const struct transfer_kernels cuda_transfer_kernels;
 
 #endif

@@ -162,6 +162,7 @@ static const kernel_table kernels = {
     .front = &cuda_front_kernels,
     .filter = &cuda_filter_kernels,
     .jacobi = &cuda_jacobi_kernels,
+    .transfer = &cuda_transfer_kernels,
 };
 
 extern "C" RITZ_API const kernel_table *ritz_cuda_kernels(message_setter set_message)

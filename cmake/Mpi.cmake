@@ -1,0 +1,38 @@
+# libritz_mpi and ritz-mpi, where MPI is found. Sets RITZ_WITH_MPI and RITZ_WITH_PARALLEL_MUMPS.
+set(RITZ_WITH_MPI OFF)
+if(RITZ_MPI AND NOT SKBUILD)
+  find_package(MPI 3 QUIET COMPONENTS C)
+  set(RITZ_WITH_MPI ${MPI_C_FOUND})
+endif()
+if(NOT RITZ_WITH_MPI)
+  message(STATUS "MPI is off or was not found, so there is no ritz-mpi.")
+  return()
+endif()
+
+# Where the only MUMPS is the one that the plain library links, it is taken for the sequential one.
+set(RITZ_WITH_PARALLEL_MUMPS OFF)
+if(RITZ_PARALLEL_MUMPS)
+  ritz_dependency(parallel_mumps HEADER dmumps_c.h LIBRARY dmumps OPTIONAL)
+endif()
+if(TARGET deps::parallel_mumps AND NOT parallel_mumps_LIBRARY STREQUAL mumps_LIBRARY)
+  set(RITZ_WITH_PARALLEL_MUMPS ON)
+else()
+  message(NOTICE "Parallel MUMPS is off or was not found, so ritz-mpi cannot factorize across ranks.")
+endif()
+
+file(GLOB mpi_sources CONFIGURE_DEPENDS src/mpi/*.c)
+if(RITZ_WITH_PARALLEL_MUMPS)
+  list(FILTER mpi_sources EXCLUDE REGEX "/no_mumps\\.c$")
+else()
+  list(FILTER mpi_sources EXCLUDE REGEX "/mumps\\.c$")
+endif()
+add_library(ritz_ranks OBJECT ${mpi_sources})
+target_include_directories(ritz_ranks PRIVATE ${mumps_INCLUDE_DIR})
+target_link_libraries(ritz_ranks PUBLIC ritz_core MPI::MPI_C $<$<BOOL:${RITZ_WITH_PARALLEL_MUMPS}>:deps::parallel_mumps>)
+
+ritz_shared_library(ritz_mpi ritz_ranks)
+target_link_libraries(ritz_mpi PUBLIC MPI::MPI_C)
+
+add_executable(ritz_mpi_command cli/mpi/ranks.c)
+set_target_properties(ritz_mpi_command PROPERTIES OUTPUT_NAME ritz-mpi)
+target_link_libraries(ritz_mpi_command PRIVATE ritz_cli ritz_mpi)
