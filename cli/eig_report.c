@@ -1,6 +1,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "cli.h"
 #include "ranks.h"
@@ -74,15 +75,18 @@ json_t *eig_json(const session *s, const ritz_eig_result *r, eig_seconds seconds
     json_t *notes = json_array();
     for (int i = 0; i < r->note_count; i++)
         notes = json_appended(notes, json_string(r->notes[i]));
+    const bool by_jacobi = strstr(r->method, "jacobi");
     json_t *report = json_pack(
-        "{ss ss* ss s{sf sf sf} sI so so* so so so sb ss sI sI so so*}", "method", r->method, "reason",
-        r->reason, "device", r->device, "seconds", "read", seconds.read, "solve", seconds.solve, "total",
-        seconds.total, "order", (json_int_t)r->order, "eigenvalues", json_numbers(r->values, r->count),
-        "imaginary", r->imaginary ? json_numbers(r->imaginary, r->count) : NULL, "residuals",
+        "{ss ss* ss s{sf sf sf} sI so so* so so so sb ss sI sI so* so* so so*}", "method", r->method,
+        "reason", r->reason, "device", r->device, "seconds", "read", seconds.read, "solve", seconds.solve,
+        "total", seconds.total, "order", (json_int_t)r->order, "eigenvalues",
+        json_numbers(r->values, r->count), "imaginary",
+        r->imaginary ? json_numbers(r->imaginary, r->count) : NULL, "residuals",
         json_numbers(r->residuals, r->count), "rounding_bounds", json_numbers(r->rounding_bounds, r->count),
         "orthogonality", json_number(r->orthogonality), "converged", r->converged, "completeness",
         completeness[r->completeness].word, "iterations", (json_int_t)r->iterations, "factorizations",
-        (json_int_t)r->factorizations, "notes", notes, "profile",
+        (json_int_t)r->factorizations, "sweeps", by_jacobi ? json_integer(r->sweeps) : NULL, "off_diagonal",
+        by_jacobi ? json_number(r->off_diagonal) : NULL, "notes", notes, "profile",
         s->options.context.profile ? profile_json(s) : NULL);
     return ranks_describe(s, report);
 }

@@ -214,6 +214,10 @@ typedef struct {
      * real and the imaginary part of the vector of the value whose imaginary part is positive. */
     const double *imaginary;
     const char *reason; /* why this method, as a clause; may be null */
+    /* Of Jacobi, and otherwise 0: its sweeps, and the Frobenius norm that it left off the diagonal, as a
+     * share of the matrix's. */
+    int64_t sweeps;
+    double off_diagonal;
 } ritz_eig_result;
 
 RITZ_API ritz_eig_options ritz_eig_defaults(void);
@@ -223,6 +227,18 @@ RITZ_API ritz_eig_options ritz_eig_defaults(void);
 RITZ_API ritz_status ritz_eig(ritz_context *context, const ritz_matrix *a, const ritz_matrix *mass,
                               const ritz_eig_options *options, ritz_eig_result **result);
 RITZ_API void ritz_eig_result_free(ritz_eig_result *result);
+
+/* ---- Many small symmetric matrices ---- */
+
+/* All eigenpairs of `count` matrices of one order, packed one after the other. Only their lower triangles are
+ * read. `values` has room for count × order numbers, and each matrix's ascend. `vectors` has the shape of
+ * `matrices`, with one vector a column, or is null. All three lie in `memory`, and device memory puts the
+ * work on the GPU. Up to order 64 the matrices are solved side by side, by Jacobi; larger ones in turn, by
+ * ritz_eig. RITZ_OK means that every matrix was verified. Otherwise the message names the first that failed,
+ * and the outputs are undefined. */
+RITZ_API ritz_status ritz_eig_batch(ritz_context *context, int64_t count, int64_t order,
+                                    const double *matrices, ritz_memory memory, double *values,
+                                    double *vectors);
 
 /* ---- Copies of a matrix, and the labels of its unknowns ---- */
 

@@ -1,5 +1,7 @@
 """Block Jacobi, and the small values of graded matrices."""
 
+import re
+
 import numpy as np
 import pytest
 import scipy.linalg
@@ -9,17 +11,34 @@ from problems import EPS, check, dense, path, path_values
 SPECTRA = {
     "uniform": lambda n: np.linspace(-1, 1, n),
     "graded": lambda n: np.logspace(-14, 0, n),
+    "clustered": lambda n: 1 + 10 * np.arange(n) // n + np.linspace(0, 1e-6, n),
+    "hundredfold": lambda n: 1.0 + np.arange(n) // 100,
     "repeated": lambda n: np.sort(np.arange(n) % 3),
     "rank one": lambda n: np.r_[np.zeros(n - 1), 1],
 }
 
 
+def with_spectrum(spectrum):
+    q = np.linalg.qr(np.random.default_rng(len(spectrum)).normal(size=2 * spectrum.shape))[0]
+    a = q * spectrum @ q.T
+    return (a + a.T) / 2
+
+
+def errors(a, values, vectors):
+    residual = np.linalg.norm(a @ vectors - vectors * values) / np.linalg.norm(a)
+    return np.array([residual, np.linalg.norm(vectors.T @ vectors - np.eye(len(a))) / np.sqrt(len(a))])
+
+
+def sweeps(result):
+    """All of them, and those in low precision."""
+    return tuple(map(int, re.search(r"(\d+) sweeps, (\d+) of them", result.notes).groups()))
+
+
 @pytest.mark.parametrize("n", [1, 2, 33, 64, 201])
 @pytest.mark.parametrize("kind", SPECTRA)
 def test_known_spectra(ritz, kind, n):
-    q, spectrum = np.linalg.qr(np.random.default_rng(n).normal(size=(n, n)))[0], SPECTRA[kind](n)
-    a = q * spectrum @ q.T
-    a = (a + a.T) / 2
+    spectrum = SPECTRA[kind](n)
+    a = with_spectrum(spectrum)
     result = ritz.eig(a, which="all", method="jacobi")
     check(result, a, None, spectrum, n, atol=3e-13)
     assert result.method == "jacobi"
@@ -29,13 +48,13 @@ def test_known_spectra(ritz, kind, n):
     np.testing.assert_allclose(alone.values, spectrum, atol=3e-13, rtol=0)
 
 
-@pytest.mark.parametrize("method", ["auto", "jacobi"])
+@pytest.mark.parametrize(("method", "n"), [("auto", 130), ("jacobi", 513)])
 @pytest.mark.parametrize("values_only", [False, True])
-def test_a_graded_matrix_keeps_its_relative_accuracy(ritz, method, values_only):
+def test_a_graded_matrix_keeps_its_relative_accuracy(ritz, method, n, values_only):
     """The determinant weighs every value alike, and that of D H D is known."""
     rng = np.random.default_rng(0)
-    g, d = rng.normal(size=(130, 400)), 2.0 ** rng.integers(-60, 1, 130)
-    h = g @ g.T / 400
+    g, d = rng.normal(size=(n, 3 * n)), 2.0 ** rng.integers(-60, 1, n)
+    h = g @ g.T / (3 * n)
     result = ritz.eig(d[:, None] * h * d, which="all", method=method, values_only=values_only)
     assert result.method == "jacobi"
     assert np.log(result.values).sum() == pytest.approx(np.linalg.slogdet(h)[1] + 2 * np.log(d).sum(), abs=1e-10)
@@ -52,3 +71,41 @@ def test_stopping_early_claims_nothing(ritz, values_only):
     with pytest.raises(RitzError, match="limit of 1 iterations") as caught:
         ritz.eig(path(100), which="all", method="jacobi", max_iterations=1, values_only=values_only)
     assert len(caught.value.partial.values) == 0
+
+
+@pytest.mark.parametrize("kind", SPECTRA)
+def test_the_short_cuts_of_large_orders_cost_no_accuracy(ritz, kind):
+    spectrum = SPECTRA[kind](515)
+    a = with_spectrum(spectrum)
+    result = ritz.eig(a, which="all", method="jacobi")
+    assert (sweeps(result)[1] > 0) == (kind != "rank one")
+    assert all(errors(a, result.values, result.vectors) <= 3 * errors(a, *np.linalg.eigh(a)) + 5 * EPS)
+    alone = ritz.eig(a, which="all", method="jacobi", values_only=True)
+    np.testing.assert_allclose(alone.values, spectrum, atol=100 * EPS * max(spectrum), rtol=0)
+
+
+def test_far_blocks_first_need_few_sweeps(ritz):
+    result = ritz.eig(with_spectrum(np.linspace(-1, 1, 512)), which="all", method="jacobi", double_only=True)
+    assert sweeps(result) in [(5, 0), (6, 0)]
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e-15, 1e15, 1e290])
+def test_low_precision_has_no_range_of_its_own(ritz, scale):
+    spectrum = 1e6 + np.linspace(-1, 1, 512)
+    result = ritz.eig(scale * with_spectrum(spectrum), which="all", method="jacobi")
+    assert sweeps(result)[1] > 0
+    np.testing.assert_allclose(result.values, scale * spectrum, rtol=100 * EPS)
+
+
+def test_a_matrix_that_is_nearly_diagonal_gets_no_low_precision(ritz):
+    a = np.diag(np.linspace(1, 2, 512)) + 1e-4 * dense(path(512))
+    result = ritz.eig(a, which="all", method="jacobi")
+    assert sweeps(result)[1] == 0
+    assert all(errors(a, result.values, result.vectors) <= 20 * EPS)
+
+
+def test_the_report_has_sweeps_and_the_norm_off_the_diagonal(command):
+    report = command("eig", "random:70", "--all", "--method", "jacobi", "--json").report
+    assert 3 <= report["sweeps"] <= 10
+    assert 0 <= report["off_diagonal"] <= 20 * EPS
+    assert "sweeps" not in command("eig", "random:70", "--all", "--json").report

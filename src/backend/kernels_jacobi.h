@@ -1,5 +1,5 @@
-/* Kernels of block Jacobi. The matrix has an even number of blocks each way, and only its upper triangle is
- * kept. In a round every block has one partner, so the pairs can all turn at once. */
+/* Kernels of block Jacobi. The matrix has an even number of blocks each way. In a round every block has one
+ * partner, so the pairs can all turn at once. */
 #ifndef RITZ_BACKEND_KERNELS_JACOBI_H
 #define RITZ_BACKEND_KERNELS_JACOBI_H
 
@@ -8,82 +8,86 @@
 
 #include "backend/kernels.h"
 
-enum { JACOBI_BLOCK = 32, JACOBI_PAIR = 2 * JACOBI_BLOCK };
+enum {
+    JACOBI_BLOCK = 32,
+    JACOBI_PAIR = 2 * JACOBI_BLOCK,
+    JACOBI_TILE = JACOBI_BLOCK * JACOBI_BLOCK,
+    PATCH_SIDE = 8,
+    PATCH = PATCH_SIDE * PATCH_SIDE,
+    TILE_PATCHES = JACOBI_BLOCK / PATCH_SIDE,
+    JACOBI_REPLAYED_ROUNDS = 16, /* a GPU takes this many at a time from a graph */
+    JACOBI_BATCH_SWEEPS = 60     /* at most */
+};
 
 typedef struct {
-    double turns; /* rotations made */
-    double
-        squares; /* of the entries above the diagonal that no other pair of the sweep counts, before them */
-} jacobi_outcome;
-
-typedef struct {
-    view a;
-    view vectors;             /* one a row; no data if none are wanted */
-    double *rotations;        /* for each pair: R, packed, where its rows become R times themselves */
-    jacobi_outcome *outcomes; /* for each pair */
-    int round;
-} jacobi_round;
-
-typedef struct {
-    int low, high;
+    int32_t low, high;
 } jacobi_partners;
 
-/* The circle method: the last player stays, and the others move round it. `players` is even. */
-SHARED_FUNCTION jacobi_partners jacobi_pairing(int players, int round, int match)
-{
-    const int circle = players - 1;
-    const int first = (round + match) % circle,
-              second = match == 0 ? circle : (round + circle - match) % circle;
-    const jacobi_partners partners = {first < second ? first : second, first < second ? second : first};
-    return partners;
-}
+/* No rotation is made for b in [a b; b d] if |b| ≤ relative · √|ad| or |b| ≤ absolute. The first is what
+ * keeps a graded matrix's small values. */
+typedef struct {
+    double relative, absolute;
+} jacobi_threshold;
 
-/* The row of the matrix that is row `i` of a pair. */
-SHARED_FUNCTION int64_t jacobi_row(jacobi_partners blocks, int i)
-{
-    return (int64_t)(i < JACOBI_BLOCK ? blocks.low : blocks.high) * JACOBI_BLOCK + i % JACOBI_BLOCK;
-}
+/* In the tiles of jacobi_tiles.h. The padding is zero, so no rotation touches it. */
+typedef struct {
+    int64_t order, padded;
+    bool coarse;   /* the tiles hold the backend's low precision */
+    void *entries; /* the upper triangle of tiles, with zeros on the diagonal */
+    void *vectors; /* one a column; null if none are wanted */
+    double *diagonal;
+    jacobi_threshold threshold;
+} jacobi_matrix;
 
-SHARED_FUNCTION bool jacobi_counts_entry(int round, int i, int j)
-{
-    return i < j && (round == 0 || i / JACOBI_BLOCK != j / JACOBI_BLOCK);
-}
-
-/* The tangent of the smaller angle that clears b in [a b; b d], with no square that can overflow. It is 0
- * where b is negligible beside its own two diagonal entries, which is what keeps a graded matrix's small
- * values. */
-SHARED_FUNCTION double jacobi_tangent(double a, double b, double d)
-{
-    if (!(fabs(b) > DBL_EPSILON * sqrt(fabs(a)) * sqrt(fabs(d)) + DBL_MIN))
-        return 0;
-    const double half_gap = d / 2 - a / 2;
-    return b / (half_gap + copysign(hypot(half_gap, b), half_gap));
-}
+typedef enum {
+    JACOBI_PACK_ENTRIES,   /* of scale · (dense − shift), with rows and columns in the order of `picks` */
+    JACOBI_PACK_VECTORS,   /* those columns of dense; of the identity, if it has no data */
+    JACOBI_UNPACK_VECTORS, /* into dense */
+    JACOBI_UNPACK_ANGLES   /* the small angles, as the skew matrix E for which V + VE makes those turns */
+} jacobi_direction;
 
 typedef struct {
-    double sine, half_tangent;
-} jacobi_angle;
+    jacobi_direction direction;
+    view dense;
+    const int32_t *picks;
+    double shift, scale;
+} jacobi_transfer;
 
-SHARED_FUNCTION jacobi_angle jacobi_angle_of(double tangent)
-{
-    const double secant = sqrt(1 + tangent * tangent);
-    const jacobi_angle angle = {tangent / secant, tangent / (1 + secant)};
-    return angle;
-}
+/* Sums over one row, without the diagonal. Entries are multiplied by `unit` before they are squared. */
+typedef struct {
+    double squares;
+    double stubborn; /* the squares of the entries that no small angle clears */
+    double angles;   /* the squares of the small angles */
+    double drift;    /* what those turns add to the diagonal entry */
+    double restless; /* how many entries are well over the threshold */
+} jacobi_row;
 
-/* Rutishauser's form. A cosine that rounds to 1 would lengthen the vectors a little with every small turn. */
-SHARED_FUNCTION void jacobi_turn(jacobi_angle angle, double *x, double *y)
-{
-    const double first = *x, second = *y;
-    *x = first - angle.sine * (second + angle.half_tangent * first);
-    *y = second + angle.sine * (first - angle.half_tangent * second);
-}
+/* Packed arrays, for an order of at most JACOBI_PAIR. Only the lower triangles are read. */
+typedef struct {
+    int64_t count;
+    int order;
+    const double *matrices;
+    double *values;  /* ascending */
+    double *vectors; /* one a column; may be null */
+    /* The larger of ‖AV − VΛ‖_F / ‖A‖_F and ‖VᵀV − I‖_F / √n. It is −1 if an entry or a value is not finite.
+     */
+    double *errors;
+} jacobi_batch;
+
+typedef struct jacobi_sweeper jacobi_sweeper;
 
 struct jacobi_kernels {
-    /* One sweep of plain rotations within each pair's diagonal block, which it updates. */
-    ritz_status (*turn_pairs)(device *d, const jacobi_round *r);
-    /* Applies those rotations to the rest of the matrix, and to the vectors. */
-    ritz_status (*apply)(device *d, const jacobi_round *r);
+    double coarse_rounding;
+    ritz_status (*transfer)(device *d, const jacobi_matrix *m, const jacobi_transfer *t);
+    ritz_status (*measure)(device *d, const jacobi_matrix *m, double unit, jacobi_row *rows);
+    /* What rounds on one matrix need. `close` is due even if this fails, unless the sweeper is null. */
+    ritz_status (*open)(device *d, const jacobi_matrix *m, jacobi_sweeper **sweeper);
+    void (*close)(void *d, void *sweeper);
+    /* In each round, every pair with an entry over the threshold gets one sweep of plain rotations within its
+     * diagonal block, and is sorted by its diagonal. The rest of the matrix and the vectors follow. `pairs`
+     * lists the rounds one after the other, on the host. */
+    ritz_status (*rounds)(device *d, jacobi_sweeper *sweeper, const jacobi_partners *pairs, int count);
+    ritz_status (*batch)(device *d, const jacobi_batch *batch);
 };
 
 #endif

@@ -1,73 +1,286 @@
 #include "eigen/jacobi.h"
 
-#include "backend/kernels_jacobi.h"
 #include "base/sort.h"
+#include "eigen/jacobi_schedule.h"
 
-enum { MOST_SWEEPS = 100 };
+enum {
+    MOST_SWEEPS = 100,
+    MOST_COARSE_SWEEPS = 6,
+    LEAST_NORMWISE_ORDER = 512, /* below it no short cut saves time */
+    GRADED_RATIO = 64,
+    ROUNDS_PER_POLL = 8 * JACOBI_REPLAYED_ROUNDS,
+    PANELS = 8
+};
 
-static ritz_status sweep(job *j, jacobi_round r, jacobi_outcome *on_host, jacobi_outcome *total)
+/* All but the mean are Frobenius norms. */
+typedef struct {
+    double norm, off_diagonal;
+    double mean, spread; /* of the values: A − mean has the norm `spread` */
+    double remainder;    /* what would be left off the diagonal after all the small turns */
+    bool is_at_rest;
+} standing;
+
+typedef struct {
+    job *job;
+    backend *backend;
+    view a;
+    view first, second; /* the storage of the entries and of the vectors, as dense matrices between sweeps */
+    jacobi_matrix m;
+    jacobi_schedule schedule;
+    jacobi_row *device_rows, *rows;
+    double *diagonal;
+    int32_t *device_picks, *picks;
+    standing now;
+    bool is_normwise; /* errors of ε‖A‖ cost this matrix no accuracy that its entries have */
+    int sweeps, coarse_sweeps;
+} solver;
+
+static ritz_status create(scope *memory, solver *s, bool with_vectors)
 {
-    backend *b = j->space.backend;
-    const int64_t pairs = r.a.rows / JACOBI_PAIR;
-    const jacobi_outcome *first = r.outcomes;
-    for (r.round = 0; r.round < 2 * pairs - 1 && j->stop == RITZ_OK; r.round++, r.outcomes += pairs) {
-        TRY(KERNEL_OF(b, jacobi, turn_pairs, &r));
-        TRY(KERNEL_OF(b, jacobi, apply, &r));
-        job_poll(j, 0);
-    }
-    TRY(KERNEL(b, download, first, on_host, (size_t)(r.round * pairs) * sizeof *on_host));
-    *total = (jacobi_outcome){0};
-    for (int64_t i = 0; i < r.round * pairs; i++)
-        *total = (jacobi_outcome){total->turns + on_host[i].turns, total->squares + on_host[i].squares};
-    return job_step(j, 0);
+    backend *b = s->backend;
+    const int64_t n = s->a.rows, padded = round_up(n, JACOBI_PAIR);
+    const int64_t size = with_vectors ? padded * padded : padded * (padded + JACOBI_BLOCK) / 2;
+    s->first = view_packed(NEW_ON(b, memory, double, size), n, n);
+    s->second = with_vectors ? view_packed(NEW_ON(b, memory, double, size), n, n) : (view){0};
+    /* Entries just under the threshold add up over a row, so it falls with the order. */
+    const jacobi_threshold threshold = {DBL_EPSILON * smaller(0.5, 8 / sqrt((double)n)), DBL_MIN};
+    s->m = (jacobi_matrix){
+        n, padded, false, s->first.data, s->second.data, NEW_ON(b, memory, double, padded), threshold};
+    s->device_rows = NEW_ON(b, memory, jacobi_row, n);
+    s->device_picks = NEW_ON(b, memory, int32_t, n);
+    s->rows = NEW(memory, jacobi_row, n);
+    s->diagonal = NEW(memory, double, n);
+    s->picks = NEW(memory, int32_t, n);
+    TRY(memory->status);
+    return jacobi_schedule_create(memory, (int)(padded / JACOBI_BLOCK), &s->schedule);
 }
 
-/* The vectors pass through the matrix, which is of no more use, since only columns can be gathered. */
-static ritz_status sort_pairs(backend *b, const jacobi_round *r, view a, double *values)
+static ritz_status transfer(const solver *s, jacobi_direction direction, view dense, double shift,
+                            double scale)
+{
+    const jacobi_transfer t = {direction, dense, s->device_picks, shift, scale};
+    return KERNEL_OF(s->backend, jacobi, transfer, &s->m, &t);
+}
+
+static ritz_status download_diagonal(const solver *s)
+{
+    return KERNEL(s->backend, download, s->m.diagonal, s->diagonal, (size_t)s->m.order * sizeof(double));
+}
+
+static ritz_status pick_ascending(const solver *s, const double *keys)
+{
+    sort_positions(s->m.order, keys, s->picks);
+    return KERNEL(s->backend, upload, s->picks, s->device_picks, (size_t)s->m.order * sizeof *s->picks);
+}
+
+static ritz_status measure(solver *s)
+{
+    const int64_t n = s->m.order;
+    double largest = 0x1p-300, mean = 0, squares = 0, deviations = 0, off = 0, remainder = 0, restless = 0;
+    TRY(download_diagonal(s));
+    for (int64_t i = 0; i < n; i++) {
+        largest = larger(largest, fabs(s->diagonal[i]));
+        mean += s->diagonal[i] / (double)n;
+    }
+    TRY(KERNEL_OF(s->backend, jacobi, measure, &s->m, 1 / largest, s->device_rows));
+    TRY(KERNEL(s->backend, download, s->device_rows, s->rows, (size_t)n * sizeof *s->rows));
+    for (int64_t i = 0; i < n; i++) {
+        const double own = s->diagonal[i] / largest, deviation = own - mean / largest;
+        squares += own * own;
+        deviations += deviation * deviation;
+        off += s->rows[i].squares;
+        remainder += s->rows[i].stubborn + s->rows[i].squares * s->rows[i].angles;
+        restless += s->rows[i].restless;
+    }
+    s->now = (standing){largest * sqrt(squares + off),    largest * sqrt(off),       mean,
+                        largest * sqrt(deviations + off), largest * sqrt(remainder), restless == 0};
+    /* A product with the matrix rounds by about this much. */
+    s->now.is_at_rest |=
+        s->is_normwise && s->now.remainder <= DBL_EPSILON * (4 + sqrt((double)n) / 4) * s->now.norm;
+    return RITZ_OK;
+}
+
+/* Packs scale · (A − shift) with its diagonal ascending. Without data, `vectors` is the identity. */
+static ritz_status load(solver *s, view vectors, double shift, double scale)
+{
+    const int64_t n = s->m.order;
+    TRY(KERNEL(s->backend, add, 1, (view){s->a.data, n, 1, s->a.stride + 1}, 0,
+               view_packed(s->m.diagonal, n, 1)));
+    TRY(download_diagonal(s));
+    TRY(pick_ascending(s, s->diagonal));
+    if (s->m.vectors)
+        TRY(transfer(s, JACOBI_PACK_VECTORS, vectors, 0, 1));
+    TRY(transfer(s, JACOBI_PACK_ENTRIES, s->a, shift, scale));
+    return measure(s);
+}
+
+/* By the sizes of the rows, and where the matrix may be definite, by its diagonal, which shows more. */
+static bool is_graded(const solver *s)
+{
+    const double lowest = s->diagonal[0], highest = s->diagonal[s->m.order - 1];
+    const double largest = larger(0x1p-300, larger(-lowest, highest));
+    double least_row = INFINITY, largest_row = 0;
+    for (int64_t i = 0; i < s->m.order; i++) {
+        const double size = hypot(s->diagonal[i] / largest, sqrt(s->rows[i].squares));
+        least_row = smaller(least_row, size);
+        largest_row = larger(largest_row, size);
+    }
+    if ((lowest > 0 || highest < 0) && largest > GRADED_RATIO * smaller(fabs(lowest), fabs(highest)))
+        return true;
+    return !isfinite(s->now.norm) || largest_row >= GRADED_RATIO * least_row;
+}
+
+static ritz_status sweep(solver *s, jacobi_sweeper *sweeper)
+{
+    const jacobi_schedule *plan = &s->schedule;
+    for (int round = 0; round < plan->rounds && s->job->stop == RITZ_OK; round += ROUNDS_PER_POLL) {
+        if (round > 0)
+            TRY(download_diagonal(
+                s)); /* or a GPU would have the whole sweep queued before it can be stopped */
+        job_poll(s->job, 0);
+        TRY(KERNEL_OF(s->backend, jacobi, rounds, sweeper, plan->partners + (int64_t)round * plan->pairs,
+                      (int)least(ROUNDS_PER_POLL, plan->rounds - round)));
+    }
+    s->coarse_sweeps += s->m.coarse;
+    if (++s->sweeps == MOST_SWEEPS)
+        job_give_up(s->job, "Jacobi's rotations did not come to rest");
+    TRY(measure(s));
+    return job_step(s->job, 0);
+}
+
+/* Coarse sweeps end where another would gain less than the rounding of their rounds has lost. */
+static bool is_done(const solver *s)
+{
+    if (!s->m.coarse)
+        return s->now.is_at_rest;
+    const double noise = s->backend->kernels->jacobi->coarse_rounding * sqrt(s->sweeps * s->schedule.rounds);
+    return s->sweeps == MOST_COARSE_SWEEPS || s->now.off_diagonal <= larger(4 * noise, 1e-4) * s->now.spread;
+}
+
+static ritz_status iterate(solver *s)
 {
     LOCAL_SCOPE(temporary);
-    const int64_t n = a.rows;
-    const view diagonal = view_create(b, &temporary, n, 1), turned = view_part(r->a, 0, n, 0, n);
-    double *unsorted = NEW(&temporary, double, n);
-    int32_t *order = NEW(&temporary, int32_t, n);
+    backend *b = s->backend;
+    jacobi_sweeper *sweeper = NULL;
+    const ritz_status opened = KERNEL_OF(b, jacobi, open, &s->m, &sweeper);
+    if (sweeper)
+        TRY(scope_adopt(&temporary, b->kernels->jacobi->close, b->device, sweeper));
+    TRY(opened);
+    while (s->job->stop == RITZ_OK && !is_done(s))
+        TRY(sweep(s, sweeper));
+    return RITZ_OK;
+}
+
+/* Cholesky QR, which needs only one pass for columns that are nearly orthonormal. */
+static ritz_status orthonormalize(backend *b, view vectors, view gram)
+{
+    bool definite = false;
+    TRY(KERNEL(b, fill, 0, 0, gram));
+    TRY(KERNEL(b, syrk, 1, TRANSPOSED, vectors, gram));
+    TRY(KERNEL(b, cholesky, gram, &definite));
+    if (!definite)
+        return FAIL(RITZ_LIBRARY_ERROR, "Jacobi's vectors are no longer independent");
+    return KERNEL(b, trsm, FROM_RIGHT, AS_IS, gram, vectors);
+}
+
+/* Only the vectors of the coarse sweeps are kept: they are made orthonormal, and A becomes VᵀAV in float64.
+ */
+static ritz_status start_coarsely(solver *s)
+{
+    backend *b = s->backend;
+    const int64_t n = s->m.order, width = round_up(n / PANELS, JACOBI_PAIR);
+    const jacobi_matrix fine = s->m;
+    /* No entry can pass the norm, so this fits float16. */
+    const double norm = 0x1p14;
+    s->m.coarse = true;
+    s->m.threshold = (jacobi_threshold){0, b->kernels->jacobi->coarse_rounding * norm / (double)n};
+    TRY(load(s, (view){0}, s->now.mean, norm / s->now.spread));
+    TRY(iterate(s));
+    TRY(transfer(s, JACOBI_UNPACK_VECTORS, s->first, 0, 1));
+    TRY(orthonormalize(b, s->first, s->second));
+    TRY(KERNEL(b, gemm, 1, AS_IS, s->a, AS_IS, s->first, 0, s->second));
+    for (int64_t left = 0; left < n; left += width) {
+        const int64_t right = least(n, left + width);
+        TRY(KERNEL(b, gemm, 1, TRANSPOSED, view_part(s->first, 0, n, 0, right), AS_IS,
+                   view_part(s->second, 0, n, left, right - left), 0,
+                   view_part(s->a, 0, right, left, right - left)));
+    }
+    s->m = fine;
+    return load(s, s->first, 0, 1);
+}
+
+/* Makes the small turns, and removes the drift from orthogonality that every round adds to. The vectors of
+ * the largest values come first there and so change least, since an error along them weighs most in a
+ * residual. */
+static ritz_status finish_vectors(solver *s, const int32_t *ascending)
+{
+    LOCAL_SCOPE(temporary);
+    backend *b = s->backend;
+    const int64_t n = s->m.order;
+    double *keys = NEW(&temporary, double, n), *places = NEW(&temporary, double, n);
     TRY(temporary.status);
-    TRY(KERNEL(b, add, 1, (view){r->a.data, n, 1, r->a.stride + 1}, 0, diagonal));
-    TRY(KERNEL(b, download, diagonal.data, unsorted, (size_t)n * sizeof *unsorted));
-    sort_positions(n, unsorted, order);
+    for (int64_t i = 0; i < n; i++) {
+        keys[i] = -fabs(s->diagonal[i]);
+        places[ascending[i]] = (double)i;
+    }
+    if (s->is_normwise)
+        TRY(transfer(s, JACOBI_UNPACK_ANGLES, s->a, 0, 1));
+    TRY(transfer(s, JACOBI_UNPACK_VECTORS, s->first, 0, 1));
+    if (s->is_normwise)
+        TRY(KERNEL(b, gemm, 1, AS_IS, s->first, AS_IS, s->a, 0, s->second));
+    TRY(KERNEL(b, add, 1, s->first, s->is_normwise, s->second));
+    TRY(pick_ascending(s, keys));
+    TRY(KERNEL(b, gather, AS_IS, s->second, s->device_picks, s->first));
+    if (s->job->stop == RITZ_OK)
+        TRY(orthonormalize(b, s->first, s->second));
     for (int64_t i = 0; i < n; i++)
-        values[i] = unsorted[order[i]];
-    if (!r->vectors.data)
-        return RITZ_OK;
-    const int32_t *picks = backend_borrow(b, &temporary, order, n, sizeof *order);
+        keys[i] = places[s->picks[i]];
+    TRY(pick_ascending(s, keys));
+    TRY(KERNEL(b, gather, AS_IS, s->first, s->device_picks, s->second));
+    return KERNEL(b, gather, TRANSPOSED, s->second, NULL, s->a);
+}
+
+static ritz_status finish(solver *s, double *values)
+{
+    LOCAL_SCOPE(temporary);
+    const int64_t n = s->m.order;
+    int32_t *ascending = NEW(&temporary, int32_t, n);
     TRY(temporary.status);
-    TRY(KERNEL(b, gather, TRANSPOSED, r->vectors, picks, turned));
-    return KERNEL(b, gather, TRANSPOSED, turned, NULL, a);
+    for (int64_t i = 0; i < n && s->is_normwise; i++)
+        s->diagonal[i] += s->rows[i].drift;
+    sort_positions(n, s->diagonal, ascending);
+    for (int64_t i = 0; i < n; i++)
+        values[i] = s->diagonal[ascending[i]];
+    return s->m.vectors ? finish_vectors(s, ascending) : RITZ_OK;
+}
+
+static ritz_status report(const solver *s)
+{
+    ritz_eig_result *r = &s->job->result->visible;
+    const double left = s->is_normwise ? s->now.remainder : s->now.off_diagonal;
+    r->sweeps = s->sweeps;
+    r->off_diagonal = s->now.norm > 0 ? left / s->now.norm : 0;
+    return job_note(
+        s->job,
+        "Jacobi took %d sweeps, %d of them in low precision, and left an off-diagonal norm of %.1e "
+        "times the matrix's.",
+        s->sweeps, s->coarse_sweeps, r->off_diagonal);
 }
 
 ritz_status jacobi_diagonalize(job *j, view a, bool with_vectors, double *values)
 {
     LOCAL_SCOPE(temporary);
-    backend *b = j->space.backend;
-    /* The padding is zero, so no rotation ever touches it. */
-    const int64_t padded = round_up(a.rows, JACOBI_PAIR), pairs = padded / JACOBI_PAIR;
-    jacobi_round r = {.a = view_create(b, &temporary, padded, padded)};
-    r.vectors = with_vectors ? view_create(b, &temporary, padded, padded) : (view){0};
-    r.rotations = NEW_ON(b, &temporary, double, padded * JACOBI_PAIR);
-    r.outcomes = NEW_ON(b, &temporary, jacobi_outcome, 2 * pairs * pairs);
-    jacobi_outcome *on_host = NEW(&temporary, jacobi_outcome, 2 * pairs * pairs), total = {.turns = 1};
-    TRY(temporary.status);
-    TRY(KERNEL(b, fill, 0, 0, r.a));
-    TRY(KERNEL(b, fill, 0, 1, r.vectors));
-    TRY(KERNEL(b, add, 1, a, 0, view_part(r.a, 0, a.rows, 0, a.rows)));
-    int sweeps = 0;
-    for (; total.turns > 0 && j->stop == RITZ_OK; sweeps++) {
-        TRY(sweep(j, r, on_host, &total));
-        if (sweeps == MOST_SWEEPS)
-            job_give_up(j, "Jacobi's rotations did not come to rest");
-    }
-    TRY(sort_pairs(b, &r, a, values));
-    const double norm = larger(-values[0], values[a.rows - 1]);
-    return job_note(j,
-                    "Jacobi took %d sweeps, and left an off-diagonal norm of %.1e times the largest value.",
-                    sweeps, norm > 0 ? sqrt(2 * total.squares) / norm : 0);
+    solver s = {.job = j, .backend = j->space.backend, .a = a};
+    TRY(create(&temporary, &s, with_vectors));
+    TRY(load(&s, (view){0}, 0, 1));
+    s.is_normwise = a.rows >= LEAST_NORMWISE_ORDER && !is_graded(&s);
+    if (s.is_normwise)
+        s.m.threshold.absolute += DBL_EPSILON * s.now.norm / (double)a.rows;
+    /* Coarse sweeps need the vectors, and would undo a matrix that is nearly diagonal. */
+    if (s.is_normwise && with_vectors && !j->options->double_only && !s.now.is_at_rest &&
+        s.now.off_diagonal > s.now.spread / 4)
+        TRY(start_coarsely(&s));
+    TRY(iterate(&s));
+    TRY(finish(&s, values));
+    return report(&s);
 }

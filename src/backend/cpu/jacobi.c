@@ -2,138 +2,199 @@
 #include <string.h>
 
 #include "backend/cpu/cpu.h"
-#include "backend/kernels_jacobi.h"
+#include "backend/cpu/jacobi_small.h"
+#include "backend/jacobi_tiles.h"
+#include "base/scope.h"
 
-enum { SIDE = JACOBI_PAIR };
+enum { SIDE = JACOBI_PAIR, HALF = JACOBI_BLOCK, PARALLEL_ORDER = 2 * SIDE };
 
-typedef double square[SIDE][SIDE];
+/* Row-major, in the matrix's precision. */
+typedef union {
+    double fine[SIDE * SIDE];
+    float coarse[SIDE * SIDE];
+} square;
 
-static int pair_count(const jacobi_round *r)
+/* The pair's rows become R times themselves. Where R has a diagonal entry near 1, the vectors get that 1
+ * apart from the product, so that a small turn rounds them once, and not once for each term. */
+typedef struct {
+    square whole, without_ones;
+    bool keeps[SIDE], is_active;
+} rotation;
+
+struct jacobi_sweeper {
+    jacobi_matrix m;
+    int pairs;
+    rotation *rotations;
+    scope owned;
+};
+
+static ritz_status transfer(device *d, const jacobi_matrix *m, const jacobi_transfer *t)
 {
-    return (int)(r->a.rows / SIDE);
+#pragma omp parallel for schedule(dynamic, HALF) if (m->padded >= PARALLEL_ORDER)
+    for (int i = 0; i < (int)m->padded; i++)
+        for (int j = 0; j < (int)m->padded; j++)
+            transfer_entry(m, t, i, j);
+    return RITZ_OK;
 }
 
-static jacobi_partners blocks_of(const jacobi_round *r, int pair)
+static ritz_status measure(device *d, const jacobi_matrix *m, double unit, jacobi_row *rows)
 {
-    return jacobi_pairing(2 * pair_count(r), r->round, pair);
-}
-
-static double *upper_entry(view a, int64_t i, int64_t j)
-{
-    return i <= j ? a.data + i * a.stride + j : a.data + j * a.stride + i;
-}
-
-static void load(view a, jacobi_partners rows, jacobi_partners columns, square tile)
-{
-    for (int i = 0; i < SIDE; i++)
-        for (int j = 0; j < SIDE; j++)
-            tile[i][j] = *upper_entry(a, jacobi_row(rows, i), jacobi_row(columns, j));
-}
-
-static void store(square tile, jacobi_partners rows, jacobi_partners columns, view a)
-{
-    for (int i = 0; i < SIDE; i++)
-        for (int j = 0; j < SIDE; j++)
-            *upper_entry(a, jacobi_row(rows, i), jacobi_row(columns, j)) = tile[i][j];
-}
-
-static void turn_rows(jacobi_angle angle, double *restrict x, double *restrict y)
-{
-    for (int j = 0; j < SIDE; j++)
-        jacobi_turn(angle, x + j, y + j);
-}
-
-static bool turn(square a, square rotation, int p, int q)
-{
-    const double tangent = jacobi_tangent(a[p][p], a[p][q], a[q][q]);
-    if (tangent == 0)
-        return false;
-    const jacobi_angle angle = jacobi_angle_of(tangent);
-    const double first = a[p][p] - tangent * a[p][q], second = a[q][q] + tangent * a[p][q];
-    turn_rows(angle, a[p], a[q]);
-    turn_rows(angle, rotation[p], rotation[q]);
-    a[p][p] = first;
-    a[q][q] = second;
-    a[p][q] = a[q][p] = 0;
-    for (int i = 0; i < SIDE; i++) {
-        a[i][p] = a[p][i];
-        a[i][q] = a[q][i];
+#pragma omp parallel for if (m->padded >= PARALLEL_ORDER)
+    for (int i = 0; i < (int)m->order; i++) {
+        jacobi_row row = {0};
+        for (int j = 0; j < (int)m->order; j++)
+            weigh_entry(m, unit, i, j, &row);
+        rows[i] = row;
     }
-    return true;
+    return RITZ_OK;
 }
 
-static double *rotation_of(const jacobi_round *r, int pair)
+static ritz_status open_sweeper(device *d, const jacobi_matrix *m, jacobi_sweeper **sweeper)
 {
-    return r->rotations + (int64_t)pair * SIDE * SIDE;
+    LOCAL_SCOPE(owned);
+    const int pairs = (int)(m->padded / SIDE);
+    jacobi_sweeper *s = NEW(&owned, jacobi_sweeper, 1);
+    rotation *rotations = NEW(&owned, rotation, pairs);
+    TRY(owned.status);
+    *s = (jacobi_sweeper){*m, pairs, rotations, scope_move(&owned)};
+    *sweeper = s;
+    return RITZ_OK;
 }
 
-static void turn_pair(const jacobi_round *r, int pair)
+static void close_sweeper(void *d, void *sweeper)
 {
-    square a, rotation;
-    jacobi_outcome outcome = {0};
-    load(r->a, blocks_of(r, pair), blocks_of(r, pair), a);
+    scope owned = ((jacobi_sweeper *)sweeper)->owned;
+    scope_close(&owned);
+}
+
+static void store_rotation(bool coarse, const small_matrix *s, const int32_t *origins, rotation *r)
+{
     for (int i = 0; i < SIDE; i++) {
         for (int j = 0; j < SIDE; j++) {
-            rotation[i][j] = i == j;
-            outcome.squares += jacobi_counts_entry(r->round, i, j) ? a[i][j] * a[i][j] : 0;
+            const double entry = i < s->order && j < s->order ? s->vectors[origins[i]][j] : i == j;
+            if (i == j)
+                r->keeps[i] = entry > 0.5;
+            write_number(coarse, &r->whole, i * SIDE + j, entry);
+            write_number(coarse, &r->without_ones, i * SIDE + j, entry - (i == j && entry > 0.5));
         }
     }
-    for (int p = 0; p < SIDE; p++)
-        for (int q = p + 1; q < SIDE; q++)
-            outcome.turns += turn(a, rotation, p, q);
-    store(a, blocks_of(r, pair), blocks_of(r, pair), r->a);
-    memcpy(rotation_of(r, pair), rotation, sizeof rotation);
-    r->outcomes[pair] = outcome;
 }
 
-static ritz_status turn_pairs(device *d, const jacobi_round *r)
+static void turn_pair(const jacobi_matrix *m, jacobi_partners blocks, rotation *r)
 {
-#pragma omp parallel for schedule(dynamic) if (pair_count(r) > 1)
-    for (int pair = 0; pair < pair_count(r); pair++)
-        turn_pair(r, pair);
+    small_matrix s;
+    int32_t origins[SIDE] = {0};
+    small_start(&s, real_rows(m, blocks));
+    for (int i = 0; i < s.order; i++) {
+        const int row = row_of_pair(blocks, i);
+        s.a[i][i] = m->diagonal[row];
+        origins[i] = i;
+        for (int j = i + 1; j < s.order; j++)
+            s.a[i][j] = s.a[j][i] =
+                read_number(m->coarse, m->entries, entry_place(row, row_of_pair(blocks, j)));
+    }
+    r->is_active = small_sweep(&s, m->threshold);
+    if (r->is_active)
+        small_sort(&s, origins);
+    store_rotation(m->coarse, &s, origins, r);
+    for (int i = 0; i < s.order && r->is_active; i++) {
+        const int row = row_of_pair(blocks, i);
+        m->diagonal[row] = s.a[origins[i]][origins[i]];
+        for (int j = i / HALF * HALF; j < s.order; j++)
+            write_number(m->coarse, m->entries, entry_place(row, row_of_pair(blocks, j)),
+                         i == j ? 0 : s.a[origins[i]][origins[j]]);
+    }
+}
+
+/* Between a tile and a quarter of a square. It is inlined, so that `size` and `stores` are constants. */
+__attribute__((always_inline)) static inline void copy_tile(size_t size, bool stores, bool flipped,
+                                                            char *tile, char *quarter)
+{
+    for (int i = 0; i < HALF; i++) {
+        for (int j = 0; j < HALF; j += PATCH_SIDE) {
+            char *run = tile + size * place_in_tile(i, j);
+            char *held = quarter + size * (flipped ? j * SIDE + i : i * SIDE + j);
+            if (!flipped)
+                memcpy(stores ? run : held, stores ? held : run, size * PATCH_SIDE);
+            for (int k = 0; k < PATCH_SIDE && flipped; k++, run += size, held += size * SIDE)
+                memcpy(stores ? run : held, stores ? held : run, size);
+        }
+    }
+}
+
+__attribute__((always_inline)) static inline void exchange(const jacobi_matrix *m, bool of_vectors,
+                                                           bool stores, jacobi_partners rows,
+                                                           jacobi_partners columns, square *x)
+{
+    for (int quarter = 0; quarter < 4; quarter++) {
+        const int down = quarter / 2 ? rows.high : rows.low,
+                  across = quarter % 2 ? columns.high : columns.low;
+        const int corner = quarter / 2 * HALF * SIDE + quarter % 2 * HALF;
+        const int64_t start = of_vectors ? vector_tile(m, down, across) : entry_tile(down, across);
+        const bool flipped = !of_vectors && down > across;
+        char *tiles = of_vectors ? m->vectors : m->entries;
+        if (m->coarse)
+            copy_tile(sizeof(float), stores, flipped, tiles + sizeof(float) * start,
+                      (char *)(x->coarse + corner));
+        else
+            copy_tile(sizeof(double), stores, flipped, tiles + sizeof(double) * start,
+                      (char *)(x->fine + corner));
+    }
+}
+
+static void multiply(bool coarse, const square *left, enum CBLAS_TRANSPOSE op, const square *right,
+                     square *product)
+{
+    if (coarse)
+        cblas_sgemm(CblasRowMajor, CblasNoTrans, op, SIDE, SIDE, SIDE, 1, left->coarse, SIDE, right->coarse,
+                    SIDE, 0, product->coarse, SIDE);
+    else
+        cblas_dgemm(CblasRowMajor, CblasNoTrans, op, SIDE, SIDE, SIDE, 1, left->fine, SIDE, right->fine, SIDE,
+                    0, product->fine, SIDE);
+}
+
+static void update_entries(const jacobi_sweeper *s, const jacobi_partners *pairs, int down, int across)
+{
+    square x, half_turned;
+    exchange(&s->m, false, false, pairs[down], pairs[across], &x);
+    multiply(s->m.coarse, &s->rotations[down].whole, CblasNoTrans, &x, &half_turned);
+    multiply(s->m.coarse, &half_turned, CblasTrans, &s->rotations[across].whole, &x);
+    exchange(&s->m, false, true, pairs[down], pairs[across], &x);
+}
+
+static void update_vectors(const jacobi_sweeper *s, const jacobi_partners *pairs, int down, int across)
+{
+    const rotation *r = &s->rotations[across];
+    const jacobi_partners rows = {2 * down, 2 * down + 1};
+    square x, turned;
+    exchange(&s->m, true, false, rows, pairs[across], &x);
+    multiply(s->m.coarse, &x, CblasTrans, s->m.coarse ? &r->whole : &r->without_ones, &turned);
+    for (int i = 0; i < SIDE && !s->m.coarse; i++)
+        for (int j = 0; j < SIDE; j++)
+            turned.fine[i * SIDE + j] += r->keeps[j] * x.fine[i * SIDE + j];
+    exchange(&s->m, true, true, rows, pairs[across], &turned);
+}
+
+static ritz_status run_rounds(device *d, jacobi_sweeper *s, const jacobi_partners *pairs, int count)
+{
+#pragma omp parallel if (s->pairs > 1)
+    for (int round = 0; round < count; round++) {
+        const jacobi_partners *matched = pairs + (int64_t)round * s->pairs;
+#pragma omp for schedule(dynamic)
+        for (int pair = 0; pair < s->pairs; pair++)
+            turn_pair(&s->m, matched[pair], &s->rotations[pair]);
+#pragma omp for schedule(dynamic) collapse(2)
+        for (int across = 0; across < s->pairs; across++) {
+            for (int down = 0; down < s->pairs; down++) {
+                if (down < across && (s->rotations[down].is_active || s->rotations[across].is_active))
+                    update_entries(s, matched, down, across);
+                if (s->m.vectors && s->rotations[across].is_active)
+                    update_vectors(s, matched, down, across);
+            }
+        }
+    }
     return RITZ_OK;
 }
 
-static void multiply(const double *left, enum CBLAS_TRANSPOSE op, const double *right, square product)
-{
-    cblas_dgemm(CblasRowMajor, CblasNoTrans, op, SIDE, SIDE, SIDE, 1, left, SIDE, right, SIDE, 0, product[0],
-                SIDE);
-}
-
-static void apply_to_matrix(const jacobi_round *r, int down, int across)
-{
-    square tile, half_turned;
-    load(r->a, blocks_of(r, down), blocks_of(r, across), tile);
-    multiply(rotation_of(r, down), CblasNoTrans, tile[0], half_turned);
-    multiply(half_turned[0], CblasTrans, rotation_of(r, across), tile);
-    store(tile, blocks_of(r, down), blocks_of(r, across), r->a);
-}
-
-static void apply_to_vectors(const jacobi_round *r, int down, int across)
-{
-    square tile, turned;
-    const jacobi_partners rows = blocks_of(r, down);
-    double *left = r->vectors.data + (int64_t)across * SIDE;
-    for (int i = 0; i < SIDE; i++)
-        memcpy(tile[i], left + jacobi_row(rows, i) * r->vectors.stride, sizeof tile[i]);
-    multiply(rotation_of(r, down), CblasNoTrans, tile[0], turned);
-    for (int i = 0; i < SIDE; i++)
-        memcpy(left + jacobi_row(rows, i) * r->vectors.stride, turned[i], sizeof tile[i]);
-}
-
-static ritz_status apply(device *d, const jacobi_round *r)
-{
-    const int pairs = pair_count(r);
-#pragma omp parallel for schedule(dynamic) collapse(2) if (pairs > 1)
-    for (int down = 0; down < pairs; down++) {
-        for (int across = 0; across < pairs; across++) {
-            if (down < across && r->outcomes[down].turns + r->outcomes[across].turns > 0)
-                apply_to_matrix(r, down, across);
-            if (r->vectors.data && r->outcomes[down].turns > 0)
-                apply_to_vectors(r, down, across);
-        }
-    }
-    return RITZ_OK;
-}
-
-const struct jacobi_kernels cpu_jacobi_kernels = {turn_pairs, apply};
+const struct jacobi_kernels cpu_jacobi_kernels = {FLT_EPSILON / 2, transfer,   measure,         open_sweeper,
+                                                  close_sweeper,   run_rounds, cpu_jacobi_batch};

@@ -1,0 +1,133 @@
+/* Many small symmetric matrices in one call. */
+#include <inttypes.h>
+
+#include "api/context.h"
+#include "backend/kernels_jacobi.h"
+#include "base/arithmetic.h"
+#include "matrix/matrix.h"
+
+/* A piece bounds the memory that is taken beside the caller's, and the size of a launch. */
+enum { PIECE_ENTRIES = 1 << 25, PIECE_MATRICES = 1 << 20 };
+
+/* Of count · order³: the CPU does this much in the time that opening a GPU takes, or a trip to an open one.
+ */
+static const double worth_opening = 4e8, worth_sending = 1e6;
+
+typedef struct {
+    int64_t count, order;
+    const double *matrices;
+    double *values, *vectors;
+} stack;
+
+static stack stack_part(stack whole, int64_t first, int64_t count)
+{
+    const int64_t n = whole.order;
+    return (stack){least(count, whole.count - first), n, whole.matrices + first * n * n,
+                   whole.values + first * n, whole.vectors ? whole.vectors + first * n * n : NULL};
+}
+
+static ritz_status judge(const double *errors, stack part, int64_t first)
+{
+    const double allowed = 32 * DBL_EPSILON * (4 + sqrt((double)part.order));
+    for (int64_t i = 0; i < part.count; i++) {
+        if (errors[i] < 0)
+            return FAIL(RITZ_BAD_INPUT,
+                        "matrix %" PRId64 " of the batch has an entry or an eigenvalue that is not finite",
+                        first + i);
+        if (!(errors[i] <= allowed))
+            return FAIL(RITZ_NOT_CONVERGED,
+                        "matrix %" PRId64 " of the batch was left with a relative error of %.1e", first + i,
+                        errors[i]);
+    }
+    return RITZ_OK;
+}
+
+/* With `travels` the arrays are on the host, and the backend is not. */
+static ritz_status solve_piece(backend *b, bool travels, stack part, int64_t first)
+{
+    LOCAL_SCOPE(temporary);
+    const int64_t rows = part.count * part.order, entries = rows * part.order;
+    jacobi_batch batch = {part.count,  (int)part.order, part.matrices,
+                          part.values, part.vectors,    NEW_ON(b, &temporary, double, part.count)};
+    double *errors = NEW(&temporary, double, part.count);
+    if (travels) {
+        batch.matrices = backend_borrow(b, &temporary, part.matrices, entries, sizeof(double));
+        batch.values = NEW_ON(b, &temporary, double, rows);
+        batch.vectors = part.vectors ? NEW_ON(b, &temporary, double, entries) : NULL;
+    }
+    TRY(temporary.status);
+    TRY(KERNEL_OF(b, jacobi, batch, &batch));
+    TRY(KERNEL(b, download, batch.errors, errors, (size_t)part.count * sizeof(double)));
+    TRY(judge(errors, part, first));
+    if (travels)
+        TRY(KERNEL(b, download, batch.values, part.values, (size_t)rows * sizeof(double)));
+    if (travels && part.vectors)
+        TRY(KERNEL(b, download, batch.vectors, part.vectors, (size_t)entries * sizeof(double)));
+    return RITZ_OK;
+}
+
+static ritz_status solve_side_by_side(ritz_context *context, backend *home, stack whole)
+{
+    backend *b = home, *gpu = NULL;
+    const double work = (double)whole.count * pow((double)whole.order, 3);
+    if (context->choice == DEVICE_CUDA)
+        TRY(context_gpu(context, &b));
+    else if (backend_is_host(home) && context->choice == DEVICE_AUTO &&
+             work >= (context->gpu ? worth_sending : worth_opening) && context_gpu(context, &gpu) == RITZ_OK)
+        b = gpu;
+    context->profile.count = 0;
+    const int64_t piece = least(PIECE_MATRICES, PIECE_ENTRIES / (whole.order * whole.order));
+    for (int64_t first = 0; first < whole.count; first += piece)
+        TRY(solve_piece(b, b != home, stack_part(whole, first, piece), first));
+    return RITZ_OK;
+}
+
+static ritz_status solve_alone(ritz_context *context, backend *home, stack one)
+{
+    LOCAL_SCOPE(temporary);
+    const int64_t n = one.order;
+    matrix *a = NULL;
+    TRY(matrix_create_dense(&temporary, n, n, &a));
+    TRY(KERNEL(home, download, one.matrices, a->values, (size_t)(n * n) * sizeof(double)));
+    for (int64_t i = 0; i < n; i++)
+        for (int64_t j = 0; j < i; j++)
+            a->values[j * n + i] = a->values[i * n + j];
+    TRY(matrix_check_finite(a));
+    ritz_eig_options options = ritz_eig_defaults();
+    options.which = RITZ_ALL;
+    options.values_only = !one.vectors;
+    options.vectors_out = one.vectors;
+    options.vectors_memory = backend_is_host(home) ? RITZ_HOST_MEMORY : RITZ_DEVICE_MEMORY;
+    ritz_eig_result *result = NULL;
+    ritz_status status = ritz_eig(context, a, NULL, &options, &result);
+    if (status == RITZ_OK)
+        status = KERNEL(home, upload, result->values, one.values, (size_t)n * sizeof(double));
+    ritz_eig_result_free(result);
+    return status;
+}
+
+ritz_status ritz_eig_batch(ritz_context *context, int64_t count, int64_t order, const double *matrices,
+                           ritz_memory memory, double *values, double *vectors)
+{
+    REQUIRE(context);
+    if (count < 0 || order < 0 || (double)count * (double)order * (double)order > 0x1p59)
+        return FAIL(RITZ_BAD_INPUT, "there can be no batch of %" PRId64 " matrices of order %" PRId64, count,
+                    order);
+    if (count == 0 || order == 0)
+        return RITZ_OK;
+    REQUIRE(matrices);
+    REQUIRE(values);
+    USE_THREADS(context);
+    const stack whole = {count, order, matrices, values, vectors};
+    backend *home = &context->cpu;
+    if (memory == RITZ_DEVICE_MEMORY)
+        TRY(context_gpu(context, &home));
+    if (order <= JACOBI_PAIR)
+        return solve_side_by_side(context, home, whole);
+    for (int64_t i = 0; i < count; i++) {
+        const ritz_status status = solve_alone(context, home, stack_part(whole, i, 1));
+        if (status != RITZ_OK)
+            return FAIL(status, "matrix %" PRId64 " of the batch: %s", i, status_message());
+    }
+    return home->kernels->synchronize(home->device);
+}

@@ -1,0 +1,136 @@
+#include "backend/cpu/jacobi_small.h"
+
+#include "backend/jacobi_tiles.h"
+#include "base/arithmetic.h"
+
+void small_start(small_matrix *s, int order)
+{
+    s->order = order;
+    for (int i = 0; i < order; i++)
+        for (int j = 0; j < order; j++)
+            s->vectors[i][j] = i == j;
+}
+
+/* Rutishauser's form. A cosine that rounds to 1 would lengthen the vectors a little with every small turn. */
+static void turn_rows(int order, double sine, double half_tangent, double *restrict x, double *restrict y)
+{
+#pragma omp simd
+    for (int j = 0; j < order; j++) {
+        const double first = x[j], second = y[j];
+        x[j] = first - sine * (second + half_tangent * first);
+        y[j] = second + sine * (first - half_tangent * second);
+    }
+}
+
+/* By the smaller angle that clears the entry, with no square that can overflow. */
+static bool turn(small_matrix *s, jacobi_threshold threshold, int p, int q)
+{
+    const double a = s->a[p][p], b = s->a[p][q], d = s->a[q][q], half_gap = d / 2 - a / 2;
+    if (!(fabs(b) > threshold.absolute && fabs(b) > threshold.relative * sqrt(fabs(a)) * sqrt(fabs(d))))
+        return false;
+    const double tangent = b / (half_gap + copysign(hypot(half_gap, b), half_gap));
+    const double secant = sqrt(1 + tangent * tangent), sine = tangent / secant;
+    turn_rows(s->order, sine, tangent / (1 + secant), s->a[p], s->a[q]);
+    turn_rows(s->order, sine, tangent / (1 + secant), s->vectors[p], s->vectors[q]);
+    s->a[p][p] = a - tangent * b;
+    s->a[q][q] = d + tangent * b;
+    s->a[p][q] = s->a[q][p] = 0;
+    for (int i = 0; i < s->order; i++)
+        s->a[i][q] = s->a[q][i];
+    return true;
+}
+
+bool small_sweep(small_matrix *s, jacobi_threshold threshold)
+{
+    bool turned = false;
+    for (int p = 0; p < s->order; p++) {
+        for (int q = p + 1; q < s->order; q++)
+            turned |= turn(s, threshold, p, q);
+        /* The turns of row p read no other part of its column, which can therefore wait. */
+        for (int i = 0; i < s->order; i++)
+            s->a[i][p] = s->a[p][i];
+    }
+    return turned;
+}
+
+void small_sort(const small_matrix *s, int32_t *origins)
+{
+    double diagonal[JACOBI_PAIR];
+    for (int i = 0; i < s->order; i++) {
+        diagonal[i] = s->a[i][i];
+        origins[i] = i;
+    }
+    for (int i = 0; i < s->order; i++)
+        origins[rank_among(diagonal, s->order, i)] = i;
+}
+
+static void load_member(small_matrix *s, const double *given, double unit)
+{
+    for (int i = 0; i < s->order; i++)
+        for (int j = 0; j <= i; j++)
+            s->a[i][j] = s->a[j][i] = unit * given[i * s->order + j];
+}
+
+static double dot(int order, const double *x, const double *y)
+{
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (int k = 0; k < order; k++)
+        sum += x[k] * y[k];
+    return sum;
+}
+
+static double error_of(const small_matrix *s, const double *values)
+{
+    double norm = DBL_MIN, residual = 0, overlap = 0;
+    for (int i = 0; i < s->order; i++) {
+        for (int j = 0; j < s->order; j++) {
+            const double missed = dot(s->order, s->a[i], s->vectors[j]) - values[j] * s->vectors[j][i];
+            const double shared = dot(s->order, s->vectors[i], s->vectors[j]) - (i == j);
+            norm += s->a[i][j] * s->a[i][j];
+            residual += missed * missed;
+            overlap += shared * shared;
+        }
+    }
+    return sqrt(larger(residual / norm, overlap / s->order));
+}
+
+static double solve_member(const jacobi_batch *batch, int64_t member)
+{
+    const int n = batch->order;
+    const double *given = batch->matrices + member * n * n;
+    double largest = 0, diagonal[JACOBI_PAIR];
+    for (int i = 0; i < n; i++)
+        for (int j = 0; j <= i; j++)
+            largest = larger(largest, isnan(given[i * n + j]) ? INFINITY : fabs(given[i * n + j]));
+    if (isinf(largest))
+        return -1;
+    const double unit = unit_for(largest);
+    small_matrix s;
+    int32_t origins[JACOBI_PAIR];
+    small_start(&s, n);
+    load_member(&s, given, unit);
+    for (int sweeps = 0; sweeps < JACOBI_BATCH_SWEEPS; sweeps++)
+        if (!small_sweep(&s, (jacobi_threshold){DBL_EPSILON, DBL_MIN}))
+            break;
+    small_sort(&s, origins);
+    for (int i = 0; i < n; i++)
+        diagonal[i] = s.a[i][i];
+    load_member(&s, given, unit);
+    bool overflows = false;
+    for (int j = 0; j < n; j++) {
+        batch->values[member * n + j] = diagonal[origins[j]] / unit;
+        overflows |= isinf(batch->values[member * n + j]);
+        for (int i = 0; i < n && batch->vectors; i++)
+            batch->vectors[(member * n + i) * n + j] = s.vectors[origins[j]][i];
+    }
+    return overflows ? -1 : error_of(&s, diagonal);
+}
+
+ritz_status cpu_jacobi_batch(device *d, const jacobi_batch *batch)
+{
+#pragma omp parallel for schedule(guided) if (batch->count > 1)
+    for (int64_t member = 0; member < batch->count; member++)
+        batch->errors[member] = solve_member(batch, member);
+    return RITZ_OK;
+}

@@ -1,0 +1,23 @@
+/* Plain rotations on a matrix that fits the cache: a pair's diagonal block, or a member of a batch. */
+#ifndef RITZ_BACKEND_CPU_JACOBI_SMALL_H
+#define RITZ_BACKEND_CPU_JACOBI_SMALL_H
+
+#include "backend/kernels_jacobi.h"
+
+/* Rows are padded, or a column would fall into a few sets of the cache. */
+typedef struct {
+    int order;
+    double a[JACOBI_PAIR][JACOBI_PAIR + 2];
+    double vectors[JACOBI_PAIR][JACOBI_PAIR]; /* one a row */
+} small_matrix;
+
+/* Sets the order, and the vectors to the identity. */
+void small_start(small_matrix *s, int order);
+/* Returns whether any rotation was made. */
+bool small_sweep(small_matrix *s, jacobi_threshold threshold);
+/* The rows by ascending diagonal. */
+void small_sort(const small_matrix *s, int32_t *origins);
+
+ritz_status cpu_jacobi_batch(device *d, const jacobi_batch *batch);
+
+#endif

@@ -1,0 +1,16 @@
+#ifndef RITZ_EIGEN_JACOBI_SCHEDULE_H
+#define RITZ_EIGEN_JACOBI_SCHEDULE_H
+
+#include "backend/kernels_jacobi.h"
+#include "base/scope.h"
+
+/* One sweep: each round pairs off all the blocks, and any two blocks meet at least once. */
+typedef struct {
+    int rounds, pairs;
+    jacobi_partners *partners; /* rounds × pairs */
+} jacobi_schedule;
+
+/* `blocks` is even. */
+ritz_status jacobi_schedule_create(scope *s, int blocks, jacobi_schedule *schedule);
+
+#endif
