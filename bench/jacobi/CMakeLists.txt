@@ -1,0 +1,7 @@
+if(RITZ_WITH_CUDA)
+  add_executable(jacobi_race race.cu plain.cu)
+  target_link_libraries(jacobi_race PRIVATE ritz CUDA::cusolver CUDA::cublas)
+  add_executable(jacobi_steps steps.c)
+  target_link_libraries(jacobi_steps PRIVATE ritz_core deps::mumps)
+  add_dependencies(jacobi_steps ritz_cuda)
+endif()
