@@ -29,6 +29,10 @@ foreach(source IN LISTS c_suites)
 endforeach()
 target_link_options(test_allocation PRIVATE LINKER:--wrap=posix_memalign,--wrap=free)
 
+if(RITZ_WITH_MPI)
+  add_subdirectory(mpi)
+endif()
+
 if(RITZ_SANITIZE)
   # Python loads the library, so the sanitizer must come first. Leaks are left to the C suites.
   execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so OUTPUT_VARIABLE asan OUTPUT_STRIP_TRAILING_WHITESPACE)

@@ -29,6 +29,7 @@ row_space row_space_of(backend *b, const matrix *a)
     space.global = matrix_total_rows(a);
     space.offset = matrix_first_row(a);
     space.group = matrix_team(a);
+    space.original = a->share ? a->share->original : NULL;
     return space;
 }
 

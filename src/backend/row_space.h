@@ -11,7 +11,8 @@ typedef ritz_status (*collective)(void *group, double *values, int64_t count);
 typedef struct {
     backend *backend;
     int64_t local, global, offset;
-    team *group; /* null in one process */
+    const int32_t *original; /* the user's number of each local row, if they were reordered */
+    team *group;             /* null in one process */
     collective sum, max, broadcast;
 } row_space;
 

@@ -1,8 +1,9 @@
 /* Judges complex eigenpairs in real arithmetic, and hands them to the user. */
 #include "base/sort.h"
 #include "eigen/general.h"
+#include "eigen/report.h"
 
-enum { PHASE_SEED = 6, WITNESS_MARGIN = 4, ZERO_MARGIN = 30, TIE_MARGIN = 100, NEARLY_NORMAL = 20 };
+enum { WITNESS_MARGIN = 4, ZERO_MARGIN = 30, TIE_MARGIN = 100, NEARLY_NORMAL = 20 };
 
 /* The relative error that a value may always have. It leaves room for the √ε by which a double value with one
  * vector splits. */
@@ -234,7 +235,7 @@ static ritz_status find_factors(const general_pairs *pairs, double complex *fact
     const block weights = block_create(&temporary, pairs->vectors.space, 1);
     double *sums = NEW(&temporary, double, pairs->count), *lengths = NEW(&temporary, double, pairs->count);
     TRY(temporary.status);
-    TRY(block_random(PHASE_SEED, 0, 1, weights));
+    TRY(report_sign_weights(weights));
     TRY(block_inner(pairs->vectors, weights, sums));
     TRY(norms_of(pairs->vectors, pairs->imaginary, lengths));
     for (int c = 0; c < pairs->count; c++) {

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/prefault.h"
+#include "base/random.h"
 #include "base/sort.h"
 #include "eigen/verify.h"
 
@@ -27,6 +28,19 @@ static ritz_status drop_extras(job *j, int count)
     return verify_measure(j, 0, j->found.size);
 }
 
+ritz_status report_sign_weights(block weights)
+{
+    LOCAL_SCOPE(temporary);
+    const row_space *space = weights.space;
+    if (!space->original)
+        return block_random(SIGN_SEED, 0, 1, weights);
+    double *drawn = NEW(&temporary, double, space->local);
+    TRY(temporary.status);
+    for (int64_t i = 0; i < space->local; i++)
+        drawn[i] = random_uniform(SIGN_SEED, (uint64_t)space->original[i]);
+    return block_upload(drawn, weights);
+}
+
 /* Each vector gets a positive sum under fixed positive weights. Unlike the sign of the largest entry, that
  * does not turn on rounding where a mode is antisymmetric. */
 static ritz_status fix_signs_and_scale(const job *j)
@@ -35,7 +49,7 @@ static ritz_status fix_signs_and_scale(const job *j)
     const block weights = block_create(&temporary, &j->space, 1), x = basis_vectors(&j->found);
     double *factors = NEW(&temporary, double, x.width);
     TRY(temporary.status);
-    TRY(block_random(SIGN_SEED, 0, 1, weights));
+    TRY(report_sign_weights(weights));
     TRY(block_inner(x, weights, factors));
     for (int c = 0; c < x.width; c++)
         factors[c] = ldexp(factors[c] < 0 ? -1 : 1, -j->pencil.mass_exponent / 2);

@@ -16,4 +16,7 @@ ritz_status report_values(job *j, double *values, double bound);
 /* Names the method and the device, and returns the status of the whole solve. */
 ritz_status report_finish(job *j);
 
+/* One column of positive numbers, which depend on the user's number of each row alone. */
+ritz_status report_sign_weights(block weights);
+
 #endif

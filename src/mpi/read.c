@@ -82,7 +82,7 @@ static ritz_status fetch_portion(void *stream, char *bytes, int64_t wanted, int6
     return RITZ_OK;
 }
 
-static ritz_status read_portion(const ranks *r, const char *path, const survey *v, entry_list *entries)
+static ritz_status read_portion(const ranks *r, const source *file, const survey *v, entry_list *entries)
 {
     LOCAL_SCOPE(temporary);
     const double bytes = (double)(v->end_byte - v->first_byte) / r->team.size;
@@ -90,8 +90,7 @@ static ritz_status read_portion(const ranks *r, const char *path, const survey *
                             ? v->end_byte
                             : v->first_byte + (int64_t)(bytes * (r->team.rank + 1));
     int64_t at = v->first_byte + (int64_t)(bytes * r->team.rank) - 1;
-    portion p = {.newline = v->newline};
-    TRY(source_open(&temporary, path, &p.file));
+    portion p = {.file = *file, .newline = v->newline};
     if (gzseek(p.file.stream, at, SEEK_SET) < 0)
         return FAIL(RITZ_IO_ERROR, "cannot seek in it");
     for (int c = 0; at < end && c >= 0 && c != v->newline; at++)
@@ -157,10 +156,13 @@ static ritz_status read_in_parts(scope *s, ranks *r, const char *path, const sur
     LOCAL_SCOPE(temporary);
     const market_header *h = &v->header;
     entry_list entries;
+    source file;
     int64_t *positions = NULL;
     TRY(check_square(h->rows, h->columns));
     TRY(entries_create(&temporary, h->rows, h->columns, &entries));
-    const ritz_status status = read_portion(r, path, v, &entries);
+    if (source_open(&temporary, path, &file) != RITZ_OK)
+        return FAIL(RITZ_BAD_INPUT, "on rank %d: %s", r->team.rank, status_message());
+    const ritz_status status = read_portion(r, &file, v, &entries);
     bool is_sound = status != RITZ_BAD_INPUT;
     if (is_sound)
         TRY(status);

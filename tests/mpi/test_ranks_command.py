@@ -1,0 +1,122 @@
+"""ritz-mpi gives what ritz gives, once."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+import scipy.io
+import scipy.sparse as sp
+
+BUILD = Path(os.environ["RITZ_BUILD"])
+DEVICE = os.environ["RITZ_TEST_DEVICE"]
+MPIEXEC = os.environ.get("RITZ_MPIEXEC", "mpiexec")
+needs_mumps = pytest.mark.skipif(os.environ.get("RITZ_HAS_MUMPS") == "0", reason="there is no parallel MUMPS")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def usable_device():
+    done = subprocess.run([BUILD / "ritz", "devices", "--device", DEVICE], capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        pytest.exit(f"skipped: {done.stderr}", returncode=77)
+
+
+@pytest.fixture
+def run(tmp_path):
+    """With 0 ranks it runs the plain command."""
+
+    def start(ranks, *words, status=0, launch=None, **keywords):
+        line = [BUILD / "ritz-mpi" if ranks else BUILD / "ritz", *map(str, words), "--device", DEVICE, "--threads", "1"]
+        line = [MPIEXEC, *(launch(line) if launch else ["-n", str(ranks), *line])] if ranks else line
+        done = subprocess.run(line, cwd=tmp_path, capture_output=True, text=True, timeout=120, check=False, **keywords)
+        assert done.returncode == status, done.stderr
+        done.report = json.loads(done.stdout) if "--json" in words and done.stdout else None
+        done.complaints = [said for said in done.stderr.splitlines() if said.startswith("ritz")]
+        return done
+
+    return start
+
+
+@needs_mumps
+def test_eig_reads_solves_and_writes(run, tmp_path):
+    run(0, "generate", "solid:10x4x4", "K.mtx", "--mass", "M.mtx.gz")
+    words = ("eig", "K.mtx", "--mass", "M.mtx.gz", "-k", 8, "--json", "--vectors")
+    expected, report = run(0, *words, "one.npy").report, run(3, *words, "x.npy", "--plot", "x.svg").report
+    assert (report["ranks"], report["completeness"]) == (3, "inertia")
+    assert "parallel MUMPS" in report["method"]
+    assert report["traffic"]["messages"] == report["traffic"]["products"] > 0
+    np.testing.assert_allclose(report["eigenvalues"], expected["eigenvalues"], rtol=1e-10)
+    np.testing.assert_allclose(np.load(tmp_path / "x.npy"), np.load(tmp_path / "one.npy"), atol=1e-6)
+    assert (tmp_path / "x.svg").stat().st_size > 0
+
+
+@needs_mumps
+def test_modes_matches_labels_and_holds_penalties(run, tmp_path):
+    """K lacks the last node, and M lists its nodes from the other end of another range."""
+    nodes = range(1, 41)
+    springs = [f"{i},1,{i},1,{1e36 if i == 30 else 2.0}\n" + f"{i},1,{i - 1},1,-1.0\n" * (i > 1) for i in nodes]
+    (tmp_path / "K.mtx").write_text("".join(springs))
+    (tmp_path / "M.mtx").write_text("".join(f"{i},1,{i},1,{1 + i / 7}\n" for i in range(41, 2, -1)))
+    words = ("modes", "K.mtx", "M.mtx", "-k", 4, "--method", "shift-invert", "--json", "--vectors")
+    expected, report = run(0, *words, "one.csv").report, run(4, *words, "x.csv").report
+    for key in ("order", "held", "rigid_body_modes", "notes"):
+        assert report[key] == expected[key]
+    np.testing.assert_allclose(report["effective_mass"]["x"], expected["effective_mass"]["x"], rtol=1e-7)
+    shapes = [np.loadtxt(tmp_path / name, delimiter=",", skiprows=1) for name in ("x.csv", "one.csv")]
+    np.testing.assert_allclose(*shapes, atol=1e-7)
+
+
+def test_metis_shrinks_the_halo_of_a_shuffled_grid(run, tmp_path):
+    line = sp.diags([-1.0, 2.0, -1.0], [-1, 0, 1], shape=(30, 30))
+    rng = np.random.default_rng(1)
+    order, b = rng.permutation(900), rng.standard_normal((900, 2))
+    a = sp.kronsum(line, line, format="csr")[order][:, order]
+    scipy.io.mmwrite(tmp_path / "a.mtx", a)
+    np.save(tmp_path / "b.npy", b)
+    words = ("solve", "a.mtx", "--rhs", "b.npy", "--precond", "jacobi", "--out", "x.mtx", "--json", "--partition")
+    volumes = []
+    for partition in ("blocks", "metis"):
+        volumes.append(run(2, *words, partition).report["traffic"]["message_bytes"])
+        assert np.linalg.norm(a @ scipy.io.mmread(tmp_path / "x.mtx") - b) < 1e-8 * np.linalg.norm(b)
+    assert volumes[1] < volumes[0] / 5
+
+
+def test_a_pipe_is_read_by_the_first_rank(run):
+    text = "%%MatrixMarket matrix coordinate real symmetric\n2 2 3\n1 1 2\n2 1 1\n2 2 2\n"
+    assert run(4, "eig", "/dev/stdin", "--json", input=text).report["eigenvalues"] == pytest.approx([1, 3])
+
+
+@pytest.mark.parametrize(
+    ("words", "status"),
+    [
+        (("eig", "poisson:4", "-k", "0"), 2),
+        (("eig", "poisson:4", "--vectors", "no/x.npy"), 2),
+        (("eig", "poisson:9", "--method", "lanczos", "--max-iterations", "2"), 3),
+    ],
+)
+def test_a_failure_has_one_message_and_its_status(run, words, status):
+    assert run(3, *words, status=status).complaints == run(0, *words, status=status).complaints
+
+
+def test_a_file_that_one_rank_cannot_see(run, tmp_path):
+    (tmp_path / "elsewhere").mkdir()
+    np.save(tmp_path / "b.npy", np.ones(27))
+    run(0, "generate", "poisson:3", "a.mtx")
+
+    def apart(line):
+        return ["-n", "1", *line, ":", "-n", "1", "-wdir", tmp_path / "elsewhere", *line]
+
+    for words in (("eig", "a.mtx"), ("solve", "poisson:3", "--rhs", "b.npy")):
+        (complaint,) = run(2, *words, status=2, launch=apart).complaints
+        assert "cannot open" in complaint
+        assert "on rank 1" in complaint
+
+
+def test_the_other_commands_run_once(run):
+    assert run(2, "info", "poisson:3", "--json").report["rows"] == 27
+
+
+def test_the_plain_library_is_free_of_mpi():
+    assert "libmpi." not in subprocess.run(["ldd", BUILD / "ritz"], capture_output=True, text=True, check=True).stdout
