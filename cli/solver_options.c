@@ -2,7 +2,7 @@
 #include "cli.h"
 
 /* In the order of the library's constants. */
-#define METHOD_WORDS "auto|lanczos|shift-invert|dense|chebyshev|arnoldi|jacobi"
+#define METHOD_WORDS "auto|lanczos|shift-invert|dense|chebyshev|arnoldi|jacobi|two-stage"
 #define FACTOR_WORDS "auto|mumps|dense|multifrontal"
 
 enum {

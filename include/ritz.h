@@ -145,10 +145,11 @@ typedef enum {
     RITZ_METHOD_AUTO,
     RITZ_METHOD_LANCZOS,      /* K is never factorized, unless `certify` asks for a count */
     RITZ_METHOD_SHIFT_INVERT, /* Lanczos on a factorization of K − σM */
-    RITZ_METHOD_DENSE,        /* LAPACK or cuSOLVER */
+    RITZ_METHOD_DENSE,        /* the fastest of LAPACK, cuSOLVER and the two-stage solver */
     RITZ_METHOD_CHEBYSHEV,    /* filtered subspace iteration, which needs no factorization either */
     RITZ_METHOD_ARNOLDI,      /* for a matrix that need not be symmetric */
-    RITZ_METHOD_JACOBI        /* dense, and keeps the small values of a graded matrix */
+    RITZ_METHOD_JACOBI,       /* dense, and keeps the small values of a graded matrix */
+    RITZ_METHOD_TWO_STAGE     /* dense, by way of a band */
 } ritz_method;
 
 typedef enum { RITZ_FACTOR_AUTO, RITZ_FACTOR_MUMPS, RITZ_FACTOR_DENSE, RITZ_FACTOR_MULTIFRONTAL } ritz_factor;

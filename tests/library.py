@@ -12,7 +12,7 @@ BUILD = Path(os.environ.get("RITZ_BUILD", Path(__file__).parents[1] / "build"))
 DEVICE = os.environ.get("RITZ_TEST_DEVICE", "cpu")
 
 WHICH = ["smallest", "largest", "magnitude", "nearest", "all", "interval"]
-METHODS = ["auto", "lanczos", "shift-invert", "dense", "chebyshev", "arnoldi", "jacobi"]
+METHODS = ["auto", "lanczos", "shift-invert", "dense", "chebyshev", "arnoldi", "jacobi", "two-stage"]
 FACTORS = ["auto", "mumps", "dense", "multifrontal"]
 COMPLETENESS = ["none", "probe", "inertia", "full"]
 STATUSES = ["ok", "bad input", "no memory", "device", "io", "library", "callback", "not converged", "interrupted"]

@@ -85,6 +85,7 @@ ritz_status ritz_matrix_borrow_dense(ritz_context *context, int64_t order, const
     borrowed *a = NULL;
     TRY(create(&owned, context, order, memory, &a));
     a->dense = view_packed(values, order, order);
+    a->visible.values = a->dense.data;
     a->visible.owned = scope_move(&owned);
     *result = &a->visible;
     return RITZ_OK;

@@ -56,7 +56,7 @@ static inline view view_packed(const double *data, int64_t rows, int64_t columns
 
 static inline view view_part(view v, int64_t first_row, int64_t rows, int64_t first_column, int64_t columns)
 {
-    return (view){v.data + first_row * v.stride + first_column, rows, columns, v.stride};
+    return (view){view_at(v, first_row, first_column), rows, columns, v.stride};
 }
 
 static inline view view_rows(view v, int64_t first, int64_t count)

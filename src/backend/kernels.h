@@ -10,7 +10,7 @@
 #include "ritz.h"
 
 /* Raise this with every release that changes a table: a module built for another number is refused. */
-#define KERNELS_VERSION 1
+#define KERNELS_VERSION 2
 #define KERNELS_ENTRY "ritz_cuda_kernels"
 
 /* For index arithmetic that both backends share. */
@@ -40,6 +40,11 @@ typedef struct {
     double *data;
     int64_t rows, columns, stride;
 } view;
+
+SHARED_FUNCTION double *view_at(view v, int64_t row, int64_t column)
+{
+    return v.data + row * v.stride + column;
+}
 
 typedef struct {
     int64_t rows, columns, entries;
@@ -114,6 +119,7 @@ typedef struct {
     const struct filter_kernels *filter;     /* polynomials in either precision */
     const struct jacobi_kernels *jacobi;     /* rotations of a dense matrix */
     const struct transfer_kernels *transfer; /* buffers for messages; null on the CPU */
+    const struct band_kernels *band;         /* the two-stage solver */
 } kernel_table;
 
 /* What a module exports under KERNELS_ENTRY. It reports the causes of its failures through `set_message`. */

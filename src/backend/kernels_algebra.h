@@ -31,8 +31,6 @@ typedef struct {
     X(orthonormalize_aggregate) X(fill_smoother) X(find_magnitude) X(enter_cycle) X(leave_cycle)
 // clang-format on
 
-#define DECLARE_STEP(name) ritz_status (*name)(device * d, int64_t items, const name##_arguments *arguments);
-
 struct algebra_kernels {
     /* sort */
     ritz_status (*set_bytes)(device *d, void *memory, int byte, size_t count);

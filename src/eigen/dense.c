@@ -2,6 +2,7 @@
 
 #include "base/sort.h"
 #include "eigen/jacobi.h"
+#include "eigen/two_stage.h"
 #include "eigen/verify.h"
 
 /* Of θ: the inverted pencil resolves values down to about this share of its largest. */
@@ -11,17 +12,31 @@ static const double resolvable_ratio = 1e-7;
 typedef struct {
     view a, u;
     double *values;
+    two_stage stages; /* which keeps the vectors, where the other methods leave them in the rows of `a` */
+    scope *stage_memory;
 } reduction;
+
+/* K or M, where one of them is a callback. */
+static ritz_status form_one(job *j, bool is_stiffness, view y)
+{
+    backend *b = j->space.backend;
+    const pencil *p = &j->pencil;
+    const matrix *given = is_stiffness ? j->given_stiffness : j->given_mass;
+    if (given->kind == MATRIX_CALLBACK && given->values &&
+        (given->callback_memory == RITZ_HOST_MEMORY) == backend_is_host(b))
+        return KERNEL(b, add, ldexp(1, is_stiffness ? -p->stiffness_exponent : -p->mass_exponent),
+                      view_packed(given->values, y.rows, y.columns), 0, y);
+    const block columns = {&j->space, y.data, (int)y.columns, (int)y.stride};
+    TRY(KERNEL(b, fill, 0, 1, y));
+    return operator_apply_wide(is_stiffness ? p->stiffness : p->mass, columns, columns);
+}
 
 static ritz_status form(job *j, double alpha, double beta, view y)
 {
     const resident_matrix *mass = NULL;
-    const bool by_products = !job_has_entries(j); /* then only K or M alone is ever asked for */
-    TRY(KERNEL(j->space.backend, fill, 0, by_products, y));
-    if (by_products) {
-        const block columns = {&j->space, y.data, (int)y.columns, (int)y.stride};
-        return operator_apply_wide(alpha != 0 ? j->pencil.stiffness : j->pencil.mass, columns, columns);
-    }
+    if (!job_has_entries(j))
+        return form_one(j, alpha != 0, y);
+    TRY(KERNEL(j->space.backend, fill, 0, 0, y));
     if (alpha != 0)
         TRY(resident_add_to_dense(alpha, j->pencil.stored_stiffness, y));
     if (beta == 0)
@@ -36,17 +51,22 @@ static ritz_status create(scope *s, const job *j, bool generalized, reduction *r
     r->a = view_create(j->space.backend, s, n, n);
     r->u = generalized ? view_create(j->space.backend, s, n, n) : (view){0};
     r->values = NEW(s, double, n);
+    r->stage_memory = scope_child(s);
     return s->status;
 }
 
-static ritz_status solve_standard(job *j, view a, bool with_vectors, double *values)
+static ritz_status solve_standard(job *j, reduction *r, bool with_vectors)
 {
-    if (j->by_jacobi)
-        return jacobi_diagonalize(j, a, with_vectors, values);
-    return KERNEL(j->space.backend, symmetric_eigen, a, with_vectors, values);
+    backend *b = j->space.backend;
+    scope_close(r->stage_memory);
+    if (j->dense_method == RITZ_METHOD_JACOBI)
+        return jacobi_diagonalize(j, r->a, with_vectors, r->values);
+    if (j->dense_method == RITZ_METHOD_TWO_STAGE)
+        return two_stage_values(r->stage_memory, b, r->a, r->values, with_vectors ? &r->stages : NULL);
+    return KERNEL(b, symmetric_eigen, r->a, with_vectors, r->values);
 }
 
-static ritz_status diagonalize(job *j, const reduction *r, bool *definite)
+static ritz_status diagonalize(job *j, reduction *r, bool *definite)
 {
     backend *b = j->space.backend;
     *definite = true;
@@ -57,7 +77,7 @@ static ritz_status diagonalize(job *j, const reduction *r, bool *definite)
         TRY(KERNEL(b, trsm, FROM_LEFT, TRANSPOSED, r->u, r->a));
         TRY(KERNEL(b, trsm, FROM_RIGHT, AS_IS, r->u, r->a));
     }
-    return solve_standard(j, r->a, true, r->values);
+    return solve_standard(j, r, true);
 }
 
 /* The `count` most wanted vectors become the candidates. */
@@ -76,7 +96,8 @@ static ritz_status extract(job *j, const reduction *r, const transform *t, int c
     TRY(temporary.status);
     block x;
     TRY(job_reserve(j, count, &x));
-    TRY(KERNEL(b, gather, TRANSPOSED, r->a, picks, block_view(x)));
+    TRY(j->dense_method == RITZ_METHOD_TWO_STAGE ? two_stage_vectors(&r->stages, picks, block_view(x))
+                                                 : KERNEL(b, gather, TRANSPOSED, r->a, picks, block_view(x)));
     if (r->u.data)
         TRY(KERNEL(b, trsm, FROM_LEFT, AS_IS, r->u, block_view(x)));
     if (!t->inverted)
@@ -89,12 +110,12 @@ static ritz_status extract(job *j, const reduction *r, const transform *t, int c
 /* What a backward-stable reduction may leave, in units of ‖A‖. Jacobi touches each entry more often. */
 static double normwise_error(const job *j)
 {
-    return (j->by_jacobi ? 8 : 1) * ROUNDING * (4 + sqrt((double)j->space.global));
+    return (j->dense_method == RITZ_METHOD_JACOBI ? 8 : 1) * ROUNDING * (4 + sqrt((double)j->space.global));
 }
 
 static ritz_status note_normwise(job *j)
 {
-    if (j->by_jacobi)
+    if (j->dense_method == RITZ_METHOD_JACOBI)
         return RITZ_OK;
     return job_note(j,
                     "A whole spectrum is accurate to a small multiple of the rounding of its largest value, "
@@ -104,7 +125,8 @@ static ritz_status note_normwise(job *j)
 static ritz_status judge_normwise(job *j, double norm, int *passed)
 {
     const char *phase = job_enter(j, "verify");
-    TRY(verify_measure(j, 0, j->goal.count));
+    TRY(j->dense_method == RITZ_METHOD_JACOBI ? verify_measure(j, 0, j->goal.count)
+                                              : verify_measure_whole(j, norm));
     for (*passed = 0; *passed < j->goal.count; ++*passed) {
         pair *p = &j->pairs[*passed];
         p->floor = normwise_error(j) * norm;
@@ -137,7 +159,7 @@ static ritz_status solve_direct(job *j, int *passed)
 }
 
 /* Returns how many of the largest θ are resolved, up to the number wanted. */
-static ritz_status reduce_inverted(job *j, const transform *t, const reduction *r, int *resolved)
+static ritz_status reduce_inverted(job *j, const transform *t, reduction *r, int *resolved)
 {
     bool definite = false;
     const double *top = r->values + r->a.rows - 1;
@@ -176,11 +198,19 @@ static ritz_status solve_inverted(job *j, int *passed)
     return polish_candidates(j, &t, resolved, passed);
 }
 
+static void enter(job *j)
+{
+    job_enter(j, "reduce");
+    j->method = j->dense_method == RITZ_METHOD_JACOBI         ? "jacobi"
+                : j->dense_method == RITZ_METHOD_DENSE        ? "dense"
+                : j->options->method == RITZ_METHOD_TWO_STAGE ? "two-stage"
+                                                              : "dense (two-stage)";
+}
+
 ritz_status dense_solve(job *j)
 {
     int passed = 0;
-    job_enter(j, "reduce");
-    j->method = j->by_jacobi ? "jacobi" : "dense";
+    enter(j);
     if (!j->pencil.mass_is_singular)
         TRY(solve_direct(j, &passed));
     /* Orthogonality to vectors that are right only against ‖K‖ would spoil the low modes, so none is kept. */
@@ -196,31 +226,43 @@ ritz_status dense_solve(job *j)
     return RITZ_OK;
 }
 
+/* The trace and the squared Frobenius norm, which a similarity keeps. */
+static ritz_status measure_invariants(backend *b, view a, long double *trace, long double *squares)
+{
+    LOCAL_SCOPE(temporary);
+    const int64_t n = a.rows;
+    double *parts = NEW_ON(b, &temporary, double, 2 * n), *on_host = NEW(&temporary, double, 2 * n);
+    TRY(temporary.status);
+    TRY(KERNEL(b, add, 1, (view){a.data, n, 1, a.stride + 1}, 0, view_packed(parts, n, 1)));
+    TRY(KERNEL(b, column_dots, a, a, parts + n));
+    TRY(KERNEL(b, download, parts, on_host, 2 * (size_t)n * sizeof *parts));
+    for (int64_t i = 0; i < n; i++) {
+        *trace += on_host[i];
+        *squares += on_host[n + i];
+    }
+    return RITZ_OK;
+}
+
 ritz_status dense_values(job *j, double *values, double *bound)
 {
     LOCAL_SCOPE(temporary);
-    const matrix *a = j->pencil.stored_stiffness->host;
-    const view dense = view_create(j->space.backend, &temporary, a->rows, a->rows);
-    TRY(temporary.status);
-    job_enter(j, "reduce");
-    j->method = j->by_jacobi ? "jacobi" : "dense";
-    TRY(form(j, 1, 0, dense));
-    TRY(solve_standard(j, dense, false, values));
-    if (j->stop != RITZ_OK && j->by_jacobi)
-        return RITZ_OK;
-    job_enter(j, "verify");
+    const int64_t n = j->space.global;
     long double trace = 0, squares = 0, value_squares = 0;
-    for (int64_t i = 0; i < a->rows; i++) {
-        const matrix_row row = matrix_row_at(a, i);
-        double row_squares = 0;
-        for (int64_t p = 0; p < row.count; p++)
-            row_squares += row.values[p] * row.values[p];
-        squares += row_squares;
-        trace += matrix_entry(a, i, i) - values[i];
+    reduction r;
+    TRY(create(&temporary, j, false, &r));
+    r.values = values;
+    enter(j);
+    TRY(form(j, 1, 0, r.a));
+    TRY(measure_invariants(j->space.backend, r.a, &trace, &squares));
+    TRY(solve_standard(j, &r, false));
+    if (j->stop != RITZ_OK && j->dense_method == RITZ_METHOD_JACOBI)
+        return RITZ_OK;
+    for (int64_t i = 0; i < n; i++) {
+        trace -= values[i];
         value_squares += values[i] * values[i];
     }
-    const double norm = larger(-values[0], values[a->rows - 1]);
-    const double allowed = normwise_error(j) * norm * sqrt((double)a->rows);
+    const double norm = larger(-values[0], values[n - 1]);
+    const double allowed = normwise_error(j) * norm * sqrt((double)n);
     *bound = DBL_EPSILON * norm;
     if (!(fabsl(trace) <= allowed && fabsl(sqrtl(squares) - sqrtl(value_squares)) <= allowed))
         return FAIL(RITZ_LIBRARY_ERROR,

@@ -65,8 +65,9 @@ static ritz_status solve_for_pairs(job *j, plan *p, stretch *interval)
     return report_pairs(j);
 }
 
-static ritz_status run(job *j, const matrix *stiffness, const matrix *mass)
+static ritz_status run(job *j)
 {
+    const matrix *stiffness = j->given_stiffness, *mass = j->given_mass;
     plan p;
     job_enter(j, "prepare");
     TRY(plan_check_size(j));
@@ -85,8 +86,7 @@ static ritz_status run(job *j, const matrix *stiffness, const matrix *mass)
         TRY(slices_count_interval(j, &interval));
     TRY(plan_choose(j, &p));
     TRY(basis_create(j->memory, &j->space, 0, &j->found));
-    if (p.method == RITZ_METHOD_DENSE && j->goal.which == RITZ_ALL && j->options->values_only && !mass &&
-        job_has_entries(j))
+    if (p.method == RITZ_METHOD_DENSE && !job_needs_vectors(j))
         TRY(solve_for_values(j));
     else
         TRY(solve_for_pairs(j, &p, &interval));
@@ -107,12 +107,14 @@ ritz_status eigen_solve(backend *b, const matrix *stiffness, const matrix *mass,
                                                             : options->count;
     job j = {.memory = &memory,
              .options = options,
+             .given_stiffness = stiffness,
+             .given_mass = mass,
              .space = row_space_of(b, stiffness),
              .goal = {.which = options->which, .count = (int)count},
              .kept = -1,
              .infinite = -1,
              .result = r};
-    const ritz_status status = run(&j, stiffness, mass);
+    const ritz_status status = run(&j);
     scope_close(&memory);
     profile_enter(b->profile, NULL);
     if (status_has_result(status))

@@ -57,6 +57,7 @@ typedef struct {
 typedef struct {
     scope *memory;
     const ritz_eig_options *options;
+    const matrix *given_stiffness, *given_mass; /* not scaled, and perhaps not quite symmetric */
     row_space space;
     pencil pencil;
     goal goal;
@@ -72,7 +73,9 @@ typedef struct {
     const char *method;   /* for the report */
     const char *searched; /* likewise: the method of the search, if it ran */
     const char *engine;   /* likewise: the factorization that was iterated on, or null */
-    bool is_sliced, by_jacobi;
+    ritz_method
+        dense_method; /* what diagonalizes a dense matrix; RITZ_METHOD_DENSE is the backend's library */
+    bool is_sliced;
     ritz_status stop;     /* RITZ_OK, or why no further step may be taken */
     double *host_vectors; /* the result's array, if it was made ahead */
     scope *mapping;       /* of that array, while it is being mapped */
@@ -98,12 +101,18 @@ static inline double goal_key(const goal *g, double value)
 
 static inline bool method_is_dense(ritz_method method)
 {
-    return method == RITZ_METHOD_DENSE || method == RITZ_METHOD_JACOBI;
+    return method == RITZ_METHOD_DENSE || method == RITZ_METHOD_JACOBI || method == RITZ_METHOD_TWO_STAGE;
 }
 
 static inline bool job_has_entries(const job *j)
 {
     return j->pencil.stored_stiffness && (j->pencil.stored_mass || !j->pencil.mass);
+}
+
+/* A whole standard spectrum can be checked without its vectors. */
+static inline bool job_needs_vectors(const job *j)
+{
+    return j->goal.which != RITZ_ALL || !j->options->values_only || j->given_mass;
 }
 
 /* Whether the solver may factorize K − σM of its own accord. */

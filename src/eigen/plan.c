@@ -199,8 +199,8 @@ ritz_status plan_choose(job *j, plan *p)
     if (p->method == RITZ_METHOD_CHEBYSHEV && why_no_filter(j))
         return FAIL(RITZ_BAD_INPUT, "the Chebyshev filter %s", why_no_filter(j));
     TRY(p->method == RITZ_METHOD_AUTO ? choose(j, p) : BECAUSE(j, "it was asked for"));
-    j->by_jacobi = p->method == RITZ_METHOD_JACOBI;
-    if (j->by_jacobi)
+    j->dense_method = plan_dense_method(j, p->method);
+    if (method_is_dense(p->method))
         p->method = RITZ_METHOD_DENSE;
     p->counts = j->options->certify ||
                 (job_may_factorize(j) && j->pencil.stored_stiffness->is_dense && !j->space.group);

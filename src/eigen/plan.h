@@ -45,6 +45,8 @@ int plan_kept(lanczos_shape shape, int settled, int wanted);
 int plan_next_look(const job *j, lanczos_shape shape, int settled, int wanted, int converged);
 
 filter_shape plan_filter(const job *j);
+/* What would diagonalize the matrix, given the method that was chosen. */
+ritz_method plan_dense_method(const job *j, ritz_method chosen);
 int plan_slice_size(const job *j);
 bool plan_takes_slices(const job *j);
 

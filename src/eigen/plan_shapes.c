@@ -1,6 +1,6 @@
 #include "eigen/plan.h"
 
-enum { WIDEST_BLOCK = 64 };
+enum { WIDEST_BLOCK = 64, LEAST_TWO_STAGE_ORDER = 1024 };
 
 lanczos_shape plan_lanczos(const job *j, bool inverted, int wanted, int least_width)
 {
@@ -58,15 +58,31 @@ bool plan_takes_slices(const job *j)
     return j->goal.which == RITZ_INTERVAL || (at_an_end && j->goal.count > 5 * plan_slice_size(j) / 2);
 }
 
+ritz_method plan_dense_method(const job *j, ritz_method chosen)
+{
+    if (chosen == RITZ_METHOD_JACOBI || chosen == RITZ_METHOD_TWO_STAGE)
+        return chosen;
+    const bool beats_library = !backend_is_host(j->space.backend) && j->space.global >= LEAST_TWO_STAGE_ORDER;
+    return beats_library ? RITZ_METHOD_TWO_STAGE : RITZ_METHOD_DENSE;
+}
+
+/* In matrices of the full order. */
+static double dense_copies(const job *j)
+{
+    const ritz_method method = j->dense_method ? j->dense_method : plan_dense_method(j, j->options->method);
+    if (!job_needs_vectors(j))
+        return method == RITZ_METHOD_JACOBI ? 2 : 1;
+    const double wanted = j->goal.count / (double)j->space.global;
+    return (method == RITZ_METHOD_TWO_STAGE ? 2 : 3) + (j->given_mass != NULL) + wanted;
+}
+
 double plan_bytes(const job *j, ritz_method method)
 {
     const double n = (double)j->space.global, k = j->goal.count,
                  column = sizeof(double) * (double)j->space.local;
     const bool inverted = method != RITZ_METHOD_LANCZOS;
-    if (method == RITZ_METHOD_DENSE) {
-        const bool needs_no_vectors = j->goal.which == RITZ_ALL && j->options->values_only && !j->pencil.mass;
-        return column * (needs_no_vectors ? (1 + j->by_jacobi) * n : (j->pencil.mass ? 4 : 3) * n + k);
-    }
+    if (method == RITZ_METHOD_DENSE)
+        return column * n * dense_copies(j);
     const double checking = 4 * fmin(k, block_chunk_width(&j->space));
     if (method == RITZ_METHOD_CHEBYSHEV)
         return column * (plan_filter(j).vectors + larger(7 * plan_filter(j).chunk, k + checking));

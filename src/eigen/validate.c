@@ -31,7 +31,7 @@ static ritz_status check_labels(const matrix *stiffness, const matrix *mass)
 static ritz_status check_options(const ritz_eig_options *o, int64_t order)
 {
     if ((unsigned)o->which > RITZ_INTERVAL || (unsigned)o->format > RITZ_FORMAT_MERGE ||
-        (unsigned)o->method > RITZ_METHOD_JACOBI || (unsigned)o->factor > RITZ_FACTOR_MULTIFRONTAL)
+        (unsigned)o->method > RITZ_METHOD_TWO_STAGE || (unsigned)o->factor > RITZ_FACTOR_MULTIFRONTAL)
         return FAIL(RITZ_BAD_INPUT, "`which`, `format`, `method` or `factor` is none of its constants");
     if (o->which != RITZ_ALL && o->which != RITZ_INTERVAL && (o->count < 1 || o->count > order))
         return FAIL(RITZ_BAD_INPUT,
@@ -60,7 +60,7 @@ static ritz_status check_interval(const ritz_eig_options *o, bool has_entries)
                     "an interval is counted by a factorization, and a callback has no entries");
     if (o->method != RITZ_METHOD_AUTO && o->method != RITZ_METHOD_SHIFT_INVERT && !method_is_dense(o->method))
         return FAIL(RITZ_BAD_INPUT,
-                    "an interval needs factorizations, so its method is shift-invert, dense or jacobi");
+                    "an interval needs factorizations, so its method is shift-invert or a dense one");
     if (o->vectors_out)
         return FAIL(RITZ_BAD_INPUT,
                     "the count of an interval is not known beforehand, so `vectors_out` cannot serve");

@@ -1,7 +1,5 @@
 #include "eigen/verify.h"
 
-static const double orthogonality_limit = 1e-10;
-
 /* Four packed blocks, and host arrays with one number for each of their columns. */
 typedef struct {
     block x, mass_x, product, spare;
@@ -69,7 +67,7 @@ static ritz_status measure_overlaps(const job *j, int first, const workspace *w,
     const int width = w->x.width;
     TRY(block_inner(block_columns(j->found.storage, 0, first + width), w->mass_x, w->gram));
     for (int c = 0; c < width; c++) {
-        const double limit = larger(orthogonality_limit, ROUNDING * w->mass_rounding[c]);
+        const double limit = larger(ORTHOGONALITY_LIMIT, ROUNDING * w->mass_rounding[c]);
         pairs[c].overlap = 0;
         pairs[c].orthonormal = true;
         for (int64_t i = 0; i <= first + c; i++) {
@@ -112,7 +110,7 @@ static bool is_zero_to_rounding(const job *j, const pair *p)
     return fabs(p->value) <= ROUNDING * (p->bound / DBL_EPSILON + j->pencil.least_row);
 }
 
-static void set_scales(job *j, int count)
+void verify_set_scales(job *j, int count)
 {
     double nearest = INFINITY;
     for (int i = 0; i < count; i++)
@@ -131,7 +129,7 @@ ritz_status verify_measure(job *j, int first, int count)
     TRY(create_workspace(&temporary, j, chunk, end, &w));
     for (int at = first; at < end; at += chunk)
         TRY(measure_chunk(j, at, (int)least(chunk, end - at), &w));
-    set_scales(j, end);
+    verify_set_scales(j, end);
     return RITZ_OK;
 }
 

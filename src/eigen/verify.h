@@ -4,9 +4,17 @@
 
 #include "eigen/transform.h"
 
+/* For each entry of XᵀMX − I. */
+#define ORTHOGONALITY_LIMIT 1e-10
+
 /* Measures columns first … first + count − 1 of the found storage into `pairs`, and sets the scale of every
  * pair up to there. */
 ritz_status verify_measure(job *j, int first, int count);
+
+/* The same for all vectors of a standard problem that one process reduced. Rounding goes by the matrix's
+ * norm, and the floors are left to the caller. */
+ritz_status verify_measure_whole(job *j, double norm);
+void verify_set_scales(job *j, int count);
 
 /* Whether the residual is within the tolerance plus the rounding floor, and the vector orthonormal. */
 bool verify_passes(const job *j, const pair *p);

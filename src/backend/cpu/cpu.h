@@ -15,6 +15,7 @@ extern const struct krylov_kernels cpu_krylov_kernels;
 extern const struct front_kernels cpu_front_kernels;
 extern const struct filter_kernels cpu_filter_kernels;
 extern const struct jacobi_kernels cpu_jacobi_kernels;
+extern const struct band_kernels cpu_band_kernels;
 
 ritz_status cpu_available(device *d, double *bytes);
 ritz_status cpu_allocate(device *d, size_t bytes, void **memory);

@@ -51,4 +51,5 @@ const kernel_table cpu_kernels = {
     .front = &cpu_front_kernels,
     .filter = &cpu_filter_kernels,
     .jacobi = &cpu_jacobi_kernels,
+    .band = &cpu_band_kernels,
 };

@@ -8,7 +8,7 @@
 
 #include "backend/kernels.h"
 
-enum { WARP = 32, THREADS = 256, STAGING_HALVES = 2 };
+enum { WARP = 32, THREADS = 256, STAGING_HALVES = 2, THIN_COLUMNS = 32 };
 static const unsigned FULL_WARP = 0xffffffffU;
 
 /* Pinned memory that transfers pass through. Its halves take turns, so that the host copies into one while
@@ -101,6 +101,8 @@ ritz_status cuda_column_dots(device *d, view x, view y, double *dots);
 
 ritz_status cuda_gemm(device *d, double alpha, orientation op_a, view a, orientation op_b, view b,
                       double beta, view c);
+/* For up to THIN_COLUMNS columns of b and c, and no empty factor. */
+ritz_status cuda_thin_gemm(device *d, double alpha, orientation op_a, view a, view b, double beta, view c);
 ritz_status cuda_syrk(device *d, double alpha, orientation op, view a, view c);
 ritz_status cuda_trsm(device *d, side from, orientation op, view u, view b);
 ritz_status cuda_cholesky(device *d, view a, bool *definite);
@@ -113,5 +115,6 @@ extern const struct front_kernels cuda_front_kernels;
 extern const struct filter_kernels cuda_filter_kernels;
 extern const struct jacobi_kernels cuda_jacobi_kernels;
 extern const struct transfer_kernels cuda_transfer_kernels;
+extern const struct band_kernels cuda_band_kernels;
 
 #endif

@@ -163,6 +163,7 @@ static const kernel_table kernels = {
     .filter = &cuda_filter_kernels,
     .jacobi = &cuda_jacobi_kernels,
     .transfer = &cuda_transfer_kernels,
+    .band = &cuda_band_kernels,
 };
 
 extern "C" RITZ_API const kernel_table *ritz_cuda_kernels(message_setter set_message)

@@ -52,16 +52,34 @@ ritz_status cuda_entrywise(device *d, entry_operation operation, view x, view y)
     return LAUNCH_OVER(y, entrywise, operation, x, y);
 }
 
-__global__ static void gather(const double *x, int64_t row_step, int64_t column_step, const int32_t *picks,
-                              view y)
+__global__ static void gather(view x, const int32_t *picks, view y)
 {
     FOR_EACH_ENTRY (w, y)
-        at(y, w) = x[w.i * row_step + (picks ? picks[w.j] : w.j) * column_step];
+        at(y, w) = *view_at(x, w.i, picks ? picks[w.j] : w.j);
+}
+
+/* A tile passes through shared memory, so that both sides move whole rows. */
+__global__ static void gather_transposed(view x, const int32_t *picks, view y, unsigned tiles_across)
+{
+    __shared__ double tile[WARP][WARP + 1];
+    const int64_t row = (int64_t)(blockIdx.x / tiles_across) * WARP,
+                  column = blockIdx.x % tiles_across * WARP;
+    const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
+    for (int k = warp; k < WARP && column + k < y.columns && row + lane < y.rows; k += THREADS / WARP)
+        tile[k][lane] = *view_at(x, picks ? picks[column + k] : column + k, row + lane);
+    __syncthreads();
+    for (int k = warp; k < WARP && row + k < y.rows && column + lane < y.columns; k += THREADS / WARP)
+        *view_at(y, row + k, column + lane) = tile[lane][k];
 }
 
 ritz_status cuda_gather(device *d, orientation op, view x, const int32_t *picks, view y)
 {
-    return LAUNCH_OVER(y, gather, x.data, op == AS_IS ? x.stride : 1, op == AS_IS ? 1 : x.stride, picks, y);
+    if (op == AS_IS || y.rows * y.columns == 0)
+        return LAUNCH_OVER(y, gather, x, picks, y);
+    const unsigned across = (unsigned)groups_of(y.columns, WARP);
+    gather_transposed<<<across *(unsigned)groups_of(y.rows, WARP), THREADS, 0, d->stream>>>(x, picks, y,
+                                                                                            across);
+    return LAUNCHED();
 }
 
 /* Row blockIdx.y of `sums` gets this block's share of the column sums of x∘y, or of x if y has no data. */

@@ -1,5 +1,5 @@
 /* A step is the body of a parallel loop, written once: OpenMP runs it on the CPU, and a thread for each item
- * on the GPU. Step NAME is a struct NAME_arguments and a function NAME_step, listed in kernels_algebra.h.
+ * on the GPU. Step NAME is a struct NAME_arguments and a function NAME_step, listed in its group's table.
  * Items run in any order, and no result may depend on it. */
 #ifndef RITZ_BACKEND_STEPS_STEP_H
 #define RITZ_BACKEND_STEPS_STEP_H
@@ -13,6 +13,8 @@
 #else
 #define STEP static inline
 #endif
+
+#define DECLARE_STEP(name) ritz_status (*name)(device * d, int64_t items, const name##_arguments *arguments);
 
 #define EACH_ENTRY(p, a, i) for (int64_t p = (a).offsets[i], p##_end = (a).offsets[(i) + 1]; p < p##_end; p++)
 
@@ -56,6 +58,30 @@ STEP void shared_raise(int32_t *word, int32_t value)
            !__atomic_compare_exchange_n(word, &seen, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
         continue;
 #endif
+}
+
+/* A crew is a run of items that share one long sum: a warp on the GPU, and one item alone on the CPU. Every
+ * member gets the same bits. */
+#ifdef __CUDACC__
+enum { CREW = 32 };
+#define CREW_PARTNER(x, distance) __shfl_xor_sync(0xffffffffU, (x), (distance))
+#else
+enum { CREW = 1 };
+#define CREW_PARTNER(x, distance) (x)
+#endif
+
+STEP double crew_sum(double x)
+{
+    for (int distance = CREW / 2; distance > 0; distance /= 2)
+        x += CREW_PARTNER(x, distance);
+    return x;
+}
+
+STEP double crew_product(double x)
+{
+    for (int distance = CREW / 2; distance > 0; distance /= 2)
+        x *= CREW_PARTNER(x, distance);
+    return x;
 }
 
 /* Unlike fmax, the compiler inlines this. */

@@ -1,0 +1,151 @@
+/* Householder QR of a tall panel in one launch. Each block holds a run of rows, with a lane for each column.
+ * The products of one column with all the others give its reflector, its effect and its column of T, so each
+ * column takes one sum across the blocks. */
+#include <algorithm>
+
+#include "backend/cuda/band.cuh"
+#include "backend/cuda/mail.cuh"
+
+enum {
+    WARPS = 16,
+    BOXES_A_WARP = 8,
+    MOST_BLOCKS = WARPS * BOXES_A_WARP,
+    PADDED = BAND + 1,
+    FEWEST_ROWS = 64,
+    MOST_STAGED_ROWS = 300 /* with the rest, within the 99 KB that every supported GPU gives a block */
+};
+
+struct panel_task {
+    view panel, r, vt;
+    int rows_each;
+    letter *boxes; /* two sets that take turns, each with a row for each block and one for the pivot row */
+};
+
+struct panel_sums {
+    double own[WARPS][BAND], all[WARPS][BAND];
+    double pivot_row[BAND];
+    double gram[BAND][BAND];
+};
+
+__device__ static double sum_of_shares(const double (&shares)[WARPS][BAND], int lane)
+{
+    double sums[4] = {};
+#pragma unroll
+    for (int w = 0; w < WARPS; w++)
+        sums[w % 4] += shares[w][lane];
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+/* Also brings row j to every block. */
+__device__ static double sum_across_blocks(const panel_task &t, panel_sums &sums, view x, int j, double share)
+{
+    const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP, blocks = gridDim.x;
+    letter *boxes = t.boxes + j % 2 * (blocks + 1) * BAND + lane;
+    sums.own[warp][lane] = share;
+    __syncthreads();
+    if (warp == 0)
+        post(boxes + blockIdx.x * BAND, sum_of_shares(sums.own, lane), j + 1);
+    if (warp == 1 && blockIdx.x == 0)
+        post(boxes + blocks * BAND, *view_at(x, j, lane), j + 1);
+    const letter *awaited[BOXES_A_WARP + 1];
+    double numbers[BOXES_A_WARP + 1], sum = 0;
+#pragma unroll
+    for (int k = 0; k < BOXES_A_WARP; k++)
+        awaited[k] = warp + k * WARPS < blocks ? boxes + (warp + k * WARPS) * BAND : nullptr;
+    awaited[BOXES_A_WARP] = warp == WARPS - 1 ? boxes + blocks * BAND : nullptr;
+    collect(awaited, j + 1, numbers);
+#pragma unroll
+    for (int k = 0; k < BOXES_A_WARP; k++)
+        sum += numbers[k];
+    sums.all[warp][lane] = sum;
+    if (warp == WARPS - 1)
+        sums.pivot_row[lane] = numbers[BOXES_A_WARP];
+    __syncthreads();
+    return sum_of_shares(sums.all, lane);
+}
+
+/* Returns this warp's share of the products with the next column. */
+__device__ static double reflect_column(const panel_task &t, panel_sums &sums, view x, int j, double product)
+{
+    const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
+    const int pivot = blockIdx.x == 0 ? j : -1;
+    const reflector h = reflector_for(__shfl_sync(FULL_WARP, product, j), sums.pivot_row[j]);
+    const double along = h.scale * (product - h.image * sums.pivot_row[lane]);
+    if (warp == 0 && lane < j)
+        sums.gram[j][lane] = along;
+    double share = 0;
+    for (int i = warp + (warp < pivot ? (pivot - warp + WARPS - 1) / WARPS * WARPS : 0); i < x.rows;
+         i += WARPS) {
+        double entry = *view_at(x, i, lane);
+        const double v = h.scale * (__shfl_sync(FULL_WARP, entry, j) - (i == pivot ? h.image : 0));
+        entry = lane == j ? v : lane > j ? entry - v * along : entry;
+        if (i == pivot && lane >= j) {
+            *view_at(t.r, lane, j) = lane == j ? h.image : entry;
+            entry = lane == j ? v : 0;
+        }
+        *view_at(x, i, lane) = entry;
+        share += __shfl_sync(FULL_WARP, entry, (j + 1) % BAND) * entry;
+    }
+    return share;
+}
+
+/* T⁻¹ is I plus the upper triangle of VᵀV, so a row of V T follows by substitution. Without `volatile` the
+ * compiler would try to keep all of VᵀV in registers. */
+__device__ static void multiply_by_t(const volatile panel_sums &sums, const double *v, double *vt)
+{
+    double row[BAND];
+#pragma unroll
+    for (int j = 0; j < BAND; j++) {
+        row[j] = v[j];
+#pragma unroll
+        for (int k = 0; k < j; k++)
+            row[j] -= row[k] * sums.gram[j][k];
+    }
+#pragma unroll
+    for (int j = 0; j < BAND; j++)
+        vt[j] = row[j];
+}
+
+template <bool STAGED> __global__ static void __launch_bounds__(WARPS *WARP, 1) reflect_panel(panel_task t)
+{
+    extern __shared__ double staged_rows[];
+    __shared__ panel_sums sums;
+    const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP, first = blockIdx.x * t.rows_each;
+    const view own = {view_at(t.panel, first, 0), min(t.rows_each, (int)t.panel.rows - first), BAND,
+                      t.panel.stride};
+    const view x = STAGED ? view{staged_rows, own.rows, BAND, PADDED} : own;
+    for (int j = warp; j < BAND; j += WARPS)
+        sums.gram[j][lane] = 0;
+#pragma unroll 4
+    for (int i = warp; STAGED && i < x.rows; i += WARPS)
+        *view_at(x, i, lane) = __ldcg(view_at(own, i, lane));
+    double share = 0;
+    for (int i = warp; i < x.rows; i += WARPS)
+        share += __shfl_sync(FULL_WARP, *view_at(x, i, lane), 0) * *view_at(x, i, lane);
+    for (int j = 0; j < t.r.columns; j++)
+        share = reflect_column(t, sums, x, j, sum_across_blocks(t, sums, x, j, share));
+    __syncthreads();
+    for (int i = warp; STAGED && i < x.rows; i += WARPS)
+        *view_at(own, i, lane) = *view_at(x, i, lane);
+    for (int i = threadIdx.x; i < x.rows; i += blockDim.x)
+        multiply_by_t(sums, view_at(x, i, 0), view_at(t.vt, first + i, 0));
+}
+
+ritz_status cuda_reflect_panel(device *d, view panel, view r, view vt)
+{
+    /* A block spends about as long on another block's letters as on one of its own rows. */
+    const int64_t wanted =
+        std::max((int64_t)sqrt(0.75 * panel.rows), groups_of(panel.rows, MOST_STAGED_ROWS));
+    const int64_t allowed = std::clamp<int64_t>(wanted, 1, std::min<int>(MOST_BLOCKS, d->multiprocessors));
+    const int rows_each = (int)std::max<int64_t>(FEWEST_ROWS, groups_of(panel.rows, allowed));
+    const int blocks = (int)groups_of(panel.rows, rows_each);
+    workspace boxes = {d};
+    TRY(create_boxes(d, 2 * (blocks + 1) * BAND, &boxes));
+    const panel_task t = {panel, r, vt, rows_each, (letter *)boxes.memory};
+    if (rows_each > MOST_STAGED_ROWS)
+        return launch_together(d, reflect_panel<false>, blocks, WARPS * WARP, 0, t);
+    TRY(cudaFuncSetAttribute(reflect_panel<true>, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                             MOST_STAGED_ROWS * PADDED * sizeof(double)));
+    return launch_together(d, reflect_panel<true>, blocks, WARPS * WARP, rows_each * PADDED * sizeof(double),
+                           t);
+}

@@ -1,0 +1,164 @@
+/* Applies the reflectors of the chase on the tensor cores.
+ *
+ * A pass takes SWEEPS sweeps, last first. A warp holds a window of 16 vectors in registers, and slides it
+ * down by BAND rows a step. Within a step the reflectors of 8 sweeps make a bundle I − V T Vᵀ. V has 40 rows,
+ * so only a fifth of the arithmetic is on zeros. */
+#include <cuda_pipeline.h>
+
+#include "backend/cuda/band.cuh"
+#include "backend/cuda/tensor.cuh"
+
+enum {
+    TILE = 8,
+    VECTORS = 16,
+    SWEEPS = 64,
+    BUNDLES = SWEEPS / TILE,
+    BUNDLE_ROWS = BAND + TILE,
+    BUNDLE_TILES = BUNDLE_ROWS / TILE,
+    STEP_TILES = BAND / TILE,
+    WINDOW_TILES = BUNDLES + STEP_TILES,
+    MOST_WARPS = 12
+};
+
+/* V and −(V T)ᵀ, as each lane feeds them to tensor_multiply_result. */
+struct bundle {
+    double2 v[BUNDLE_TILES][WARP], vt[BUNDLE_TILES][WARP];
+};
+
+/* Block (b, k) packs bundle b of step k, with a thread for each entry of VᵀV. */
+__global__ static void pack_bundles(view reflectors, int first_sweep, bundle *packed)
+{
+    __shared__ double v[BUNDLE_ROWS][TILE + 1], vt[BUNDLE_ROWS][TILE + 1], gram[TILE][TILE];
+    const int own = threadIdx.x, sweep = first_sweep + blockIdx.x * TILE,
+              first = sweep + 1 + blockIdx.y * BAND;
+    for (int p = own; p < BUNDLE_ROWS * TILE; p += TILE * TILE) {
+        const int i = p % BUNDLE_ROWS, c = p / BUNDLE_ROWS;
+        const bool inside = i >= c && i < c + BAND && first + i < reflectors.rows;
+        v[i][c] = inside ? *view_at(reflectors, sweep + c, first + i) : 0;
+    }
+    __syncthreads();
+    double product = 0;
+    for (int i = 0; i < BUNDLE_ROWS; i++)
+        product += v[i][own / TILE] * v[i][own % TILE];
+    gram[own / TILE][own % TILE] = own / TILE == own % TILE ? 1 / half_of_square(product) : product;
+    __syncthreads();
+    for (int c = 0; c < TILE && own < BUNDLE_ROWS; c++) {
+        double rest = v[own][c];
+        for (int k = 0; k < c; k++)
+            rest -= vt[own][k] * gram[k][c];
+        vt[own][c] = rest * gram[c][c];
+    }
+    __syncthreads();
+    bundle *out = packed + blockIdx.y * BUNDLES + blockIdx.x;
+    const int lane = own % WARP, g = lane / 4, pair = lane % 4 * 2;
+    for (int t = 0; t < BUNDLE_TILES; t++) {
+        if (own < WARP)
+            out->v[t][lane] = {v[t * TILE + pair][g], v[t * TILE + pair + 1][g]};
+        else
+            out->vt[t][lane] = {-vt[t * TILE + g][pair], -vt[t * TILE + g][pair + 1]};
+    }
+}
+
+/* One lane's part of the vectors. A tile holds them transposed, in the layout of a result. */
+struct lane_part {
+    double *data; /* its first entry in the window's first row */
+    int64_t stride;
+    int rows;    /* from there to the end */
+    bool has[2]; /* its two vectors exist */
+};
+
+template <bool STORE> __device__ static inline void move_tile(const lane_part &x, int tile, double (&y)[4])
+{
+#pragma unroll
+    for (int e = 0; e < 4; e++) {
+        const int row = tile * TILE + e % 2;
+        double *entry = x.data + row * x.stride + e / 2 * (VECTORS / 2);
+        const bool exists = row < x.rows && x.has[e / 2];
+        if (!STORE)
+            y[e] = exists ? __ldcs(entry) : 0;
+        else if (exists)
+            __stcs(entry, y[e]);
+    }
+}
+
+__device__ static inline void fetch_step(const bundle *packed, bundle *staged)
+{
+    for (unsigned p = threadIdx.x; p < BUNDLES * sizeof(bundle) / sizeof(double2); p += blockDim.x)
+        __pipeline_memcpy_async((double2 *)staged + p, (const double2 *)packed + p, sizeof(double2));
+    __pipeline_commit();
+}
+
+__device__ static inline void apply_bundles(const bundle *bundles, double (&window)[WINDOW_TILES][4])
+{
+    const int lane = threadIdx.x % WARP;
+#pragma unroll
+    for (int b = BUNDLES - 1; b >= 0; b--) {
+        double along[4] = {};
+#pragma unroll
+        for (int t = 0; t < BUNDLE_TILES; t++)
+            tensor_multiply_result(window[b + t], bundles[b].v[t][lane], along);
+#pragma unroll
+        for (int t = 0; t < BUNDLE_TILES; t++)
+            tensor_multiply_result(along, bundles[b].vt[t][lane], window[b + t]);
+    }
+}
+
+/* x starts at the first row that the pass changes. */
+__global__ static void __launch_bounds__(MOST_WARPS *WARP) apply_pass(const bundle *packed, int steps, view x)
+{
+    extern __shared__ bundle staged_steps[];
+    const int lane = threadIdx.x % WARP, row = lane % 4 * 2;
+    const int64_t column = thread_index() / WARP * VECTORS + lane / 4;
+    lane_part own = {view_at(x, row, column),
+                     x.stride,
+                     (int)x.rows - row,
+                     {column < x.columns, column + VECTORS / 2 < x.columns}};
+    double window[WINDOW_TILES][4], coming[STEP_TILES][4];
+    fetch_step(packed, staged_steps);
+#pragma unroll
+    for (int t = 0; t < WINDOW_TILES; t++)
+        move_tile<false>(own, t, window[t]);
+    for (int step = 0; step < steps; step++) {
+        __pipeline_wait_prior(0);
+        __syncthreads();
+        if (step + 1 < steps)
+            fetch_step(packed + (step + 1) * BUNDLES, staged_steps + (step + 1) % 2 * BUNDLES);
+#pragma unroll
+        for (int t = 0; t < STEP_TILES; t++)
+            move_tile<false>(own, WINDOW_TILES + t, coming[t]);
+        apply_bundles(staged_steps + step % 2 * BUNDLES, window);
+#pragma unroll
+        for (int t = 0; t < WINDOW_TILES; t++) {
+            if (t < STEP_TILES)
+                move_tile<true>(own, t, window[t]);
+#pragma unroll
+            for (int e = 0; e < 4; e++)
+                window[t][e] = t < BUNDLES ? window[t + STEP_TILES][e] : coming[t - BUNDLES][e];
+        }
+        own.data += BAND * own.stride;
+        own.rows -= BAND;
+    }
+}
+
+ritz_status cuda_undo_chase(device *d, view reflectors, view x)
+{
+    if (x.columns == 0 || x.rows < 2)
+        return RITZ_OK;
+    /* One block for each multiprocessor at a time, so that each fetches the bundles once. */
+    const int64_t warps = groups_of(x.columns, VECTORS),
+                  waves = groups_of(warps, MOST_WARPS * d->multiprocessors);
+    const int warps_each = (int)groups_of(warps, waves * d->multiprocessors);
+    const size_t shared_bytes = 2 * BUNDLES * sizeof(bundle);
+    workspace memory = {d};
+    TRY(cuda_allocate(d, groups_of(x.rows, BAND) * BUNDLES * sizeof(bundle), &memory.memory));
+    TRY(cudaFuncSetAttribute(apply_pass, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes));
+    bundle *packed = (bundle *)memory.memory;
+    for (int sweep = (int)(x.rows - 2) / SWEEPS * SWEEPS; sweep >= 0; sweep -= SWEEPS) {
+        const view changed = {view_at(x, sweep + 1, 0), x.rows - sweep - 1, x.columns, x.stride};
+        const int steps = (int)groups_of(changed.rows, BAND);
+        pack_bundles<<<dim3(BUNDLES, steps), TILE * TILE, 0, d->stream>>>(reflectors, sweep, packed);
+        apply_pass<<<(unsigned)groups_of(warps, warps_each), warps_each * WARP, shared_bytes, d->stream>>>(
+            packed, steps, changed);
+    }
+    return LAUNCHED();
+}
