@@ -170,6 +170,13 @@ typedef struct {
 /* Called between steps. Returns 0 to go on, or anything else to stop and keep what has converged. */
 typedef int (*ritz_progress_callback)(void *user, const ritz_progress *progress);
 
+/* Keeps the ordering of a sparse factorization from one solve for the next with the same pattern, where only
+ * values have changed. Another pattern replaces it. It serves one call at a time, and changes no result. */
+typedef struct ritz_ordering ritz_ordering;
+
+RITZ_API ritz_status ritz_ordering_create(ritz_ordering **ordering);
+RITZ_API void ritz_ordering_free(ritz_ordering *ordering);
+
 typedef struct {
     int64_t count; /* how many eigenpairs; RITZ_ALL and RITZ_INTERVAL ignore it */
     ritz_which which;
@@ -195,6 +202,7 @@ typedef struct {
      * GPU. */
     double *vectors_out;
     ritz_memory vectors_memory;
+    ritz_ordering *ordering; /* optional, for a symmetric problem in one process */
 } ritz_eig_options;
 
 /* Only the library allocates a result, so later releases can add members at its end. */

@@ -33,6 +33,7 @@ class Options(c.Structure):
         ("progress", c.c_void_p), ("progress_user", c.c_void_p),
         ("low", c.c_double), ("high", c.c_double), ("format", c.c_int), ("double_only", c.c_bool),
         ("nonsymmetric", c.c_bool), ("vectors_out", c.c_void_p), ("vectors_memory", c.c_int),
+        ("ordering", c.c_void_p),
     ]  # fmt: skip
 
 

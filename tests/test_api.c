@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "backend/resident.h"
+#include "factor/ordering.h"
 #include "support.h"
 
 static ritz_context *context;
@@ -163,12 +164,43 @@ static void separate_contexts_work_in_separate_threads(void **state)
     ritz_matrix_free(a);
 }
 
+static double lowest_mode(const char *model, ritz_ordering *ordering)
+{
+    ritz_matrix *stiffness = NULL, *mass = NULL;
+    ritz_eig_result *result = NULL;
+    ritz_eig_options options = ritz_eig_defaults();
+    options.factor = RITZ_FACTOR_MUMPS; /* which takes METIS on every device */
+    options.ordering = ordering;
+    OK(ritz_matrix_generate(context, model, &stiffness, &mass));
+    OK(ritz_eig(context, stiffness, mass, &options, &result));
+    const double value = result->values[0];
+    ritz_eig_result_free(result);
+    ritz_matrix_free(stiffness);
+    ritz_matrix_free(mass);
+    return value;
+}
+
+static void an_ordering_serves_until_the_pattern_changes(void **state)
+{
+    static const char *const models[] = {"solid:8x5x4", "solid:8x5x4:lumped", "solid:4x5x8"};
+    ritz_ordering *kept = NULL;
+    OK(ritz_ordering_create(&kept));
+    for (int m = 0; m < LENGTH(models); m++) {
+        const int32_t *before = kept->order;
+        assert_true(lowest_mode(models[m], kept) == lowest_mode(models[m], NULL));
+        assert_int_equal(kept->order == before, m == 1);
+    }
+    ritz_ordering_free(kept);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {
-        TEST(arrays_come_from_the_backends_memory_in_any_order),
-        TEST(a_callback_works_in_the_backends_memory), TEST(wrong_arguments_are_named),
-        TEST(cancelling_keeps_the_lowest_pairs), TEST(separate_contexts_work_in_separate_threads)};
+    const struct CMUnitTest tests[] = {TEST(arrays_come_from_the_backends_memory_in_any_order),
+                                       TEST(a_callback_works_in_the_backends_memory),
+                                       TEST(wrong_arguments_are_named),
+                                       TEST(an_ordering_serves_until_the_pattern_changes),
+                                       TEST(cancelling_keeps_the_lowest_pairs),
+                                       TEST(separate_contexts_work_in_separate_threads)};
     test_backend();
     if (open_context(&context) != RITZ_OK)
         return EXIT_FAILURE;

@@ -165,11 +165,16 @@ static void growth_is_a_doubt_that_mumps_settles(void **state)
     assert_string_equal(factor_name(f.factor), "MUMPS");
 }
 
+static ritz_status by_metis(const row_graph *g, int32_t *order)
+{
+    return ordering_metis(g, NULL, order);
+}
+
 static double flops_of(const matrix *a, ritz_status (*ordering)(const row_graph *, int32_t *))
 {
     row_graph g;
     assembly_tree tree;
-    OK(graph_build(&test_memory, &(combination){a, a, 1, 0}, &g));
+    OK(graph_build(&test_memory, &(combination){a, a, 1, 0, NULL}, &g));
     int32_t *order = NEW(&test_memory, int32_t, g.vertices),
                          *times = NEW_ZEROS(&test_memory, int32_t, g.vertices);
     OK(ordering(&g, order));
@@ -183,7 +188,7 @@ static void dissection_by_levels_orders_any_graph_and_suits_a_mesh(void **state)
 {
     matrix *plate = NULL;
     OK(model_solid_stiffness(&test_memory, (int64_t[]){50, 50, 2}, &plate));
-    assert_true(flops_of(plate, ordering_by_levels) < 4 * flops_of(plate, ordering_metis));
+    assert_true(flops_of(plate, ordering_by_levels) < 4 * flops_of(plate, by_metis));
     for (int trial = 0; trial < 12; trial++)
         assert_true(flops_of(random_indefinite(1 + draw_below(900), trial % 4, 1 + trial % 3),
                              ordering_by_levels) > 0);

@@ -79,7 +79,9 @@ ritz_status job_prepare_factor(job *j)
         return RITZ_OK;
     const resident_matrix *mass = NULL;
     TRY(job_stored_mass(j, &mass));
-    return factor_create(j->memory, j->pencil.stored_stiffness, mass, j->options->factor, &j->factor);
+    TRY(factor_create(j->memory, j->pencil.stored_stiffness, mass, j->options->factor, &j->factor));
+    factor_keep_ordering(j->factor, j->options->ordering);
+    return RITZ_OK;
 }
 
 ritz_status job_reserve(job *j, int count, block *candidates)

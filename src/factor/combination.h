@@ -7,6 +7,7 @@
 typedef struct combination {
     const matrix *a, *b;
     double alpha, beta;
+    ritz_ordering *kept; /* from call to call; may be null */
 } combination;
 
 /* Writes the columns before `end` of row i, ascending, and returns their number. The pattern is that of both

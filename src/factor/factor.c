@@ -84,8 +84,11 @@ ritz_status factor_create(scope *s, const resident_matrix *a, const resident_mat
     factor *f = NEW_ZEROS(s, factor, 1);
     scope *memory = scope_child(s);
     TRY(s->status);
-    *f = (factor){
-        .memory = memory, .a = a, .b = b, .held = {a->host, b->host, 0, 0}, .inverse = {apply_inverse, f}};
+    *f = (factor){.memory = memory,
+                  .a = a,
+                  .b = b,
+                  .held = {a->host, b->host, 0, 0, NULL},
+                  .inverse = {apply_inverse, f}};
     const bool has_indices = a->host->kind == MATRIX_SPARSE && b->host->kind == MATRIX_SPARSE;
     f->is_dense = kind == RITZ_FACTOR_DENSE || (kind == RITZ_FACTOR_MULTIFRONTAL && !has_indices) ||
                   (kind == RITZ_FACTOR_AUTO && (is_mostly_full(a->host) || is_mostly_full(b->host)));
@@ -93,6 +96,11 @@ ritz_status factor_create(scope *s, const resident_matrix *a, const resident_mat
     f->uses_fronts = !f->is_dense && kind != RITZ_FACTOR_MUMPS && !a->host->share;
     *result = f;
     return RITZ_OK;
+}
+
+void factor_keep_ordering(factor *f, ritz_ordering *kept)
+{
+    f->held.kept = kept;
 }
 
 static ritz_status prepare_cholesky(factor *f)
@@ -260,7 +268,7 @@ int64_t factor_count(const factor *f)
 ritz_status factor_null_rows(const matrix *a, const matrix *b, double alpha, double beta, bool *is_null)
 {
     LOCAL_SCOPE(temporary);
-    const combination c = {a, b, alpha, beta};
+    const combination c = {a, b, alpha, beta, NULL};
     double *scaling = NEW(&temporary, double, a->rows);
     TRY(temporary.status);
     TRY(combination_equilibrate(&c, scaling));

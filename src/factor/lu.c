@@ -71,7 +71,7 @@ ritz_status lu_create(scope *s, const matrix *a, ritz_factor kind, lu **result)
     TRY(s->status);
     *f = (lu){.vector = vector, .inverse = {apply_inverse, f}};
     TRY(matrix_create_diagonal(s, a->rows, NULL, &f->identity));
-    const combination pattern = {a, f->identity, 1, 0};
+    const combination pattern = {a, f->identity, 1, 0, NULL};
     const bool dense = kind == RITZ_FACTOR_DENSE || (kind == RITZ_FACTOR_AUTO && a->kind == MATRIX_DENSE);
     TRY(dense && !a->share ? create_dense(s, a->rows, &f->engine) : mumps_create_lu(s, &pattern, &f->engine));
     *result = f;
@@ -90,7 +90,7 @@ const char *lu_name(const lu *f)
 
 ritz_status lu_compute(lu *f, const matrix *a, double shift, bool *singular)
 {
-    const combination shifted = {a, f->identity, 1, -shift};
+    const combination shifted = {a, f->identity, 1, -shift, NULL};
     inertia counts = {0};
     WITH_BLAS_THREADS(f->engine.cost.flops / 10); /* spread over many calls */
     TRY(f->engine.compute(f->engine.state, &shifted, NULL, &counts));

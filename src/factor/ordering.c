@@ -2,8 +2,10 @@
 
 #include <metis.h>
 #include <pthread.h>
+#include <string.h>
 
 #include "base/memory.h"
+#include "base/random.h"
 
 /* METIS draws from one random sequence for the whole process. */
 static pthread_mutex_t metis_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -38,7 +40,7 @@ static ritz_status leave_out_lone(scope *s, const row_graph *g, metis_graph *m, 
     return RITZ_OK;
 }
 
-ritz_status ordering_metis(const row_graph *g, int32_t *order)
+static ritz_status run_metis(const row_graph *g, int32_t *order)
 {
     LOCAL_SCOPE(temporary);
     metis_graph m;
@@ -60,6 +62,32 @@ ritz_status ordering_metis(const row_graph *g, int32_t *order)
     return RITZ_OK;
 }
 
+static uint64_t fingerprint_of(const row_graph *g)
+{
+    uint64_t sum = 0;
+    for (int32_t v = 0; v < g->vertices; v++)
+        for (int32_t p = g->offsets[v]; p < g->offsets[v + 1]; p++)
+            sum += random_bits((uint64_t)g->first_row[v], (uint64_t)g->first_row[g->neighbours[p] + 1]);
+    return sum;
+}
+
+ritz_status ordering_metis(const row_graph *g, ritz_ordering *kept, int32_t *order)
+{
+    if (!kept)
+        return run_metis(g, order);
+    const uint64_t fingerprint = fingerprint_of(g);
+    if (!kept->order || kept->vertices != g->vertices || kept->fingerprint != fingerprint) {
+        LOCAL_SCOPE(memory);
+        int32_t *found = NEW(&memory, int32_t, g->vertices);
+        TRY(memory.status);
+        TRY(run_metis(g, found));
+        scope_close(&kept->memory);
+        *kept = (ritz_ordering){fingerprint, g->vertices, found, scope_move(&memory), kept->owned};
+    }
+    memcpy(order, kept->order, (size_t)g->vertices * sizeof *order);
+    return RITZ_OK;
+}
+
 ritz_status ordering_nested_dissection(const combination *pattern, int32_t *positions)
 {
     LOCAL_SCOPE(temporary);
@@ -67,7 +95,7 @@ ritz_status ordering_nested_dissection(const combination *pattern, int32_t *posi
     TRY(graph_build(&temporary, pattern, &g));
     int32_t *order = NEW(&temporary, int32_t, g.vertices);
     TRY(temporary.status);
-    TRY(ordering_metis(&g, order));
+    TRY(ordering_metis(&g, pattern->kept, order));
     for (int32_t step = 0, position = 0; step < g.vertices; step++)
         for (int32_t i = g.first_row[order[step]]; i < g.first_row[order[step] + 1]; i++)
             positions[i] = position++;

@@ -35,7 +35,7 @@ static ritz_status choose_tree(scope *s, const symbolic_task *task, const row_gr
             4 * sizeof(double) * tree->entries < task->room)
             return RITZ_OK;
     }
-    TRY(ordering_metis(g, order));
+    TRY(ordering_metis(g, task->pattern.kept, order));
     return tree_build(s, g, order, small_front, tree);
 }
 
