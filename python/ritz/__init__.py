@@ -1,10 +1,11 @@
 """Verified eigenpairs of large matrices, on CPUs and NVIDIA GPUs.
 
 `eigsh`, `eigs`, `eigh`, `cg`, `minres`, `bicgstab` and `gmres` stand in for SciPy's, and add `device=`.
-`modes`, `cluster`, `pca` and `read` do what the commands do.
+`modes`, `cluster`, `pca` and `read` do what the commands do. `eigh_batch` solves many small matrices at once.
 """
 
 from ._analysis import Clusters, Components, cluster, pca
+from ._batch import eigh_batch
 from ._errors import DeviceError, Error, FileError, InputError, Interrupted, NoConvergence, OutOfMemoryError
 from ._files import read
 from ._general import eigs
@@ -31,6 +32,7 @@ __all__ = [
     "cg",
     "cluster",
     "eigh",
+    "eigh_batch",
     "eigs",
     "eigsh",
     "gmres",

@@ -8,6 +8,7 @@ import numpy as np
 import numpy.typing as npt
 import scipy.sparse
 
+from ._batch import eigh_batch
 from ._errors import InputError
 from ._library import Call, c
 from ._linear import inverse
@@ -16,6 +17,7 @@ from ._pairs import Pairs, Pencil, apply_arpack_arguments, options_for
 from ._places import Array, is_single, place_of
 
 _ENDS = {"LM": c.RITZ_MAGNITUDE, "SM": c.RITZ_NEAREST, "LA": c.RITZ_LARGEST, "SA": c.RITZ_SMALLEST}
+_LARGEST_BATCHED = 64
 
 
 def _merits(which: str, values: npt.NDArray[Any]) -> npt.NDArray[Any]:
@@ -237,6 +239,9 @@ def eigh(
         batch = np.broadcast_shapes(*(tuple(x.shape[:-2]) for x in (a, b) if x is not None))
         if not batch:
             return solve(a, b)
+        if b is None and subset_by_index is None and subset_by_value is None and a.shape[-1] <= _LARGEST_BATCHED:
+            answer = eigh_batch(a, lower=lower, eigvals_only=eigvals_only, device=device)
+            return place.give(answer, dtype) if eigvals_only else tuple(place.give(part, dtype) for part in answer)
         a, b = (None if x is None else xp.broadcast_to(x, (*batch, *x.shape[-2:])) for x in (a, b))
         answers = [solve(a[i], None if b is None else b[i]) for i in np.ndindex(batch)]
         parts = [answers] if eigvals_only else zip(*answers, strict=True)
