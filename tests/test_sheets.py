@@ -287,3 +287,27 @@ def test_names_stay_text_in_a_written_table(tmp_path):
     with Call("cpu") as call:
         call.check(c.ritz_table_write(call.context, 3, 1, numbers.ctypes.data, headings, bytes(tmp_path / "t.csv")))
     assert (tmp_path / "t.csv").read_text() == 'name,"a,b"\n\'=1+1,100000\n-5,0.1\n"say ""x""\n",-0\n'
+
+
+@pytest.mark.parametrize("title", ["date", "Order_Date", "StartDate", "DAY"])
+def test_dates_saved_as_numbers_are_left_out(table, graph, title):
+    content = f"a,b,{title}\n1,2,45352\n2,3,45353.5\n3,1,45360\n"
+    assert table(content).values == [[1, 2], [2, 3], [3, 1]]
+    assert table(content, b"1,3").values[0] == [1, 45352]
+    assert graph(content, "g.csv").edges == {"1-2": 1, "2-3": 1, "1-3": 1}
+
+
+def test_numbers_that_only_look_like_dates_are_used(table):
+    found = table("a,candidates\n1,45352\n2,45353\n3,45360\n")
+    assert found.values[0] == [1, 45352]
+    assert "dates" in found.notes
+    assert table("a,day\n1,5\n2,6\n3,8\n").values[0] == [1, 5]
+
+
+def test_one_id_in_two_spellings(graph):
+    assert graph("from,to\n0E+00,1\n1E+00,2\n2E+00,0\n", "g.csv").ids == [0, 1, 2]
+    assert "almost alike" in graph("from\tto\n1,001\t1002\n1,002\t1001\n", "g.tsv").notes
+    ring = "from,to\n" + "".join(f"{i},{i + 1}\n" for i in range(9))
+    assert "'x9' is not" in graph(ring + "x9,0\n", "g.csv").notes
+    with pytest.raises(ritz.InputError, match=r"line 11.*missing"):
+        graph(ring + "NaN,0\n", "g.csv")

@@ -9,6 +9,7 @@
 typedef struct {
     sheet sheet;
     int64_t width; /* past it, cells must be empty */
+    bool is_table; /* otherwise a matrix, which cannot lose a column of numbers */
     const char **titles;
     list *chosen, *text_columns;
     int64_t first_text_column, last_text_column; /* -1 if there is none */
@@ -43,6 +44,12 @@ static ritz_status name_columns(table_reader *r)
     return t->result->status;
 }
 
+static ritz_status take_column(table_reader *r, int32_t j)
+{
+    TRY(list_append(r->chosen, &j, 1));
+    return sheet_note_dates(&r->sheet, j);
+}
+
 static ritz_status choose_columns(table_reader *r, const char *selection)
 {
     const sheet *t = &r->sheet;
@@ -55,8 +62,13 @@ static ritz_status choose_columns(table_reader *r, const char *selection)
             continue;
         if (is_text)
             TRY(list_append(r->text_columns, &r->titles[j], 1));
+        else if (sheet_holds_dates(column) && r->is_table)
+            TRY(SHEET_NOTE(
+                t,
+                "The column %s was left out, since it holds a spreadsheet's dates; --columns can choose it.",
+                r->titles[j]));
         else if (column->numbers > 0)
-            TRY(list_append(r->chosen, &j, 1));
+            TRY(take_column(r, j));
         else if (!span_is_blank(column->title))
             TRY(SHEET_NOTE(t, "The column %s was left out, since it is empty.", r->titles[j]));
         if (holds_text(column) && column->numbers > 0)
@@ -119,9 +131,10 @@ static ritz_status check_not_one_column(const sheet *t, const record *all_record
                    QUOTED(span_trimmed(t->records[0].text)));
 }
 
-static ritz_status read_values(scope *s, source *in, const char *selection, table_reader *r)
+static ritz_status read_values(scope *s, source *in, bool is_table, const char *selection, table_reader *r)
 {
-    *r = (table_reader){.chosen = NEW_LIST(in->memory, int32_t),
+    *r = (table_reader){.is_table = is_table,
+                        .chosen = NEW_LIST(in->memory, int32_t),
                         .text_columns = NEW_LIST(s, const char *),
                         .first_text_column = -1,
                         .last_text_column = -1};
@@ -193,7 +206,7 @@ static ritz_status name_rows(scope *s, const table_reader *r, ritz_table *table)
 ritz_status csv_read_table(scope *s, source *in, const char *columns, ritz_table *table)
 {
     table_reader r;
-    TRY(read_values(s, in, columns, &r));
+    TRY(read_values(s, in, true, columns, &r));
     const char **names = NEW(s, const char *, r.chosen->count);
     TRY(s->status);
     for (int64_t c = 0; c < r.chosen->count; c++)
@@ -212,7 +225,7 @@ ritz_status csv_read_table(scope *s, source *in, const char *columns, ritz_table
 ritz_status csv_read(scope *s, source *in, matrix **a)
 {
     table_reader r;
-    TRY(read_values(s, in, NULL, &r));
+    TRY(read_values(s, in, false, NULL, &r));
     const int32_t *chosen = r.chosen->items;
     for (int64_t j = 0; j <= r.last_text_column; j++) {
         const sheet_column *column = &r.sheet.columns[j];

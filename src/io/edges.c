@@ -111,8 +111,9 @@ static ritz_status choose_columns(edge_reader *r)
     if (next < t->width && t->columns[next].texts > 0 && *t->columns[next].first_text.text.at == '{')
         return RITZ_OK;
     if (r->weight < 0 && next < t->width && t->columns[next].numbers > t->columns[next].texts &&
-        !span_is_any(r->cells[next], other_titles)) {
+        !span_is_any(r->cells[next], other_titles) && !sheet_holds_dates(&t->columns[next])) {
         r->weight = next;
+        TRY(sheet_note_dates(t, next));
         if (t->title_count > 0)
             TRY(SHEET_NOTE(t, "The weights are those in the column '%s'.", QUOTED(r->cells[next])));
     }
@@ -132,14 +133,15 @@ static ritz_status choose_columns(edge_reader *r)
                             others);
 }
 
-/* NumPy writes 7 as 7.0e+00. But 007 is a name, and so is 1.10 or 1e3. */
+/* NumPy writes 7 as 7.0e+00, and a spreadsheet may as 7E+00. But 007 is a name, and so is 1.10 or 1e3. */
 static bool parse_id(span text, int64_t *id)
 {
-    if (text.end - text.at > 1 && *text.at == '0' && text.at[1] != '.')
+    if (text.end - text.at > 1 && *text.at == '0' && !strchr(".eE", text.at[1]))
         return false;
     if (span_to_integer(text, id))
         return true;
-    return memchr(text.at, '.', (size_t)(text.end - text.at)) && span_take_integer(&text, id) &&
+    const size_t length = (size_t)(text.end - text.at);
+    return (memchr(text.at, '.', length) || memchr(text.at, '+', length)) && span_take_integer(&text, id) &&
            text.at == text.end && llabs(*id) < INT64_C(1) << 53;
 }
 
@@ -252,6 +254,30 @@ static ritz_status name_vertices(scope *s, edge_reader *r, ritz_graph *graph)
     return s->status;
 }
 
+/* One spoiled cell makes names of all the ids, and a vertex of itself. */
+static ritz_status check_stray_names(const edge_reader *r)
+{
+    const sheet *t = &r->sheet;
+    int64_t numbers = 0, id = 0;
+    span stray = {0};
+    for (int64_t i = 0; i < numbering_count(&r->vertices); i++)
+        numbers += parse_id(numbering_key(&r->vertices, i), &id);
+    if (5 * numbers < 4 * numbering_count(&r->vertices))
+        return RITZ_OK;
+    for (const record *row = t->records; row < t->records + t->count; row++) {
+        sheet_split(t, row->text, r->cells);
+        for (int end = 0; end < 2; end++) {
+            const span name = r->cells[r->ends[end]];
+            if (cell_parse(name).kind == CELL_GAP)
+                return FAIL_AT(row->line, "an edge needs two vertices, and '%s' stands for a missing one",
+                               QUOTED(name));
+            stray = stray.at || parse_id(name, &id) ? stray : name;
+        }
+    }
+    return SHEET_NOTE(t, "Most vertices are whole numbers, but '%s' is not, so all were taken as names.",
+                      QUOTED(stray));
+}
+
 /* Titles that are not known look like an edge between two vertices that have no other. */
 static ritz_status add_notes(const edge_reader *r, const matrix *a)
 {
@@ -261,6 +287,7 @@ static ritz_status add_notes(const edge_reader *r, const matrix *a)
         TRY(SHEET_NOTE(
             t, "Line %" PRId64 " was taken as an edge; if it holds titles, use --input-format csv-header.",
             t->records[0].line));
+    TRY(r->by_numbers ? RITZ_OK : check_stray_names(r));
     TRY(r->by_numbers ? RITZ_OK : graph_note_similar_names(t, &r->vertices));
     return r->unweighted == 0
                ? RITZ_OK

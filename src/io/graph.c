@@ -1,5 +1,7 @@
 #include "io/graph.h"
 
+#include <math.h>
+
 #include "base/number.h"
 #include "io/format.h"
 
@@ -31,15 +33,24 @@ ritz_status graph_from_matrix(scope *s, const matrix *a, ritz_graph *graph)
     return graph_number_vertices(s, a->rows, NULL, graph);
 }
 
-/* Without case, a final point, full-width forms, and accented letters, whether the accent stands apart or
- * not. */
+/* Without case, a final point, control characters, full-width forms, and accented letters, whether the accent
+ * stands apart or not. A number comes to its value, so that 1,001 meets 1001. */
 static ritz_status fold(span name, list *folded)
 {
+    const cell c = cell_parse(name);
     folded->count = 0;
+    if (c.kind == CELL_NUMBER && fabs(c.value) < 0x1p53) {
+        char digits[NUMBER_BYTES];
+        const double value = c.doubtful ? rint(1000 * c.value) : c.value;
+        if (value == rint(value))
+            return list_append(folded, digits, number_print_integer(digits, (int64_t)value) - digits);
+    }
     name.end -= name.at < name.end && name.end[-1] == '.';
     for (const unsigned char *b = (const unsigned char *)name.at, *end = (const unsigned char *)name.end;
          b < end; b++) {
         unsigned char letter = *b;
+        if (letter < ' ')
+            continue;
         if (*b == 0xef && end - b > 2 && (b[1] == 0xbc || b[1] == 0xbd)) {
             letter = (unsigned char)(' ' + 64 * (b[1] - 0xbc) + (b[2] & 0x3f));
             b += 2;

@@ -14,6 +14,8 @@ typedef struct {
     span title;      /* empty if it has none */
     int64_t numbers; /* in a sample of the rows; spoiled ones count */
     int64_t texts, fractions;
+    int64_t serials,
+        recent;        /* numbers that, as days in a spreadsheet, fall in 1955 to 2118, and in 2000 to 2039 */
     record first_text; /* that cell alone */
     char mark;         /* its decimal mark; '?' if it has both; with none, ';' if that separates, or 0 */
 } sheet_column;
@@ -52,6 +54,11 @@ title_rule sheet_title_rule(const source *in);
 ritz_status sheet_find_titles(sheet *t, title_rule rule, int64_t *titles);
 /* Takes the titles, drops what stands above and below the data, and surveys the columns. */
 ritz_status sheet_settle(sheet *t, title_rule rule, int64_t titles);
+
+/* A spreadsheet's dates lose their format now and then, and are saved as numbers of days. The first says that
+ * both the title and the numbers point to that. The second adds a note if only the numbers do. */
+bool sheet_holds_dates(const sheet_column *column);
+ritz_status sheet_note_dates(const sheet *t, int64_t column);
 
 /* NaN for a gap. Returns false for what is no number; sheet_refuse_cell then says why. */
 bool sheet_number(const sheet_column *column, span text, double *value);

@@ -1,4 +1,6 @@
 /* Where a sheet's titles and data are, and what its columns hold. */
+#include <ctype.h>
+
 #include "base/arithmetic.h"
 #include "io/sheet.h"
 
@@ -29,6 +31,8 @@ static void survey(const sheet *t, int64_t first, int64_t end, int64_t step)
             const cell c = cell_parse(text);
             column->numbers += c.kind >= CELL_SPOILED;
             column->fractions += c.kind == CELL_NUMBER && c.value != rint(c.value);
+            column->serials += c.kind == CELL_NUMBER && c.value >= 20090 && c.value < 79990;
+            column->recent += c.kind == CELL_NUMBER && c.value >= 36526 && c.value < 51136;
             if (c.kind == CELL_TEXT && column->texts++ == 0)
                 column->first_text = (record){text, t->records[i].line};
             if (c.mark)
@@ -258,6 +262,34 @@ ritz_status sheet_settle(sheet *t, title_rule rule, int64_t titles)
     if (!is_clear && step > 1)
         survey(t, 0, t->count, 1);
     return settle_marks(t);
+}
+
+/* The words of order_date and of StartDate too. */
+static bool names_a_date(span title)
+{
+    for (span word = {title.at, title.at}; word.end < title.end; word.at = word.end) {
+        const bool is_word = isalpha((unsigned char)*word.end++);
+        while (is_word && word.end < title.end && isalpha((unsigned char)*word.end) &&
+               !(islower((unsigned char)word.end[-1]) && isupper((unsigned char)*word.end)))
+            word.end++;
+        if (span_is_any(word,
+                        "date|dates|datum|fecha|day|month|week|datetime|timestamp|created|updated|when|dob"))
+            return true;
+    }
+    return false;
+}
+
+bool sheet_holds_dates(const sheet_column *column)
+{
+    return column->numbers > 0 && column->serials == column->numbers && names_a_date(column->title);
+}
+
+ritz_status sheet_note_dates(const sheet *t, int64_t column)
+{
+    if (t->columns[column].recent < most(3, t->columns[column].numbers))
+        return RITZ_OK;
+    return SHEET_NOTE(
+        t, "Column %" PRId64 " was used as numbers, though they could be a spreadsheet's dates.", column + 1);
 }
 
 /* With no other evidence, 1.234 is a fraction, and so is 1,234 between semicolons. */
