@@ -1,0 +1,117 @@
+"""Races two ranks against one and against SLEPc, checks the answers, and measures memory and traffic."""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+COUNT, SIDE, TOLERANCE = 32, 64, 1e-8
+# One vector's Krylov space may miss copies of a value, so a block method runs too.
+SLEPC_WAYS = {
+    "Krylov-Schur": "-eps_ncv 80",
+    "LOBPCG with BoomerAMG": "-eps_type lobpcg -st_ksp_type preonly -st_pc_type hypre",
+}
+ENVIRONMENT = os.environ | {
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+}
+
+
+def launch(ranks: int, *words: object) -> list[str]:
+    line = ["mpiexec", "-n", str(ranks), *map(str, words)]
+    return subprocess.check_output(line, env=ENVIRONMENT, stdin=subprocess.DEVNULL, text=True).splitlines()
+
+
+def eig_words(build: Path, model: str, *more: object) -> list[object]:
+    return [build / "ritz-mpi", "eig", model, "-k", COUNT, "--device", "cpu", "--json", *more]
+
+
+def count_wrong(values: npt.ArrayLike, side: int) -> int:
+    line = 4 * np.sin(np.arange(1, side + 1) * np.pi / (2 * side + 2)) ** 2
+    exact = np.sort(np.add.outer(np.add.outer(line, line), line).ravel())[:COUNT]
+    found = np.sort(np.asarray(values))
+    return COUNT - int(np.sum(abs(found - exact[: len(found)]) <= TOLERANCE * exact[: len(found)]))
+
+
+def checked(line: str, side: int) -> dict[str, Any]:
+    report: dict[str, Any] = json.loads(line)
+    if count_wrong(report["eigenvalues"], side) > 0 or max(report["residuals"]) > TOLERANCE:
+        raise SystemExit(f"Ritz is wrong on {report['ranks']} ranks")
+    return report
+
+
+def race_ranks(build: Path, runs: int) -> float:
+    """The two take turns, so that a change in the machine's load meets both."""
+    seconds: dict[int, list[float]] = {1: [], 2: []}
+    for _ in range(runs):
+        for ranks, times in seconds.items():
+            times.append(checked(launch(ranks, *eig_words(build, f"poisson:{SIDE}"))[0], SIDE)["seconds"]["solve"])
+    one, two = (statistics.median(times) for times in seconds.values())
+    print(f"poisson:{SIDE}, lowest {COUNT}: one rank {one:.2f} s, two {two:.2f} s: {one / two:.2f}x (bar 1.6)")
+    return two
+
+
+def race_slepc(build: Path, ours: float) -> None:
+    if not (build / "slepc_poisson").exists():
+        print("  SLEPc is not installed")
+        return
+    for name, way in SLEPC_WAYS.items():
+        options = f"-eps_nev {COUNT} -eps_smallest_real -eps_tol {TOLERANCE} {way}".split()
+        first, *pairs = launch(2, build / "slepc_poisson", SIDE, *options)
+        wrong = count_wrong([float(pair.split()[0]) for pair in pairs], SIDE)
+        worst = max((float(pair.split()[1]) for pair in pairs), default=np.nan)
+        print(
+            f"  SLEPc on two ranks, {name}: {float(first):.1f} s, {wrong} values wrong, residual {worst:.0e}:"
+            f" {float(first) / ours:.2f}x (bar 1.5)"
+        )
+
+
+def measure_memory(build: Path) -> None:
+    peaks = {}
+    for ranks in (1, 4):
+        lines = launch(ranks, build / "peak_memory", *eig_words(build, "poisson:100"))
+        checked(next(line for line in lines if line.startswith("{")), 100)
+        peaks[ranks] = max(int(line) for line in lines if line.isdigit()) / 1e6
+    print(
+        f"poisson:100, lowest {COUNT}: one rank peaks at {peaks[1]:.0f} MB, the largest of four at {peaks[4]:.0f} MB:"
+        f" {100 * peaks[4] / peaks[1]:.0f}% (bar 40%)"
+    )
+
+
+def count_traffic(build: Path) -> None:
+    for model, more in ((f"poisson:{SIDE}", ()), ("solid:62x20x16", ("--mass", "solid:62x20x16"))):
+        for ranks in (2, 4):
+            report = json.loads(launch(ranks, *eig_words(build, model, "--method", "chebyshev", *more))[0])
+            print(f"{model}, the filter, rank 0 of {ranks}: {report['traffic']}")
+
+
+def main() -> None:
+    parts = ["speed", "memory", "traffic"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, default=Path("build"))
+    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--only", choices=parts)
+    arguments = parser.parse_args()
+    build = arguments.build.resolve()
+    if not (build / "ritz-mpi").exists():
+        print("There is no ritz-mpi to race.")
+        return
+    if arguments.only in (None, "speed"):
+        race_slepc(build, race_ranks(build, arguments.runs))
+    if arguments.only in (None, "memory"):
+        measure_memory(build)
+    if arguments.only in (None, "traffic"):
+        count_traffic(build)
+
+
+if __name__ == "__main__":
+    main()
