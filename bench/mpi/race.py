@@ -12,6 +12,7 @@ import numpy as np
 import numpy.typing as npt
 
 COUNT, SIDE, TOLERANCE = 32, 64, 1e-8
+SOLID = "solid:100x60x56"
 # One vector's Krylov space may miss copies of a value, so a block method runs too.
 SLEPC_WAYS = {
     "Krylov-Schur": "-eps_ncv 80",
@@ -26,9 +27,12 @@ ENVIRONMENT = os.environ | {
 }
 
 
-def launch(ranks: int, *words: object) -> list[str]:
+def launch(ranks: int, *words: object, status: int = 0) -> list[str]:
     line = ["mpiexec", "-n", str(ranks), *map(str, words)]
-    return subprocess.check_output(line, env=ENVIRONMENT, stdin=subprocess.DEVNULL, text=True).splitlines()
+    done = subprocess.run(line, env=ENVIRONMENT, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
+    if done.returncode != status:
+        raise SystemExit(f"{' '.join(line)} ended with status {done.returncode}: {done.stderr}")
+    return done.stdout.splitlines()
 
 
 def eig_words(build: Path, model: str, *more: object) -> list[object]:
@@ -87,11 +91,28 @@ def measure_memory(build: Path) -> None:
     )
 
 
+def measure_halos(build: Path) -> None:
+    """A few products show them, however many ranks share a core."""
+    words = [build / "ritz-mpi", "solve", SOLID, "--method", "cg", "--precond", "none", "--json"]
+    for ranks in (2, 8, 64):
+        for partition in ("blocks", "metis"):
+            lines = launch(ranks, *words, "--max-iterations", 2, "--device", "cpu", "--partition", partition, status=3)
+            traffic = json.loads(lines[0])["traffic"]
+            messages, rows = (traffic[key] / traffic["products"] for key in ("messages", "message_bytes"))
+            print(
+                f"{SOLID}, {ranks} ranks, {partition}: at most {messages:.0f} messages, {rows / 8:.0f} rows a product"
+            )
+
+
 def count_traffic(build: Path) -> None:
-    for model, more in ((f"poisson:{SIDE}", ()), ("solid:62x20x16", ("--mass", "solid:62x20x16"))):
-        for ranks in (2, 4):
-            report = json.loads(launch(ranks, *eig_words(build, model, "--method", "chebyshev", *more))[0])
-            print(f"{model}, the filter, rank 0 of {ranks}: {report['traffic']}")
+    if subprocess.run([build / "ritz", "devices", "--device", "cuda"], capture_output=True, check=False).returncode:
+        print("The traffic of a whole solve is counted only with a GPU.")
+        return
+    for ranks in (1, 2):
+        report = json.loads(
+            launch(ranks, build / "ritz-mpi", "modes", SOLID, "-k", 300, "--device", "cuda", "--json")[0]
+        )
+        print(f"{SOLID}, 300 modes, {ranks} ranks: {report['seconds']['solve']:.2f} s, {report['traffic']}")
 
 
 def main() -> None:
@@ -110,6 +131,7 @@ def main() -> None:
     if arguments.only in (None, "memory"):
         measure_memory(build)
     if arguments.only in (None, "traffic"):
+        measure_halos(build)
         count_traffic(build)
 
 

@@ -101,10 +101,17 @@ ritz_status ranks_write(const session *s, int64_t order, int64_t columns, const 
     return ritz_mpi_table_write(s->context, ranks_rows(s, order).count, columns, values, headings, path);
 }
 
+static ritz_traffic busiest(const session *s)
+{
+    ritz_traffic t = ritz_mpi_traffic(s->context);
+    MPI_Allreduce(MPI_IN_PLACE, &t, sizeof t / sizeof t.messages, MPI_INT64_T, MPI_MAX, MPI_COMM_WORLD);
+    return t;
+}
+
 json_t *ranks_describe(const session *s, json_t *report)
 {
-    const ritz_traffic t = ritz_mpi_traffic(s->context);
-    json_t *own =
+    const ritz_traffic t = busiest(s);
+json_t *own =
         json_pack("{si s{sI sI sI sI sI}}", "ranks", size, "traffic", "reductions", (json_int_t)t.reductions,
                   "reduction_bytes", (json_int_t)t.reduction_bytes, "products", (json_int_t)t.products,
                   "messages", (json_int_t)t.messages, "message_bytes", (json_int_t)t.message_bytes);
@@ -116,9 +123,10 @@ json_t *ranks_describe(const session *s, json_t *report)
 
 void ranks_print_traffic(const session *s)
 {
-    const ritz_traffic t = ritz_mpi_traffic(s->context);
-    if (s->spans_ranks)
-        printf("\nRank 0 of %d joined %" PRId64 " reductions of %.3g MB, and sent %" PRId64
+    if (!s->spans_ranks)
+return;
+const ritz_traffic t = busiest(s);
+        printf("\nThe busiest of %d ranks joined %" PRId64 " reductions of %.3g MB, and sent %" PRId64
                " messages of %.3g MB for %" PRId64 " products.\n",
                size, t.reductions, (double)t.reduction_bytes / 1e6, t.messages, (double)t.message_bytes / 1e6,
                t.products);

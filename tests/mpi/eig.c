@@ -88,6 +88,23 @@ static void rank_0_takes_what_needs_the_whole_matrix(void **state)
     compare_in(together, UNEVEN, a, NULL, o, "dense");
 }
 
+static void vectors_go_to_the_callers_array(void **state)
+{
+    const matrix *whole = generate("solid:4x3x2", NULL), *a = share_rows(by_metis, whole, UNEVEN);
+    ritz_eig_options o = request(RITZ_METHOD_DENSE, RITZ_LARGEST, 2);
+    ritz_eig_result *expected = NULL, *r = NULL;
+    OK(ritz_eig(alone, whole, NULL, &o, &expected));
+    for (int k = 0; k < 2; k++) {
+        o.method = k == 0 ? RITZ_METHOD_DENSE : RITZ_METHOD_LANCZOS;
+        o.vectors_out = NEW_ZEROS(&test_memory, double, 2 * a->rows);
+        OK(ritz_eig(by_metis, a, NULL, &o, &r));
+        assert_null(r->vectors);
+        expect_rows(o.vectors_out, expected->vectors, ritz_mpi_matrix_rows(a), 2, 1e-6);
+        ritz_eig_result_free(r);
+    }
+    ritz_eig_result_free(expected);
+}
+
 static void mumps_inverts_and_counts(void **state)
 {
     matrix *mass = NULL, *a = generate("solid:6x5x4", &mass);
@@ -225,7 +242,7 @@ int run_eig_tests(void)
     const struct CMUnitTest tests[] = {TEST(lanczos_and_the_filter_need_only_products),
                                        TEST(dense_matrices_go_by_blocks_of_rows),
                                        TEST(rank_0_takes_what_needs_the_whole_matrix),
-                                       TEST(mumps_inverts_and_counts),
+                                       TEST(vectors_go_to_the_callers_array), TEST(mumps_inverts_and_counts),
                                        TEST(a_singular_pencil_is_deflated),
                                        TEST(arnoldi_runs_across_ranks),
                                        TEST(a_callback_sees_its_own_rows),

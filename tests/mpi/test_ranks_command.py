@@ -46,7 +46,7 @@ def test_eig_reads_solves_and_writes(run, tmp_path):
     expected, report = run(0, *words, "one.npy").report, run(3, *words, "x.npy", "--plot", "x.svg").report
     assert (report["ranks"], report["completeness"]) == (3, "inertia")
     assert "parallel MUMPS" in report["method"]
-    assert report["traffic"]["messages"] == report["traffic"]["products"] > 0
+    assert report["traffic"]["messages"] == 2 * report["traffic"]["products"] > 0
     np.testing.assert_allclose(report["eigenvalues"], expected["eigenvalues"], rtol=1e-10)
     np.testing.assert_allclose(np.load(tmp_path / "x.npy"), np.load(tmp_path / "one.npy"), atol=1e-6)
     assert (tmp_path / "x.svg").stat().st_size > 0
