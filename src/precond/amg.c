@@ -121,8 +121,8 @@ static ritz_status plan_next(scope *s, amg *m, level *l, bool *planned)
         scope_close(aggregates);
         return RITZ_OK;
     }
-    /* Smoothing spoils the signs that keep the levels of a convection stable. */
-    if (m->symmetric)
+    /* Where convection rivals diffusion, smoothing spoils the signs that keep the levels stable. */
+    if (2 * l->skewed_rows < l->a.rows)
         TRY(plan_smoothed(smoothed, b, l, &l->smoothed));
     if (!l->smoothed) {
         scope_close(smoothed);
@@ -150,7 +150,7 @@ static ritz_status fill_prolongation(backend *b, const level *l)
     const csr_view smoother = csr_like(&temporary, b, smoother_pattern(l));
     TRY(temporary.status);
     TRY(RUN_STEP(b, fill_smoother, l->a.rows, l->a, smoother, prolongator_damping / l->radius,
-                 l->modes.data));
+                 l->modes.data, l->skew_share));
     return product_values(b, &smoother, &g->tentative, &l->prolongation);
 }
 

@@ -29,6 +29,8 @@ typedef struct {
     double *scale; /* took the level's matrix to `a` */
     view modes;    /* what `a` nearly annihilates, and the next level must be able to represent */
     double radius; /* not below the largest eigenvalue */
+    double skew_share;  /* past which a row is too far from its column to be smoothed; 0 if symmetric */
+    int64_t skewed_rows;
     /* The way to the next level: P = smoother · tentative, and its matrix is Pᵀ (A P). */
     aggregation aggregates;
     bool smoothed;
@@ -53,7 +55,7 @@ typedef struct {
 
 ritz_status aggregation_create(scope *s, backend *b, const level *l, bool parallel_roots, aggregation *g);
 
-/* Sets the radius. */
+/* Sets the radius and the skew. */
 ritz_status level_find_radius(backend *b, bool symmetric, level *l);
 /* Sets `inverse` and `indefinite`, and estimates the condition of the first level as the cycle sees it. */
 ritz_status amg_invert_last(scope *s, amg *m, double *condition);

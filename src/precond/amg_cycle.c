@@ -67,7 +67,7 @@ static ritz_status smooth(amg *m, int depth)
     level_cycle *c = &m->levels[depth].cycle;
     const double high = m->levels[depth].radius, low = high / smoothed_range;
     for (int k = 0; k < SMOOTHER_DEGREE; k++) {
-        const double root = m->symmetric
+        const double root = m->levels[depth].skewed_rows == 0
                                 ? (high + low + (high - low) * cos(M_PI * (k + 0.5) / SMOOTHER_DEGREE)) / 2
                                 : 0.7 * high;
         void *next = c->current ? spare(c) : c->rhs;

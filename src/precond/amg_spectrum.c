@@ -11,6 +11,8 @@ enum { LANCZOS_STEPS = 10 };
 static const double ritz_margin = 1.08;
 /* The bound of a diagonally dominant matrix, which is near enough to the truth. */
 static const double dominant_bound = 2.1;
+/* That of central differences at a cell Péclet number of 1 along one axis of a plane. */
+static const double harmless_skew = 0.25;
 /* Below this share of the largest, a singular value of the last level is a rounded zero. */
 static const double negligible_share = 1e-12;
 
@@ -49,14 +51,16 @@ static ritz_status largest_ritz_value(backend *b, const csr_view *matrix_of_leve
 ritz_status level_find_radius(backend *b, bool symmetric, level *l)
 {
     LOCAL_SCOPE(temporary);
-    int32_t bits = 0, *counter = counters_create(&temporary, b, 1);
+    int32_t found[2], *counters = counters_create(&temporary, b, LENGTH(found));
     TRY(temporary.status);
-    TRY(RUN_STEP(b, bound_spectrum, l->a.rows, l->a, counter));
-    TRY(counters_read(b, counter, 1, &bits));
+    l->skew_share = symmetric ? 0 : harmless_skew;
+    TRY(RUN_STEP(b, bound_spectrum, l->a.rows, l->a, counters, l->skew_share, counters + 1));
+    TRY(counters_read(b, counters, LENGTH(found), found));
     float bound = 0;
-    memcpy(&bound, &bits, sizeof bound);
+    memcpy(&bound, found, sizeof bound);
+    l->skewed_rows = found[1];
     double largest = INFINITY;
-    if (symmetric && bound > dominant_bound)
+    if (l->skewed_rows == 0 && bound > dominant_bound)
         TRY(largest_ritz_value(b, &l->a, &largest));
     l->radius = larger(1, fmin(bound, ritz_margin * largest));
     return RITZ_OK;

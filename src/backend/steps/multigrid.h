@@ -42,10 +42,27 @@ STEP void scale_matrix_step(const scale_matrix_arguments *s, int64_t item)
         s->values[p] = s->a.values[p] * (s->right ? left * s->right[s->a.indices[p]] : left);
 }
 
-/* Gershgorin's bound, as the bits of a float: those of positive floats are in the order of their values. */
+/* Whether row i differs from column i by more than this share, as where convection rivals diffusion. */
+STEP bool is_skewed(const csr_view *a, int64_t i, double share)
+{
+    double difference = 0, size = 0;
+    EACH_ENTRY (p, *a, i) {
+        if (a->indices[p] == i)
+            continue;
+        const double image = entry_at(a, a->indices[p], i);
+        difference += fabs(a->values[p] - image);
+        size += fabs(a->values[p]) + fabs(image);
+    }
+    return difference > share * size;
+}
+
+/* Gershgorin's bound, as the bits of a float: those of positive floats are in the order of their values. With
+ * a share, it also counts the skewed rows. */
 typedef struct {
     csr_view a;
     int32_t *bits;
+    double skew_share;
+    int32_t *skewed;
 } bound_spectrum_arguments;
 
 STEP void bound_spectrum_step(const bound_spectrum_arguments *s, int64_t i)
@@ -57,6 +74,8 @@ STEP void bound_spectrum_step(const bound_spectrum_arguments *s, int64_t i)
     int32_t bits = 0;
     memcpy(&bits, &rounded, sizeof bits);
     shared_raise(s->bits, bits);
+    if (s->skew_share > 0 && is_skewed(&s->a, i, s->skew_share))
+        shared_count(s->skewed);
 }
 
 /* Items are entries. */
@@ -172,30 +191,32 @@ STEP void orthonormalize_aggregate_step(const orthonormalize_aggregate_arguments
 }
 
 /* I − ωA on the pattern of `smoother`. What that leaves out of a row moves to the diagonal, weighted so that
- * the effect on the single mode stays the same. */
+ * the effect on the single mode stays the same. With a share, a skewed row is left as that of I. */
 typedef struct {
     csr_view a, smoother;
     double omega;
     const double *mode;
+    double skew_share;
 } fill_smoother_arguments;
 
 STEP void fill_smoother_step(const fill_smoother_arguments *s, int64_t i)
 {
     double *values = (double *)s->smoother.values, left_out = 0;
+    const double omega = s->skew_share > 0 && is_skewed(&s->a, i, s->skew_share) ? 0 : s->omega;
     int64_t p = s->a.offsets[i], diagonal = -1;
     const int64_t end = s->a.offsets[i + 1];
     EACH_ENTRY (q, s->smoother, i) {
         const int32_t j = s->smoother.indices[q];
         for (; p < end && s->a.indices[p] < j; p++)
             left_out += s->a.values[p] * s->mode[s->a.indices[p]];
-        values[q] = p < end && s->a.indices[p] == j ? -s->omega * s->a.values[p++] : 0;
+        values[q] = p < end && s->a.indices[p] == j ? -omega * s->a.values[p++] : 0;
         diagonal = j == i ? q : diagonal;
     }
     for (; p < end; p++)
         left_out += s->a.values[p] * s->mode[s->a.indices[p]];
     if (diagonal >= 0)
         values[diagonal] +=
-            1 - (left_out != 0 && fabs(left_out) < fabs(s->mode[i]) ? s->omega * left_out / s->mode[i] : 0);
+            1 - (left_out != 0 && fabs(left_out) < fabs(s->mode[i]) ? omega * left_out / s->mode[i] : 0);
 }
 
 /* The cycle works on scaled unknowns. In float32 they are also divided by a power of two near the largest,
