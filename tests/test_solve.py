@@ -347,3 +347,25 @@ def test_the_command(command, tmp_path):
     assert "sizes differ" in command("solve", "poisson:3", "--rhs", "b.npy", status=2).stderr
     assert "named twice" in command("solve", "a.mtx", "--rhs", "b.npy", "--out", "b.npy", status=2).stderr
     assert "coordinates" in command("solve", "poisson:3", "--coordinates", "b.npy", status=2).stderr
+
+
+@pytest.mark.parametrize("neumann", [False, True])
+def test_many_right_hand_sides_go_to_a_factor_in_blocks(ritz, neumann):
+    a = grid(30, neumann=neumann)
+    b = a @ np.random.default_rng(0).normal(size=(900, 75))
+    b[:, 5], b[:, 40] = 0, 1e305 * b[:, 40]
+    answer = Solver(ritz, a).solve(b)
+    assert "so many" in answer.notes
+    assert neumann or answer.method.startswith("direct")
+    sizes = abs(b).max(axis=0) + (np.arange(75) == 5)
+    assert np.all(
+        np.linalg.norm(a @ (answer.x / sizes) - b / sizes, axis=0) <= 1e-8 * np.linalg.norm(b / sizes, axis=0)
+    )
+    assert Solver(ritz, a).solve(b[:, :2]).method == "cg"
+
+
+def test_mild_convection_gets_smoothed_amg(ritz):
+    small, large = (Solver(ritz, grid(side, wind=2 / side)).solve(np.ones(side * side)) for side in (50, 200))
+    assert large.precond.startswith("amg")
+    assert large.iterations <= small.iterations + 3
+    assert Solver(ritz, grid(50, wind=0.95)).solve(np.ones(2500)).precond.startswith("ilu0")

@@ -15,7 +15,8 @@ ritz_status direct_refresh(direct *d, linear_system *system);
 
 ritz_status direct_estimate(direct *d, bool *fits, double *flops);
 
-/* Factorizes, unless that is done. The inverse is for single vectors, and null if a pivot is zero. */
+/* Factorizes, unless that is done. The inverse is null if a pivot is zero, and that of LU takes single
+ * vectors only. */
 ritz_status direct_inverse(direct *d, const linear_operator **inverse);
 const char *direct_name(const direct *d);
 

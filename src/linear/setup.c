@@ -9,6 +9,8 @@
 
 /* Below this order the set-up of AMG gains nothing over the diagonal. */
 enum { SMALLEST_FOR_AMG = 1000, LEAST_PATIENCE = 100 };
+/* The costs are rough, so a method that works is left only for one that seems this much cheaper. */
+enum { SURE_GAIN = 3 };
 
 void setup_note(linear_solver *s, const char *format, ...)
 {
@@ -53,8 +55,14 @@ static precond_kind choose_precond(linear_solver *s, const linear_method *method
         return kinds[s->options.precond];
     if (a->dominant || a->host.kind == MATRIX_DENSE)
         return PRECOND_JACOBI;
-    if (!system_is_symmetric(a))
-        return wants_symmetry(method) ? PRECOND_JACOBI : PRECOND_ILU0;
+    if (!system_is_symmetric(a)) {
+        /* Under `auto`, GMRES comes only once BiCGSTAB has failed. */
+        const bool may_try_amg = !(method == &gmres_method && s->options.method == RITZ_SOLVE_AUTO) &&
+                                 s->space.global >= SMALLEST_FOR_AMG;
+        return wants_symmetry(method)                  ? PRECOND_JACOBI
+               : may_try_amg && system_is_diffusive(a) ? PRECOND_AMG
+                                                       : PRECOND_ILU0;
+    }
     /* Under `auto`, MINRES comes only once the matrix has proved indefinite. */
     const bool may_be_definite =
         a->one_signed && !(method == &minres_method && s->options.method == RITZ_SOLVE_AUTO);
@@ -190,15 +198,32 @@ int64_t setup_ordering_cost(const linear_solver *s)
     return most(LEAST_PATIENCE, as_iterations(s, 5e-7 * (double)matrix_total_entries(&s->system.host)));
 }
 
-ritz_status setup_factor_cost(linear_solver *s, int64_t *iterations)
+ritz_status setup_factor_cost(linear_solver *s, int columns, int64_t *iterations)
 {
     bool fits = false;
     double flops = 0;
     ritz_status status = prepare_direct(s);
     if (status == RITZ_OK)
         status = direct_estimate(s->direct, &fits, &flops);
-    *iterations = fits ? as_iterations(s, flops / 3e10) : INT64_MAX;
+    const double factor_entries = sqrt(flops * (double)s->space.global); /* at most */
+    *iterations = fits ? as_iterations(s, flops / 3e10 + 1e-9 * factor_entries * columns) : INT64_MAX;
     return status == RITZ_NO_MEMORY && !s->space.group ? RITZ_OK : status;
+}
+
+ritz_status setup_weigh_columns(linear_solver *s, int columns, int64_t iterations, int *replaced)
+{
+    const int last = s->attempt_count - 1;
+    int64_t cost = INT64_MAX;
+    if (!setup_has_fallback(s) || s->current == last || s->user_precond ||
+        s->options.precond != RITZ_PRECOND_AUTO || columns * iterations < SURE_GAIN * setup_ordering_cost(s))
+        return RITZ_OK;
+    TRY(setup_factor_cost(s, columns, &cost));
+    if (cost > columns * iterations / SURE_GAIN)
+        return RITZ_OK;
+    setup_note(s, "A factorization took over after the first right-hand side, since there are so many.");
+    *replaced = s->current;
+    s->current = last;
+    return RITZ_OK;
 }
 
 /* ---- Making and updating a solver ---- */

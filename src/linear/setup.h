@@ -47,9 +47,21 @@ static inline bool setup_has_fallback(const linear_solver *s)
     return s->attempt_count > 1 && s->attempts[s->attempt_count - 1].method == &refinement_method;
 }
 
-/* How many iterations take as long as ordering the matrix, and as factorizing it. The second orders it to
- * find out, and gives INT64_MAX if the factor does not fit. */
+/* Whether the current attempt is ready, and a factor that solves for many vectors at once. */
+static inline bool setup_takes_blocks(linear_solver *s)
+{
+    return s->attempts[s->current].method == &refinement_method &&
+           s->iteration.method == &refinement_method && s->iteration.precond &&
+           system_is_symmetric(&s->system);
+}
+
+/* How many iterations take as long as ordering the matrix, and as factorizing it and solving for some
+ * columns. The second orders it to find out, and gives INT64_MAX if the factor does not fit. */
 int64_t setup_ordering_cost(const linear_solver *s);
-ritz_status setup_factor_cost(linear_solver *s, int64_t *iterations);
+ritz_status setup_factor_cost(linear_solver *s, int columns, int64_t *iterations);
+
+/* Turns to the factorization if that is cheaper than these iterations for each of these columns, and then
+ * gives the attempt that it replaced. */
+ritz_status setup_weigh_columns(linear_solver *s, int columns, int64_t iterations, int *replaced);
 
 #endif

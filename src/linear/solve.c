@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/arithmetic.h"
+#include "linear/ahead.h"
 #include "linear/refine.h"
 #include "linear/setup.h"
 
@@ -25,7 +26,9 @@ typedef struct {
     solve_result *result;
     block b, guess, x; /* all columns, on the backend */
     refinement refinement;
+    solved_ahead ahead;
     int column;
+    int gave_way;  /* the attempt that a factorization replaced for the sake of many columns, or −1 */
     double unit;   /* the user's x is ours times this */
     double *shown; /* on the host, for a watcher that wants its iterates there */
     int64_t history_room, next_review;
@@ -81,7 +84,7 @@ static ritz_status review(solve *v, double residual)
         v->next_review = 2 * f->iterations;
         return RITZ_OK;
     }
-    TRY(setup_factor_cost(s, &v->next_review));
+    TRY(setup_factor_cost(s, 0, &v->next_review));
     profile_enter(s->space.backend->profile, "iterate");
     if (v->next_review <= f->iterations && f->ending == ENDING_NONE)
         f->ending = ENDING_ABANDONED;
@@ -172,7 +175,7 @@ static ritz_status choose_next(solve *v, int *abandoned, int *next)
         return RITZ_OK;
     int64_t cost = INT64_MAX;
     if (v->may_factorize)
-        TRY(setup_factor_cost(s, &cost));
+        TRY(setup_factor_cost(s, 0, &cost));
     if (v->may_factorize && cost == INT64_MAX)
         setup_note(s, "A factorization would not fit in memory, so none was tried.");
     *next = cost == INT64_MAX ? -1 : last;
@@ -185,7 +188,7 @@ static ritz_status run_attempts(solve *v)
     const int first = s->current;
     char text[NOTE_BYTES], verdict[NOTE_BYTES] = "";
     v->may_factorize = setup_has_fallback(s);
-    for (int abandoned = -1, next = first; next >= 0;) {
+    for (int abandoned = v->gave_way, next = first; next >= 0;) {
         s->current = next;
         TRY(run_attempt(v));
         if (v->refinement.ending == ENDING_CONVERGED)
@@ -234,6 +237,23 @@ static ritz_status load_column(solve *v, bool *is_zero)
     return RITZ_OK;
 }
 
+static ritz_status start_ahead(solve *v)
+{
+    linear_solver *s = v->solver;
+    refinement *f = &v->refinement;
+    if (v->column == 0 || v->guess.data || v->interrupted || !setup_takes_blocks(s))
+        return RITZ_OK;
+    TRY(ahead_solve(&v->ahead, s->iteration.precond, v->b, v->column, ldexp(1 / v->unit, -s->system.exponent),
+                    f->x));
+    TRY(refinement_start(f, false));
+    if (!(f->norm < f->right_norm)) { /* as where b is so large that it needed its scaling first */
+        TRY(vector_clear(f->x));
+        return refinement_start(f, true);
+    }
+    f->iterations = 1;
+    return remember(v, f->norm / f->right_norm);
+}
+
 static ritz_status solve_column(solve *v)
 {
     refinement *f = &v->refinement;
@@ -243,6 +263,8 @@ static ritz_status solve_column(solve *v)
     TRY(load_column(v, &is_zero));
     v->history_room = 0;
     TRY(remember(v, is_zero ? 0 : f->norm / f->right_norm));
+    if (!refinement_passes(f))
+        TRY(start_ahead(v));
     if (!refinement_passes(f))
         TRY(run_attempts(v));
     v->result->residuals[v->column] = is_zero ? 0 : f->norm / f->right_norm;
@@ -272,6 +294,8 @@ static ritz_status prepare(scope *memory, solve *v)
     v->guess = v->x = v->b;
     v->guess.data = (double *)q->guess;
     v->x.data = q->x;
+    v->ahead.memory = scope_child(memory);
+    TRY(memory->status);
     if (crosses) {
         const int64_t count = s->space.local * q->width;
         v->x.data = v->b.data = (double *)backend_borrow(b, memory, q->b, count, sizeof *q->b);
@@ -325,8 +349,11 @@ static ritz_status run(solve *v)
     TRY(r->owned.status);
     setup_enter(v->solver, "iterate");
     TRY(prepare(&memory, v));
-    for (v->column = 0; v->column < width; v->column++)
+    for (v->column = 0; v->column < width; v->column++) {
+        if (v->column == 1 && !v->failure[0])
+            TRY(setup_weigh_columns(v->solver, width - 1, r->steps[0], &v->gave_way));
         TRY(solve_column(v));
+    }
     v->solver->interrupted = false;
     TRY(v->x.data != v->request->x ? block_download(v->x, v->request->x)
                                    : b->kernels->synchronize(b->device));
@@ -344,7 +371,7 @@ ritz_status linear_solver_solve(linear_solver *solver, const linear_request *req
     r->visible =
         (ritz_solve_result){.order = solver->space.global, .width = request->width, .notes = r->notes};
     r->owned = scope_move(&first);
-    solve v = {.solver = solver, .request = request, .result = r};
+    solve v = {.solver = solver, .request = request, .result = r, .gave_way = -1};
     const ritz_status status = run(&v);
     if (status == RITZ_OK || status == RITZ_NOT_CONVERGED || status == RITZ_INTERRUPTED)
         *result = &r->visible;

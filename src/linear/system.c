@@ -1,6 +1,7 @@
 #include "linear/system.h"
 
 #include "base/arithmetic.h"
+#include "base/random.h"
 #include "linear/refine.h"
 #include "linear/span.h"
 
@@ -152,4 +153,29 @@ bool system_is_symmetric(linear_system *system)
     }
     system->knows_symmetry = true;
     return system->symmetry.kind == SYMMETRY_EXACT || system->symmetry.kind == SYMMETRY_ROUNDED;
+}
+
+/* Nearly dominated by its diagonal, and with a cell Péclet number up to about 1. */
+static bool is_diffusive_row(const matrix *a, int64_t i)
+{
+    const matrix_row row = matrix_row_at(a, i);
+    double sum = 0, difference = 0;
+    for (int64_t p = 0; p < row.count; p++) {
+        sum += fabs(row.values[p]);
+        difference += fabs(row.values[p] - matrix_entry(a, row_column(row, p), i));
+    }
+    const double diagonal = fabs(matrix_entry(a, i, i));
+    return diagonal > 0.45 * sum && difference <= 0.5 * diagonal;
+}
+
+bool system_is_diffusive(const linear_system *system)
+{
+    enum { SAMPLED_ROWS = 400 };
+    const matrix *a = &system->host;
+    if (!system->one_signed || a->share || !a->values)
+        return false;
+    int found = 0;
+    for (uint64_t k = 0; k < SAMPLED_ROWS; k++)
+        found += is_diffusive_row(a, (int64_t)(random_bits(0, k) % (uint64_t)a->rows));
+    return 10 * found >= 9 * SAMPLED_ROWS;
 }

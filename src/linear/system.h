@@ -29,6 +29,9 @@ ritz_status system_create(scope *s, const row_space *space, const matrix *a,
 /* To the rounding of an export. It looks only when first asked, since plain iterations need not know. */
 bool system_is_symmetric(linear_system *system);
 
+/* Whether, by a sample of its rows, a sparse matrix is that of a diffusion with a mild convection at most. */
+bool system_is_diffusive(const linear_system *system);
+
 static inline bool system_has_entries(const linear_system *system)
 {
     return system->resident != NULL;

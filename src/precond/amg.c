@@ -149,8 +149,8 @@ static ritz_status fill_prolongation(backend *b, const level *l)
         return RITZ_OK;
     const csr_view smoother = csr_like(&temporary, b, smoother_pattern(l));
     TRY(temporary.status);
-    TRY(RUN_STEP(b, fill_smoother, l->a.rows, l->a, smoother, prolongator_damping / l->radius,
-                 l->modes.data, l->skew_share));
+    TRY(RUN_STEP(b, fill_smoother, l->a.rows, l->a, smoother, prolongator_damping / l->radius, l->modes.data,
+                 l->skew_share));
     return product_values(b, &smoother, &g->tentative, &l->prolongation);
 }
 
