@@ -197,9 +197,9 @@ typedef struct {
     ritz_format format;
     bool double_only;  /* use no float32 on the way; the result meets the same test either way */
     bool nonsymmetric; /* take the matrix as written, also if it is one triangle or a callback */
-    /* Optional, for a symmetric problem with a known count: room for order × count numbers. The vectors then
-     * go there, packed to the result's count, and the result has none. Device memory puts the solve on the
-     * GPU. */
+    /* Optional, for a problem with a known count: room for order × count numbers, and with `nonsymmetric` for
+     * a column more. The vectors then go there, packed to the result's count, and the result has none. Device
+     * memory puts the solve on the GPU. */
     double *vectors_out;
     ritz_memory vectors_memory;
     ritz_ordering *ordering; /* optional, for a symmetric problem in one process */
@@ -690,9 +690,11 @@ RITZ_API void ritz_pca_result_free(ritz_pca_result *result);
 
 /* ---- Square matrices that stay in the caller's arrays ---- */
 
-/* These copy nothing and check no entry. The result acts as a callback does: it can be multiplied, by the
- * library's own kernels, but not factorized. The arrays must not change, and they and the context must
- * outlive it; only that context may use it. Each row's indices must be in range, distinct and ascending. */
+/* These copy nothing. The result acts as a callback does, but the library's own kernels multiply by it, and
+ * ritz_eig and ritz_solve factorize or precondition it where the request needs that. The host then gets the
+ * pattern and three numbers a row; it gets the values only for work that is done there, such as MUMPS's. The
+ * arrays must not change, and they and the context must outlive the matrix; only that context may use it.
+ * Each row's indices must be in range, distinct and ascending. */
 RITZ_API ritz_status ritz_matrix_borrow_csr(ritz_context *context, int64_t order, const int64_t *offsets,
                                             const int32_t *indices, const double *values, ritz_memory memory,
                                             ritz_matrix **result);

@@ -63,7 +63,7 @@ def test_eigsh_without_a_host_copy(xp, form, which, picks, no_host_copy):
 
 
 @forms
-def test_eigsh_with_a_factorization(xp, form):
+def test_eigsh_with_a_factorization(xp, form, no_host_copy):
     mass = sp.identity(500, format="csr") * 2.0
     values, vectors = map(xp.take, ritz.eigsh(xp.give(form(A)), 3, xp.give(form(mass)), sigma=0))
     assert_allclose(values, VALUES[:3] / 2)
@@ -73,6 +73,8 @@ def test_eigsh_with_a_factorization(xp, form):
 @forms
 @pytest.mark.parametrize("arguments", [{}, {"sigma": 9.3}, {"sigma": 9.3 + 1j}, {"M": 2 * sp.identity(500)}])
 def test_eigs(xp, form, arguments):
+    if isinstance(xp, CuPy) and arguments not in ({}, {"sigma": 9.3}):
+        pytest.skip("CuPy would compile a dozen kernels for the arithmetic that PyTorch checks")
     values, vectors = map(xp.take, ritz.eigs(xp.give(form(GENERAL)), 3, **arguments))
     assert_allclose(GENERAL @ vectors, vectors * values * (2 if "M" in arguments else 1), atol=1e-7)
     assert_allclose(np.linalg.norm(vectors, axis=0), np.ones(3))
@@ -94,6 +96,11 @@ def test_linear_solvers_without_a_host_copy(xp, form, solve, no_host_copy):
     assert_allclose(A @ xp.take(x), B, atol=1e-8)
     if solve is not ritz.gmres:
         assert_allclose(xp.take(seen[-1]), xp.take(x))
+
+
+@pytest.mark.parametrize("name", ["ilu0", "amg"])
+def test_a_preconditioner_by_name(xp, name, no_host_copy):
+    assert_allclose(A @ xp.take(ritz.cg(xp.give(A), xp.give(B), rtol=1e-10, M=name)[0]), B, atol=1e-8)
 
 
 def test_a_host_matrix_with_a_right_hand_side_elsewhere(xp):
@@ -125,6 +132,5 @@ def test_an_operator_on_the_gpu(no_host_copy):
     assert_allclose(A @ xp.take(ritz.cg(a, xp.give(B), rtol=1e-10)[0]), B, atol=1e-8)
     with pytest.raises(ritz.InputError, match="lies on cuda"):
         ritz.eigsh(stored, device="cpu")
-    stored.data[3] = np.nan
     with pytest.raises(ritz.InputError, match="NaN"):
-        ritz.eigsh(stored)
+        ritz.eigsh(xp.give(A * np.nan))

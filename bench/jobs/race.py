@@ -131,11 +131,11 @@ def race_overhead(ritz: Any, options: argparse.Namespace) -> None:
 
         return call
 
-    for name in ("ritz_eig", "ritz_matrix_from_csr"):
+    for name in ("ritz_eig", "ritz_matrix_from_csr", "ritz_matrix_free", "ritz_eig_result_free"):
         setattr(c, name, clocked(name, getattr(c, name)))
     for device in options.devices:
         python, shares, solves, calls = [], [], [], []
-        for with_callbacks in [True] + [True, False] * options.runs:
+        for with_callbacks in [True] + [True, False, False, True] * options.runs * (1 if device == "cpu" else 8):
             inside.clear()
             start = time.perf_counter()
             ritz.eigsh(stiffness, 300, mass, sigma=0, tol=1e-8, device=device)

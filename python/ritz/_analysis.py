@@ -51,7 +51,7 @@ class Clusters:
 
 def _load_graph(call: Call, graph: FileName | Array, format: str | None) -> tuple[Any, npt.NDArray[Any], list[str]]:
     if not is_file_name(graph):
-        return matrix(call, graph), np.arange(shape_of(graph, "the graph")[0]), []
+        return matrix(call, graph, copied=True), np.arange(shape_of(graph, "the graph")[0]), []
     if is_model(graph):
         handle = load(call, graph, format)
         return handle, np.arange(1, c.ritz_matrix_rows(handle) + 1), []
@@ -196,7 +196,7 @@ def pca(
             handle, about = _load_table(call, table, format, listed)
             call.solve(c.ritz_pca, call.context, handle, options, owned.pointer)
         elif place.is_sparse(table):
-            call.solve(c.ritz_pca, call.context, matrix(call, table), options, owned.pointer)
+            call.solve(c.ritz_pca, call.context, matrix(call, table, copied=True), options, owned.pointer)
         else:
             shape, values = shape_of(table, "the table"), place.packed(table)
             scores, loadings = (place.empty(side * max(0, min(k, *shape))) for side in shape)

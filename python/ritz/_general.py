@@ -40,7 +40,7 @@ def _unpack_conjugates(found: Pairs) -> Pairs:
             waiting.setdefault(values[j], []).append(int(j))
     signs = place.give(1j * np.sign(values.imag))
     x = found.vectors[:, place.give(real)] + found.vectors[:, place.give(imaginary)] * signs
-    return Pairs(values, x / (abs(x) ** 2).sum(0) ** 0.5, place)
+    return Pairs(values, x, place)
 
 
 def _on_host(a: Array) -> Any:
@@ -105,7 +105,7 @@ def _search(call: Call, op: Array, which: str, k: int, options: Any) -> Pairs:
     n, place = order_of(op), place_of(op)
     if which not in _ENDS and is_operator(op):
         op = product(op, np.eye(n), place)
-    handle = matrix(call, op, products_only=which in _ENDS and which != "SM")
+    handle = matrix(call, op)
     pencil = Pencil(call, place, n, handle, None, options)
     found = _unpack_conjugates(pencil.solve(_ENDS.get(which, c.RITZ_ALL), k if which in _ENDS else n))
     return found.take(_most_wanted(which, found.values - options.shift, k))

@@ -87,27 +87,15 @@ def _from_operator(call: Call, a: Array) -> int:
     return _create(call, c.ritz_matrix_from_callback, a.shape[0], callback, None, place.memory)
 
 
-def _check_borrowed(place: Place, values: Array, offsets: Array = None, indices: Array = None) -> None:
-    """The library checks what it copies, but would read borrowed arrays out of bounds."""
-    if not bool(place.xp.isfinite(values).all()):
-        raise InputError("the matrix holds a NaN or an infinity")
-    if offsets is None:
-        return
-    if int(offsets[0]) != 0 or bool((offsets[1:] < offsets[:-1]).any()):
-        raise InputError("the row offsets of the sparse matrix do not ascend from 0")
-    if len(indices) and not 0 <= int(indices.min()) <= int(indices.max()) < len(offsets) - 1:
-        raise InputError("a column index of the sparse matrix is out of range")
-
-
-def matrix(call: Call, a: Array, *, products_only: bool = False) -> int | None:
-    """A handle that lasts as long as the call. With `products_only`, a square matrix on a GPU stays in its arrays."""
+def matrix(call: Call, a: Array, *, copied: bool = False) -> int | None:
+    """A handle that lasts as long as the call. Unless `copied`, a matrix on a GPU stays in its arrays."""
     if a is None:
         return None
     if is_operator(a):
         return _from_operator(call, a)
     place = place_of(a)
     rows, columns = shape_of(a, "the matrix")
-    borrow = products_only and place.gpu is not None
+    borrow = not copied and place.gpu is not None
     if not place.is_sparse(a):
         arrays = [place.packed(a)]
         function = c.ritz_matrix_borrow_dense if borrow else c.ritz_matrix_from_dense
@@ -118,7 +106,6 @@ def matrix(call: Call, a: Array, *, products_only: bool = False) -> int | None:
         arrays = [place.packed(offsets, "int64"), place.packed(indices, "int32"), place.packed(values)]
         function = c.ritz_matrix_borrow_csr if borrow else c.ritz_matrix_from_csr
     if borrow:
-        _check_borrowed(place, arrays[-1], *arrays[:-1])
         call.held.append(arrays)
     shape = [rows] if borrow else [rows, columns]
     return _create(call, function, call.context, *shape, *map(place.address, arrays), place.memory)

@@ -139,8 +139,8 @@ def modes(
         raise InputError("K and M list different unknowns; give their files, so that they are matched by label")
     with calling(device, place) as call:
         M = K if M is None else M
-        stiffness = load(call, K, format) if is_file_name(K) else matrix(call, K)
-        mass = load(call, M, format, mass=True) if is_file_name(M) else matrix(call, M)
+        stiffness = load(call, K, format) if is_file_name(K) else matrix(call, K, copied=True)
+        mass = load(call, M, format, mass=True) if is_file_name(M) else matrix(call, M, copied=True)
         options, owned = c.ritz_modes_defaults(), Owned(c.ritz_modes_result, c.ritz_modes_result_free)
         set_limits(call, options.solver, tol, max_iterations, seed)
         options.solver.count, options.solver.mirror = k or 0, mirror

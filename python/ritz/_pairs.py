@@ -86,8 +86,8 @@ class Pencil:
             return Pairs(np.empty(0), None if o.values_only else place.empty(n, 0), place)
         o.which, o.count, o.progress = which, count, self.call.progress()
         room = None
-        if place.gpu is not None and not o.values_only and not o.nonsymmetric:
-            room = place.empty(n * count)
+        if place.gpu is not None and not o.values_only:
+            room = place.empty(n * (count + o.nonsymmetric))
             o.vectors_out, o.vectors_memory = place.address(room), place.memory
         owned = Owned(c.ritz_eig_result, c.ritz_eig_result_free)
         self.call.solve(c.ritz_eig, self.call.context, self.a, self.mass, o, owned.pointer)

@@ -65,13 +65,13 @@ def _around_shift(pencil: Pencil, which: str, k: int, centre: float, weight: flo
         count = min(n, 2 * count)
 
 
-def _pencil(call: Call, A: Array, M: Array, Minv: Array, OPinv: Array, options: Any, factorize: bool) -> Pencil:
+def _pencil(call: Call, A: Array, M: Array, Minv: Array, OPinv: Array, options: Any) -> Pencil:
     if M is not None and is_operator(M) and Minv is None and OPinv is None:
         Minv = inverse(call, M, definite=True)
-    options.mass_inverse = matrix(call, Minv, products_only=True)
-    options.shifted_inverse = matrix(call, OPinv, products_only=True)
-    a = matrix(call, A, products_only=not factorize or OPinv is not None)
-    mass = matrix(call, M, products_only=Minv is not None or OPinv is not None)
+    options.mass_inverse = matrix(call, Minv)
+    options.shifted_inverse = matrix(call, OPinv)
+    a = matrix(call, A)
+    mass = matrix(call, M)
     return Pencil(call, place_of(A, M, OPinv, Minv), order_of(A), a, mass, options)
 
 
@@ -80,7 +80,7 @@ def _buckle(call: Call, A: Array, M: Array, OPinv: Array, sigma: float, options:
     n, place = order_of(A), place_of(OPinv)
     swapped = None if OPinv is None else Operator((n, n), place, lambda x: -sigma * product(OPinv, x, place))
     options.shift = 1 / sigma
-    pencil = _pencil(call, scipy.sparse.identity(n) if M is None else M, A, None, swapped, options, True)
+    pencil = _pencil(call, scipy.sparse.identity(n) if M is None else M, A, None, swapped, options)
     found = _around_shift(pencil, which, k, 0, -1 / sigma)
     with np.errstate(divide="ignore"):
         return Pairs(1 / found.values, found.vectors, found.place).ascending()
@@ -145,8 +145,7 @@ def eigsh(
         if sigma is not None and mode == "buckling":
             found = _buckle(call, A, M, OPinv, sigma, options, which, k)
             return found.finish(call, "float32" if is_single(A) else "float64", return_eigenvectors)
-        factorize = sigma is not None or which == "SM" or (M is not None and Minv is None)
-        pencil = _pencil(call, A, M, Minv, OPinv, options, factorize)
+        pencil = _pencil(call, A, M, Minv, OPinv, options)
         if sigma is not None:
             found = _around_shift(pencil, which, k, *((1, 2 * sigma) if mode == "cayley" else (0, 1)))
         elif which == "BE":
@@ -170,7 +169,8 @@ def _subset(pencil: Pencil, a: Array, by_index: Sequence[int] | None, by_value: 
         which, first, count = c.RITZ_ALL, 0, n
     else:
         which, first, count = (c.RITZ_SMALLEST, 0, high + 1) if high + 1 <= n - low else (c.RITZ_LARGEST, low, n - low)
-    pencil.a = matrix(pencil.call, a, products_only=which == c.RITZ_ALL and pencil.mass is None) if n else None
+    pencil.options.certify = which != c.RITZ_ALL  # so that a matrix on a GPU is factorized too
+    pencil.a = matrix(pencil.call, a) if n else None
     found = pencil.solve(which, count)
     if pencil.call.stopped_short:
         return found

@@ -1,29 +1,25 @@
 /* Matrices that stay in the caller's arrays, as callbacks that the library itself answers. */
 #include "api/context.h"
-#include "backend/resident.h"
+#include "backend/outline.h"
 
 /* An iterative solve takes at least about this many products. */
 enum { EXPECTED_PRODUCTS = 200 };
 
 typedef struct {
     matrix visible;
-    backend *backend;
-    view dense;
-    resident_matrix *sparse;
+    resident_matrix arrays;
     scope *layouts;
     bool tuned[2]; /* for single vectors, and for blocks */
 } borrowed;
 
 static ritz_status multiply(borrowed *a, view x, view y)
 {
-    if (!a->sparse)
-        return KERNEL(a->backend, gemm, 1, AS_IS, a->dense, AS_IS, x, 0, y);
     if (!a->tuned[x.columns > 1]) {
         a->tuned[x.columns > 1] = true;
         const product_use use = {.width = (int)x.columns, .products = EXPECTED_PRODUCTS};
-        TRY(resident_tune(a->layouts, a->sparse, &use));
+        TRY(resident_tune(a->layouts, &a->arrays, &use));
     }
-    return resident_multiply(a->sparse, PRODUCT_PLAIN, x, y);
+    return resident_multiply(&a->arrays, PRODUCT_PLAIN, x, y);
 }
 
 static int apply(void *user, int64_t order, int width, const double *x, double *y)
@@ -36,15 +32,18 @@ static ritz_status create(scope *s, ritz_context *context, int64_t order, ritz_m
 {
     TRY(matrix_check_shape(order, order));
     borrowed *a = *result = NEW_ZEROS(s, borrowed, 1);
+    scope *layouts = scope_child(s);
     TRY(s->status);
+    a->layouts = layouts;
     a->visible = (matrix){.kind = MATRIX_CALLBACK,
                           .rows = order,
                           .columns = order,
                           .apply = apply,
                           .user = a,
-                          .callback_memory = memory};
-    a->backend = &context->cpu;
-    return memory == RITZ_DEVICE_MEMORY ? context_gpu(context, &a->backend) : RITZ_OK;
+                          .callback_memory = memory,
+                          .borrowed = &a->arrays};
+    a->arrays.backend = &context->cpu;
+    return memory == RITZ_DEVICE_MEMORY ? context_gpu(context, &a->arrays.backend) : RITZ_OK;
 }
 
 ritz_status ritz_matrix_borrow_csr(ritz_context *context, int64_t order, const int64_t *offsets,
@@ -61,14 +60,13 @@ ritz_status ritz_matrix_borrow_csr(ritz_context *context, int64_t order, const i
     csr_view arrays = {
         .rows = order, .columns = order, .offsets = offsets, .indices = indices, .values = values};
     TRY(create(&owned, context, order, memory, &a));
-    TRY(KERNEL(a->backend, download, offsets + order, &arrays.entries, sizeof arrays.entries));
+    TRY(KERNEL(a->arrays.backend, download, offsets + order, &arrays.entries, sizeof arrays.entries));
     if (arrays.entries != 0) {
         REQUIRE(indices);
         REQUIRE(values);
     }
-    TRY(resident_wrap(&owned, a->backend, &arrays, false, &a->sparse));
-    a->layouts = scope_child(&owned);
-    TRY(owned.status);
+    a->arrays.sparse = arrays;
+    TRY(outline_check(&a->arrays));
     a->visible.owned = scope_move(&owned);
     *result = &a->visible;
     return RITZ_OK;
@@ -82,10 +80,13 @@ ritz_status ritz_matrix_borrow_dense(ritz_context *context, int64_t order, const
     *result = NULL;
     REQUIRE(context);
     REQUIRE(values);
+    USE_THREADS(context);
     borrowed *a = NULL;
     TRY(create(&owned, context, order, memory, &a));
-    a->dense = view_packed(values, order, order);
-    a->visible.values = a->dense.data;
+    a->arrays.is_dense = true;
+    a->arrays.dense = view_packed(values, order, order);
+    TRY(outline_check(&a->arrays));
+    a->visible.values = a->arrays.dense.data;
     a->visible.owned = scope_move(&owned);
     *result = &a->visible;
     return RITZ_OK;

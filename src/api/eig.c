@@ -1,4 +1,5 @@
 #include "api/context.h"
+#include "backend/outline.h"
 #include "base/arithmetic.h"
 #include "eigen/eigen.h"
 
@@ -9,6 +10,8 @@ ritz_eig_options ritz_eig_defaults(void)
 
 static bool wants_device(const matrix *a)
 {
+    if (a && a->outline)
+        return !backend_is_host(a->outline->resident.backend);
     return a && a->kind == MATRIX_CALLBACK && a->callback_memory == RITZ_DEVICE_MEMORY;
 }
 
@@ -54,6 +57,26 @@ static ritz_status check(const ritz_context *context, const matrix *a, const mat
     return eigen_check_request(a, mass, o);
 }
 
+/* Otherwise a borrowed matrix is only multiplied by. */
+static bool needs_entries(const matrix *mass, const ritz_eig_options *o)
+{
+    return !o->shifted_inverse && ((mass && !o->mass_inverse) || o->which == RITZ_NEAREST || o->certify ||
+                                   o->which == RITZ_INTERVAL || o->method == RITZ_METHOD_SHIFT_INVERT);
+}
+
+static ritz_status take_entries(scope *s, ritz_context *context, const ritz_eig_options *o, const matrix **a)
+{
+    backend *gpu = NULL;
+    if (!*a || !(*a)->borrowed)
+        return RITZ_OK;
+    if (wants_device(*a))
+        TRY(context_gpu(context, &gpu));
+    if (!o->nonsymmetric && o->method != RITZ_METHOD_ARNOLDI)
+        return outline_symmetric(s, a);
+    TRY(outline_create(s, true, a));
+    return outline_complete(a);
+}
+
 ritz_status ritz_eig(ritz_context *context, const ritz_matrix *a, const ritz_matrix *mass,
                      const ritz_eig_options *options, ritz_eig_result **result)
 {
@@ -62,6 +85,11 @@ ritz_status ritz_eig(ritz_context *context, const ritz_matrix *a, const ritz_mat
     REQUIRE(context);
     USE_THREADS(context);
     const ritz_eig_options o = options ? *options : ritz_eig_defaults();
+    LOCAL_SCOPE(outlines);
+    if (!context->team && needs_entries(mass, &o)) {
+        TRY(take_entries(&outlines, context, &o, &a));
+        TRY(take_entries(&outlines, context, &o, &mass));
+    }
     TRY(team_settle(context->team, check(context, a, mass, &o)));
     context->profile.count = 0;
     return (context->team ? context->collective->eig : context_eig)(context, a, mass, &o, result);

@@ -7,6 +7,7 @@
 #include "backend/steps/ilu.h"
 #include "backend/steps/jacobi.h"
 #include "backend/steps/multigrid.h"
+#include "backend/steps/outline.h"
 #include "backend/steps/triangle.h"
 
 /* A triangular matrix whose rows and columns are renumbered so that each row needs only earlier ones. */
@@ -24,6 +25,7 @@ typedef struct {
     X(full_pattern) X(list_rows) X(pick_indices) X(pick_values) X(select_columns) X(count_misfits) X(scale_rows) \
     X(place_rows) X(triangle_pattern) X(triangle_values) X(colour_round) \
     X(invert_diagonal) X(invert_block) X(survey_diagonal) \
+    X(find_faults) X(outline_row) X(average_row) X(largest_scaled) \
     X(eliminate_row) X(mirror_factor) \
     X(count_strong) X(list_strong) X(spread_claims) X(settle_claims) X(mark_roots) \
     X(join_root) X(join_neighbours) \

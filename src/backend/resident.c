@@ -1,12 +1,26 @@
 #include "backend/resident.h"
 
 #include "backend/kernels_filter.h"
+#include "backend/outline.h"
 #include "base/arithmetic.h"
 
 enum { PANEL_ROWS = 1024 };
 
+static ritz_status share_arrays(scope *s, const matrix *outlined, resident_matrix **a)
+{
+    *a = NEW(s, resident_matrix, 1);
+    TRY(s->status);
+    **a = outlined->outline->resident;
+    (*a)->host = outlined;
+    (*a)->symmetric = outlined->symmetric;
+    return RITZ_OK;
+}
+
 ritz_status resident_create(scope *s, backend *b, const matrix *host, resident_matrix **a)
 {
+    if (host->outline && host->outline->resident.backend == b)
+        return share_arrays(s, host, a);
+    TRY(outline_complete(&host));
     resident_matrix r = {
         .backend = b, .host = host, .is_dense = host->kind == MATRIX_DENSE, .symmetric = host->symmetric};
     const int64_t entries = matrix_entries(host);

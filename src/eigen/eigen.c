@@ -74,10 +74,11 @@ static ritz_status run(job *j)
     matrix *known = NEW(j->memory, matrix, 1);
     TRY(j->memory->status);
     if (validate_is_nonsymmetric(j, stiffness, mass, known)) {
-        if (j->goal.which == RITZ_INTERVAL || j->options->vectors_out)
+        if (j->goal.which == RITZ_INTERVAL || (j->options->vectors_out && !j->options->nonsymmetric))
             return FAIL(RITZ_BAD_INPUT,
                         "%s serves only symmetric problems, and this matrix is taken as not symmetric",
-                        j->options->vectors_out ? "`vectors_out`" : "an interval");
+                        j->goal.which != RITZ_INTERVAL ? "`vectors_out` without `nonsymmetric`"
+                                                       : "an interval");
         return nonsymmetric_solve(j, stiffness);
     }
     TRY(pencil_prepare(j, known, mass));

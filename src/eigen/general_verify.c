@@ -246,34 +246,47 @@ static ritz_status find_factors(const general_pairs *pairs, double complex *fact
 }
 
 /* The column of the value with the negative imaginary part gets the real part of its conjugate's vector. */
-static ritz_status report_vectors(const general_problem *p, const general_pairs *pairs, const int32_t *order)
+static ritz_status write_vectors(const general_pairs *pairs, const int32_t *order, block sorted)
 {
     LOCAL_SCOPE(temporary);
-    job *j = p->job;
-    const int64_t n = j->space.local, count = general_passed(pairs);
-    double *vectors = NEW(&j->result->owned, double, n * count);
-    double *host =
-        backend_is_host(j->space.backend) ? pairs->vectors.data : NEW(&temporary, double, n * pairs->count);
+    const int count = sorted.width;
     double complex *factors = NEW(&temporary, double complex, pairs->count);
-    TRY(j->result->owned.status);
+    double *weights = NEW(&temporary, double, 2 * (int64_t)count);
+    int32_t *picks = NEW(&temporary, int32_t, 2 * (int64_t)count);
+    const block second = block_create(&temporary, sorted.space, count);
     TRY(temporary.status);
-    j->result->visible.vectors = vectors;
-    if (count == 0 || !host)
-        return RITZ_OK;
     TRY(find_factors(pairs, factors));
-    if (host != pairs->vectors.data)
-        TRY(block_download(pairs->vectors, host));
-#pragma omp parallel for
-    for (int64_t i = 0; i < n; i++) {
-        for (int64_t c = 0; c < count; c++) {
-            const double imaginary = pairs->imaginary[order[c]];
-            const int first = order[c] - (imaginary < 0);
-            const double *parts = host + i * pairs->count + first;
-            const double complex entry = factors[first] * (parts[0] + (imaginary == 0 ? 0 : parts[1]) * I);
-            vectors[i * count + c] = imaginary > 0 ? cimag(entry) : creal(entry);
-        }
+    for (int c = 0; c < count; c++) {
+        const double imaginary = pairs->imaginary[order[c]];
+        picks[c] = order[c] - (imaginary < 0);
+        picks[count + c] = picks[c] + (imaginary != 0);
+        const double complex scale = factors[picks[c]];
+        weights[c] = imaginary > 0 ? cimag(scale) : creal(scale);
+        weights[count + c] = imaginary > 0 ? creal(scale) : -cimag(scale);
     }
-    return RITZ_OK;
+    TRY(block_gather(pairs->vectors, picks, sorted));
+    TRY(block_gather(pairs->vectors, picks + count, second));
+    TRY(block_add_scaled_columns(sorted, weights, 0, sorted));
+    return block_add_scaled_columns(second, weights + count, 1, sorted);
+}
+
+static ritz_status report_vectors(job *j, const general_pairs *pairs, const int32_t *order)
+{
+    LOCAL_SCOPE(temporary);
+    backend *b = j->space.backend;
+    const int count = general_passed(pairs);
+    double *vectors = j->options->vectors_out;
+    const bool in_place = backend_is_host(b) || (vectors && j->options->vectors_memory == RITZ_DEVICE_MEMORY);
+    if (!vectors)
+        j->result->visible.vectors = vectors = NEW(&j->result->owned, double, j->space.local * count);
+    TRY(j->result->owned.status);
+    if (count == 0)
+        return RITZ_OK;
+    const block sorted =
+        in_place ? (block){&j->space, vectors, count, count} : block_create(&temporary, &j->space, count);
+    TRY(temporary.status);
+    TRY(write_vectors(pairs, order, sorted));
+    return in_place ? b->kernels->synchronize(b->device) : block_download(sorted, vectors);
 }
 
 ritz_status general_report(const general_problem *p, const general_pairs *pairs)
@@ -301,5 +314,5 @@ ritz_status general_report(const general_problem *p, const general_pairs *pairs)
     r->residuals = pairs->vectors.data ? residuals : NULL;
     r->rounding_bounds = bounds;
     r->orthogonality = NAN;
-    return p->job->options->values_only ? RITZ_OK : report_vectors(p, pairs, order);
+    return p->job->options->values_only ? RITZ_OK : report_vectors(p->job, pairs, order);
 }

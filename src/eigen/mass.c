@@ -1,6 +1,7 @@
 /* Is M definite, singular or indefinite? Each is judged after scaling its diagonal to 1. */
 #include <inttypes.h>
 
+#include "backend/outline.h"
 #include "base/sort.h"
 #include "eigen/pencil.h"
 
@@ -139,6 +140,8 @@ ritz_status mass_hold_shared_null_space(job *j)
     TRY(temporary.status);
     /* Any shift would do that is not an eigenvalue, and this one gives both matrices a say. */
     const double shift = M_LN2 * p->typical_row;
+    TRY(outline_complete(&stiffness));
+    TRY(outline_complete(&mass));
     TRY(factor_null_rows(stiffness, mass, 1, shift, is_null));
     int64_t held = 0;
     for (int64_t i = 0; i < stiffness->rows; i++) {

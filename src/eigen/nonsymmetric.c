@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "backend/outline.h"
 #include "eigen/general_plan.h"
 #include "eigen/report.h"
 #include "eigen/validate.h"
@@ -154,6 +155,14 @@ ritz_status nonsymmetric_solve(job *j, const matrix *a)
     TRY(prepare(&p, a, dense));
     TRY(note_the_kind(j));
     TRY(general_solve(&found, &p, dense, &pairs));
+    if (!general_succeeded(&pairs) && a->borrowed && j->stop == RITZ_OK) { /* balancing needs the entries */
+        scope_close(&found);
+        pairs = (general_pairs){0};
+        TRY(outline_create(j->memory, true, &a));
+        TRY(outline_complete(&a));
+        TRY(prepare(&p, a, dense));
+        TRY(general_solve(&found, &p, dense, &pairs));
+    }
     if (!general_succeeded(&pairs))
         explain(&p, &pairs);
     profile_enter(j->space.backend->profile, "report");

@@ -1,7 +1,9 @@
 #include "eigen/pencil.h"
 
 #include <inttypes.h>
+#include <string.h>
 
+#include "backend/outline.h"
 #include "base/sort.h"
 #include "eigen/validate.h"
 
@@ -22,6 +24,12 @@ typedef struct {
 static void measure_entries(measured *m)
 {
     const matrix *a = m->matrix;
+    if (a->outline) {
+        memcpy(m->sizes, a->outline->sums, (size_t)a->rows * sizeof *m->sizes);
+        memcpy(m->diagonal, a->diagonal, (size_t)a->rows * sizeof *m->diagonal);
+        m->is_single = a->outline->is_single;
+        return;
+    }
     bool is_single = true;
 #pragma omp parallel for schedule(dynamic, 256) reduction(&& : is_single)
     for (int64_t i = 0; i < a->rows; i++) {
@@ -171,8 +179,10 @@ ritz_status pencil_operator(job *j, const matrix *a, int exponent, const residen
         return operator_from_callback(j->memory, a, ldexp(1, exponent), op);
     matrix *scaled = NULL;
     resident_matrix *resident = NULL;
-    if (exponent != 0)
+    if (exponent != 0) {
+        TRY(outline_complete(&a));
         TRY(matrix_scale(j->memory, a, exponent, &scaled));
+    }
     TRY(resident_create(j->memory, j->space.backend, scaled ? scaled : a, &resident));
     *stored = resident;
     return operator_from_resident(j->memory, resident, op);

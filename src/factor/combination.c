@@ -1,5 +1,6 @@
 #include "factor/combination.h"
 
+#include "backend/outline.h"
 #include "base/arithmetic.h"
 
 enum { EQUILIBRATION_PASSES = 3 };
@@ -36,10 +37,18 @@ static double largest_in(matrix_row row, const double *d)
     return largest;
 }
 
-static double largest_scaled(const matrix *a, int64_t i, const double *d, const double *ghosts)
+/* The largest |Aᵢⱼ| dⱼ of each row. */
+static ritz_status find_largest(const matrix *a, const double *d, double *largest)
 {
-    const double own = largest_in(matrix_row_at(a, i), d);
-    return d[i] * (ghosts ? larger(own, largest_in(matrix_coupling_at(a, i), ghosts)) : own);
+    LOCAL_SCOPE(temporary);
+    if (a->outline)
+        return outline_largest_scaled(a, d, largest);
+    double *ghosts = NULL;
+    TRY(matrix_fetch_ghosts(&temporary, a, d, &ghosts));
+#pragma omp parallel for
+    for (int64_t i = 0; i < a->rows; i++)
+        largest[i] = larger(largest_in(matrix_row_at(a, i), d), largest_in(matrix_coupling_at(a, i), ghosts));
+    return RITZ_OK;
 }
 
 static double inverse_root(double size)
@@ -52,7 +61,7 @@ ritz_status combination_equilibrate(const combination *c, double *d)
 {
     LOCAL_SCOPE(temporary);
     const int64_t n = c->a->rows;
-    double *corrections = NEW(&temporary, double, n);
+    double *corrections = NEW(&temporary, double, n), *of_b = NEW(&temporary, double, n);
     TRY(temporary.status);
 #pragma omp parallel for
     for (int64_t i = 0; i < n; i++) {
@@ -61,14 +70,13 @@ ritz_status combination_equilibrate(const combination *c, double *d)
         d[i] = inverse_root(size);
     }
     for (int pass = 0; pass < EQUILIBRATION_PASSES; pass++) {
-        double *ghosts[2];
-        TRY(matrix_fetch_ghosts(&temporary, c->a, d, &ghosts[0]));
-        TRY(matrix_fetch_ghosts(&temporary, c->b, d, &ghosts[1]));
+        TRY(find_largest(c->a, d, corrections));
+        TRY(find_largest(c->b, d, of_b));
         bool is_settled = true;
 #pragma omp parallel for reduction(&& : is_settled)
         for (int64_t i = 0; i < n; i++) {
-            const double size = larger(fabs(c->alpha) * largest_scaled(c->a, i, d, ghosts[0]),
-                                       fabs(c->beta) * largest_scaled(c->b, i, d, ghosts[1]));
+            const double size =
+                larger(fabs(c->alpha) * (d[i] * corrections[i]), fabs(c->beta) * (d[i] * of_b[i]));
             corrections[i] = inverse_root(size);
             is_settled &= corrections[i] == 1;
         }

@@ -1,6 +1,7 @@
 /* Chooses between the engines. On the backend: Cholesky for a dense definite matrix, and the multifrontal one
  * for a sparse matrix. On the host, with full pivoting: whatever those cannot do, or leave in doubt. */
 #include "backend/cpu/threads.h"
+#include "backend/outline.h"
 #include "base/arithmetic.h"
 
 #include "factor/engine.h"
@@ -114,6 +115,8 @@ static ritz_status prepare_pivoted(factor *f)
 {
     if (f->pivoted.state)
         return RITZ_OK;
+    TRY(outline_complete(&f->held.a));
+    TRY(outline_complete(&f->held.b));
     return f->is_dense ? bunch_kaufman_create(f->memory, f->a->host->rows, &f->pivoted)
                        : mumps_create(f->memory, &f->held, &f->pivoted);
 }

@@ -21,11 +21,13 @@ static ritz_status take_values(direct *d, linear_system *system)
 {
     scope_close(d->values);
     resident_matrix *resident = system->resident;
+    const bool is_symmetric = system_is_symmetric(system);
     d->host = system->host;
-
-    if (system_is_symmetric(system) && !system->host.symmetric) {
+    if (!d->host.symmetric)
+        TRY(system_complete(&d->host));
+    if (is_symmetric && !d->host.symmetric) {
         matrix *mean = NULL;
-        TRY(symmetry_restore(d->values, &system->host, 0.5, &mean));
+        TRY(symmetry_restore(d->values, &d->host, 0.5, &mean));
         TRY(resident_create(d->values, d->backend, mean, &resident));
         d->host = *mean;
     }

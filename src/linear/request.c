@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "linear/solver.h"
+#include "linear/system.h"
 
 static ritz_status check_numbers(const ritz_solve_options *o)
 {
@@ -50,7 +51,7 @@ ritz_status linear_check_request(const matrix *a, const ritz_solve_options *o)
         return FAIL(RITZ_BAD_INPUT, "a preconditioner is given, and another is asked for");
     if (o->method == RITZ_SOLVE_DIRECT && (m || builds))
         return FAIL(RITZ_BAD_INPUT, "the direct method takes no preconditioner");
-    if (a->kind == MATRIX_CALLBACK && (builds || o->method == RITZ_SOLVE_DIRECT))
+    if (a->kind == MATRIX_CALLBACK && !a->borrowed && linear_needs_entries(o))
         return FAIL(RITZ_BAD_INPUT, "%s needs the entries of the matrix, and a callback has none",
                     builds ? "that preconditioner" : "the direct method");
     return o->coordinates ? check_coordinates(o->coordinates, order) : RITZ_OK;

@@ -268,7 +268,8 @@ static ritz_status refresh(linear_solver *s, const matrix *a)
     TRY(system_create(s->system_memory, &s->space, a, &s->options, &s->system));
     plan(s);
     if (has_parts &&
-        (system_is_symmetric(&s->system) != was_symmetric || s->system.host.symmetric != was_exact ||
+        (a->borrowed /* whose pattern was not compared */ ||
+         system_is_symmetric(&s->system) != was_symmetric || s->system.host.symmetric != was_exact ||
          matrix_total_entries(&s->system.host) != entries)) {
         s->precond = NULL;
         s->direct = NULL;
@@ -290,6 +291,7 @@ ritz_status linear_solver_update(linear_solver *s, const matrix *a)
         return FAIL(RITZ_BAD_INPUT,
                     "the solver was set up for another pattern, of %" PRId64 " rows and %" PRId64 " entries",
                     s->system.given->rows, matrix_entries(s->system.given));
+    TRY(linear_check_request(a, &s->options));
     s->note_count = 0;
     setup_enter(s, "prepare");
     const ritz_status status = refresh(s, a);

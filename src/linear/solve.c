@@ -279,7 +279,7 @@ static ritz_status solve_column(solve *v)
 
 static bool calls_back(const matrix *a)
 {
-    return a && a->kind == MATRIX_CALLBACK;
+    return a && a->kind == MATRIX_CALLBACK && !a->borrowed;
 }
 
 static ritz_status prepare(scope *memory, solve *v)

@@ -1,5 +1,6 @@
 #include "linear/system.h"
 
+#include "backend/outline.h"
 #include "base/arithmetic.h"
 #include "base/random.h"
 #include "linear/refine.h"
@@ -13,26 +14,38 @@ typedef struct {
     bool one_signed, dominant;
 } row_survey;
 
+typedef struct {
+    double largest, sum, diagonal; /* the first two of the sizes of its entries */
+} row_sizes;
+
+static row_sizes measure_row(const matrix *a, int64_t i)
+{
+    if (a->outline)
+        return (row_sizes){a->outline->largest[i], a->outline->sums[i], a->diagonal[i]};
+    const matrix_row row = matrix_row_at(a, i), coupling = matrix_coupling_at(a, i);
+    row_sizes r = {.sum = matrix_coupling_size(a, i)};
+    for (int64_t p = 0; p < coupling.count; p++)
+        r.largest = larger(r.largest, fabs(coupling.values[p]));
+    for (int64_t p = 0; p < row.count; p++) {
+        r.largest = larger(r.largest, fabs(row.values[p]));
+        r.sum += fabs(row.values[p]);
+        r.diagonal = row_column(row, p) == i ? row.values[p] : r.diagonal;
+    }
+    return r;
+}
+
 static ritz_status survey_rows(const matrix *a, row_survey *rows)
 {
     double low = INFINITY, high = 0;
     bool positive = true, negative = true, dominant = true;
 #pragma omp parallel for reduction(min : low) reduction(max : high) reduction(&& : positive, negative, dominant)
     for (int64_t i = 0; i < a->rows; i++) {
-        const matrix_row row = matrix_row_at(a, i), coupling = matrix_coupling_at(a, i);
-        double largest = 0, sum = matrix_coupling_size(a, i), diagonal = 0;
-        for (int64_t p = 0; p < coupling.count; p++)
-            largest = larger(largest, fabs(coupling.values[p]));
-        for (int64_t p = 0; p < row.count; p++) {
-            largest = larger(largest, fabs(row.values[p]));
-            sum += fabs(row.values[p]);
-            diagonal = row_column(row, p) == i ? row.values[p] : diagonal;
-        }
-        low = largest > 0 && largest < low ? largest : low;
-        high = larger(high, largest);
-        positive &= diagonal > 0;
-        negative &= diagonal < 0;
-        dominant &= fabs(diagonal) > 0.55 * sum;
+        const row_sizes r = measure_row(a, i);
+        low = r.largest > 0 && r.largest < low ? r.largest : low;
+        high = larger(high, r.largest);
+        positive &= r.diagonal > 0;
+        negative &= r.diagonal < 0;
+        dominant &= fabs(r.diagonal) > 0.55 * r.sum;
     }
     double worst[] = {-low, high, !positive, !negative, !dominant};
     TRY(team_max(matrix_team(a), worst, LENGTH(worst)));
@@ -49,20 +62,27 @@ static ritz_status weigh_rows(scope *s, backend *b, linear_system *system)
     TRY(temporary.status);
 #pragma omp parallel for
     for (int64_t i = 0; i < n; i++) {
-        const matrix_row row = matrix_row_at(&system->host, i);
-        double sum = matrix_coupling_size(&system->host, i);
-        for (int64_t p = 0; p < row.count; p++)
-            sum += fabs(row.values[p]);
+        const double sum = measure_row(&system->host, i).sum;
         weights[i] = sum > 0 ? fmin(1 / sum, 0x1p500) : 0;
     }
     system->weights = backend_borrow(b, s, weights, n, sizeof *weights);
     return s->status;
 }
 
+ritz_status system_complete(matrix *a)
+{
+    const matrix *complete = a;
+    TRY(outline_complete(&complete));
+    *a = *complete;
+    return RITZ_OK;
+}
+
 static ritz_status mirror_and_shift(scope *s, const ritz_solve_options *o, matrix *a)
 {
     LOCAL_SCOPE(temporary);
     matrix *changed = NULL;
+    if (o->mirror || o->shift != 0)
+        TRY(system_complete(a));
     if (o->mirror && symmetry_examine(a).kind == SYMMETRY_ONE_TRIANGLE) {
         TRY(symmetry_restore(s, a, 1, &changed));
         *a = *changed;
@@ -78,6 +98,24 @@ static ritz_status mirror_and_shift(scope *s, const ritz_solve_options *o, matri
     return matrix_check_finite(a);
 }
 
+static bool is_plain(const ritz_solve_options *o)
+{
+    return o->precond == RITZ_PRECOND_NONE || o->precond == RITZ_PRECOND_JACOBI;
+}
+
+static ritz_status tune(scope *s, const ritz_solve_options *o, resident_matrix *a)
+{
+    const double likely = o->method == RITZ_SOLVE_DIRECT ? 2
+                          : is_plain(o)                  ? PLAIN_PRODUCTS
+                                                         : PRECONDITIONED_PRODUCTS;
+    const product_use use = {.format = o->format,
+                             .type = FLOAT64,
+                             .width = 1,
+                             .products =
+                                 o->max_iterations > 0 ? fmin(likely, (double)o->max_iterations) : likely};
+    return resident_tune(s, a, &use);
+}
+
 static ritz_status take_entries(scope *s, backend *b, const ritz_solve_options *o, linear_system *system)
 {
     TRY(mirror_and_shift(s, o, &system->host));
@@ -87,6 +125,7 @@ static ritz_status take_entries(scope *s, backend *b, const ritz_solve_options *
     /* A user's preconditioner has the inverse of the user's scale, and the two cancel. */
     if ((middle < -SAFE_EXPONENT || middle > SAFE_EXPONENT) && !o->preconditioner) {
         matrix *scaled = NULL;
+        TRY(system_complete(&system->host));
         TRY(matrix_scale(s, &system->host, -middle, &scaled));
         system->host = *scaled;
         system->exponent = middle;
@@ -96,19 +135,10 @@ static ritz_status take_entries(scope *s, backend *b, const ritz_solve_options *
     system->dominant = rows.dominant;
     if (rows.largest > WEIGHTED_SLACK * rows.least)
         TRY(weigh_rows(s, b, system));
-    const bool plain = o->precond == RITZ_PRECOND_NONE || o->precond == RITZ_PRECOND_JACOBI;
-    if (o->method == RITZ_SOLVE_AUTO || !plain) /* it will be asked, and a layout can gain from it */
+    if (o->method == RITZ_SOLVE_AUTO || !is_plain(o)) /* it will be asked, and a layout can gain from it */
         system_is_symmetric(system);
-    const double likely = o->method == RITZ_SOLVE_DIRECT ? 2
-                          : plain                        ? PLAIN_PRODUCTS
-                                                         : PRECONDITIONED_PRODUCTS;
-    const product_use use = {.format = o->format,
-                             .type = FLOAT64,
-                             .width = 1,
-                             .products =
-                                 o->max_iterations > 0 ? fmin(likely, (double)o->max_iterations) : likely};
     TRY(resident_create(s, b, &system->host, &system->resident));
-    TRY(resident_tune(s, system->resident, &use));
+    TRY(tune(s, o, system->resident));
     return operator_from_resident(s, system->resident, &system->op);
 }
 
@@ -124,11 +154,20 @@ static ritz_status apply_shifted(void *state, product_mode mode, block x, block 
     return vector_add(mode == PRODUCT_ABSOLUTE ? fabs(a->shift) : -a->shift, x, 1, y);
 }
 
-static ritz_status take_callback(scope *s, const ritz_solve_options *o, linear_system *system)
+static ritz_status take_callback(scope *s, backend *b, const ritz_solve_options *o, linear_system *system)
 {
     system->knows_symmetry = true;
     system->symmetry.kind = o->nonsymmetric ? SYMMETRY_NONE : SYMMETRY_EXACT;
-    TRY(operator_from_callback(s, &system->host, 1, &system->op));
+    const resident_matrix *borrowed = system->host.borrowed;
+    if (borrowed && borrowed->backend == b) { /* so that the host need not wait for each product */
+        resident_matrix *own = NEW(s, resident_matrix, 1);
+        TRY(s->status);
+        *own = *borrowed;
+        TRY(tune(s, o, own));
+        TRY(operator_from_resident(s, own, &system->op));
+    } else {
+        TRY(operator_from_callback(s, &system->host, 1, &system->op));
+    }
     if (o->shift == 0)
         return RITZ_OK;
     shifted *a = NEW(s, shifted, 1);
@@ -140,15 +179,22 @@ static ritz_status take_callback(scope *s, const ritz_solve_options *o, linear_s
 ritz_status system_create(scope *s, const row_space *space, const matrix *a,
                           const ritz_solve_options *options, linear_system *result)
 {
-    *result = (linear_system){.given = a, .host = *a};
-    return a->kind == MATRIX_CALLBACK ? take_callback(s, options, result)
+    *result = (linear_system){.given = a};
+    if (linear_needs_entries(options))
+        TRY(outline_create(s, options->method == RITZ_SOLVE_AUTO || options->method == RITZ_SOLVE_DIRECT,
+                           &a));
+    result->host = *a;
+    return a->kind == MATRIX_CALLBACK ? take_callback(s, space->backend, options, result)
                                       : take_entries(s, space->backend, options, result);
 }
 
 bool system_is_symmetric(linear_system *system)
 {
     if (!system->knows_symmetry) {
-        system->symmetry = symmetry_examine(&system->host);
+        const matrix *a = &system->host;
+        system->symmetry = a->outline
+                               ? (symmetry){.kind = a->outline->symmetry, .is_mirror_image = a->symmetric}
+                               : symmetry_examine(a);
         system->host.symmetric = system->symmetry.is_mirror_image;
     }
     system->knows_symmetry = true;

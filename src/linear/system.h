@@ -26,6 +26,16 @@ typedef struct {
 ritz_status system_create(scope *s, const row_space *space, const matrix *a,
                           const ritz_solve_options *options, linear_system *result);
 
+/* Whether the options name something that a callback cannot serve. */
+static inline bool linear_needs_entries(const ritz_solve_options *o)
+{
+    return o->method == RITZ_SOLVE_DIRECT ||
+           (o->precond != RITZ_PRECOND_AUTO && o->precond != RITZ_PRECOND_NONE);
+}
+
+/* outline_complete, for a copy of the system's matrix. */
+ritz_status system_complete(matrix *a);
+
 /* To the rounding of an export. It looks only when first asked, since plain iterations need not know. */
 bool system_is_symmetric(linear_system *system);
 

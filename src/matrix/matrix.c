@@ -112,6 +112,8 @@ int64_t matrix_position(const matrix *a, int64_t i, int64_t j)
 
 double matrix_entry(const matrix *a, int64_t i, int64_t j)
 {
+    if (a->diagonal && i == j)
+        return a->diagonal[i];
     const int64_t position = matrix_position(a, i, j);
     return position < 0 ? 0 : a->values[position];
 }

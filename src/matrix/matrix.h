@@ -21,7 +21,10 @@ typedef struct ritz_matrix {
     ritz_memory callback_memory;
     const struct matrix_share *share;   /* null unless these are some rows of a larger matrix; see share.h */
     const struct ritz_matrix *coupling; /* of a shared matrix that is stored */
-    scope owned;                        /* holds everything, this struct too, once the matrix is the user's */
+    const struct resident_matrix *borrowed; /* the arrays behind a callback that the library answers */
+    struct matrix_outline *outline;         /* not null if the values are missing; see backend/outline.h */
+    const double *diagonal;                 /* of an outline */
+    scope owned; /* holds everything, this struct too, once the matrix is the user's */
 } matrix;
 
 typedef struct {
