@@ -2,7 +2,7 @@
 #ifndef RITZ_CLI_ANALYSIS_H
 #define RITZ_CLI_ANALYSIS_H
 
-#include "cli.h"
+#include "job.h"
 
 typedef struct {
     int64_t count; /* 0 until -k is given */

@@ -37,8 +37,9 @@ static error_t parse(int key, char *text, struct argp_state *state)
     return 0;
 }
 
-static int load(session *s, request *r)
+static int load(session *s, void *own)
 {
+    request *r = own;
     const char *name = s->options.operands[0];
     int status = r->out ? check_output(r->out, name) : 0;
     if (status == 0)
@@ -174,29 +175,23 @@ static void print_table(const session *s, const request *r)
         print_profile(s);
 }
 
-static int run(session *s, request *r)
+static ritz_status solve(session *s, void *own, progress_bar *bar)
 {
-    CHECK(ritz_context_create(&s->options.context, &s->context));
-    const double before_reading = seconds_now();
-    const int loaded = load(s, r);
-    if (loaded != 0)
-        return loaded;
-    progress_bar bar = progress_start(&s->options);
+    request *r = own;
     const ritz_cluster_options o = {.count = r->common.count,
                                     .tolerance = r->common.tolerance,
                                     .max_iterations = r->common.max_iterations,
                                     .seed = r->common.seed,
                                     .format = s->options.format,
                                     .progress = progress_update,
-                                    .progress_user = &bar};
-    catch_interrupt();
-    const ritz_status status =
-        ritz_cluster(s->context, r->graph ? r->graph->matrix : s->matrix, &o, &r->result);
-    r->seconds = (eig_seconds){.read = bar.start - before_reading, .solve = seconds_now() - bar.start};
-    progress_clear(&bar);
-    const int solved = exit_status(status);
-    if (!r->result)
-        return solved;
+                                    .progress_user = bar};
+    return ritz_cluster(s->context, r->graph ? r->graph->matrix : s->matrix, &o, &r->result);
+}
+
+static int report(session *s, void *own, eig_seconds seconds)
+{
+    request *r = own;
+    r->seconds = seconds;
     int written = r->out ? write_labels(s, r) : 0, printed = 0;
     if (written == 0 && s->options.plot)
         written = draw(s, r->result);
@@ -205,7 +200,7 @@ static int run(session *s, request *r)
         printed = print_analysis_json(s, r->result->method, r->result->device, r->seconds, report_json(r));
     else
         print_table(s, r);
-    return written ? written : printed ? printed : solved;
+    return written ? written : printed;
 }
 
 int command_cluster(session *s, int argc, char **argv)
@@ -220,7 +215,7 @@ int command_cluster(session *s, int argc, char **argv)
                                        .children = analysis_parser};
     request r = {0};
     parse_command(s, &parser, &r, 1, argc, argv);
-    const int status = run(s, &r);
+    const int status = run_job(s, &(job_steps){load, solve, report}, &r);
     ritz_cluster_result_free(r.result);
     ritz_graph_free(r.graph);
     return status;

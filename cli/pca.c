@@ -37,8 +37,9 @@ static error_t parse(int key, char *text, struct argp_state *state)
     }
 }
 
-static int load(session *s, pca_request *r)
+static int load(session *s, void *own)
 {
+    pca_request *r = own;
     const char *name = s->options.operands[0];
     int status = r->out ? check_output(r->out, name) : 0;
     if (status == 0 && r->loadings)
@@ -57,14 +58,9 @@ static int load(session *s, pca_request *r)
     return 0;
 }
 
-static int run(session *s, pca_request *r)
+static ritz_status solve(session *s, void *own, progress_bar *bar)
 {
-    CHECK(ritz_context_create(&s->options.context, &s->context));
-    const double before_reading = seconds_now();
-    const int loaded = load(s, r);
-    if (loaded != 0)
-        return loaded;
-    progress_bar bar = progress_start(&s->options);
+    pca_request *r = own;
     const ritz_pca_options o = {.count = r->common.count,
                                 .standardize = r->standardize,
                                 .tolerance = r->common.tolerance,
@@ -72,13 +68,15 @@ static int run(session *s, pca_request *r)
                                 .seed = r->common.seed,
                                 .format = s->options.format,
                                 .progress = progress_update,
-                                .progress_user = &bar};
-    catch_interrupt();
-    const ritz_status status = ritz_pca(s->context, r->table->matrix, &o, &r->result);
-    r->seconds = (eig_seconds){.read = bar.start - before_reading, .solve = seconds_now() - bar.start};
-    progress_clear(&bar);
-    const int solved = exit_status(status), reported = r->result ? pca_report(s, r) : 0;
-    return reported ? reported : solved;
+                                .progress_user = bar};
+    return ritz_pca(s->context, r->table->matrix, &o, &r->result);
+}
+
+static int report(session *s, void *own, eig_seconds seconds)
+{
+    pca_request *r = own;
+    r->seconds = seconds;
+    return pca_report(s, r);
 }
 
 int command_pca(session *s, int argc, char **argv)
@@ -92,7 +90,7 @@ int command_pca(session *s, int argc, char **argv)
                                        .children = analysis_parser};
     pca_request r = {0};
     parse_command(s, &parser, &r, 1, argc, argv);
-    const int status = run(s, &r);
+    const int status = run_job(s, &(job_steps){load, solve, report}, &r);
     ritz_pca_result_free(r.result);
     ritz_table_free(r.table);
     return status;

@@ -171,10 +171,9 @@ static ritz_status report_spectrum(clustering *c)
 {
     ritz_cluster_result *r = &c->result->visible;
     scope *owned = &c->result->owned;
-    double *values = NEW_ZEROS(owned, double, r->count),
-                               *residuals = NEW_ZEROS(owned, double, r->count),
-                                                      *embedding =
-                                                          NEW_ZEROS(owned, double, r->vertices * r->count);
+    double *values = NEW_ZEROS(owned, double, r->count);
+    double *residuals = NEW_ZEROS(owned, double, r->count);
+    double *embedding = NEW_ZEROS(owned, double, r->vertices * r->count);
     TRY(owned->status);
     for (int j = 0; j < c->piece_count; j++)
         write_null_vector(&c->graph, c->pieces[j].component, (view){embedding + j, r->vertices, 1, r->count});

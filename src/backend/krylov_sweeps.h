@@ -8,11 +8,8 @@
 
 #include "backend/kernels_krylov.h"
 
-#ifdef __CUDACC__
-#define SWEEP_FUNCTION __device__ static __forceinline__
-#else
-#define SWEEP_FUNCTION static inline __attribute__((always_inline))
-#endif
+/* Inlined, a sweep loses the branches of the others. */
+#define SWEEP_FUNCTION SHARED_FUNCTION __attribute__((always_inline))
 
 typedef struct {
     double first, second;

@@ -4,27 +4,23 @@
 
 #include <stdint.h>
 
-#ifdef __CUDACC__
-#define RANDOM_FUNCTION __host__ __device__ static inline
-#else
-#define RANDOM_FUNCTION static inline
-#endif
+#include "base/shared.h"
 
 /* The output function of SplitMix64. */
-RANDOM_FUNCTION uint64_t random_mix(uint64_t z)
+SHARED_FUNCTION uint64_t random_mix(uint64_t z)
 {
     z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9U;
     z = (z ^ (z >> 27)) * 0x94d049bb133111ebU;
     return z ^ (z >> 31);
 }
 
-RANDOM_FUNCTION uint64_t random_bits(uint64_t seed, uint64_t position)
+SHARED_FUNCTION uint64_t random_bits(uint64_t seed, uint64_t position)
 {
     return random_mix(random_mix(seed) + (position + 1) * 0x9e3779b97f4a7c15U);
 }
 
 /* In (0, 1). */
-RANDOM_FUNCTION double random_uniform(uint64_t seed, uint64_t position)
+SHARED_FUNCTION double random_uniform(uint64_t seed, uint64_t position)
 {
     return ((double)(random_bits(seed, position) >> 12) + 0.5) * 0x1p-52;
 }
