@@ -1,5 +1,7 @@
 #include "job.h"
 
+#include "ranks.h"
+
 int run_job(session *s, const job_steps *steps, void *request)
 {
     CHECK(ranks_create_context(s));
