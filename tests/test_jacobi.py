@@ -84,9 +84,23 @@ def test_the_short_cuts_of_large_orders_cost_no_accuracy(ritz, kind):
     np.testing.assert_allclose(alone.values, spectrum, atol=100 * EPS * max(spectrum), rtol=0)
 
 
-def test_far_blocks_first_need_few_sweeps(ritz):
-    result = ritz.eig(with_spectrum(np.linspace(-1, 1, 512)), which="all", method="jacobi", double_only=True)
-    assert sweeps(result) in [(5, 0), (6, 0)]
+def test_separate_values_need_few_sweeps(ritz):
+    a = with_spectrum(np.linspace(-1, 1, 600))
+    result = ritz.eig(a, which="all", method="jacobi", double_only=True)
+    assert sweeps(result) in [(4, 0), (5, 0)]
+    assert all(errors(a, result.values, result.vectors) <= 25 * EPS)
+
+
+@pytest.mark.parametrize("size", [1e-12, 1e-8])
+def test_small_turns_are_made_at_once(ritz, size):
+    """The larger size needs their angles to second order."""
+    g = np.random.default_rng(0).normal(size=(530, 530))
+    a = np.diag(np.linspace(1, 2, 530)) + size * (g + g.T)
+    result = ritz.eig(a, which="all", method="jacobi")
+    assert sweeps(result) == (0, 0)
+    assert all(errors(a, result.values, result.vectors) <= 10 * EPS)
+    alone = ritz.eig(a, which="all", method="jacobi", values_only=True)
+    np.testing.assert_allclose(alone.values, result.values, rtol=30 * EPS)
 
 
 @pytest.mark.parametrize("scale", [1e-200, 1e-15, 1e15, 1e290])

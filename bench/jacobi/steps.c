@@ -109,7 +109,8 @@ static ritz_status schedule_circle(scope *s, int pairs, jacobi_schedule *plan)
     for (int p = 0; p < rounds * pairs; p++) {
         const int round = p / pairs, k = p % pairs;
         const int first = (round + k) % rounds, second = k == 0 ? rounds : (round + rounds - k) % rounds;
-        plan->partners[p] = (jacobi_partners){(int32_t)least(first, second), (int32_t)most(first, second)};
+        plan->partners[p] = (jacobi_partners){(int32_t)least(first, second), (int32_t)most(first, second),
+                                              round == rounds - 1};
     }
     return RITZ_OK;
 }

@@ -14,8 +14,8 @@ typedef __half coarse_number;
 typedef float coarse_number;
 #endif
 
-/* Turns this small commute to within rounding, so all can be made at once. */
-#define SMALL_ANGLE 0x1p-21
+/* Turns this small nearly commute, so all can be made at once. */
+#define SMALL_ANGLE 0x1p-12
 
 SHARED_FUNCTION int place_in_patches(int i, int j, int patches_across)
 {
@@ -70,13 +70,10 @@ SHARED_FUNCTION void write_number(bool coarse, void *array, int64_t place, doubl
         ((double *)array)[place] = value;
 }
 
-/* Where number i of `count` goes when they are sorted. Equal ones keep their order. */
-SHARED_FUNCTION int rank_among(const double *numbers, int count, int i)
+/* In a sort that keeps the order of equal numbers. */
+SHARED_FUNCTION bool comes_before(const double *numbers, int i, int j)
 {
-    int rank = 0;
-    for (int j = 0; j < count; j++)
-        rank += numbers[j] < numbers[i] || (numbers[j] == numbers[i] && j < i);
-    return rank;
+    return (numbers[i] < numbers[j]) | ((numbers[i] == numbers[j]) & (i < j));
 }
 
 /* How many rows of a pair are not padding. They come first. */
@@ -96,16 +93,17 @@ SHARED_FUNCTION double unit_for(double largest)
     return ldexp(1.0, -ilogb(fmin(fmax(largest, 0x1p-1000), 0x1p1000)));
 }
 
-/* 0 if the angle that clears the entry is not small. */
-SHARED_FUNCTION double small_angle(double entry, double gap)
+/* The angle that clears an entry, to first order; 0 unless it is under the limit. */
+SHARED_FUNCTION double small_angle(double entry, double gap, double limit)
 {
-    return fabs(entry) < SMALL_ANGLE * fabs(gap) ? entry / gap : 0;
+    return fabs(entry) < limit * fabs(gap) ? entry / gap : 0;
 }
 
 SHARED_FUNCTION void weigh_entry(const jacobi_matrix *m, double unit, int i, int j, jacobi_row *row)
 {
     const double entry = read_number(m->coarse, m->entries, entry_place(i, j)), scaled = unit * entry;
-    const double own = m->diagonal[i], other = m->diagonal[j], angle = small_angle(entry, own - other);
+    const double own = m->diagonal[i], other = m->diagonal[j],
+                 angle = small_angle(entry, own - other, SMALL_ANGLE);
     row->squares += scaled * scaled;
     row->stubborn += angle == 0 ? scaled * scaled : 0;
     row->angles += angle * angle;
@@ -144,9 +142,11 @@ SHARED_FUNCTION void transfer_entry(const jacobi_matrix *m, const jacobi_transfe
                                   : i == t->picks[j]);
     else if (is_real && t->direction == JACOBI_UNPACK_VECTORS)
         dense.data[i * dense.stride + j] = read_number(m->coarse, m->vectors, vector_place(m, i, j));
+    else if (is_real && t->direction == JACOBI_UNPACK_ENTRIES)
+        dense.data[i * dense.stride + j] = read_number(m->coarse, m->entries, entry_place(i, j));
     else if (is_real)
-        dense.data[i * dense.stride + j] = small_angle(read_number(m->coarse, m->entries, entry_place(i, j)),
-                                                       m->diagonal[j] - m->diagonal[i]);
+        dense.data[i * dense.stride + j] = small_angle(
+            dense.data[i * dense.stride + j], m->diagonal[j] - m->diagonal[i], t->scale * SMALL_ANGLE);
 }
 
 #endif

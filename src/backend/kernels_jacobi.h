@@ -16,11 +16,13 @@ enum {
     PATCH = PATCH_SIDE * PATCH_SIDE,
     TILE_PATCHES = JACOBI_BLOCK / PATCH_SIDE,
     JACOBI_REPLAYED_ROUNDS = 16, /* a GPU takes this many at a time from a graph */
-    JACOBI_BATCH_SWEEPS = 60     /* at most */
+    JACOBI_THOROUGH_SWEEPS = 2,  /* at most */
+    JACOBI_BATCH_SWEEPS = 60     /* likewise */
 };
 
 typedef struct {
     int32_t low, high;
+    int32_t is_thorough; /* whether the rows within each block meet too */
 } jacobi_partners;
 
 /* No rotation is made for b in [a b; b d] if |b| ≤ relative · √|ad| or |b| ≤ absolute. The first is what
@@ -43,7 +45,10 @@ typedef enum {
     JACOBI_PACK_ENTRIES,   /* of scale · (dense − shift), with rows and columns in the order of `picks` */
     JACOBI_PACK_VECTORS,   /* those columns of dense; of the identity, if it has no data */
     JACOBI_UNPACK_VECTORS, /* into dense */
-    JACOBI_UNPACK_ANGLES   /* the small angles, as the skew matrix E for which V + VE makes those turns */
+    JACOBI_UNPACK_ENTRIES, /* into dense, with zeros on the diagonal */
+    /* Entry (i, j) of dense becomes its small angle, with `scale` times the usual limit. V + V · dense then
+       makes all those turns. */
+    JACOBI_TAKE_ANGLES
 } jacobi_direction;
 
 typedef struct {
@@ -83,9 +88,10 @@ struct jacobi_kernels {
     /* What rounds on one matrix need. `close` is due even if this fails, unless the sweeper is null. */
     ritz_status (*open)(device *d, const jacobi_matrix *m, jacobi_sweeper **sweeper);
     void (*close)(void *d, void *sweeper);
-    /* In each round, every pair with an entry over the threshold gets one sweep of plain rotations within its
-     * diagonal block, and is sorted by its diagonal. The rest of the matrix and the vectors follow. `pairs`
-     * lists the rounds one after the other, on the host. */
+    /* In each round, every row of a pair's low block meets every row of its high one in a plain rotation. A
+     * thorough pair then sweeps over all its rows until they rest. A pair that has turned is sorted by its
+     * diagonal, and the rest of the matrix and the vectors follow. `pairs` lists the rounds one after the
+     * other, on the host. */
     ritz_status (*rounds)(device *d, jacobi_sweeper *sweeper, const jacobi_partners *pairs, int count);
     ritz_status (*batch)(device *d, const jacobi_batch *batch);
 };

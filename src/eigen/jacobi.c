@@ -16,8 +16,8 @@ enum {
 typedef struct {
     double norm, off_diagonal;
     double mean, spread; /* of the values: A − mean has the norm `spread` */
-    double remainder;    /* what would be left off the diagonal after all the small turns */
-    bool is_at_rest;
+    double remainder;    /* what would be left off the diagonal at the end, after any small turns */
+    bool is_at_rest, needs_second_order;
 } standing;
 
 typedef struct {
@@ -29,7 +29,7 @@ typedef struct {
     jacobi_schedule schedule;
     jacobi_row *device_rows, *rows;
     double *diagonal;
-    int32_t *device_picks, *picks;
+    int32_t *device_picks, *picks, *ascending;
     standing now;
     bool is_normwise; /* errors of ε‖A‖ cost this matrix no accuracy that its entries have */
     int sweeps, coarse_sweeps;
@@ -51,6 +51,7 @@ static ritz_status create(scope *memory, solver *s, bool with_vectors)
     s->rows = NEW(memory, jacobi_row, n);
     s->diagonal = NEW(memory, double, n);
     s->picks = NEW(memory, int32_t, n);
+    s->ascending = NEW(memory, int32_t, n);
     TRY(memory->status);
     return jacobi_schedule_create(memory, (int)(padded / JACOBI_BLOCK), &s->schedule);
 }
@@ -73,10 +74,46 @@ static ritz_status pick_ascending(const solver *s, const double *keys)
     return KERNEL(s->backend, upload, s->picks, s->device_picks, (size_t)s->m.order * sizeof *s->picks);
 }
 
+/* The share of the small turns' remainder that is left if their angles are taken to second order. That
+ * divides the remainder by the gaps, so it serves only where no two values are close. */
+static double second_order_gain(const solver *s, double unit, double remainder)
+{
+    const int64_t n = s->m.order;
+    double squares = 0, angles = 0, closeness = 0;
+    sort_positions(n, s->diagonal, s->ascending);
+    for (int64_t i = 0; i < n; i++) {
+        squares = larger(squares, s->rows[i].squares);
+        angles = larger(angles, s->rows[i].angles);
+        const double gap =
+            i > 0 ? unit * (s->diagonal[s->ascending[i]] - s->diagonal[s->ascending[i - 1]]) : INFINITY;
+        if (!(gap > 1024 * remainder))
+            return 1;
+        closeness += 1 / (gap * gap);
+    }
+    return 2 * sqrt(angles) + sqrt(squares * closeness / (double)n) / 4;
+}
+
+static void judge_small_turns(solver *s, double unit)
+{
+    const int64_t n = s->m.order;
+    /* A product with the matrix rounds by about this much. */
+    const double allowed = DBL_EPSILON * (4 + sqrt((double)n) / 4) * unit * s->now.norm;
+    double stubborn = 0, crossed = 0;
+    for (int64_t i = 0; i < n; i++) {
+        stubborn += s->rows[i].stubborn;
+        crossed += s->rows[i].squares * s->rows[i].angles;
+    }
+    const double first = sqrt(stubborn + crossed);
+    const double second = hypot(sqrt(stubborn), sqrt(crossed) * second_order_gain(s, unit, first));
+    s->now.needs_second_order = first > allowed && second <= allowed;
+    s->now.remainder = (s->now.needs_second_order ? second : first) / unit;
+    s->now.is_at_rest |= first <= allowed || second <= allowed;
+}
+
 static ritz_status measure(solver *s)
 {
     const int64_t n = s->m.order;
-    double largest = 0x1p-300, mean = 0, squares = 0, deviations = 0, off = 0, remainder = 0, restless = 0;
+    double largest = 0x1p-300, mean = 0, squares = 0, deviations = 0, off = 0, restless = 0;
     TRY(download_diagonal(s));
     for (int64_t i = 0; i < n; i++) {
         largest = larger(largest, fabs(s->diagonal[i]));
@@ -89,14 +126,17 @@ static ritz_status measure(solver *s)
         squares += own * own;
         deviations += deviation * deviation;
         off += s->rows[i].squares;
-        remainder += s->rows[i].stubborn + s->rows[i].squares * s->rows[i].angles;
+
         restless += s->rows[i].restless;
     }
-    s->now = (standing){largest * sqrt(squares + off),    largest * sqrt(off),       mean,
-                        largest * sqrt(deviations + off), largest * sqrt(remainder), restless == 0};
-    /* A product with the matrix rounds by about this much. */
-    s->now.is_at_rest |=
-        s->is_normwise && s->now.remainder <= DBL_EPSILON * (4 + sqrt((double)n) / 4) * s->now.norm;
+    s->now = (standing){.norm = largest * sqrt(squares + off),
+                        .off_diagonal = largest * sqrt(off),
+                        .mean = mean,
+                        .spread = largest * sqrt(deviations + off),
+                        .remainder = largest * sqrt(off),
+                        .is_at_rest = restless == 0};
+    if (s->is_normwise)
+        judge_small_turns(s, 1 / largest);
     return RITZ_OK;
 }
 
@@ -209,10 +249,34 @@ static ritz_status start_coarsely(solver *s)
     return load(s, s->first, 0, 1);
 }
 
+/* Puts in `a` the angles E of the small turns. They are those of the entries F, or to second order of F + FE.
+ */
+static ritz_status find_small_angles(const solver *s)
+{
+    LOCAL_SCOPE(temporary);
+    backend *b = s->backend;
+    const int64_t n = s->m.order, height = round_up(n / PANELS, JACOBI_PAIR);
+    TRY(transfer(s, JACOBI_UNPACK_ENTRIES, s->a, 0, 1));
+    if (!s->now.needs_second_order)
+        return transfer(s, JACOBI_TAKE_ANGLES, s->a, 0, 1);
+    const view panel = view_create(b, &temporary, height, n);
+    TRY(temporary.status);
+    TRY(KERNEL(b, add, 1, s->a, 0, s->first));
+    TRY(transfer(s, JACOBI_TAKE_ANGLES, s->first, 0, 1));
+    for (int64_t top = 0; top < n; top += height) {
+        const view rows = view_rows(s->a, top, least(height, n - top)),
+                   product = view_rows(panel, 0, rows.rows);
+        TRY(KERNEL(b, gemm, 1, AS_IS, rows, AS_IS, s->first, 0, product));
+        TRY(KERNEL(b, add, 1, product, 1, rows));
+    }
+    /* With room, so that no angle that was counted as small is now left out. */
+    return transfer(s, JACOBI_TAKE_ANGLES, s->a, 0, 8);
+}
+
 /* Makes the small turns, and removes the drift from orthogonality that every round adds to. The vectors of
  * the largest values come first there and so change least, since an error along them weighs most in a
  * residual. */
-static ritz_status finish_vectors(solver *s, const int32_t *ascending)
+static ritz_status finish_vectors(solver *s)
 {
     LOCAL_SCOPE(temporary);
     backend *b = s->backend;
@@ -221,10 +285,10 @@ static ritz_status finish_vectors(solver *s, const int32_t *ascending)
     TRY(temporary.status);
     for (int64_t i = 0; i < n; i++) {
         keys[i] = -fabs(s->diagonal[i]);
-        places[ascending[i]] = (double)i;
+        places[s->ascending[i]] = (double)i;
     }
     if (s->is_normwise)
-        TRY(transfer(s, JACOBI_UNPACK_ANGLES, s->a, 0, 1));
+        TRY(find_small_angles(s));
     TRY(transfer(s, JACOBI_UNPACK_VECTORS, s->first, 0, 1));
     if (s->is_normwise)
         TRY(KERNEL(b, gemm, 1, AS_IS, s->first, AS_IS, s->a, 0, s->second));
@@ -242,24 +306,21 @@ static ritz_status finish_vectors(solver *s, const int32_t *ascending)
 
 static ritz_status finish(solver *s, double *values)
 {
-    LOCAL_SCOPE(temporary);
     const int64_t n = s->m.order;
-    int32_t *ascending = NEW(&temporary, int32_t, n);
-    TRY(temporary.status);
     for (int64_t i = 0; i < n && s->is_normwise; i++)
         s->diagonal[i] += s->rows[i].drift;
-    sort_positions(n, s->diagonal, ascending);
+    sort_positions(n, s->diagonal, s->ascending);
     for (int64_t i = 0; i < n; i++)
-        values[i] = s->diagonal[ascending[i]];
-    return s->m.vectors ? finish_vectors(s, ascending) : RITZ_OK;
+        values[i] = s->diagonal[s->ascending[i]];
+    return s->m.vectors ? finish_vectors(s) : RITZ_OK;
 }
 
 static ritz_status report(const solver *s)
 {
     ritz_eig_result *r = &s->job->result->visible;
-    const double left = s->is_normwise ? s->now.remainder : s->now.off_diagonal;
+
     r->sweeps = s->sweeps;
-    r->off_diagonal = s->now.norm > 0 ? left / s->now.norm : 0;
+    r->off_diagonal = s->now.norm > 0 ? s->now.remainder / s->now.norm : 0;
     return job_note(
         s->job,
         "Jacobi took %d sweeps, %d of them in low precision, and left an off-diagonal norm of %.1e "
@@ -274,8 +335,10 @@ ritz_status jacobi_diagonalize(job *j, view a, bool with_vectors, double *values
     TRY(create(&temporary, &s, with_vectors));
     TRY(load(&s, (view){0}, 0, 1));
     s.is_normwise = a.rows >= LEAST_NORMWISE_ORDER && !is_graded(&s);
-    if (s.is_normwise)
+    if (s.is_normwise) {
         s.m.threshold.absolute += DBL_EPSILON * s.now.norm / (double)a.rows;
+        TRY(measure(&s));
+    }
     /* Coarse sweeps need the vectors, and would undo a matrix that is nearly diagonal. */
     if (s.is_normwise && with_vectors && !j->options->double_only && !s.now.is_at_rest &&
         s.now.off_diagonal > s.now.spread / 4)

@@ -42,7 +42,8 @@ static void add_tournament(table t, int round, int first, int count)
     add_tournament(t, round + half, first + half, count - half);
 }
 
-/* Neighbours across a border between halves met early, and so they meet again at the end. */
+/* Neighbours across a border between halves met early, and so they meet again at the end. These are the
+ * thorough rounds. */
 static void add_band(table t, int round, int width)
 {
     for (int distance = width; distance > 0; distance--, round += 2)
@@ -51,16 +52,16 @@ static void add_band(table t, int round, int width)
 }
 
 /* Blocks without a partner are paired off in order. */
-static void list_round(const int32_t *partner, int blocks, jacobi_partners *pairs)
+static void list_round(const int32_t *partner, int blocks, bool is_thorough, jacobi_partners *pairs)
 {
     int waiting = UNMATCHED;
     for (int i = 0; i < blocks; i++) {
         if (partner[i] > i)
-            *pairs++ = (jacobi_partners){i, partner[i]};
+            *pairs++ = (jacobi_partners){i, partner[i], is_thorough};
         if (partner[i] != UNMATCHED)
             continue;
         if (waiting != UNMATCHED)
-            *pairs++ = (jacobi_partners){waiting, i};
+            *pairs++ = (jacobi_partners){waiting, i, is_thorough};
         waiting = waiting == UNMATCHED ? i : UNMATCHED;
     }
 }
@@ -79,6 +80,7 @@ ritz_status jacobi_schedule_create(scope *s, int blocks, jacobi_schedule *schedu
     add_tournament(t, 0, 0, blocks);
     add_band(t, rounds - 2 * width, width);
     for (int64_t round = 0; round < rounds; round++)
-        list_round(t.partner + round * blocks, blocks, schedule->partners + round * pairs);
+        list_round(t.partner + round * blocks, blocks, round >= rounds - most(2 * width, 1),
+                   schedule->partners + round * pairs);
     return RITZ_OK;
 }

@@ -93,7 +93,9 @@ static void turn_pair(const jacobi_matrix *m, jacobi_partners blocks, rotation *
             s.a[i][j] = s.a[j][i] =
                 read_number(m->coarse, m->entries, entry_place(row, row_of_pair(blocks, j)));
     }
-    r->is_active = small_sweep(&s, m->threshold);
+    r->is_active = small_sweep(&s, HALF, m->threshold);
+    for (int more = 0; blocks.is_thorough && more < JACOBI_THOROUGH_SWEEPS; more++)
+        r->is_active |= small_sweep(&s, 0, m->threshold);
     if (r->is_active)
         small_sort(&s, origins);
     store_rotation(m->coarse, &s, origins, r);
@@ -165,7 +167,7 @@ static void update_entries(const jacobi_sweeper *s, const jacobi_partners *pairs
 static void update_vectors(const jacobi_sweeper *s, const jacobi_partners *pairs, int down, int across)
 {
     const rotation *r = &s->rotations[across];
-    const jacobi_partners rows = {2 * down, 2 * down + 1};
+    const jacobi_partners rows = {.low = 2 * down, .high = 2 * down + 1};
     square x, turned;
     exchange(&s->m, true, false, rows, pairs[across], &x);
     multiply(s->m.coarse, &x, CblasTrans, s->m.coarse ? &r->whole : &r->without_ones, &turned);

@@ -40,11 +40,11 @@ static bool turn(small_matrix *s, jacobi_threshold threshold, int p, int q)
     return true;
 }
 
-bool small_sweep(small_matrix *s, jacobi_threshold threshold)
+bool small_sweep(small_matrix *s, int border, jacobi_threshold threshold)
 {
     bool turned = false;
-    for (int p = 0; p < s->order; p++) {
-        for (int q = p + 1; q < s->order; q++)
+    for (int p = 0; p < s->order && (border == 0 || p < border); p++) {
+        for (int q = border ? border : p + 1; q < s->order; q++)
             turned |= turn(s, threshold, p, q);
         /* The turns of row p read no other part of its column, which can therefore wait. */
         for (int i = 0; i < s->order; i++)
@@ -60,8 +60,12 @@ void small_sort(const small_matrix *s, int32_t *origins)
         diagonal[i] = s->a[i][i];
         origins[i] = i;
     }
-    for (int i = 0; i < s->order; i++)
-        origins[rank_among(diagonal, s->order, i)] = i;
+    for (int i = 0; i < s->order; i++) {
+        int rank = 0;
+        for (int j = 0; j < s->order; j++)
+            rank += comes_before(diagonal, j, i);
+        origins[rank] = i;
+    }
 }
 
 static void load_member(small_matrix *s, const double *given, double unit)
@@ -111,7 +115,7 @@ static double solve_member(const jacobi_batch *batch, int64_t member)
     small_start(&s, n);
     load_member(&s, given, unit);
     for (int sweeps = 0; sweeps < JACOBI_BATCH_SWEEPS; sweeps++)
-        if (!small_sweep(&s, (jacobi_threshold){DBL_EPSILON, DBL_MIN}))
+        if (!small_sweep(&s, 0, (jacobi_threshold){DBL_EPSILON, DBL_MIN}))
             break;
     small_sort(&s, origins);
     for (int i = 0; i < n; i++)

@@ -13,8 +13,8 @@ typedef struct {
 
 /* Sets the order, and the vectors to the identity. */
 void small_start(small_matrix *s, int order);
-/* Returns whether any rotation was made. */
-bool small_sweep(small_matrix *s, jacobi_threshold threshold);
+/* With a border, only rows on different sides of it meet. Returns whether any rotation was made. */
+bool small_sweep(small_matrix *s, int border, jacobi_threshold threshold);
 /* The rows by ascending diagonal. */
 void small_sort(const small_matrix *s, int32_t *origins);
 

@@ -88,13 +88,13 @@ __global__ static void __launch_bounds__(small_shape<SIDE>::threads, 512 / small
     __syncthreads();
     const jacobi_threshold threshold = {DBL_EPSILON, DBL_MIN};
     vector_part<double, SIDE> vectors;
-    for (int sweeps = 0; sweeps < JACOBI_BATCH_SWEEPS && is_restless(m.matrix, threshold); sweeps++)
-        small_sweep(m.matrix, vectors, threshold);
+    for (int sweeps = 0; sweeps < JACOBI_BATCH_SWEEPS && is_restless<ALL_ROWS>(m.matrix, threshold); sweeps++)
+        small_sweep<ALL_ROWS>(m.matrix, vectors, threshold);
     m.order.sort(m.matrix, n);
 #pragma unroll
     for (int c = 0; c < vectors.held; c++) {
-        m.vectors[vectors.row()][m.order.ranks[vectors.even_column(c)]] = vectors.even[c];
-        m.vectors[vectors.row()][m.order.ranks[vectors.even_column(c) + 1]] = vectors.odd[c];
+        m.vectors[vectors.row()][m.order.ranks[vectors.column(c)]] = vectors.even[c];
+        m.vectors[vectors.row()][m.order.ranks[vectors.column(c) + SIDE / 2]] = vectors.odd[c];
     }
     const double value = own < n ? m.order.diagonal[m.order.origins[own]] / unit : 0;
     const bool overflows = __syncthreads_or(isinf(value));

@@ -56,16 +56,22 @@ template <typename T> __global__ static void __launch_bounds__(TURN_THREADS, 2) 
             s.at(at.x, at.y) = (work)loaded[pass];
     __syncthreads();
     vector_part<work, JACOBI_PAIR> vectors;
-    const bool is_active = is_restless(s, r.m.threshold);
+    bool is_active = is_restless<ACROSS_HALVES>(s, r.m.threshold);
     if (is_active)
-        small_sweep(s, vectors, r.m.threshold);
+        small_sweep<ACROSS_HALVES>(s, vectors, r.m.threshold);
+    for (int more = 0;
+         blocks.is_thorough && more < JACOBI_THOROUGH_SWEEPS && is_restless<ALL_ROWS>(s, r.m.threshold);
+         more++) {
+        small_sweep<ALL_ROWS>(s, vectors, r.m.threshold);
+        is_active = true;
+    }
     order.sort(s, is_active ? real_rows(&r.m, blocks) : 0);
     T *rotation = (T *)r.rotations + (int64_t)blockIdx.x * SQUARE;
 #pragma unroll
     for (int c = 0; c < vectors.held; c++) {
-        const int *ranks = order.ranks + vectors.even_column(c);
+        const int *ranks = order.ranks + vectors.column(c);
         rotation[place_in_patches(ranks[0], vectors.row(), STRIP_PATCHES)] = (T)vectors.even[c];
-        rotation[place_in_patches(ranks[1], vectors.row(), STRIP_PATCHES)] = (T)vectors.odd[c];
+        rotation[place_in_patches(ranks[JACOBI_BLOCK], vectors.row(), STRIP_PATCHES)] = (T)vectors.odd[c];
     }
     if (own == 0)
         r.is_active[blockIdx.x] = is_active;

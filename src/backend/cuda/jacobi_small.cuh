@@ -1,104 +1,63 @@
 /* Plain rotations on a matrix in shared memory, by one thread block: a pair's diagonal block, or a member of
  * a batch.
  *
- * Rows 2k and 2k + 1 are always partners, and after each round the rows move one seat on, as in a
- * round-robin. So every address is known before the sweep, and the vectors can stay in registers. After SIDE
- * − 1 rounds all rows have met, and each is back in its seat. */
+ * The first half of the rows sits in the even seats, and the second half in the odd ones. Seats 2k and 2k + 1
+ * are always partners, and after each round the rows move on. So every address is known before the sweep, and
+ * the vectors can stay in registers. A sweep ends with each row back in its seat. */
 #ifndef RITZ_BACKEND_CUDA_JACOBI_SMALL_CUH
 #define RITZ_BACKEND_CUDA_JACOBI_SMALL_CUH
 
 #include "backend/cuda/cuda.cuh"
+#include "backend/cuda/jacobi_angle.cuh"
 #include "backend/jacobi_tiles.h"
 
-/* Rutishauser's form. A cosine that rounds to 1 would lengthen the vectors a little with every small turn. */
-template <typename T> struct alignas(2 * sizeof(T)) angle {
-    T sine, half_tangent;
-
-    __device__ void turn(T &x, T &y) const
-    {
-        const T first = x, second = y;
-        x = first - sine * (second + half_tangent * first);
-        y = second + sine * (first - half_tangent * second);
-    }
-};
-
-/* The power of two that brings a normal number between 1 and 2. */
-__device__ static inline double inverse_power(double x)
-{
-    return __hiloint2double(0x7fe00000 - (__double2hiint(x) & 0x7ff00000), 0);
-}
-
-__device__ static inline float inverse_power(float x)
-{
-    return __int_as_float(0x7f000000 - (__float_as_int(x) & 0x7f800000));
-}
-
-template <typename T> __device__ static inline bool needs_turn(T a, T b, T d, jacobi_threshold threshold)
-{
-    const T unit = inverse_power(b), scaled = unit * b, share = unit * (T)threshold.relative;
-    return fabs(b) > (T)threshold.absolute && !(scaled * scaled <= fabs((share * a) * (share * d)));
-}
-
-/* Clears b in [a b; b d] by the smaller angle. Scaling keeps the squares in range. */
-template <typename T>
-__device__ static inline angle<T> clear_entry(T &a, T &b, T &d, jacobi_threshold threshold)
-{
-    const T half_gap = d / 2 - a / 2, unit = inverse_power(fmax(fabs(half_gap), fabs(b)));
-    const T along = unit * fabs(half_gap), across = copysign(unit, half_gap) * b;
-    const T half_inverse = rsqrt(along * along + across * across) / 2;
-    const T cosine_squared = T(0.5) + along * half_inverse, secant = rsqrt(cosine_squared);
-    const T sine = across * half_inverse * secant, moved = sine * secant * b;
-    if (!needs_turn(a, b, d, threshold))
-        return {0, 0};
-    a -= moved;
-    d += moved;
-    b = 0;
-    return {sine, sine / (1 + cosine_squared * secant)};
-}
+/* Who meets in a sweep: each row of one half every row of the other, or all rows each other. */
+enum meeting { ACROSS_HALVES, ALL_ROWS };
 
 template <int SIDE> struct small_shape {
-    static constexpr int pairs = SIDE / 2, threads = SIDE * SIDE / 16 < WARP ? WARP : SIDE * SIDE / 16;
+    static constexpr unsigned pairs = SIDE / 2, threads = SIDE * SIDE / 16 < WARP ? WARP : SIDE * SIDE / 16;
     /* Slot dH + k holds the 2 × 2 block where pair k meets pair k + d, round the circle of H pairs. */
-    static constexpr int slots = pairs * (pairs / 2 + 1), used_slots = pairs * (pairs + 1) / 2;
-    static constexpr int slots_per_thread = (used_slots - pairs + threads - 1) / threads;
-    /* A row of the vectors is shared by `parts` threads, of which each holds `held` pairs. */
-    static constexpr int parts = threads / SIDE, held = pairs / parts;
+    static constexpr unsigned slots = pairs * (pairs + 1) / 2;
+    static constexpr unsigned slots_per_thread = (slots - pairs + threads - 1) / threads;
+    /* A row of the vectors is shared by `parts` lanes, `spacing` apart, of which each holds `held` pairs. */
+    static constexpr unsigned parts = threads / SIDE, held = pairs / parts, spacing = WARP / parts;
 };
 
-/* One triangle. The four entries of the slots lie in four arrays, so that a warp reads without conflicts. */
+/* One triangle. The four corners of the slots lie in four arrays, so that a warp reads without conflicts. */
 template <typename T, int SIDE> struct small_matrix {
     using shape = small_shape<SIDE>;
+    static constexpr unsigned H = shape::pairs;
     T entries[4 * shape::slots];
-    angle<T> angles[shape::pairs];
-    /* In the order of the threads that read them, and twice, since they still do as the next are made. */
-    angle<T> vector_angles[2][shape::held][shape::parts];
+    angle<T> angles[H];
+    /* Again for the vectors: padded, and twice, since they are still read as the next are found. */
+    angle<T> vector_angles[2][shape::parts][shape::held + 1];
 
-    __device__ static int place(int i, int j)
+    __device__ static unsigned place_of_seats(unsigned i, unsigned j)
     {
-        constexpr int H = shape::pairs;
-        const int distance = (j / 2 - i / 2) & (H - 1);
+        const unsigned distance = (j / 2 - i / 2) % H;
         const bool flipped = distance > H / 2 || (distance % (H / 2) == 0 && i > j);
-        const int row = flipped ? j : i, column = flipped ? i : j;
-        return (2 * (row & 1) + (column & 1)) * shape::slots + ((column / 2 - row / 2) & (H - 1)) * H +
-               row / 2;
+        const unsigned row = flipped ? j : i, column = flipped ? i : j;
+        return (row % 2 * 2 + column % 2) * shape::slots + (column / 2 - row / 2) % H * H + row / 2;
     }
 
-    __device__ T &at(int i, int j)
+    __device__ T &at(unsigned i, unsigned j)
     {
-        return entries[place(i, j)];
+        return entries[place_of_seats(i % H * 2 + i / H, j % H * 2 + j / H)];
     }
 
-    /* Row 0 stays. The other even seats move up, and the odd ones down. */
-    __device__ static int next_seat(int i)
+    /* The odd seats move down. For a round-robin, seat 0 stays and the other even ones move up. */
+    template <meeting who> __device__ static unsigned next_seat(unsigned i)
     {
+        if (who == ACROSS_HALVES)
+            return i % 2 ? (i - 2) % SIDE : i;
         return i == 0 ? 0 : i == 1 ? 2 : i % 2 ? i - 2 : i == SIDE - 2 ? SIDE - 1 : i + 2;
     }
 
-    /* Where an entry of a slot goes for the next round. */
-    __device__ static int next_place(int slot, int corner)
+    /* Where a corner of a slot goes for the next round. */
+    template <meeting who> __device__ static unsigned next_place(unsigned slot, unsigned corner)
     {
-        const int k = slot % shape::pairs, l = (k + slot / shape::pairs) % shape::pairs;
-        return place(next_seat(2 * k + corner / 2), next_seat(2 * l + corner % 2));
+        const unsigned k = slot % H, l = (k + slot / H) % H;
+        return place_of_seats(next_seat<who>(2 * k + corner / 2), next_seat<who>(2 * l + corner % 2));
     }
 };
 
@@ -108,62 +67,67 @@ template <typename T, int SIDE> struct vector_part {
     static constexpr int held = shape::held;
     T even[held], odd[held];
 
-    __device__ static int row()
+    __device__ static unsigned row()
     {
-        return (int)threadIdx.x / shape::parts;
+        return threadIdx.x / WARP * shape::spacing + threadIdx.x % shape::spacing;
     }
 
-    __device__ static int part()
+    __device__ static unsigned part()
     {
-        return (int)threadIdx.x % shape::parts;
+        return threadIdx.x % WARP / shape::spacing;
     }
 
-    __device__ static int even_column(int c)
+    /* That of even[c]. That of odd[c] is SIDE / 2 further. */
+    __device__ static unsigned column(int c)
     {
-        return 2 * (part() * held + c);
+        return part() * held + c;
     }
 
     __device__ vector_part()
     {
 #pragma unroll
         for (int c = 0; c < held; c++) {
-            even[c] = even_column(c) == row();
-            odd[c] = even_column(c) + 1 == row();
+            even[c] = column(c) == row();
+            odd[c] = column(c) + SIDE / 2 == row();
         }
     }
 
-    __device__ void turn_and_move(const angle<T> (&angles)[held][shape::parts])
+    template <meeting who> __device__ void turn_and_move(const angle<T> (&angles)[shape::parts][held + 1])
     {
 #pragma unroll
         for (int c = 0; c < held; c++) {
-            const angle<T> own = angles[c][part()];
+            const angle<T> own = angles[part()][c];
             own.turn(even[c], odd[c]);
         }
-        const bool is_first = part() == 0, is_last = part() == shape::parts - 1;
-        const T fixed = even[0], from_above = __shfl_down_sync(FULL_WARP, odd[0], 1);
-        even[0] = is_first ? odd[0] : even[0];
-        const T leaving = even[held - 1], from_below = __shfl_up_sync(FULL_WARP, leaving, 1);
+        const T lowest = odd[0], from_above = __shfl_sync(FULL_WARP, lowest, threadIdx.x + shape::spacing);
 #pragma unroll
-        for (int c = 1; c < held; c++) {
-            even[held - c] = even[held - c - 1];
+        for (int c = 1; c < held; c++)
             odd[c - 1] = odd[c];
-        }
-        even[0] = is_first ? fixed : from_below;
-        odd[held - 1] = is_last ? leaving : from_above;
+        odd[held - 1] = from_above;
+        if (who == ACROSS_HALVES)
+            return;
+        const T fixed = even[0];
+        even[0] = part() == 0 ? lowest : even[0];
+        const T highest = even[held - 1], from_below = __shfl_up_sync(FULL_WARP, highest, shape::spacing);
+#pragma unroll
+        for (int c = held - 1; c > 0; c--)
+            even[c] = even[c - 1];
+        even[0] = part() == 0 ? fixed : from_below;
+        odd[held - 1] = part() == shape::parts - 1 ? highest : from_above;
     }
 };
 
-/* Whether any entry is over the threshold. */
-template <typename T, int SIDE>
-__device__ static bool is_restless(small_matrix<T, SIDE> &s, jacobi_threshold threshold)
+/* Whether a sweep would find an entry over the threshold. */
+template <meeting who, typename T, int SIDE>
+__device__ static bool is_restless(const small_matrix<T, SIDE> &s, jacobi_threshold threshold)
 {
     using shape = small_shape<SIDE>;
     bool found = false;
-    for (int slot = threadIdx.x; slot < shape::used_slots; slot += shape::threads) {
-        const int k = slot % shape::pairs, l = (k + slot / shape::pairs) % shape::pairs;
+    for (unsigned slot = threadIdx.x; slot < shape::slots; slot += shape::threads) {
+        const unsigned k = slot % shape::pairs, l = (k + slot / shape::pairs) % shape::pairs;
 #pragma unroll
         for (int corner = 0; corner < 4; corner++)
-            if (k != l || corner == 1)
+            if (corner == 1 || (k != l && (corner == 2 || who == ALL_ROWS)))
                 found |= needs_turn(s.entries[corner / 2 * 3 * shape::slots + k],
                                     s.entries[corner * shape::slots + slot],
                                     s.entries[corner % 2 * 3 * shape::slots + l], threshold);
@@ -171,28 +135,36 @@ __device__ static bool is_restless(small_matrix<T, SIDE> &s, jacobi_threshold th
     return __syncthreads_or(found);
 }
 
-/* A slot off the diagonal, as its thread holds it through a round. */
-template <typename T, int SIDE> struct held_slot {
+/* A slot as its thread holds it through a round. */
+template <meeting who, typename T, int SIDE> struct held_slot {
     using shape = small_shape<SIDE>;
-    int slot, targets[4];
+    using matrix = small_matrix<T, SIDE>;
+    unsigned slot, targets[4];
+    bool is_own;
     T x[4];
 
-    __device__ void start(int index)
+    __device__ void start(unsigned index, bool owns)
     {
         slot = index;
+        is_own = owns;
 #pragma unroll
         for (int corner = 0; corner < 4; corner++)
-            targets[corner] = small_matrix<T, SIDE>::next_place(slot, corner);
+            targets[corner] = matrix::template next_place<who>(slot, corner);
     }
 
-    __device__ void read(const small_matrix<T, SIDE> &s)
+    __device__ void read(const matrix &s, int corner)
     {
-#pragma unroll
-        for (int corner = 0; corner < 4; corner++)
-            x[corner] = slot < shape::used_slots ? s.entries[corner * shape::slots + slot] : 0;
+        x[corner] = s.entries[corner * shape::slots + slot];
     }
 
-    __device__ void turn(const small_matrix<T, SIDE> &s, angle<T> rows)
+    __device__ void write(matrix &s, int corner) const
+    {
+        if (is_own)
+            s.entries[targets[corner]] = x[corner];
+    }
+
+    /* Off the diagonal. */
+    __device__ void turn(const matrix &s, angle<T> rows)
     {
         const angle<T> columns = s.angles[(slot + slot / shape::pairs) % shape::pairs];
         rows.turn(x[0], x[2]);
@@ -201,55 +173,56 @@ template <typename T, int SIDE> struct held_slot {
         columns.turn(x[2], x[3]);
     }
 
-    __device__ void write(small_matrix<T, SIDE> &s) const
+    /* On it. */
+    __device__ void find_angle(matrix &s, jacobi_threshold threshold, int round)
     {
-#pragma unroll
-        for (int corner = 0; corner < 4; corner++)
-            if (slot < shape::used_slots)
-                s.entries[targets[corner]] = x[corner];
+        read(s, 0), read(s, 1), read(s, 3);
+        const angle<T> found = clear_entry(x[0], x[1], x[3], threshold);
+        if (is_own)
+            s.angles[slot] = s.vector_angles[round % 2][slot / shape::held][slot % shape::held] = found;
     }
 };
 
-/* Each round has a phase in which one thread a pair finds its angle, and one in which all threads update. */
-template <typename T, int SIDE>
+/* A round has a phase in which one warp finds the angles, and one in which all update the matrix. The vectors
+ * are updated within the first phase of the next round, where most warps would only wait. */
+template <meeting who, typename T, int SIDE>
 __device__ static void small_sweep(small_matrix<T, SIDE> &s, vector_part<T, SIDE> &vectors,
                                    jacobi_threshold threshold)
 {
     using shape = small_shape<SIDE>;
-    const int k = threadIdx.x % shape::pairs;
-    const bool finds_angle = threadIdx.x < shape::pairs;
-    const int targets[3] = {s.next_place(k, 0), s.next_place(k, 1), s.next_place(k, 3)};
-    held_slot<T, SIDE> slots[shape::slots_per_thread];
+    constexpr int rounds = who == ALL_ROWS ? SIDE - 1 : SIDE / 2;
+    const unsigned k = threadIdx.x % shape::pairs;
+    const bool finds_angles =
+        __shfl_sync(FULL_WARP, threadIdx.x, 0) == 0; /* shown to be the same in a warp */
+    held_slot<who, T, SIDE> diagonal, others[shape::slots_per_thread];
+    diagonal.start(k, threadIdx.x < shape::pairs);
 #pragma unroll
-    for (int i = 0; i < shape::slots_per_thread; i++)
-        slots[i].start(shape::pairs + i * shape::threads + threadIdx.x);
+    for (unsigned i = 0; i < shape::slots_per_thread; i++) {
+        const unsigned slot = shape::pairs + i * shape::threads + threadIdx.x;
+        const bool exists = i + 1 < shape::slots_per_thread || slot < shape::slots;
+        others[i].start(exists ? slot : shape::slots - 1, exists);
+    }
+    if (finds_angles)
+        diagonal.find_angle(s, threshold, 0);
 #pragma unroll 1
-    for (int round = 0; round < SIDE - 1; round++) {
-        T a = 0, b = 0, d = 0;
+    for (int round = 0; round < rounds; round++) {
 #pragma unroll
-        for (auto &slot : slots)
-            slot.read(s);
-        if (finds_angle) {
-            a = s.entries[k], b = s.entries[shape::slots + k], d = s.entries[3 * shape::slots + k];
-            const angle<T> found = clear_entry(a, b, d, threshold);
-            s.angles[k] = found;
-            s.vector_angles[round % 2][k % shape::held][k / shape::held] = found;
-        }
-        if (round > 0)
-            vectors.turn_and_move(s.vector_angles[1 - round % 2]);
+        for (int corner = 0; corner < 4 * shape::slots_per_thread; corner++)
+            others[corner / 4].read(s, corner % 4);
         __syncthreads();
         const angle<T> rows = s.angles[k];
 #pragma unroll
-        for (auto &slot : slots)
+        for (auto &slot : others)
             slot.turn(s, rows);
+        diagonal.write(s, 0), diagonal.write(s, 1), diagonal.write(s, 3);
 #pragma unroll
-        for (auto &slot : slots)
-            slot.write(s);
-        if (finds_angle)
-            s.entries[targets[0]] = a, s.entries[targets[1]] = b, s.entries[targets[2]] = d;
+        for (int corner = 0; corner < 4 * shape::slots_per_thread; corner++)
+            others[corner / 4].write(s, corner % 4);
         __syncthreads();
+        if (finds_angles)
+            diagonal.find_angle(s, threshold, round + 1);
+        vectors.template turn_and_move<who>(s.vector_angles[round % 2]);
     }
-    vectors.turn_and_move(s.vector_angles[(SIDE - 2) % 2]);
 }
 
 /* Where each row goes when the first `count` are sorted by their diagonal, and where each comes from. */
@@ -259,14 +232,21 @@ template <int SIDE> struct small_order {
 
     template <typename T> __device__ void sort(small_matrix<T, SIDE> &s, int count)
     {
-        const int i = threadIdx.x;
-        if (i < SIDE) {
+        constexpr int parts = small_shape<SIDE>::parts;
+        const int i = threadIdx.x / parts, part = threadIdx.x % parts;
+        if (part == 0) {
             diagonal[i] = s.at(i, i);
             ranks[i] = origins[i] = i;
         }
         __syncthreads();
-        if (i < count)
-            origins[ranks[i] = rank_among(diagonal, count, i)] = i;
+        int rank = 0;
+#pragma unroll
+        for (int j = 0; j < SIDE; j += parts)
+            rank += (j + part < count) & comes_before(diagonal, j + part, i);
+        for (int distance = 1; distance < parts; distance *= 2)
+            rank += __shfl_xor_sync(FULL_WARP, rank, distance);
+        if (part == 0 && i < count)
+            origins[ranks[i] = rank] = i;
         __syncthreads();
     }
 };
