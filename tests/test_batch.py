@@ -1,12 +1,13 @@
 """Many small matrices in one call."""
 
+from ctypes import c_int64
+
 import numpy as np
 import pytest
-from library import DEVICE
+from library import DEVICE, RitzError
 from problems import EPS
 
-import ritz
-from ritz._batch import eigh_batch
+from ritz import InputError, eigh_batch
 
 
 def stack(*shape):
@@ -59,7 +60,7 @@ def test_a_batch_in_several_pieces():
     check(a[-9:], values[-9:], vectors[-9:])
     assert np.array_equal(values[7:], values[:-7])
     a[-1, 0, 0] = np.nan
-    with pytest.raises(ritz.InputError, match=f"matrix {len(a) - 1} of the batch"):
+    with pytest.raises(InputError, match=f"matrix {len(a) - 1} of the batch"):
         eigh_batch(a, device=DEVICE)
 
 
@@ -68,8 +69,14 @@ def test_a_batch_in_several_pieces():
 def test_what_is_not_finite_is_refused_by_its_place(n, entry):
     a = stack(3, n)
     a[1, 1:] = entry
-    with pytest.raises(ritz.InputError, match="matrix 1 of the batch"):
+    with pytest.raises(InputError, match="matrix 1 of the batch"):
         eigh_batch(a, device=DEVICE)
+
+
+@pytest.mark.parametrize(("count", "order", "cause"), [(-1, 2, "no batch"), (2**40, 2**40, "no batch"), (1, 2, "null")])
+def test_the_c_call_checks_its_arguments(ritz, count, order, cause):
+    with pytest.raises(RitzError, match=cause):
+        ritz.check(ritz.lib.ritz_eig_batch(ritz.context, c_int64(count), c_int64(order), None, 0, None, None))
 
 
 def test_shapes_and_types():
@@ -78,7 +85,7 @@ def test_shapes_and_types():
     assert eigh_batch([[2, 0], [0, 1]], eigvals_only=True, device=DEVICE).tolist() == [1, 2]
     assert all(x.dtype == np.float32 for x in eigh_batch(stack(2, 3).astype(np.float32), device=DEVICE))
     for wrong in (np.zeros(3), np.zeros((2, 3, 4)), np.eye(2) * 1j):
-        with pytest.raises(ritz.InputError):
+        with pytest.raises(InputError):
             eigh_batch(wrong, device=DEVICE)
 
 

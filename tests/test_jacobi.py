@@ -60,16 +60,20 @@ def test_a_graded_matrix_keeps_its_relative_accuracy(ritz, method, n, values_onl
     assert np.log(result.values).sum() == pytest.approx(np.linalg.slogdet(h)[1] + 2 * np.log(d).sum(), abs=1e-10)
 
 
-def test_a_pencil_and_part_of_a_spectrum(ritz):
-    a, mass = path(90), np.eye(90) + 0.1 * dense(path(90))
-    check(ritz.eig(a, mass, 7, method="jacobi"), a, mass, scipy.linalg.eigh(dense(a), mass, eigvals_only=True), 7)
-    check(ritz.eig(a, k=5, which="largest", method="jacobi"), a, None, path_values(90), 5, "largest")
+@pytest.mark.parametrize("n", [90, 512])
+def test_a_pencil_and_part_of_a_spectrum(ritz, n):
+    a, mass = path(n), np.eye(n) + 0.1 * dense(path(n))
+    result = ritz.eig(a, mass, 7, method="jacobi")
+    assert result.method == "jacobi"
+    check(result, a, mass, scipy.linalg.eigh(dense(a), mass, eigvals_only=True), 7)
+    check(ritz.eig(a, k=5, which="largest", method="jacobi"), a, None, path_values(n), 5, "largest")
 
 
 @pytest.mark.parametrize("values_only", [False, True])
-def test_stopping_early_claims_nothing(ritz, values_only):
+@pytest.mark.parametrize("n", [100, 512])
+def test_stopping_early_claims_nothing(ritz, n, values_only):
     with pytest.raises(RitzError, match="limit of 1 iterations") as caught:
-        ritz.eig(path(100), which="all", method="jacobi", max_iterations=1, values_only=values_only)
+        ritz.eig(path(n), which="all", method="jacobi", max_iterations=1, values_only=values_only)
     assert len(caught.value.partial.values) == 0
 
 
