@@ -54,12 +54,12 @@ def errors(a, values, vectors):
     return np.array([residual, np.linalg.norm(vectors.T @ vectors - np.eye(n)) / np.sqrt(n)])
 
 
-def check_against_lapack(ritz, a):
+def check_against_lapack(ritz, a, floor=20 * EPS):
     values, vectors = np.linalg.eigh(a)
     result = ritz.eig(a, which="all", method="two-stage")
     alone = ritz.eig(a, which="all", method="two-stage", values_only=True)
     assert result.method == alone.method == "two-stage"
-    assert all(errors(a, result.values, result.vectors) <= np.maximum(10 * errors(a, values, vectors), 20 * EPS))
+    assert all(errors(a, result.values, result.vectors) <= np.maximum(10 * errors(a, values, vectors), floor))
     for found in (result, alone):
         np.testing.assert_allclose(found.values, values, atol=60 * EPS * abs(values).max(), rtol=0)
 
@@ -74,7 +74,8 @@ def test_known_spectra(ritz, kind, n):
 
 @pytest.mark.parametrize("kind", HARD)
 def test_matrices_that_deflate_or_underflow(ritz, kind):
-    check_against_lapack(ritz, HARD[kind])
+    """Sums of equal terms round the same way each time, so their error grows with their length."""
+    check_against_lapack(ritz, HARD[kind], floor=len(HARD[kind]) * EPS / 2)
 
 
 def test_an_order_at_which_updates_are_put_off(ritz):

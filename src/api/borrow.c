@@ -86,7 +86,7 @@ ritz_status ritz_matrix_borrow_dense(ritz_context *context, int64_t order, const
     a->arrays.is_dense = true;
     a->arrays.dense = view_packed(values, order, order);
     TRY(outline_check(&a->arrays));
-    a->visible.values = a->arrays.dense.data;
+
     a->visible.owned = scope_move(&owned);
     *result = &a->visible;
     return RITZ_OK;

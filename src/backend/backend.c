@@ -9,6 +9,9 @@ static bool is_timed(const backend *b)
     return b->profile && b->profile->times_kernels;
 }
 
+/* Asking what is free would be a good part of so small a job, and an allocation still fails cleanly. */
+enum { UNCHECKED_BYTES = 16 << 20 };
+
 void backend_start_kernel(backend *b)
 {
     if (is_timed(b))
@@ -75,6 +78,8 @@ const void *backend_borrow(backend *b, scope *s, const void *host, int64_t count
 ritz_status backend_require(backend *b, double bytes, const char *purpose)
 {
     double available = 0;
+    if (bytes < UNCHECKED_BYTES)
+        return RITZ_OK;
     TRY(b->kernels->available(b->device, &available));
     if (bytes > available)
         return FAIL(RITZ_NO_MEMORY, "%s needs %.3g GB of memory on %s, and %.3g GB are free", purpose,

@@ -21,13 +21,14 @@ static ritz_status form_one(job *j, bool is_stiffness, view y)
 {
     backend *b = j->space.backend;
     const pencil *p = &j->pencil;
-    const matrix *given = is_stiffness ? j->given_stiffness : j->given_mass;
-    if (given->kind == MATRIX_CALLBACK && given->values &&
-        (given->callback_memory == RITZ_HOST_MEMORY) == backend_is_host(b))
-        return KERNEL(b, add, ldexp(1, is_stiffness ? -p->stiffness_exponent : -p->mass_exponent),
-                      view_packed(given->values, y.rows, y.columns), 0, y);
+    const resident_matrix *borrowed = (is_stiffness ? j->given_stiffness : j->given_mass)->borrowed;
+    const bool is_at_hand = borrowed && borrowed->backend == b;
+    TRY(KERNEL(b, fill, 0, !is_at_hand, y));
+    if (is_at_hand)
+        return resident_add_to_dense(ldexp(1, is_stiffness ? -p->stiffness_exponent : -p->mass_exponent),
+                                     borrowed, y);
     const block columns = {&j->space, y.data, (int)y.columns, (int)y.stride};
-    TRY(KERNEL(b, fill, 0, 1, y));
+
     return operator_apply_wide(is_stiffness ? p->stiffness : p->mass, columns, columns);
 }
 
@@ -151,6 +152,8 @@ static ritz_status solve_direct(job *j, int *passed)
     if (!definite)
         return RITZ_OK;
     TRY(extract(j, &r, &direct, j->goal.count));
+    TRY(j->space.backend->kernels->synchronize(
+        j->space.backend->device)); /* or its time would count as verifying */
     const double norm = larger(-r.values[0], r.values[r.a.rows - 1]);
     scope_close(&temporary);
     if (j->goal.which == RITZ_ALL && !j->pencil.mass)

@@ -15,7 +15,7 @@ typedef struct ritz_matrix {
     bool is_open_ended;       /* its file gives no size, so rows of zeros at the end may be missing */
     int64_t *offsets;         /* sparse: CSR with ascending, distinct indices in each row */
     int32_t *indices;
-    double *values; /* dense: row-major. A callback that borrows a dense array shows it, in its own memory. */
+    double *values; /* dense: row-major */
     ritz_apply_callback apply;
     void *user;
     ritz_memory callback_memory;

@@ -11,7 +11,9 @@ enum {
     BOXES_A_WARP = 8,
     MOST_BLOCKS = WARPS * BOXES_A_WARP,
     PADDED = BAND + 1,
-    FEWEST_ROWS = 64,
+    ROWS_AT_ONCE = 4,
+    FEWEST_ROWS = ROWS_AT_ONCE * WARPS,
+    LONE_BLOCK_ROWS = 256, /* take less time than a trip through L2 */
     MOST_STAGED_ROWS = 300 /* with the rest, within the 99 KB that every supported GPU gives a block */
 };
 
@@ -43,6 +45,13 @@ __device__ static double sum_across_blocks(const panel_task &t, panel_sums &sums
     letter *boxes = t.boxes + j % 2 * (blocks + 1) * BAND + lane;
     sums.own[warp][lane] = share;
     __syncthreads();
+    if (blocks == 1) {
+        const double sum = sum_of_shares(sums.own, lane);
+        if (warp == 0)
+            sums.pivot_row[lane] = *view_at(x, j, lane);
+        __syncthreads();
+        return sum;
+    }
     if (warp == 0)
         post(boxes + blockIdx.x * BAND, sum_of_shares(sums.own, lane), j + 1);
     if (warp == 1 && blockIdx.x == 0)
@@ -64,27 +73,36 @@ __device__ static double sum_across_blocks(const panel_task &t, panel_sums &sums
     return sum_of_shares(sums.all, lane);
 }
 
-/* Returns this warp's share of the products with the next column. */
+/* Returns this warp's share of the products with the next column. Rows go a few at a time, to overlap their
+ * shuffles. */
 __device__ static double reflect_column(const panel_task &t, panel_sums &sums, view x, int j, double product)
 {
-    const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
+    const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP, rows = (int)x.rows;
     const int pivot = blockIdx.x == 0 ? j : -1;
     const reflector h = reflector_for(__shfl_sync(FULL_WARP, product, j), sums.pivot_row[j]);
     const double along = h.scale * (product - h.image * sums.pivot_row[lane]);
     if (warp == 0 && lane < j)
-        sums.gram[j][lane] = along;
+        sums.gram[lane][j] = along;
+    if (warp == 1 && lane >= j && pivot == j)
+        *view_at(t.r, lane, j) =
+            lane == j ? h.image : sums.pivot_row[lane] - h.scale * (sums.pivot_row[j] - h.image) * along;
     double share = 0;
-    for (int i = warp + (warp < pivot ? (pivot - warp + WARPS - 1) / WARPS * WARPS : 0); i < x.rows;
-         i += WARPS) {
-        double entry = *view_at(x, i, lane);
-        const double v = h.scale * (__shfl_sync(FULL_WARP, entry, j) - (i == pivot ? h.image : 0));
-        entry = lane == j ? v : lane > j ? entry - v * along : entry;
-        if (i == pivot && lane >= j) {
-            *view_at(t.r, lane, j) = lane == j ? h.image : entry;
-            entry = lane == j ? v : 0;
+    for (int first = warp; first < rows; first += ROWS_AT_ONCE * WARPS) {
+        double entries[ROWS_AT_ONCE];
+#pragma unroll
+        for (int k = 0, i = first; k < ROWS_AT_ONCE; k++, i += WARPS)
+            entries[k] = i >= pivot && i < rows ? *view_at(x, i, lane) : 0;
+#pragma unroll
+        for (int k = 0, i = first; k < ROWS_AT_ONCE; k++, i += WARPS) {
+            const double v = h.scale * (__shfl_sync(FULL_WARP, entries[k], j) - (i == pivot ? h.image : 0));
+            const double entry = lane < j     ? entries[k]
+                                 : lane == j  ? v
+                                 : i == pivot ? 0
+                                              : entries[k] - v * along;
+            if (i >= pivot && i < rows)
+                *view_at(x, i, lane) = entry;
+            share += __shfl_sync(FULL_WARP, entry, (j + 1) % BAND) * entry;
         }
-        *view_at(x, i, lane) = entry;
-        share += __shfl_sync(FULL_WARP, entry, (j + 1) % BAND) * entry;
     }
     return share;
 }
@@ -95,15 +113,15 @@ __device__ static void multiply_by_t(const volatile panel_sums &sums, const doub
 {
     double row[BAND];
 #pragma unroll
-    for (int j = 0; j < BAND; j++) {
+    for (int j = 0; j < BAND; j++)
         row[j] = v[j];
 #pragma unroll
-        for (int k = 0; k < j; k++)
-            row[j] -= row[k] * sums.gram[j][k];
-    }
+    for (int k = 0; k < BAND; k++) {
+        vt[k] = row[k];
 #pragma unroll
-    for (int j = 0; j < BAND; j++)
-        vt[j] = row[j];
+        for (int j = k + 1; j < BAND; j++)
+            row[j] -= row[k] * sums.gram[k][j];
+    }
 }
 
 template <bool STAGED> __global__ static void __launch_bounds__(WARPS *WARP, 1) reflect_panel(panel_task t)
@@ -137,10 +155,13 @@ ritz_status cuda_reflect_panel(device *d, view panel, view r, view vt)
     const int64_t wanted =
         std::max((int64_t)sqrt(0.75 * panel.rows), groups_of(panel.rows, MOST_STAGED_ROWS));
     const int64_t allowed = std::clamp<int64_t>(wanted, 1, std::min<int>(MOST_BLOCKS, d->multiprocessors));
-    const int rows_each = (int)std::max<int64_t>(FEWEST_ROWS, groups_of(panel.rows, allowed));
+    const int rows_each =
+        (int)(panel.rows <= LONE_BLOCK_ROWS ? panel.rows
+                                            : std::max<int64_t>(FEWEST_ROWS, groups_of(panel.rows, allowed)));
     const int blocks = (int)groups_of(panel.rows, rows_each);
     workspace boxes = {d};
-    TRY(create_boxes(d, 2 * (blocks + 1) * BAND, &boxes));
+    if (blocks > 1)
+        TRY(create_boxes(d, 2 * (blocks + 1) * BAND, &boxes));
     const panel_task t = {panel, r, vt, rows_each, (letter *)boxes.memory};
     if (rows_each > MOST_STAGED_ROWS)
         return launch_together(d, reflect_panel<false>, blocks, WARPS * WARP, 0, t);

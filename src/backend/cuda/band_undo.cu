@@ -3,6 +3,7 @@
  * A pass takes SWEEPS sweeps, last first. A warp holds a window of 16 vectors in registers, and slides it
  * down by BAND rows a step. Within a step the reflectors of 8 sweeps make a bundle I − V T Vᵀ. V has 40 rows,
  * so only a fifth of the arithmetic is on zeros. */
+#include <algorithm>
 #include <cuda_pipeline.h>
 
 #include "backend/cuda/band.cuh"
@@ -67,22 +68,47 @@ struct lane_part {
     bool has[2]; /* its two vectors exist */
 };
 
-template <bool STORE> __device__ static inline void move_tile(const lane_part &x, int tile, double (&y)[4])
+/* Visits entry e of each tile, with its address and whether it exists. One walking pointer saves registers.
+ */
+template <int TILES, typename visitor>
+__device__ static inline void each_entry(const lane_part &x, int first_tile, visitor visit)
+{
+    double *row = x.data + first_tile * TILE * x.stride;
+#pragma unroll
+    for (int p = 0; p < 2 * TILES; p++) {
+        const bool exists = (first_tile + p / 2) * TILE + p % 2 < x.rows;
+        visit(p / 2, p % 2, row, exists && x.has[0]);
+        visit(p / 2, p % 2 + 2, row + VECTORS / 2, exists && x.has[1]);
+        row += p % 2 ? (TILE - 1) * x.stride : x.stride;
+    }
+}
+
+/* The rows that the window takes in next wait in shared memory, since the registers are full. */
+typedef double coming_rows[STEP_TILES][4][WARP];
+
+__device__ static inline void fetch_rows(const lane_part &x, int first_tile, coming_rows &coming)
+{
+    each_entry<STEP_TILES>(x, first_tile, [&](int t, int e, const double *entry, bool exists) {
+        double *slot = &coming[t][e][threadIdx.x % WARP];
+        if (exists)
+            __pipeline_memcpy_async(slot, entry, sizeof *slot);
+        else
+            *slot = 0;
+    });
+}
+
+/* A left factor needs its registers in another order than a result has. Adding zero makes that one copy,
+ * where the compiler would move the tile back and forth. */
+__device__ static inline void copy_tile(const double (&tile)[4], double (&copy)[4])
 {
 #pragma unroll
-    for (int e = 0; e < 4; e++) {
-        const int row = tile * TILE + e % 2;
-        double *entry = x.data + row * x.stride + e / 2 * (VECTORS / 2);
-        const bool exists = row < x.rows && x.has[e / 2];
-        if (!STORE)
-            y[e] = exists ? __ldcs(entry) : 0;
-        else if (exists)
-            __stcs(entry, y[e]);
-    }
+    for (int e = 0; e < 4; e++)
+        copy[e] = tile[e] + 0.0;
 }
 
 __device__ static inline void fetch_step(const bundle *packed, bundle *staged)
 {
+#pragma unroll 4
     for (unsigned p = threadIdx.x; p < BUNDLES * sizeof(bundle) / sizeof(double2); p += blockDim.x)
         __pipeline_memcpy_async((double2 *)staged + p, (const double2 *)packed + p, sizeof(double2));
     __pipeline_commit();
@@ -93,13 +119,16 @@ __device__ static inline void apply_bundles(const bundle *bundles, double (&wind
     const int lane = threadIdx.x % WARP;
 #pragma unroll
     for (int b = BUNDLES - 1; b >= 0; b--) {
-        double along[4] = {};
+        double sums[4] = {}, left[4];
+#pragma unroll
+        for (int t = 0; t < BUNDLE_TILES; t++) {
+            copy_tile(window[b + t], left);
+            tensor_multiply_result(left, bundles[b].v[t][lane], sums);
+        }
+        copy_tile(sums, left);
 #pragma unroll
         for (int t = 0; t < BUNDLE_TILES; t++)
-            tensor_multiply_result(window[b + t], bundles[b].v[t][lane], along);
-#pragma unroll
-        for (int t = 0; t < BUNDLE_TILES; t++)
-            tensor_multiply_result(along, bundles[b].vt[t][lane], window[b + t]);
+            tensor_multiply_result(left, bundles[b].vt[t][lane], window[b + t]);
     }
 }
 
@@ -113,28 +142,30 @@ __global__ static void __launch_bounds__(MOST_WARPS *WARP) apply_pass(const bund
                      x.stride,
                      (int)x.rows - row,
                      {column < x.columns, column + VECTORS / 2 < x.columns}};
-    double window[WINDOW_TILES][4], coming[STEP_TILES][4];
+    coming_rows &coming = ((coming_rows *)(staged_steps + 2 * BUNDLES))[threadIdx.x / WARP];
+    double window[WINDOW_TILES][4];
+    fetch_rows(own, BUNDLES, coming);
     fetch_step(packed, staged_steps);
-#pragma unroll
-    for (int t = 0; t < WINDOW_TILES; t++)
-        move_tile<false>(own, t, window[t]);
+    each_entry<BUNDLES>(
+        own, 0, [&](int t, int e, const double *entry, bool exists) { window[t][e] = exists ? *entry : 0; });
     for (int step = 0; step < steps; step++) {
         __pipeline_wait_prior(0);
+#pragma unroll
+        for (int p = 0; p < 4 * STEP_TILES; p++)
+            window[BUNDLES + p / 4][p % 4] = coming[p / 4][p % 4][lane];
         __syncthreads();
-        if (step + 1 < steps)
+        if (step + 1 < steps) {
+            fetch_rows(own, WINDOW_TILES, coming);
             fetch_step(packed + (step + 1) * BUNDLES, staged_steps + (step + 1) % 2 * BUNDLES);
-#pragma unroll
-        for (int t = 0; t < STEP_TILES; t++)
-            move_tile<false>(own, WINDOW_TILES + t, coming[t]);
-        apply_bundles(staged_steps + step % 2 * BUNDLES, window);
-#pragma unroll
-        for (int t = 0; t < WINDOW_TILES; t++) {
-            if (t < STEP_TILES)
-                move_tile<true>(own, t, window[t]);
-#pragma unroll
-            for (int e = 0; e < 4; e++)
-                window[t][e] = t < BUNDLES ? window[t + STEP_TILES][e] : coming[t - BUNDLES][e];
         }
+        apply_bundles(staged_steps + step % 2 * BUNDLES, window);
+        each_entry<STEP_TILES>(own, 0, [&](int t, int e, double *entry, bool exists) {
+            if (exists)
+                __stcs(entry, window[t][e]);
+        });
+#pragma unroll
+        for (int p = 0; p < 4 * BUNDLES; p++)
+            window[p / 4][p % 4] = window[p / 4 + STEP_TILES][p % 4];
         own.data += BAND * own.stride;
         own.rows -= BAND;
     }
@@ -145,13 +176,17 @@ ritz_status cuda_undo_chase(device *d, view reflectors, view x)
     if (x.columns == 0 || x.rows < 2)
         return RITZ_OK;
     /* One block for each multiprocessor at a time, so that each fetches the bundles once. */
+    int room = 0;
+    TRY(cudaDeviceGetAttribute(&room, cudaDevAttrMaxSharedMemoryPerBlockOptin, d->index));
+    const int staged_bytes = 2 * BUNDLES * sizeof(bundle);
+    const int64_t most_warps = std::min<int64_t>(MOST_WARPS, (room - staged_bytes) / sizeof(coming_rows));
     const int64_t warps = groups_of(x.columns, VECTORS),
-                  waves = groups_of(warps, MOST_WARPS * d->multiprocessors);
+                  waves = groups_of(warps, most_warps * d->multiprocessors);
     const int warps_each = (int)groups_of(warps, waves * d->multiprocessors);
-    const size_t shared_bytes = 2 * BUNDLES * sizeof(bundle);
+    const size_t shared_bytes = staged_bytes + warps_each * sizeof(coming_rows);
     workspace memory = {d};
     TRY(cuda_allocate(d, groups_of(x.rows, BAND) * BUNDLES * sizeof(bundle), &memory.memory));
-    TRY(cudaFuncSetAttribute(apply_pass, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes));
+    TRY(cudaFuncSetAttribute(apply_pass, cudaFuncAttributeMaxDynamicSharedMemorySize, room));
     bundle *packed = (bundle *)memory.memory;
     for (int sweep = (int)(x.rows - 2) / SWEEPS * SWEEPS; sweep >= 0; sweep -= SWEEPS) {
         const view changed = {view_at(x, sweep + 1, 0), x.rows - sweep - 1, x.columns, x.stride};

@@ -4,7 +4,8 @@
 
 #include "backend/cuda/cuda.cuh"
 
-enum { FEWEST_SUMMED_ROWS = 256, FEWEST_THIN_ROWS = 1 << 16 };
+/* With fewer, cuBLAS is as quick. */
+enum { FEWEST_THIN_ROWS = 1 << 16 };
 
 static cublasOperation_t transposition(orientation op)
 {
@@ -16,16 +17,16 @@ static int leading(view v)
     return v.stride > 0 ? (int)v.stride : 1;
 }
 
-static bool is_thin(orientation op_a, view a, orientation op_b, view c)
+static bool is_thin(view a, orientation op_b, view c)
 {
     return op_b == AS_IS && c.columns > 0 && c.columns <= THIN_COLUMNS && a.columns > 0 &&
-           a.rows >= (op_a == TRANSPOSED ? FEWEST_SUMMED_ROWS : FEWEST_THIN_ROWS);
+           a.rows >= FEWEST_THIN_ROWS;
 }
 
 ritz_status cuda_gemm(device *d, double alpha, orientation op_a, view a, orientation op_b, view b,
                       double beta, view c)
 {
-    if (is_thin(op_a, a, op_b, c))
+    if (is_thin(a, op_b, c))
         return cuda_thin_gemm(d, alpha, op_a, a, b, beta, c);
     TRY(cublasDgemm(d->blas, transposition(op_b), transposition(op_a), (int)c.columns, (int)c.rows,
                     (int)(op_a == AS_IS ? a.columns : a.rows), &alpha, b.data, leading(b), a.data, leading(a),

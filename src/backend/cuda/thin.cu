@@ -102,7 +102,7 @@ static ritz_status multiply_transposed(device *d, double alpha, view a, view b, 
 
 /* A warp takes 16 rows of a. */
 template <int TILES, int DEPTH>
-__global__ static void __launch_bounds__(THIN_THREADS)
+__global__ static void __launch_bounds__(THIN_THREADS, 3)
     rows_times_thin(double alpha, view a, view b, double beta, view c)
 {
     const int g = threadIdx.x % WARP / 4, t = threadIdx.x % 4;

@@ -11,12 +11,21 @@ typedef struct {
     double image, scale;
 } reflector;
 
+STEP double inverse_root(double x)
+{
+#ifdef __CUDACC__
+    return rsqrt(x);
+#else
+    return 1 / sqrt(x);
+#endif
+}
+
 /* The matrix is scaled, so a column whose squares could underflow is negligible, and is left as it is. */
 STEP reflector reflector_for(double squared_length, double head)
 {
     const double length = sqrt(squared_length);
     const reflector none = {head, 0},
-                    found = {-copysign(length, head), 1 / sqrt(squared_length + length * fabs(head))};
+                    found = {-copysign(length, head), inverse_root(squared_length + length * fabs(head))};
     return squared_length < 1e-280 ? none : found;
 }
 
