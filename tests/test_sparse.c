@@ -3,7 +3,8 @@
 #include "backend/resident.h"
 #include "support.h"
 
-static const int64_t shapes[][3] = {{0, 0, 1}, {5, 0, 1}, {1, 1, 1}, {131, 977, 2}, {1033, 301, 40}};
+static const int64_t shapes[][3] = {{0, 0, 1},     {5, 0, 1},       {1, 1, 1},
+                                    {131, 977, 2}, {1033, 301, 40}, {37, 9001, 3}};
 static const int64_t widths[] = {1, 2, 3, 4, 7, 8, 16, 23, 32, 64, 75, 131};
 
 static void multiply(const matrix *a, product_mode mode, view x, view y)
@@ -41,7 +42,7 @@ static void check_products(const simd_table *table)
                        y = twin_create(a->rows, x.host.columns, 0);
             OK(multiply_by(table, a, mode, x, y));
             multiply(a, mode, x.host, y.host);
-            twin_expect(y, 1e-12);
+            twin_expect(y, a->columns > 1000 ? 1e-10 : 1e-12);
         }
     }
 }

@@ -4,6 +4,8 @@
 #include "backend/cuda/sparse.cuh"
 #include "backend/layout_steps.h"
 
+enum { HUB_ENTRIES = 8192, HUB_THREADS = 512 };
+
 /* The rounded sum, and with PRODUCT_COMPENSATED what rounding took from it. */
 struct running_sum {
     double value, error;
@@ -32,19 +34,62 @@ template <product_mode mode> __device__ static inline void add_product(running_s
     }
 }
 
-template <product_mode mode> __global__ static void multiply(csr_view a, view x, view y, int across, int team)
+template <product_mode mode>
+__device__ static inline running_sum sum_share(csr_view a, view x, int64_t row, int64_t j, int sharer,
+                                               int sharers)
+{
+    running_sum sum = {0, 0};
+    const int64_t end = a.offsets[row + 1];
+#pragma unroll 4
+    for (int64_t p = a.offsets[row] + sharer; p < end; p += sharers)
+        add_product<mode>(&sum, __ldg(a.values + p), __ldg(x.data + __ldg(a.indices + p) * x.stride + j));
+    return sum;
+}
+
+__device__ static inline bool is_hub(csr_view a, int64_t row)
+{
+    return a.offsets[row + 1] - a.offsets[row] > HUB_ENTRIES;
+}
+
+/* A block looks through as many rows as it has threads, and takes each hub among them with all of those. */
+template <product_mode mode> __global__ static void multiply_hubs(csr_view a, view x, view y, int across)
+{
+    __shared__ running_sum sums[HUB_THREADS];
+    __shared__ int hubs[HUB_THREADS], count;
+    const int own = threadIdx.x;
+    const int64_t first = (int64_t)blockIdx.x * HUB_THREADS, j = (int64_t)blockIdx.y * across + own % across;
+    if (own == 0)
+        count = 0;
+    __syncthreads();
+    if (first + own < a.rows && is_hub(a, first + own))
+        hubs[atomicAdd(&count, 1)] = own;
+    __syncthreads();
+    for (int h = 0; h < count; h++) {
+        running_sum sum = {0, 0};
+        if (j < x.columns)
+            sum = sum_share<mode>(a, x, first + hubs[h], j, own / across, HUB_THREADS / across);
+        for (int half = HUB_THREADS / 2; half >= across; half /= 2) {
+            if (own >= half && own < 2 * half)
+                sums[own] = sum;
+            __syncthreads();
+            if (own < half)
+                accumulate<mode>(&sum, sums[own + half].value, sums[own + half].error);
+        }
+        if (own < across && j < x.columns)
+            *view_at(y, first + hubs[h], j) = sum.value + sum.error;
+        __syncthreads();
+    }
+}
+
+template <product_mode mode>
+__global__ static void multiply_rows(csr_view a, view x, view y, int across, int team)
 {
     const int64_t row = thread_index() >> (__ffs(team) - 1);
-    const int lane = threadIdx.x & (team - 1), sharers = team / across;
+    const int lane = threadIdx.x & (team - 1);
     const int64_t j = (int64_t)blockIdx.y * across + (lane & (across - 1));
-    const bool active = row < a.rows && j < x.columns;
-    running_sum sum = {0, 0};
-    if (active) {
-        const int64_t end = a.offsets[row + 1];
-#pragma unroll 4
-        for (int64_t p = a.offsets[row] + lane / across; p < end; p += sharers)
-            add_product<mode>(&sum, __ldg(a.values + p), __ldg(x.data + __ldg(a.indices + p) * x.stride + j));
-    }
+    const bool active = row < a.rows && j < x.columns && !is_hub(a, row);
+    running_sum sum =
+        active ? sum_share<mode>(a, x, row, j, lane / across, team / across) : running_sum{0, 0};
     for (int distance = team / 2; distance >= across; distance /= 2) {
         const double error =
             mode == PRODUCT_COMPENSATED ? __shfl_down_sync(FULL_WARP, sum.error, distance, team) : 0;
@@ -54,7 +99,7 @@ template <product_mode mode> __global__ static void multiply(csr_view a, view x,
         y.data[row * y.stride + j] = sum.value + sum.error;
 }
 
-static ritz_status cuda_sparse_multiply(device *d, const csr_view *a, product_mode mode, view x, view y)
+template <product_mode mode> static ritz_status multiply(device *d, const csr_view *a, view x, view y)
 {
     if (a->rows == 0 || x.columns == 0)
         return RITZ_OK;
@@ -65,11 +110,19 @@ static ritz_status cuda_sparse_multiply(device *d, const csr_view *a, product_mo
     while (team < WARP && 4 * (team / across) * a->rows < a->entries)
         team *= 2;
     const dim3 grid((unsigned)groups_of(a->rows * team, THREADS), (unsigned)groups_of(x.columns, across));
-    const auto kernel = mode == PRODUCT_PLAIN      ? multiply<PRODUCT_PLAIN>
-                        : mode == PRODUCT_ABSOLUTE ? multiply<PRODUCT_ABSOLUTE>
-                                                   : multiply<PRODUCT_COMPENSATED>;
-    kernel<<<grid, THREADS, 0, d->stream>>>(*a, x, y, across, team);
+    multiply_rows<mode><<<grid, THREADS, 0, d->stream>>>(*a, x, y, across, team);
+    multiply_hubs<mode>
+        <<<dim3((unsigned)groups_of(a->rows, HUB_THREADS), grid.y), HUB_THREADS, 0, d->stream>>>(*a, x, y,
+                                                                                                 across);
     return LAUNCHED();
+}
+
+static ritz_status cuda_sparse_multiply(device *d, const csr_view *a, product_mode mode, view x, view y)
+{
+    const auto by_mode = mode == PRODUCT_PLAIN      ? multiply<PRODUCT_PLAIN>
+                         : mode == PRODUCT_ABSOLUTE ? multiply<PRODUCT_ABSOLUTE>
+                                                    : multiply<PRODUCT_COMPENSATED>;
+    return by_mode(d, a, x, y);
 }
 
 __global__ static void add_to_dense(double alpha, csr_view a, view y)

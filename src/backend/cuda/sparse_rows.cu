@@ -1,6 +1,8 @@
 /* CSR and BSR × one vector. A team of lanes takes a block row, and each lane one row of a block at a time. */
 #include "backend/cuda/sparse.cuh"
 
+enum { ROWS_A_MULTIPROCESSOR = 256 };
+
 /* A lane's share of the rows of blocks first … end − 1, counted as if the blocks were stacked. */
 template <typename V, typename T, int B>
 __device__ static inline T sum_share(const row_layout &a, const T *x, int64_t first, int64_t end, int lane,
@@ -81,8 +83,10 @@ static ritz_status multiply(device *d, const sparse_layout *layout, update<T> u)
                         : a.size == 3 ? rows<V, T, 3>
                         : a.size == 4 ? rows<V, T, 4>
                                       : rows<V, T, 6>;
-    /* A small matrix has lanes to spare, and gains from taking one entry with each. */
-    const int each = a.blocks * a.size < FILLS_A_GPU ? 1 : a.size == 1 ? 16 : 8;
+    /* A small matrix has lanes to spare, and gains from taking one entry with each, unless its rows alone
+     * fill the chip. */
+    const bool has_many_rows = a.count * a.size > ROWS_A_MULTIPROCESSOR * d->multiprocessors;
+    const int each = a.blocks * a.size < FILLS_A_GPU && !has_many_rows ? 1 : a.size == 1 ? 16 : 8;
     const int team = lanes_for(a.size * groups_of(a.blocks + 1, each * a.count), WARP);
     const column_launch launch = launch_by_columns(a.count, team);
     if (a.long_count > 0)
