@@ -22,6 +22,7 @@ ritz_status typical_positive(team *t, int64_t count, const double *values, doubl
 {
     enum { LOWEST = DBL_MIN_EXP - DBL_MANT_DIG, EXPONENTS = DBL_MAX_EXP - LOWEST };
     double histogram[EXPONENTS] = {0}, positive = 0, seen = 0;
+#pragma omp parallel for reduction(+ : histogram) if (count > 64 * EXPONENTS)
     for (int64_t i = 0; i < count; i++)
         if (values[i] > 0)
             histogram[ilogb(smaller(values[i], DBL_MAX)) - LOWEST]++;

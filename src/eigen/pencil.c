@@ -10,7 +10,8 @@
 enum {
     HARMLESS_EXPONENT = 64, /* a matrix this near to 1 is not copied for the sake of scaling */
     HIGHEST_EXPONENT = 900,
-    SAMPLES = 8
+    SAMPLES = 8,
+    PARALLEL_ROWS = 1 << 16
 };
 
 /* The size of each row of a matrix, and its diagonal. For a callback both are estimates of the row's norm. */
@@ -76,17 +77,20 @@ static ritz_status measure_callback(job *j, measured *m, const char *role)
     TRY(block_random(job_next_seed(j), -1, 1, x));
     TRY(operator_apply(op, x, y));
     TRY(block_download(y, samples));
+    int64_t first_bad = j->space.local;
+#pragma omp parallel for reduction(min : first_bad) if (j->space.local > PARALLEL_ROWS)
     for (int64_t i = 0; i < j->space.local; i++) {
         m->sizes[i] = 0;
         for (int k = 0; k < SAMPLES; k++) {
             if (!isfinite(samples[i * SAMPLES + k]))
-                return FAIL(RITZ_BAD_INPUT,
-                            "the callback for %s gives a number that is not finite in row %" PRId64, role,
-                            j->space.offset + i);
+                first_bad = least(first_bad, i);
             m->sizes[i] = larger(m->sizes[i], fabs(samples[i * SAMPLES + k]));
         }
         m->diagonal[i] = m->sizes[i];
     }
+    if (first_bad < j->space.local)
+        return FAIL(RITZ_BAD_INPUT, "the callback for %s gives a number that is not finite in row %" PRId64,
+                    role, j->space.offset + first_bad);
     return check_sampled_symmetry(x, y, role);
 }
 
@@ -147,23 +151,31 @@ static ritz_status summarize_rows(pencil *p, const row_space *space, measured *s
                                   const measured *mass)
 {
     const int64_t n = space->local;
-    p->least_row = p->lowest_diagonal = INFINITY;
-    p->highest_diagonal = -INFINITY;
-    p->mass_is_diagonal = !mass || mass->matrix->kind != MATRIX_CALLBACK;
+    double least_row = INFINITY, lowest = INFINITY, highest = -INFINITY, largest_row = 0;
+    bool is_diagonal = !mass || mass->matrix->kind != MATRIX_CALLBACK, is_indefinite = false;
+    int64_t with_mass = 0;
+#pragma omp parallel for if (n > PARALLEL_ROWS) reduction(min : least_row, lowest) reduction(max : highest, largest_row) reduction(&& : is_diagonal) reduction(|| : is_indefinite) reduction(+ : with_mass)
     for (int64_t i = 0; i < n; i++) {
         const double weight = mass ? mass->diagonal[i] : 1;
-        p->mass_is_diagonal &= !mass || mass->sizes[i] == fabs(weight);
+        is_diagonal &= !mass || mass->sizes[i] == fabs(weight);
         stiffness->sizes[i] = weight > 0 ? smaller(stiffness->sizes[i] / weight, DBL_MAX) : 0;
         if (weight <= 0)
             continue;
-        p->rows_with_mass++;
-        p->is_indefinite |= stiffness->sizes[i] > 0 && stiffness->diagonal[i] <= 0;
-        p->lowest_diagonal = smaller(p->lowest_diagonal, stiffness->diagonal[i] / weight);
-        p->highest_diagonal = larger(p->highest_diagonal, stiffness->diagonal[i] / weight);
-        p->largest_row = larger(p->largest_row, stiffness->sizes[i]);
+        with_mass++;
+        is_indefinite |= stiffness->sizes[i] > 0 && stiffness->diagonal[i] <= 0;
+        lowest = smaller(lowest, stiffness->diagonal[i] / weight);
+        highest = larger(highest, stiffness->diagonal[i] / weight);
+        largest_row = larger(largest_row, stiffness->sizes[i]);
         if (stiffness->sizes[i] > 0)
-            p->least_row = smaller(p->least_row, stiffness->sizes[i]);
+            least_row = smaller(least_row, stiffness->sizes[i]);
     }
+    *p = (pencil){.is_indefinite = is_indefinite,
+                  .mass_is_diagonal = is_diagonal,
+                  .rows_with_mass = with_mass,
+                  .least_row = least_row,
+                  .largest_row = largest_row,
+                  .lowest_diagonal = lowest,
+                  .highest_diagonal = highest};
     TRY(combine_summaries(space->group, p));
     TRY(typical_positive(space->group, n, stiffness->sizes, &p->typical_row));
     if (p->largest_row == 0)
