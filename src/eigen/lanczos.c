@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/random.h"
 #include "base/sort.h"
 
 /* Up to here the host solves the projected problem sooner than a GPU would start on it. */
@@ -82,7 +83,8 @@ static ritz_status replenish(lanczos *l)
     return l->job->pencil.mass ? operator_apply(l->job->pencil.mass, l->newest, l->mass_newest) : RITZ_OK;
 }
 
-ritz_status lanczos_create(scope *s, job *j, const transform *t, int width, int capacity, lanczos *l)
+ritz_status lanczos_create(scope *s, job *j, const transform *t, int width, int capacity, block start,
+                           lanczos *l)
 {
     const int64_t columns = capacity + width;
     *l = (lanczos){.job = j, .transform = t, .width = width, .capacity = capacity};
@@ -99,6 +101,12 @@ ritz_status lanczos_create(scope *s, job *j, const transform *t, int width, int 
     l->host = backend_cpu(j->space.backend->profile);
     l->rotation_memory = scope_child(s);
     TRY(s->status);
+    if (start.data) {
+        int added = 0;
+        orthonormalizer_reshape(&l->next, (int)least(width, start.width));
+        TRY(block_copy(block_columns(start, 0, l->next.x.width), l->next.x));
+        TRY(orthonormalize_and_append(&l->next, 0, l->small, &added));
+    }
     return replenish(l);
 }
 
@@ -217,7 +225,7 @@ ritz_status lanczos_restart(lanczos *l, int kept)
         for (int row = 0; row < l->newest.width; row++)
             set_projection(l, kept + row, rank, c[(int64_t)(l->settled + row) * kept + rank]);
     }
-    l->basis.size = l->settled = kept;
+    l->basis.size = l->settled = l->origin = kept;
     l->coupled = 0;
     return basis_append(&l->basis, l->newest);
 }
@@ -232,4 +240,44 @@ ritz_status lanczos_vectors(const lanczos *l, block x)
         for (int rank = 0; rank < x.width; rank++)
             c[i * x.width + rank] /= l->thetas[rank];
     return block_combine(1, block_columns(l->basis.storage, 0, used), c, 0, x);
+}
+
+ritz_status lanczos_mixtures(const lanczos *l, int first, int end, block x)
+{
+    LOCAL_SCOPE(temporary);
+    const uint64_t seed = job_next_seed(l->job);
+    double *c = NULL, *mixed = NEW_ZEROS(&temporary, double, (int64_t)l->settled * x.width);
+    TRY(coefficients(&temporary, l, end, &c));
+    for (int64_t rank = first; rank < end; rank++) {
+        for (int64_t column = 0; column < x.width; column++) {
+            const double weight = random_uniform(seed, (uint64_t)(rank * x.width + column)) - 0.5;
+            for (int64_t i = 0; i < l->settled; i++)
+                mixed[i * x.width + column] += weight * c[i * end + rank];
+        }
+    }
+    return block_combine(1, block_columns(l->basis.storage, 0, l->settled), mixed, 0, x);
+}
+
+/* S V = V T + Q B gives uᵀV = uᵀQ B (θ − T)⁻¹ for an eigenvector u. */
+ritz_status lanczos_hiding_ratio(const lanczos *l, double theta, double *ratio)
+{
+    LOCAL_SCOPE(temporary);
+    backend *b = l->diagonalizer;
+    const int64_t m = l->settled, width = least(l->width, m - l->origin);
+    const view picked = view_create(b, &temporary, m, width);
+    double *rows = NEW(&temporary, double, m * width), squares = 0;
+    TRY(temporary.status);
+    TRY(KERNEL(b, add, 1, view_part(l->rotations, 0, m, l->origin, width), 0, picked));
+    TRY(KERNEL(b, download, picked.data, rows, (size_t)(m * width) * sizeof *rows));
+    for (int row = 0; row < l->newest.width; row++) {
+        for (int64_t column = 0; column < width; column++) {
+            double sum = 0;
+            for (int rank = 0; rank < m; rank++)
+                sum += coupling(l, rank, row) * rows[l->ranking[rank] * width + column] /
+                       (theta - l->thetas[rank]);
+            squares += sum * sum;
+        }
+    }
+    *ratio = sqrt(squares);
+    return l->job->space.broadcast(l->job->space.group, ratio, 1);
 }

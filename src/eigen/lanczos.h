@@ -14,6 +14,7 @@ typedef struct {
     int width, capacity; /* of a full block, and of the settled vectors */
     basis basis;
     int settled;
+    int origin;  /* where the block lies that this cycle began with */
     int coupled; /* B is zero before this column */
     block newest, mass_newest;
     orthonormalizer next;
@@ -31,7 +32,9 @@ typedef struct {
     scope *rotation_memory;
 } lanczos;
 
-ritz_status lanczos_create(scope *s, job *j, const transform *t, int width, int capacity, lanczos *l);
+/* Starts from random vectors, or from `start` if that has data. */
+ritz_status lanczos_create(scope *s, job *j, const transform *t, int width, int capacity, block start,
+                           lanczos *l);
 
 /* The basis spans all that there is, and every Ritz pair is exact. */
 static inline bool lanczos_is_exhausted(const lanczos *l)
@@ -47,10 +50,15 @@ static inline bool lanczos_is_full(const lanczos *l)
 ritz_status lanczos_extend(lanczos *l);
 ritz_status lanczos_rayleigh_ritz(lanczos *l);
 
-/* These two need the Ritz pairs of the present basis. */
+/* These need the Ritz pairs of the present basis. */
 ritz_status lanczos_restart(lanczos *l, int kept);
 /* The leading Ritz vectors. Those of an inverted transform come multiplied by it, which costs nothing and
  * removes the part of their residual that K would magnify. */
 ritz_status lanczos_vectors(const lanczos *l, block x);
+/* Random mixtures of the Ritz vectors first … end − 1. */
+ritz_status lanczos_mixtures(const lanczos *l, int first, int end, block x);
+/* Take an eigenvector at θ or further from all Ritz values. Its component in the block that this cycle began
+ * with is at most `ratio` times that in the newest block. */
+ritz_status lanczos_hiding_ratio(const lanczos *l, double theta, double *ratio);
 
 #endif

@@ -113,7 +113,7 @@ static ritz_status choose_lanczos(job *j, plan *p)
     bool fits = false;
     int64_t break_even = 0;
     p->method = j->pencil.mass_is_singular ? RITZ_METHOD_SHIFT_INVERT : RITZ_METHOD_LANCZOS;
-    p->patience = DIRECT_PATIENCE;
+    p->patience = most(DIRECT_PATIENCE, plan_ordering_steps(j));
     if (j->pencil.mass_is_singular)
         return BECAUSE(j, "a singular mass needs a factorization");
     if (!is_slow_without_inverse(j))

@@ -41,8 +41,9 @@ typedef struct {
 lanczos_shape plan_lanczos(const job *j, bool inverted, int wanted, int least_width);
 /* How many of the settled vectors a restart keeps. */
 int plan_kept(lanczos_shape shape, int settled, int wanted);
-/* The basis size at which to solve the projected problem next. */
-int plan_next_look(const job *j, lanczos_shape shape, int settled, int wanted, int converged);
+/* The basis size at which to solve the projected problem next. The degree is that of a polynomial transform.
+ */
+int plan_next_look(const job *j, lanczos_shape shape, int degree, int settled, int wanted, int converged);
 
 filter_shape plan_filter(const job *j);
 /* What would diagonalize the matrix, given the method that was chosen. */
@@ -60,6 +61,10 @@ typedef struct {
     double filter_degree, filter_seconds;
     double product_seconds; /* of the filter, for one vector */
 } cost_guess;
+
+/* How many direct iterations take as long as ordering the matrix, which even weighing a factorization needs.
+ */
+int64_t plan_ordering_steps(const job *j);
 
 /* For the low end of a large sparse pencil. */
 ritz_status plan_guess_costs(const job *j, cost_guess *guess);

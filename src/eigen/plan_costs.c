@@ -7,6 +7,8 @@
 /* A separator this large already decides against a factorization. */
 enum { DECISIVE_SEPARATOR = 6000 };
 
+static const double metis_seconds_an_entry = 3e-7, step_latency = 3e-4;
+
 /* The widest level of a breadth-first search, until half the rows are reached: about the top separator. */
 static ritz_status guess_separator(const matrix *a, double *widest)
 {
@@ -42,6 +44,21 @@ static ritz_status widen_to_whole(const matrix *a, double *separator)
     return team_max(matrix_team(a), separator, 1);
 }
 
+static double bytes_rate_of(const job *j)
+{
+    return team_size(j->space.group) *
+           (backend_is_host(j->space.backend) ? 1.2e10 * sqrt(omp_get_max_threads()) : 2.5e12);
+}
+
+int64_t plan_ordering_steps(const job *j)
+{
+    const matrix *a = j->pencil.stored_stiffness->host;
+    const lanczos_shape shape = plan_lanczos(j, false, j->goal.count, 0);
+    const double entries = a->kind == MATRIX_SPARSE ? (double)matrix_total_entries(a) : 0;
+    const double bytes = entries * (12 + 4 * shape.width) + 12.0 * (double)j->space.global * shape.capacity;
+    return (int64_t)(metis_seconds_an_entry * entries / (step_latency + bytes / bytes_rate_of(j)));
+}
+
 ritz_status plan_guess_costs(const job *j, cost_guess *guess)
 {
     const matrix *a = j->pencil.stored_stiffness->host;
@@ -49,7 +66,7 @@ ritz_status plan_guess_costs(const job *j, cost_guess *guess)
     const double n = (double)j->space.global, entries = (double)matrix_total_entries(a),
                  threads = omp_get_max_threads();
     const double flops_rate = team_size(j->space.group) * (on_host ? 2.5e10 * threads : 1.5e13),
-                 bytes_rate = team_size(j->space.group) * (on_host ? 1.2e10 * sqrt(threads) : 2.5e12);
+                 bytes_rate = bytes_rate_of(j);
     /* Across processes the factorization is that of MUMPS, on the host. */
     const double factor_rate = a->share ? team_size(j->space.group) * 2.5e10 * threads : flops_rate;
     double separator = 0;

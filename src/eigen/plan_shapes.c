@@ -1,6 +1,8 @@
 #include "eigen/plan.h"
 
-enum { WIDEST_BLOCK = 64, LEAST_TWO_STAGE_ORDER = 1024 };
+#include "eigen/polynomial.h"
+
+enum { WIDEST_BLOCK = 64, PROBE_WIDTH = 4, LEAST_TWO_STAGE_ORDER = 1024 };
 
 lanczos_shape plan_lanczos(const job *j, bool inverted, int wanted, int least_width)
 {
@@ -10,10 +12,12 @@ lanczos_shape plan_lanczos(const job *j, bool inverted, int wanted, int least_wi
     const bool costly = inverted || (stiffness && stiffness->kind == MATRIX_DENSE);
     int width = wanted <= 8 ? 4 : wanted <= 48 ? 8 : 16;
     width = costly ? (on_host ? width : 2 * width) : (on_host ? width / 2 : width);
+    if (!costly && j->found.size >= j->goal.count)
+        width = (int)least(width, PROBE_WIDTH);
     const int64_t room = most(1, j->space.global - j->found.size);
     width = (int)least(room, most(width, least(least_width, WIDEST_BLOCK)));
     const int64_t capacity = inverted ? 5 * (int64_t)wanted / 2 + (on_host && wanted > 48 ? 16 : 20) * width
-                                      : 2 * (int64_t)wanted + 24 * width;
+                                      : 2 * (int64_t)wanted + (polynomial_suits(j) ? 14 : 24) * width;
     return (lanczos_shape){inverted, width, (int)least(room, round_up(capacity, width))};
 }
 
@@ -23,12 +27,12 @@ int plan_kept(lanczos_shape shape, int settled, int wanted)
                       most(wanted, shape.capacity - 2 * shape.width));
 }
 
-int plan_next_look(const job *j, lanczos_shape shape, int settled, int wanted, int converged)
+int plan_next_look(const job *j, lanczos_shape shape, int degree, int settled, int wanted, int converged)
 {
     const double m = settled, n = (double)j->space.global;
     /* In flops of a GEMM. A GPU's small eigensolver is bound by latency. */
     const double look = backend_is_host(j->space.backend) ? 10 * m * m * m : 2e8 * m;
-    const double vector = n * (4 * m + (shape.inverted ? 2000 : 200));
+    const double vector = n * (4 * m + (shape.inverted ? 2000 : 200 + 800 * degree));
     const double affordable = (double)most(wanted - settled, 0) + 8 * look / vector;
     if (!shape.inverted)
         return (int)fmin(m + affordable, shape.capacity);

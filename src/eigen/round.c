@@ -1,13 +1,14 @@
 #include "eigen/round.h"
 
-#include "eigen/lanczos.h"
 #include "eigen/plan.h"
+#include "eigen/sharpen.h"
 #include "eigen/verify.h"
 
 enum { FIRST_LOOK_STEPS = 4, RESTARTS_PER_SHIFT = 1, MOST_TIGHTENINGS = 2 };
 
 /* The estimates measure with M, and verification without. */
 static const double safety = 0.25, tightening = 1e-3;
+static const double chance_of_a_miss = 1e-6;
 static const double widest_blur = 1e-2; /* of the distance from the shift */
 
 typedef struct {
@@ -20,6 +21,8 @@ typedef struct {
     int looks, restarts, tightenings;
     int next_look;
     int wanted, converged; /* as of the latest look; the converged ones are the leading ones */
+    double hidden,
+        hidden_before; /* a bound on a missed vector's component in the start; and as of the latest restart */
 } round_state;
 
 /* Rounding in an inverted transform goes by its largest θ, so a round can resolve only so wide a range. */
@@ -31,6 +34,7 @@ static double resolvable_ratio(const job *j)
 static bool has_converged(const round_state *r, int rank)
 {
     const lanczos *l = &r->lanczos;
+    const polynomial *p = &r->transform->polynomial;
     const double theta = fabs(l->thetas[rank]);
     double allowed = r->tolerance * theta;
     if (r->transform->inverted) {
@@ -39,6 +43,13 @@ static bool has_converged(const round_state *r, int rank)
         allowed *= fmin(1, theta * fabs(transform_value(r->transform, l->thetas[rank])));
         if (r->job->blur * theta < widest_blur && r->tightenings == 0)
             allowed = larger(allowed, r->job->blur * theta * theta);
+    } else if (p->degree > 0) {
+        /* At worst the error lies at the far edge, and where the polynomial comes back to 1. */
+        const double value = polynomial_inverse(p, l->thetas[rank]);
+        allowed =
+            r->tolerance / safety * fabs(value / (value - p->centre + p->radius)) * (l->thetas[rank] - 1);
+        if (l->thetas[rank] <= 1)
+            return false;
     }
     return l->residuals[rank] <= larger(allowed, DBL_EPSILON * l->norm);
 }
@@ -63,6 +74,31 @@ static void assess(round_state *r)
     r->looks++;
 }
 
+/* Only where the start is uniformly random, and the wanted values lie to one side. */
+static ritz_status bound_hidden(round_state *r)
+{
+    const job *j = r->job;
+    const lanczos *l = &r->lanczos;
+    const transform *t = r->transform;
+    const bool at_an_end = j->goal.which == RITZ_SMALLEST || j->goal.which == RITZ_LARGEST;
+    r->hidden = INFINITY;
+    if (!r->request->probing || t->inverted || j->pencil.mass || !at_an_end ||
+        !(key_at(r, l->thetas[0]) > r->request->boundary))
+        return RITZ_OK;
+    const double edge = j->goal.which == RITZ_LARGEST ? -r->request->boundary : r->request->boundary;
+    TRY(lanczos_hiding_ratio(l, t->polynomial.degree > 0 ? polynomial_at(&t->polynomial, edge) : edge,
+                             &r->hidden));
+    r->hidden *= r->hidden_before;
+    return RITZ_OK;
+}
+
+/* Each of b random vectors has about 1/√n of any eigenvector, and the chance that all together have less than
+ * t/√n is under tᵇ. */
+static bool hides_nothing(const round_state *r)
+{
+    return r->hidden * sqrt((double)r->job->space.global) < pow(chance_of_a_miss, 1.0 / r->lanczos.width);
+}
+
 /* An eigenvector within the boundary would have begun with about 1/√n of the start, and gained on the leading
  * Ritz vector with every step. Yet it makes up at most residual / distance of that vector. */
 static bool is_clear(const round_state *r)
@@ -72,9 +108,9 @@ static bool is_clear(const round_state *r)
     const double boundary = r->request->boundary;
     if (!r->request->probing || key_at(r, theta) < boundary)
         return false;
-    if (r->converged > 0)
+    if (r->converged > 0 || hides_nothing(r))
         return true;
-    if (r->transform->inverted)
+    if (r->transform->inverted || r->transform->polynomial.degree > 0)
         return key_at(r, theta + copysign(reach, theta)) > boundary;
     return key_at(r, theta) - reach > boundary;
 }
@@ -163,6 +199,22 @@ static bool can_tighten(const round_state *r, int passed)
            l->residuals[passed] > DBL_EPSILON * l->norm;
 }
 
+/* Keeps what has converged, and leaves the direct iteration's progress on the rest to the next round. */
+static ritz_status hand_over(round_state *r, round_outcome *outcome)
+{
+    const lanczos *l = &r->lanczos;
+    carried_start *start = r->request->start;
+    TRY(harvest(r, &outcome->added));
+    r->job->found.size += outcome->added;
+    if (outcome->end == ROUND_SHARPENED)
+        outcome->sharper = sharpen_polynomial(l, outcome->added, r->wanted);
+    if (!start || r->transform->inverted || r->request->probing)
+        return RITZ_OK;
+    start->vectors = block_create(start->memory, &r->job->space, l->width);
+    TRY(start->memory->status);
+    return lanczos_mixtures(l, outcome->added, (int)least(l->settled, r->wanted + l->width), start->vectors);
+}
+
 /* Sets `over` once the round has its outcome. */
 static ritz_status look(round_state *r, round_outcome *outcome, bool *over)
 {
@@ -173,6 +225,7 @@ static ritz_status look(round_state *r, round_outcome *outcome, bool *over)
         r->job->blur = 4 * DBL_EPSILON * r->job->pencil.typical_row;
         assess(r);
     }
+    TRY(bound_hidden(r));
     *over = true;
     if (is_clear(r)) {
         outcome->end = ROUND_CLEAR;
@@ -183,13 +236,21 @@ static ritz_status look(round_state *r, round_outcome *outcome, bool *over)
     if (!done && lanczos_is_full(l) && has_stalled(r)) {
         *outcome = (round_outcome){.end = ROUND_STALLED,
                                    .better_shift = r->transform->inverted ? better_shift(r) : 0};
-        return harvest(r, &outcome->added);
+        return hand_over(r, outcome);
+    }
+    if (!done && lanczos_is_full(l) && r->request->may_sharpen &&
+        sharpen_is_due(l, r->converged, r->wanted)) {
+        outcome->end = ROUND_SHARPENED;
+        return hand_over(r, outcome);
     }
     if (done) {
         TRY(harvest(r, &outcome->added));
         if (!can_tighten(r, outcome->added)) {
             if (outcome->added < most(r->converged, 1))
-                *outcome = (round_outcome){ROUND_FAILED, outcome->added, closer_shift(r, outcome->added)};
+                *outcome = (round_outcome){.end = ROUND_FAILED,
+                                           .added = outcome->added,
+                                           .better_shift = closer_shift(r, outcome->added)};
+            r->job->found.size += outcome->added;
             return RITZ_OK;
         }
         r->tolerance *= tightening;
@@ -209,9 +270,17 @@ ritz_status round_run(job *j, const transform *t, const round_request *request, 
                      .tolerance = safety * j->options->tolerance,
                      .first_iteration = j->result->visible.iterations,
                      .next_look = FIRST_LOOK_STEPS * shape.width,
-                     .wanted = request->wanted};
+                     .wanted = request->wanted,
+                     .hidden_before = 1};
     lanczos *l = &r.lanczos;
-    TRY(lanczos_create(&temporary, j, t, shape.width, shape.capacity, l));
+    carried_start *start = request->start;
+    const bool resumes = start && !t->inverted && !request->probing;
+    TRY(lanczos_create(&temporary, j, t, shape.width, shape.capacity, resumes ? start->vectors : (block){0},
+                       l));
+    if (start) {
+        scope_close(start->memory);
+        start->vectors = (block){0};
+    }
     *outcome = (round_outcome){.end = lanczos_is_exhausted(l) ? ROUND_EXHAUSTED : ROUND_ENDED};
     for (bool over = lanczos_is_exhausted(l); !over;) {
         TRY(grow(&r));
@@ -219,9 +288,9 @@ ritz_status round_run(job *j, const transform *t, const round_request *request, 
         if (!over && lanczos_is_full(l)) {
             TRY(lanczos_restart(l, plan_kept(shape, l->settled, r.wanted)));
             r.restarts++;
+            r.hidden_before = r.hidden;
         }
-        r.next_look = plan_next_look(j, shape, l->settled, r.wanted, r.converged);
+        r.next_look = plan_next_look(j, shape, t->polynomial.degree, l->settled, r.wanted, r.converged);
     }
-    j->found.size += outcome->added;
     return RITZ_OK;
 }

@@ -1,8 +1,14 @@
-/* One round: Lanczos from fresh random vectors, until it has verified pairs to add to the found ones. */
+/* One round: Lanczos, as a rule from fresh random vectors, until it has verified pairs to add to the found
+ * ones. */
 #ifndef RITZ_EIGEN_ROUND_H
 #define RITZ_EIGEN_ROUND_H
 
 #include "eigen/transform.h"
+
+typedef struct {
+    scope *memory;
+    block vectors; /* no data if there are none */
+} carried_start;
 
 typedef struct {
     int wanted;
@@ -10,6 +16,10 @@ typedef struct {
     double boundary;  /* only values with a smaller key are wanted; may be infinite */
     bool probing;     /* end as soon as nothing can be hiding within the boundary */
     int64_t patience; /* iterations after which a direct round counts as stalled */
+    bool may_sharpen; /* a slow round may end with a polynomial for the next */
+    /* Where a round leaves the best of its vectors if it sharpens or stalls, and the next starts from them. A
+     * probe always starts afresh. May be null. */
+    carried_start *start;
 } round_request;
 
 typedef enum {
@@ -17,13 +27,15 @@ typedef enum {
     ROUND_FAILED,    /* a pair converged and did not pass */
     ROUND_CLEAR,     /* a probe found nothing within the boundary */
     ROUND_EXHAUSTED, /* every finite eigenvalue was found before */
-    ROUND_STALLED    /* another transform should take over */
+    ROUND_STALLED,   /* another transform should take over */
+    ROUND_SHARPENED  /* and here it is a polynomial */
 } round_end;
 
 typedef struct {
     round_end end;
     int added;
     double better_shift; /* after an inverted round has stalled or failed */
+    polynomial sharper;
 } round_outcome;
 
 ritz_status round_run(job *j, const transform *t, const round_request *request, round_outcome *outcome);

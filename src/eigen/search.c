@@ -14,7 +14,8 @@ typedef struct {
     transform current; /* home, or a shift further on */
     int fruitless, stalls, widenings;
     int recovery_width;
-    bool exhausted;
+    bool exhausted, shuns_polynomials;
+    carried_start start;
 } search;
 
 static ritz_status give_up(job *j, const char *cause)
@@ -85,12 +86,20 @@ static ritz_status run_round(search *s, round_request request, round_end *end)
     round_outcome outcome;
     TRY(find_home(s));
     request.patience = s->patience;
+    request.may_sharpen = !s->shuns_polynomials && !request.probing;
+    request.start = &s->start;
     TRY(transform_restore(j, &s->current));
     job_enter(j, request.probing ? "probe" : "iterate");
     TRY(round_run(j, &s->current, &request, &outcome));
     *end = outcome.end;
     s->exhausted = outcome.end == ROUND_EXHAUSTED;
     s->stalls = outcome.end == ROUND_STALLED && outcome.added == 0 ? s->stalls + 1 : 0;
+    if (outcome.end == ROUND_SHARPENED || (outcome.end == ROUND_FAILED && s->current.polynomial.degree > 0)) {
+        s->shuns_polynomials = outcome.sharper.degree == 0;
+        if (outcome.sharper.degree > 0 || outcome.end == ROUND_FAILED)
+            s->current.polynomial = outcome.sharper;
+        return RITZ_OK;
+    }
     const bool failed = outcome.end == ROUND_FAILED && outcome.added == 0;
     s->fruitless = outcome.added > 0 ? 0 : s->fruitless + failed;
     if (j->stop != RITZ_OK)
@@ -210,7 +219,8 @@ static ritz_status advance(search *s, ritz_completeness *proof)
 ritz_status search_run(job *j, const plan *p)
 {
     ritz_completeness *proof = &j->result->visible.completeness;
-    search s = {.job = j, .plan = p, .patience = p->patience};
+    search s = {.job = j, .plan = p, .patience = p->patience, .start.memory = scope_child(j->memory)};
+    TRY(j->memory->status);
     while (*proof == RITZ_COMPLETENESS_NONE && j->stop == RITZ_OK)
         TRY(advance(&s, proof));
 

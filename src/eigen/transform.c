@@ -190,6 +190,8 @@ ritz_status transform_apply(const job *j, const transform *t, block x, block mas
 {
     if (t->inverted)
         return operator_apply(t->inverse, mass_x, y);
+    if (t->polynomial.degree > 0)
+        return polynomial_apply(j, &t->polynomial, x, work, y);
     if (!t->inverse)
         return operator_apply(j->pencil.held_stiffness, x, y);
     TRY(operator_apply(j->pencil.held_stiffness, x, work));

@@ -1,10 +1,11 @@
-/* The operator that Lanczos runs on. Both forms are self-adjoint in the inner product of M:
+/* The operator that Lanczos runs on. All forms are self-adjoint in the inner product of M:
  *     direct      M⁻¹K                  θ = λ
+ *     polynomial  p(K), with no mass    θ = p(λ)
  *     inverted    ±(K − σM)⁻¹M          θ = ±1 / (λ − σ) */
 #ifndef RITZ_EIGEN_TRANSFORM_H
 #define RITZ_EIGEN_TRANSFORM_H
 
-#include "eigen/job.h"
+#include "eigen/polynomial.h"
 
 /* Each value is the sign that makes K − σM positive definite beyond that end. */
 typedef enum { HIGH_END = -1, LOW_END = 1 } spectrum_end;
@@ -15,6 +16,7 @@ typedef struct {
     bool fixed;    /* the user's inverse, whose shift cannot move */
     double shift, sign;
     const linear_operator *inverse; /* of sign · (K − σM), or of M; null for the identity */
+    polynomial polynomial;
 } transform;
 
 ritz_status transform_direct(job *j, transform *t);
@@ -32,13 +34,15 @@ ritz_status transform_apply(const job *j, const transform *t, block x, block mas
 
 static inline double transform_value(const transform *t, double theta)
 {
+    if (t->polynomial.degree > 0)
+        return polynomial_inverse(&t->polynomial, theta);
     return t->inverted ? t->shift + t->sign / theta : theta;
 }
 
 /* Smaller is more wanted. */
 static inline double transform_key(const job *j, const transform *t, double theta)
 {
-    return t->inverted ? -fabs(theta) : goal_key(&j->goal, theta);
+    return t->inverted ? -fabs(theta) : goal_key(&j->goal, transform_value(t, theta));
 }
 
 /* No eigenvalue that counts as finite lies further from zero. */
