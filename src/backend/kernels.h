@@ -7,18 +7,12 @@
 
 #include <stddef.h>
 
+#include "base/shared.h"
 #include "ritz.h"
 
 /* Raise this with every release that changes a table: a module built for another number is refused. */
 #define KERNELS_VERSION 2
 #define KERNELS_ENTRY "ritz_cuda_kernels"
-
-/* For index arithmetic that both backends share. */
-#ifdef __CUDACC__
-#define SHARED_FUNCTION __host__ __device__ static inline
-#else
-#define SHARED_FUNCTION static inline
-#endif
 
 /* The first position in low … high whose index is not below `wanted`. */
 SHARED_FUNCTION int64_t index_search(const int32_t *indices, int64_t low, int64_t high, int64_t wanted)

@@ -126,8 +126,10 @@ static ritz_status note_normwise(job *j)
 static ritz_status judge_normwise(job *j, double norm, int *passed)
 {
     const char *phase = job_enter(j, "verify");
-    TRY(j->dense_method == RITZ_METHOD_JACOBI ? verify_measure(j, 0, j->goal.count)
-                                              : verify_measure_whole(j, norm));
+    /* Jacobi resolves the values of small rows, and they then need bounds of their own. */
+    const bool by_entries =
+        j->dense_method == RITZ_METHOD_JACOBI && j->pencil.least_row < 0.1 * j->pencil.largest_row;
+    TRY(by_entries ? verify_measure(j, 0, j->goal.count) : verify_measure_whole(j, norm));
     for (*passed = 0; *passed < j->goal.count; ++*passed) {
         pair *p = &j->pairs[*passed];
         p->floor = normwise_error(j) * norm;
