@@ -113,18 +113,18 @@ def run_race(race: Race, matrices: list[Any], options: argparse.Namespace) -> No
     print(f"{race.name}: Ritz {seconds:.3f} s, residual {residual:.0e}, {gigabytes:.1f} GB\n  {ours.summary}")
     if residual > race.tolerance:
         raise SystemExit("a residual is over the tolerance")
-    for way in race.forced if options.forced else ():
-        other, finish = timed(race, matrices, way, 0)
-        print(f"  forced: {other:.3f} s, {finish.summary}")
     if race.peer and not options.no_peers:
         size = abs(ours.values[0 if race.largest else -1])
-        for _ in range(1 if seconds > 1 else 2):  # start-up is lost in a long run
+        for _ in range(1 if seconds > 1.8 else 2):  # start-up is lost in a long run
             start = time.perf_counter()
             pairs = getattr(peers, race.peer)(*matrices, race.count, race.largest, size)
             theirs = Finish(time.perf_counter() - start, *pairs)
         wrong = int(np.sum(abs(np.sort(theirs.values) / ours.values - 1) > 1e-6))
         accuracy = f"residual {worst_residual(matrices, theirs):.0e}, {wrong} values differ"
         print(f"  {race.peer} {theirs.seconds:.3f} s, {accuracy}: Ritz is {theirs.seconds / seconds:.1f}x")
+    for way in race.forced if options.forced else ():
+        other, finish = timed(race, matrices, way, 0)
+        print(f"  forced: {other:.3f} s, so auto takes {seconds / other:.2f} of it; {finish.summary}")
 
 
 def main() -> None:
