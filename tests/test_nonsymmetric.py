@@ -85,6 +85,14 @@ def test_the_polynomial_neither_hides_nor_favours_a_complex_value(ritz, outlier,
     expect(ritz.eig(a, k=8, which=which), a, np.append(spectrum, [outlier, outlier.conjugate()]), 8, which)
 
 
+@pytest.mark.parametrize("winds", [(2, 0.5), (3, 2)])
+def test_a_power_serves_a_spectrum_off_the_real_axis(ritz, winds):
+    a, spectrum = convection(90, winds)
+    answer = ritz.eig(a, k=12, which="magnitude")
+    expect(answer, a, spectrum, 12, "magnitude", accuracy=1e-10)
+    assert answer.iterations < 20
+
+
 @pytest.mark.parametrize("which", KEYS)
 def test_every_copy_is_found(ritz, which):
     part = scattered(90, 1)

@@ -20,7 +20,6 @@ import scipy.sparse.linalg as sla
 
 TOLERANCE = 1e-8
 WANTED = 20
-WIND = (10.0, 6.0)
 
 
 def time_ritz(build: Path, work: str, matrix: str, device: str, runs: int) -> tuple[float, int, Any]:
@@ -76,29 +75,32 @@ def race_cg(build: Path, side: int, runs: int) -> None:
     print(f"  CuPy without its transfers {bare:.3f} s: {bare / ours:.2f}x")
 
 
-def convection_diffusion(side: int) -> tuple[Any, Any]:
-    """Central differences of -div grad u + wind . grad u on the unit square, and the known spectrum."""
+def convection_diffusion(side: int, winds: list[float]) -> tuple[Any, Any]:
+    """Central differences of -div grad u + wind . grad u on the unit square, and the known magnitudes."""
     lines, spectra = [], []
-    for wind in WIND:
+    for wind in winds:
         cell = wind / (2 * (side + 1))
         lines.append(sp.diags([-1 - cell, 2, -1 + cell], [-1, 0, 1], (side, side)))
-        spectra.append(2 - 2 * np.sqrt(1 - cell**2) * np.cos(np.arange(1, side + 1) * np.pi / (side + 1)))
-    return sp.kronsum(*lines, format="csr"), np.sort(np.add.outer(*spectra), axis=None)
+        spectra.append(2 - 2 * np.sqrt(1 - cell**2 + 0j) * np.cos(np.arange(1, side + 1) * np.pi / (side + 1)))
+    return sp.kronsum(*lines, format="csr"), np.sort(abs(np.add.outer(*spectra)), axis=None)
 
 
 def check_pairs(name: str, a: Any, values: Any, vectors: Any, spectrum: Any) -> None:
     residuals = np.linalg.norm(a @ vectors - vectors * values, axis=0) / np.linalg.norm(vectors * values, axis=0)
     check(f"residual of {name}", residuals.max(), 1.05 * TOLERANCE)
-    print(f"  error in the values of {name}: {abs(np.sort(values) / spectrum[-WANTED:] - 1).max():.1e}")
+    print(f"  error in the values of {name}: {abs(np.sort(abs(values))[-WANTED:] / spectrum[-WANTED:] - 1).max():.1e}")
 
 
-def race_eigs(build: Path, side: int, runs: int, basis: int) -> None:
-    a, spectrum = convection_diffusion(side)
+def race_eigs(build: Path, side: int, winds: list[float], runs: int, basis: int) -> None:
+    a, spectrum = convection_diffusion(side, winds)
     with tempfile.TemporaryDirectory() as folder:
         scipy.io.mmwrite(Path(folder) / "a.mtx", a, precision=17)
         ours, restarts, answer = time_ritz(build, "eigs", f"{folder}/a.mtx", "cpu", runs)
     print(f"{WANTED} of largest magnitude, convection-diffusion with {side * side} unknowns", flush=True)
-    check_pairs("Ritz", a, answer[0] + 1j * answer[1], answer[2:], spectrum)
+    values = answer[0] + 1j * answer[1]
+    conjugates = answer[2:, [np.argmin(abs(values - value.conjugate())) for value in values]]
+    vectors = np.where(answer[1] > 0, conjugates + 1j * answer[2:], answer[2:] - 1j * (answer[1] < 0) * conjugates)
+    check_pairs("Ritz", a, values, vectors, spectrum)
     print(f"  Ritz {ours:.2f} s ({restarts} restarts)", flush=True)
     start = time.perf_counter()
     values, vectors = sla.eigs(a, WANTED, ncv=basis, tol=TOLERANCE, v0=np.random.default_rng(0).normal(size=side**2))
@@ -114,12 +116,13 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--poisson", type=int, default=256, help="points along an edge of the cube")
     parser.add_argument("--grid", type=int, default=500, help="points along an edge of the square")
+    parser.add_argument("--wind", type=float, nargs=2, default=[10.0, 6.0])
     parser.add_argument("--ncv", type=int, default=60, help="the size of SciPy's basis")
     options = parser.parse_args()
     if options.only != "eigs":
         race_cg(options.build, options.poisson, options.runs)
     if options.only != "cg":
-        race_eigs(options.build, options.grid, options.runs, options.ncv)
+        race_eigs(options.build, options.grid, options.wind, options.runs, options.ncv)
 
 
 if __name__ == "__main__":

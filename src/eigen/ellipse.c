@@ -90,9 +90,28 @@ static int count_outliers(const ellipse *e, const schur *ritz, double edge_key)
     return count;
 }
 
-bool ellipse_fit(ellipse *e, const schur *ritz, int edge)
+static bool choose_focus(ellipse *e, const schur *ritz, double edge_key)
 {
     static const double aspects[] = {0, 0.005, 0.01, 0.02, 0.04, 0.08, 0.15, 0.3};
+    for (int a = 0; a < LENGTH(aspects) && e->radius > 0; a++) {
+        e->focus = e->radius * sqrt(1 - aspects[a] * aspects[a]);
+        if (count_outliers(e, ritz, edge_key) <= TOLERATED_OUTLIERS)
+            return true;
+    }
+    return false;
+}
+
+/* Another power would give λ and −λ one value, or the values of a short cycle. */
+static bool is_prime(int degree)
+{
+    for (int divisor = 2; divisor * divisor <= degree; divisor++)
+        if (degree % divisor == 0)
+            return false;
+    return true;
+}
+
+bool ellipse_fit(ellipse *e, const schur *ritz, int edge)
+{
     const ritz_which which = e->problem->job->goal.which;
     const double key = general_key(e->problem, schur_value(ritz, edge));
     const double low = which == RITZ_LARGEST ? e->low : which == RITZ_SMALLEST ? key : fmax(e->low, key);
@@ -101,21 +120,24 @@ bool ellipse_fit(ellipse *e, const schur *ritz, int edge)
     fit.centre = (low + high) / 2;
     fit.radius = (high - low) / 2;
     fit.reach = key - general_key(e->problem, schur_value(ritz, 0));
+    if (!choose_focus(&fit, ritz, key)) {
+        if (which != RITZ_MAGNITUDE)
+            return false;
+        /* A power of A keeps the order of magnitudes, wherever the spectrum lies. */
+        fit.centre = fit.focus = 0;
+        fit.radius = -key;
+    }
     if (!(fit.radius > 0 && fit.reach > sqrt(DBL_EPSILON) * fit.radius && fit.reach < e->reach / 4))
         return false;
-    for (int a = 0; a < LENGTH(aspects); a++) {
-        fit.focus = fit.radius * sqrt(1 - aspects[a] * aspects[a]);
-        if (count_outliers(&fit, ritz, key) > TOLERATED_OUTLIERS)
-            continue;
-        double steepest = most_growth / MOST_DEGREE;
-        for (int i = 0; i < edge; i++)
-            steepest = larger(steepest, growth(&fit, schur_value(ritz, i)));
-        fit.degree = (int)(most_growth / steepest);
-        if (fit.degree >= LEAST_DEGREE)
-            *e = fit;
-        return fit.degree >= LEAST_DEGREE;
-    }
-    return false;
+    double steepest = most_growth / MOST_DEGREE;
+    for (int i = 0; i < edge; i++)
+        steepest = larger(steepest, growth(&fit, schur_value(ritz, i)));
+    fit.degree = (int)(most_growth / steepest);
+    while (fit.focus == 0 && fit.degree >= LEAST_DEGREE && !is_prime(fit.degree))
+        fit.degree--;
+    if (fit.degree >= LEAST_DEGREE)
+        *e = fit;
+    return fit.degree >= LEAST_DEGREE;
 }
 
 bool ellipse_may_steepen(const ellipse *e)
