@@ -60,6 +60,13 @@ def test_a_graded_matrix_keeps_its_relative_accuracy(ritz, method, n, values_onl
     assert np.log(result.values).sum() == pytest.approx(np.linalg.slogdet(h)[1] + 2 * np.log(d).sum(), abs=1e-10)
 
 
+def test_a_graded_matrix_of_both_signs_needs_few_sweeps(ritz):
+    rng = np.random.default_rng(0)
+    g, d = rng.normal(size=(200, 200)), 2.0 ** rng.integers(-400, 1, 200)
+    result = ritz.eig(d[:, None] * (g + g.T) * d, which="all", method="jacobi")
+    assert sweeps(result)[0] <= 20  # sorted by value, it takes about 40
+
+
 @pytest.mark.parametrize("n", [90, 512])
 def test_a_pencil_and_part_of_a_spectrum(ritz, n):
     a, mass = path(n), np.eye(n) + 0.1 * dense(path(n))

@@ -46,7 +46,7 @@ static jacobi_matrix pack(twin a, bool coarse)
                              coarse,
                              NEW_ON(b, &test_memory, double, padded * (padded + JACOBI_BLOCK) / 2),
                                         NEW_ON(b, &test_memory, double, padded * padded),
-                                               NEW_ON(b, &test_memory, double, padded), {0, 1e-20}};
+                                               NEW_ON(b, &test_memory, double, padded), {0, 1e-20}, n % 2};
     int32_t *picks = NEW(&test_memory, int32_t, n);
     OK(test_memory.status);
     for (int i = 0; i < n; i++)

@@ -71,9 +71,10 @@ SHARED_FUNCTION void write_number(bool coarse, void *array, int64_t place, doubl
 }
 
 /* In a sort that keeps the order of equal numbers. */
-SHARED_FUNCTION bool comes_before(const double *numbers, int i, int j)
+SHARED_FUNCTION bool comes_before(bool by_size, const double *diagonal, int i, int j)
 {
-    return (numbers[i] < numbers[j]) | ((numbers[i] == numbers[j]) & (i < j));
+    const double first = jacobi_key(by_size, diagonal[i]), second = jacobi_key(by_size, diagonal[j]);
+    return (first < second) | ((first == second) & (i < j));
 }
 
 /* How many rows of a pair are not padding. They come first. */

@@ -39,7 +39,15 @@ typedef struct {
     void *vectors; /* one a column; null if none are wanted */
     double *diagonal;
     jacobi_threshold threshold;
+    bool sorts_by_size;
 } jacobi_matrix;
+
+/* The diagonal is kept in the ascending order of this. A graded one goes by size, largest first: by value,
+ * its small entries would lie between the large ones of either sign. */
+SHARED_FUNCTION double jacobi_key(bool by_size, double diagonal)
+{
+    return by_size ? -fabs(diagonal) : diagonal;
+}
 
 typedef enum {
     JACOBI_PACK_ENTRIES,   /* of scale · (dense − shift), with rows and columns in the order of `picks` */

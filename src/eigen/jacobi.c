@@ -45,7 +45,7 @@ static ritz_status create(scope *memory, solver *s, bool with_vectors)
     /* Entries just under the threshold add up over a row, so it falls with the order. */
     const jacobi_threshold threshold = {DBL_EPSILON * smaller(0.5, 8 / sqrt((double)n)), DBL_MIN};
     s->m = (jacobi_matrix){
-        n, padded, false, s->first.data, s->second.data, NEW_ON(b, memory, double, padded), threshold};
+        n, padded, false, s->first.data, s->second.data, NEW_ON(b, memory, double, padded), threshold, false};
     s->device_rows = NEW_ON(b, memory, jacobi_row, n);
     s->device_picks = NEW_ON(b, memory, int32_t, n);
     s->rows = NEW(memory, jacobi_row, n);
@@ -140,13 +140,15 @@ static ritz_status measure(solver *s)
     return RITZ_OK;
 }
 
-/* Packs scale · (A − shift) with its diagonal ascending. Without data, `vectors` is the identity. */
+/* Packs scale · (A − shift) with its diagonal sorted. Without data, `vectors` is the identity. */
 static ritz_status load(solver *s, view vectors, double shift, double scale)
 {
     const int64_t n = s->m.order;
     TRY(KERNEL(s->backend, add, 1, (view){s->a.data, n, 1, s->a.stride + 1}, 0,
                view_packed(s->m.diagonal, n, 1)));
     TRY(download_diagonal(s));
+    for (int64_t i = 0; i < n; i++)
+        s->diagonal[i] = jacobi_key(s->m.sorts_by_size, s->diagonal[i]);
     TRY(pick_ascending(s, s->diagonal));
     if (s->m.vectors)
         TRY(transfer(s, JACOBI_PACK_VECTORS, vectors, 0, 1));
@@ -334,7 +336,10 @@ ritz_status jacobi_diagonalize(job *j, view a, bool with_vectors, double *values
     solver s = {.job = j, .backend = j->space.backend, .a = a};
     TRY(create(&temporary, &s, with_vectors));
     TRY(load(&s, (view){0}, 0, 1));
-    s.is_normwise = a.rows >= LEAST_NORMWISE_ORDER && !is_graded(&s);
+    s.m.sorts_by_size = is_graded(&s);
+    if (s.m.sorts_by_size)
+        TRY(load(&s, (view){0}, 0, 1));
+    s.is_normwise = a.rows >= LEAST_NORMWISE_ORDER && !s.m.sorts_by_size;
     if (s.is_normwise) {
         s.m.threshold.absolute += DBL_EPSILON * s.now.norm / (double)a.rows;
         TRY(measure(&s));

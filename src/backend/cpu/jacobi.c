@@ -97,7 +97,7 @@ static void turn_pair(const jacobi_matrix *m, jacobi_partners blocks, rotation *
     for (int more = 0; blocks.is_thorough && more < JACOBI_THOROUGH_SWEEPS; more++)
         r->is_active |= small_sweep(&s, 0, m->threshold);
     if (r->is_active)
-        small_sort(&s, origins);
+        small_sort(&s, m->sorts_by_size, origins);
     store_rotation(m->coarse, &s, origins, r);
     for (int i = 0; i < s.order && r->is_active; i++) {
         const int row = row_of_pair(blocks, i);

@@ -53,7 +53,7 @@ bool small_sweep(small_matrix *s, int border, jacobi_threshold threshold)
     return turned;
 }
 
-void small_sort(const small_matrix *s, int32_t *origins)
+void small_sort(const small_matrix *s, bool by_size, int32_t *origins)
 {
     double diagonal[JACOBI_PAIR];
     for (int i = 0; i < s->order; i++) {
@@ -63,7 +63,7 @@ void small_sort(const small_matrix *s, int32_t *origins)
     for (int i = 0; i < s->order; i++) {
         int rank = 0;
         for (int j = 0; j < s->order; j++)
-            rank += comes_before(diagonal, j, i);
+            rank += comes_before(by_size, diagonal, j, i);
         origins[rank] = i;
     }
 }
@@ -117,7 +117,7 @@ static double solve_member(const jacobi_batch *batch, int64_t member)
     for (int sweeps = 0; sweeps < JACOBI_BATCH_SWEEPS; sweeps++)
         if (!small_sweep(&s, 0, (jacobi_threshold){DBL_EPSILON, DBL_MIN}))
             break;
-    small_sort(&s, origins);
+    small_sort(&s, false, origins);
     for (int i = 0; i < n; i++)
         diagonal[i] = s.a[i][i];
     load_member(&s, given, unit);

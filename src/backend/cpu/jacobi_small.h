@@ -15,8 +15,8 @@ typedef struct {
 void small_start(small_matrix *s, int order);
 /* With a border, only rows on different sides of it meet. Returns whether any rotation was made. */
 bool small_sweep(small_matrix *s, int border, jacobi_threshold threshold);
-/* The rows by ascending diagonal. */
-void small_sort(const small_matrix *s, int32_t *origins);
+/* The rows in the order of jacobi_key. */
+void small_sort(const small_matrix *s, bool by_size, int32_t *origins);
 
 ritz_status cpu_jacobi_batch(device *d, const jacobi_batch *batch);
 

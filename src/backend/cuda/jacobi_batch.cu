@@ -90,7 +90,7 @@ __global__ static void __launch_bounds__(small_shape<SIDE>::threads, 512 / small
     vector_part<double, SIDE> vectors;
     for (int sweeps = 0; sweeps < JACOBI_BATCH_SWEEPS && is_restless<ALL_ROWS>(m.matrix, threshold); sweeps++)
         small_sweep<ALL_ROWS>(m.matrix, vectors, threshold);
-    m.order.sort(m.matrix, n);
+    m.order.sort(m.matrix, false, n);
 #pragma unroll
     for (int c = 0; c < vectors.held; c++) {
         m.vectors[vectors.row()][m.order.ranks[vectors.column(c)]] = vectors.even[c];

@@ -65,7 +65,7 @@ template <typename T> __global__ static void __launch_bounds__(TURN_THREADS, 2) 
         small_sweep<ALL_ROWS>(s, vectors, r.m.threshold);
         is_active = true;
     }
-    order.sort(s, is_active ? real_rows(&r.m, blocks) : 0);
+    order.sort(s, r.m.sorts_by_size, is_active ? real_rows(&r.m, blocks) : 0);
     T *rotation = (T *)r.rotations + (int64_t)blockIdx.x * SQUARE;
 #pragma unroll
     for (int c = 0; c < vectors.held; c++) {

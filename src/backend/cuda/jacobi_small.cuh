@@ -230,7 +230,7 @@ template <int SIDE> struct small_order {
     double diagonal[SIDE];
     int ranks[SIDE], origins[SIDE];
 
-    template <typename T> __device__ void sort(small_matrix<T, SIDE> &s, int count)
+    template <typename T> __device__ void sort(small_matrix<T, SIDE> &s, bool by_size, int count)
     {
         constexpr int parts = small_shape<SIDE>::parts;
         const int i = threadIdx.x / parts, part = threadIdx.x % parts;
@@ -242,7 +242,7 @@ template <int SIDE> struct small_order {
         int rank = 0;
 #pragma unroll
         for (int j = 0; j < SIDE; j += parts)
-            rank += (j + part < count) & comes_before(diagonal, j + part, i);
+            rank += (j + part < count) & comes_before(by_size, diagonal, j + part, i);
         for (int distance = 1; distance < parts; distance *= 2)
             rank += __shfl_xor_sync(FULL_WARP, rank, distance);
         if (part == 0 && i < count)
