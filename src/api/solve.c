@@ -7,7 +7,9 @@ struct ritz_solver {
     linear_solver *inner;
     int64_t rows;             /* of this process */
     arrangement *arrangement; /* null in one process */
-    bool timings_are_spent;   /* those of a set-up count towards the solve after it */
+    const matrix *movable;    /* the matrix, while `auto` may still move the solver to the CPU */
+    ritz_solve_options options;
+    bool timings_are_spent; /* those of a set-up count towards the solve after it */
     scope owned, arranged;
 };
 
@@ -47,6 +49,8 @@ static ritz_status create_on_device(ritz_solver *solver, const matrix *a, const 
     if (context->choice == DEVICE_AUTO && linear_suits_gpu(a, o, context->gpu && !a->share) &&
         team_settle(context->team, context_gpu(context, &gpu)) == RITZ_OK) {
         const ritz_status status = create_on(solver, gpu, a, o);
+        solver->movable = status == RITZ_OK && !context->team ? a : NULL;
+        solver->options = *o;
         if (status != RITZ_NO_MEMORY)
             return status;
     }
@@ -129,6 +133,23 @@ static ritz_status solve_through_host(ritz_solver *solver, const linear_request 
     return copied == RITZ_OK ? status : copied;
 }
 
+/* A later method, a longer GMRES or the vectors themselves may not fit on the GPU. A failed solve has not yet
+ * written to the host's x, so it can be run again. */
+static ritz_status move_to_cpu(ritz_solver *solver, const matrix *a)
+{
+    scope on_gpu = scope_move(&solver->owned);
+    const ritz_solver before = *solver;
+    const ritz_status status = create_on(solver, &solver->context->cpu, a, &solver->options);
+    solver->movable = NULL;
+    if (status == RITZ_OK) {
+        scope_close(&on_gpu);
+        return RITZ_OK;
+    }
+    *solver = before;
+    solver->owned = on_gpu;
+    return status;
+}
+
 static ritz_status solve(ritz_solver *solver, const linear_request *q, ritz_solve_result **result)
 {
     if (!q->b || !q->x)
@@ -138,8 +159,13 @@ static ritz_status solve(ritz_solver *solver, const linear_request *q, ritz_solv
     TRY(resume(solver));
     const bool needs_host =
         backend_is_host(solver->backend) || (solver->arrangement && solver->arrangement->moves_rows);
-    return q->memory == RITZ_DEVICE_MEMORY && needs_host ? solve_through_host(solver, q, result)
-                                                         : solve_in_place(solver, q, result);
+    if (q->memory == RITZ_DEVICE_MEMORY)
+        return needs_host ? solve_through_host(solver, q, result) : solve_in_place(solver, q, result);
+    const ritz_status status = solve_in_place(solver, q, result);
+    if (status != RITZ_NO_MEMORY || !solver->movable)
+        return status;
+    TRY(move_to_cpu(solver, solver->movable));
+    return solve_in_place(solver, q, result);
 }
 
 ritz_status ritz_solver_solve(ritz_solver *solver, int width, const double *b, const double *guess, double *x,
@@ -166,7 +192,11 @@ static ritz_status update(ritz_solver *solver, const matrix *a)
     arrangement *r = solver->arrangement;
     TRY(context_check_matrix(solver->context, a));
     TRY(resume(solver));
-    return r ? r->update(r, solver->inner, a) : linear_solver_update(solver->inner, a);
+    const ritz_status status = r ? r->update(r, solver->inner, a) : linear_solver_update(solver->inner, a);
+    if (status == RITZ_NO_MEMORY && solver->movable)
+        return move_to_cpu(solver, a);
+    solver->movable = status == RITZ_OK && solver->movable ? a : solver->movable;
+    return status;
 }
 
 ritz_status ritz_solver_update(ritz_solver *solver, const ritz_matrix *a)
