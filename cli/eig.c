@@ -1,4 +1,5 @@
 #include "cli.h"
+#include "job.h"
 #include "plot.h"
 #include "ranks.h"
 
@@ -116,8 +117,9 @@ static int check_outputs(const session *s, const request *r)
     return status;
 }
 
-static int load(session *s, request *r)
+static int load(session *s, void *asked)
 {
+    request *r = asked;
     int status = ranks_agree(ranks_is_first() ? check_outputs(s, r) : 0);
     if (status == 0)
         status = load_matrix(s, s->options.operands[0], false, &s->matrix);
@@ -128,9 +130,19 @@ static int load(session *s, request *r)
     return status;
 }
 
-/* The values are printed even if the vectors cannot be written, so that a long solve is not lost whole. */
-static int finish(session *s, const request *r, eig_seconds seconds, int solved)
+static ritz_status solve(session *s, void *asked, progress_bar *bar)
 {
+    ritz_eig_options o = ((request *)asked)->solver;
+    o.format = s->options.format;
+    o.progress = progress_update;
+    o.progress_user = bar;
+    return ritz_eig(s->context, s->matrix, s->mass, &o, &s->result);
+}
+
+/* The values are printed even if the vectors cannot be written, so that a long solve is not lost whole. */
+static int finish(session *s, void *asked, eig_seconds seconds)
+{
+    const request *r = asked;
     const ritz_eig_result *result = s->result;
     int status = 0;
     if (r->vectors && (result->count > 0 || result->converged))
@@ -143,7 +155,7 @@ static int finish(session *s, const request *r, eig_seconds seconds, int solved)
         printed = print_json(eig_json(s, result, seconds));
     else
         print_eig_table(s, seconds);
-    return status ? status : printed ? printed : solved;
+    return status ? status : printed;
 }
 
 int command_eig(session *s, int argc, char **argv)
@@ -159,20 +171,5 @@ int command_eig(session *s, int argc, char **argv)
         NULL};
     request r = {.solver = ritz_eig_defaults()};
     parse_command(s, &parser, &r, 1, argc, argv);
-
-    r.solver.format = s->options.format;
-    CHECK(ranks_create_context(s));
-    const double before_reading = seconds_now();
-    const int loaded = load(s, &r);
-    if (loaded != 0)
-        return loaded;
-    progress_bar bar = progress_start(&s->options);
-    r.solver.progress = progress_update;
-    r.solver.progress_user = &bar;
-    catch_interrupt();
-    const ritz_status status = ritz_eig(s->context, s->matrix, s->mass, &r.solver, &s->result);
-    const eig_seconds seconds = {.read = bar.start - before_reading, .solve = seconds_now() - bar.start};
-    progress_clear(&bar);
-    const int solved = exit_status(status);
-    return s->result ? finish(s, &r, seconds, solved) : solved;
+    return run_job(s, &(job_steps){load, solve, finish}, &r);
 }

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "job.h"
 #include "plot.h"
 #include "ranks.h"
 
@@ -24,6 +25,7 @@ typedef struct {
     common_options *common;
     const char *vectors;
     bool has_count;
+    ritz_modes_result *result;
 } request;
 
 static error_t parse(int key, char *text, struct argp_state *state)
@@ -73,7 +75,7 @@ static int check_outputs(const session *s, const request *r)
     return status;
 }
 
-static int load(session *s)
+static int load_matrices(session *s)
 {
     const char *stiffness = s->options.operands[0], *mass = s->options.operands[1];
     if (mass) {
@@ -87,9 +89,17 @@ static int load(session *s)
                               "the mass matrix is missing: give K and M, or a model such as solid:40x10x10");
 }
 
-/* The frequencies are printed even if a file cannot be written, so that a long solve is not lost whole. */
-static int finish(session *s, const request *r, const ritz_modes_result *result, eig_seconds seconds)
+static int load(session *s, void *r)
 {
+    const int status = ranks_agree(ranks_is_first() ? check_outputs(s, r) : 0);
+    return status != 0 ? status : load_matrices(s);
+}
+
+/* The frequencies are printed even if a file cannot be written, so that a long solve is not lost whole. */
+static int finish(session *s, void *asked, eig_seconds seconds)
+{
+    const request *r = asked;
+    const ritz_modes_result *result = r->result;
     const int written = r->vectors && result->eig->count > 0 ? write_shapes(s, result, r->vectors) : 0;
     const int drawn = s->options.plot && ranks_is_first() ? plot_modes(result, s->options.plot) : 0;
     seconds.total = seconds_now() - s->start;
@@ -101,23 +111,15 @@ static int finish(session *s, const request *r, const ritz_modes_result *result,
     return written ? written : drawn ? drawn : printed;
 }
 
-static int solve(session *s, const request *r, double before_reading)
+static ritz_status solve(session *s, void *asked, progress_bar *bar)
 {
-    progress_bar bar = progress_start(&s->options);
-    ritz_modes_options asked = r->modes;
-    ritz_eig_options *solver = &asked.solver;
-    solver->format = s->options.format;
-    solver->values_only = !r->vectors;
-    solver->progress = progress_update;
-    solver->progress_user = &bar;
-    catch_interrupt();
-    ritz_modes_result *result = NULL;
-    const ritz_status status = ritz_modes(s->context, s->matrix, s->mass, &asked, &result);
-    const eig_seconds seconds = {.read = bar.start - before_reading, .solve = seconds_now() - bar.start};
-    progress_clear(&bar);
-    const int solved = exit_status(status), finished = result ? finish(s, r, result, seconds) : 0;
-    ritz_modes_result_free(result);
-    return finished ? finished : solved;
+    request *r = asked;
+    ritz_modes_options o = r->modes;
+    o.solver.format = s->options.format;
+    o.solver.values_only = !r->vectors;
+    o.solver.progress = progress_update;
+    o.solver.progress_user = bar;
+    return ritz_modes(s->context, s->matrix, s->mass, &o, &r->result);
 }
 
 int command_modes(session *s, int argc, char **argv)
@@ -135,10 +137,7 @@ int command_modes(session *s, int argc, char **argv)
     parse_command(s, &parser, &r, 1, argc, argv);
     if (r.has_count && r.modes.solver.which == RITZ_INTERVAL)
         return complain(EXIT_USAGE, "--band cannot go with -k");
-    CHECK(ranks_create_context(s));
-    const double before_reading = seconds_now();
-    int status = ranks_agree(ranks_is_first() ? check_outputs(s, &r) : 0);
-    if (status == 0)
-        status = load(s);
-    return status != 0 ? status : solve(s, &r, before_reading);
+    const int status = run_job(s, &(job_steps){load, solve, finish}, &r);
+    ritz_modes_result_free(r.result);
+    return status;
 }

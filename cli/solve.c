@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "job.h"
 #include "plot.h"
 #include "ranks.h"
 
@@ -51,7 +52,7 @@ static const struct argp_option options[] = {
 typedef struct {
     ritz_solve_options solver;
     const char *rhs, *guess, *coordinates, *out;
-    progress_bar bar;
+    progress_bar *bar;
     /* What release_request frees. */
     int width;
     double *b, *x;
@@ -148,7 +149,7 @@ static int load_columns(const session *s, const char *path, int *width, double *
     const own_rows rows = ranks_rows(s, ritz_matrix_rows(s->matrix));
     const int status = copy_columns(m, path, ritz_matrix_rows(s->matrix), width, values);
     ritz_matrix_free(m);
-    if (status == 0 && rows.first > 0)
+    if (status == 0 && *values && rows.first > 0)
         memmove(*values, *values + rows.first * *width, (size_t)(rows.count * *width) * sizeof **values);
     return status;
 }
@@ -190,7 +191,7 @@ static int load_vectors(const session *s, request *r)
     return status;
 }
 
-static int load(session *s, request *r)
+static int load(session *s, void *r)
 {
     int status = ranks_agree(ranks_is_first() ? check_outputs(s, r) : 0);
     if (status == 0)
@@ -206,7 +207,7 @@ static int show_progress(void *user, const ritz_solve_progress *progress)
     const ritz_progress shown = {progress->phase, progress->iterations,
                                  (int64_t)(PROGRESS_STEPS * (progress->column + gained) / r->width),
                                  PROGRESS_STEPS};
-    return progress_update(&r->bar, &shown);
+    return progress_update(r->bar, &shown);
 }
 
 static int plot(const session *s, const request *q)
@@ -268,8 +269,9 @@ static void print_table(const session *s, const ritz_solve_result *r, eig_second
 }
 
 /* The report is printed even if a file cannot be written. */
-static int finish(session *s, const request *r, eig_seconds seconds, int solved)
+static int finish(session *s, void *asked, eig_seconds seconds)
 {
+    const request *r = asked;
     int status = r->out ? exit_status(ranks_write(s, r->result->order, r->width, r->x, NULL, r->out)) : 0;
     if (status == 0 && s->options.plot && ranks_is_first())
         status = plot(s, r);
@@ -279,29 +281,19 @@ static int finish(session *s, const request *r, eig_seconds seconds, int solved)
         printed = print_json(ranks_describe(s, solve_json(s, r->result, seconds)));
     else
         print_table(s, r->result, seconds);
-    return status ? status : printed ? printed : solved;
+    return status ? status : printed;
 }
 
-static int run(session *s, request *r)
+static ritz_status solve(session *s, void *asked, progress_bar *bar)
 {
-    CHECK(ranks_create_context(s));
-    const double before_reading = seconds_now();
-    const int loaded = load(s, r);
-    if (loaded != 0)
-        return loaded;
-    r->bar = progress_start(&s->options);
+    request *r = asked;
+    r->bar = bar;
     r->solver.format = s->options.format;
     r->solver.coordinates = r->points ? r->points->matrix : NULL;
     r->solver.progress = show_progress;
     r->solver.progress_user = r;
-    catch_interrupt();
-    const ritz_status status = ritz_solve(s->context, s->matrix, &r->solver, r->width, r->b,
-                                          r->guess ? r->x : NULL, r->x, RITZ_HOST_MEMORY, &r->result);
-    const eig_seconds seconds = {.read = r->bar.start - before_reading,
-                                 .solve = seconds_now() - r->bar.start};
-    progress_clear(&r->bar);
-    const int solved = exit_status(status);
-    return r->result ? finish(s, r, seconds, solved) : solved;
+    return ritz_solve(s->context, s->matrix, &r->solver, r->width, r->b, r->guess ? r->x : NULL, r->x,
+                      RITZ_HOST_MEMORY, &r->result);
 }
 
 int command_solve(session *s, int argc, char **argv)
@@ -315,7 +307,7 @@ int command_solve(session *s, int argc, char **argv)
             "recomputed residual meets the tolerance."};
     request r = {.solver = ritz_solve_defaults(), .width = 1};
     parse_command(s, &parser, &r, 1, argc, argv);
-    const int status = run(s, &r);
+    const int status = run_job(s, &(job_steps){load, solve, finish}, &r);
     release_request(&r);
     return status;
 }
