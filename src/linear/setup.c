@@ -291,7 +291,9 @@ ritz_status linear_solver_update(linear_solver *s, const matrix *a)
         return FAIL(RITZ_BAD_INPUT,
                     "the solver was set up for another pattern, of %" PRId64 " rows and %" PRId64 " entries",
                     s->system.given->rows, matrix_entries(s->system.given));
-    TRY(linear_check_request(a, &s->options));
+    ritz_solve_options checked = s->options;
+    checked.coordinates = NULL; /* the order has not changed, and across ranks they are this rank's by now */
+    TRY(linear_check_request(a, &checked));
     s->note_count = 0;
     setup_enter(s, "prepare");
     const ritz_status status = refresh(s, a);

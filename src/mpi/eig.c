@@ -107,10 +107,9 @@ static ritz_status share_result(const problem *p, ritz_status status, ritz_eig_r
         *result = &e->visible;
     }
     TRY(share_report(p->ranks, (eigen_result *)*result));
-    if ((*result)->imaginary && p->asked->vectors_out)
-        return FAIL(
-            RITZ_BAD_INPUT,
-            "`vectors_out` serves only symmetric problems, and this matrix is taken as not symmetric");
+    if ((*result)->imaginary && p->asked->vectors_out && !p->asked->nonsymmetric)
+        return FAIL(RITZ_BAD_INPUT,
+                    "`vectors_out` needs `nonsymmetric` for a matrix that is taken as not symmetric");
     if ((*result)->vectors)
         TRY(share_vectors(p, (eigen_result *)*result));
     return status == RITZ_OK ? RITZ_OK : FAIL(status, "%s", message);

@@ -41,7 +41,10 @@ static int64_t solve(ritz_context *context, const matrix *whole, layout how, rit
 {
     ritz_solver *solver = NULL;
     o.tolerance = 1e-10;
-    OK(ritz_solver_create(context, share_rows(context, whole, how), &o, &solver));
+    const matrix *a = share_rows(context, whole, how);
+    OK(ritz_solver_create(context, a, &o, &solver));
+    if (o.coordinates)
+        OK(ritz_solver_update(solver, a));
     const int64_t iterations = solve_with(solver, whole, how);
     ritz_solver_free(solver);
     return iterations;
