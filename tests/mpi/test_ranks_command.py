@@ -10,9 +10,10 @@ import pytest
 import scipy.io
 import scipy.sparse as sp
 
-BUILD = Path(os.environ["RITZ_BUILD"])
-DEVICE = os.environ["RITZ_TEST_DEVICE"]
-MPIEXEC = os.environ.get("RITZ_MPIEXEC", "mpiexec")
+BUILD = Path(os.environ.get("RITZ_BUILD", Path(__file__).parents[2] / "build"))
+DEVICE = os.environ.get("RITZ_TEST_DEVICE", "cpu")
+MPIEXEC = os.environ.get("RITZ_MPIEXEC", "")
+pytestmark = pytest.mark.skipif(not MPIEXEC, reason="ctest names the launcher, and sets its environment")
 needs_mumps = pytest.mark.skipif(os.environ.get("RITZ_HAS_MUMPS") == "0", reason="there is no parallel MUMPS")
 
 
