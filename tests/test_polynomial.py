@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import scipy.sparse as sp
+from library import DEVICE
 from problems import check, grid, grid_values, path, path_values
 from scipy.sparse.linalg import aslinearoperator
 
@@ -43,6 +44,24 @@ def test_the_probe_finds_more_copies_than_the_block_is_wide(ritz):
     values = graph_like(*[127.5] * 11)
     a = with_spectrum(values)
     check(ritz.eig(a, k=22, which="largest", method="lanczos"), a, None, values, 22, "largest")
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_guards_do_not_hide_a_copy_of_a_value_near_the_last(ritz, seed):
+    """More copies than the block is wide sit just inside a crowd of unwanted values."""
+    copies = 6 if DEVICE == "cpu" else 10
+    values = np.r_[np.linspace(0, 1, ORDER - copies - 3), 1.0002, np.full(copies, 1.0003), 1.01, 1.02] ** 8
+    a = with_spectrum(values)
+    k = copies + 3
+    check(
+        ritz.eig(a, k=k, which="largest", method="lanczos", seed=seed, tolerance=1e-6),
+        a,
+        None,
+        values,
+        k,
+        "largest",
+        rtol=1e-6,
+    )
 
 
 def test_the_low_end_of_a_grid(ritz):

@@ -21,7 +21,7 @@ class Race:
     largest: bool = False
     certify: bool = False
     tolerance: float = 1e-8
-    forced: tuple[str, ...] = ()  # the other methods that can finish in reasonable time
+    forced: tuple[str, ...] = ()  # the other methods that could win
 
 
 RACES = [
@@ -30,9 +30,9 @@ RACES = [
     Race("random-12000", "random:12000", 300, "cusolver_syevdx", forced=("LANCZOS", "SHIFT_INVERT")),
     Race("poisson-100", "poisson:100", 100, "cupy_eigsh", forced=("LANCZOS",)),
     Race("rmat-22", "rmat:22", 32, "cupy_eigsh", largest=True, tolerance=1e-6, forced=("CHEBYSHEV",)),
-    Race("solid-1M-lumped", "solid:100x60x56:lumped", 300, "cupy_eigsh"),
+    Race("solid-1M-lumped", "solid:100x60x56:lumped", 300, "cupy_eigsh", forced=("LANCZOS",)),
     Race("solid-1M-consistent", "solid:100x60x56", 300),
-    Race("solid-1M-certified", "solid:100x60x56", 300, certify=True),
+    Race("solid-1M-certified", "solid:100x60x56", 300, certify=True, forced=("SHIFT_INVERT",)),
 ]
 
 
@@ -44,8 +44,8 @@ class Finish:
     summary: str = ""
 
 
-def solve(race: Race, matrices: list[Any], way: str) -> Finish:
-    """Through the C interface, which offers every option."""
+def solve(race: Race, matrices: list[Any], way: str, patience: float = np.inf) -> Finish | None:
+    """Through the C interface, which offers every option. None if it was stopped for running past its patience."""
     from ritz._library import Call, Owned, c
 
     with Call("cuda") as call:
@@ -68,7 +68,12 @@ def solve(race: Race, matrices: list[Any], way: str) -> Finish:
                 addresses = (array.ctypes.data for array in arrays)
                 call.check(c.ritz_matrix_from_csr(call.context, *a.shape, *addresses, c.RITZ_HOST_MEMORY, handle))
         taken = time.perf_counter() - start
-        call.check(c.ritz_eig(call.context, *handles, options, result.pointer))
+        stop = c.ritz_progress_callback(lambda _user, _progress: time.perf_counter() - start > patience)
+        options.progress = stop
+        status = c.ritz_eig(call.context, *handles, options, result.pointer)
+        if status == c.RITZ_INTERRUPTED:
+            return None
+        call.check(status)
         seconds, r = time.perf_counter() - start, result.pointer.contents
         timings = ctypes.POINTER(c.ritz_timing)()
         rows = timings[: c.ritz_context_timings(call.context, timings)]
@@ -86,14 +91,17 @@ def worst_residual(matrices: list[Any], finish: Finish) -> float:
     mass_x = x if matrices[1] is None else on_device(matrices[1]) @ x
     if abs(x.T @ mass_x - cupy.eye(len(values))).max() > 1e-6:
         raise SystemExit("the vectors are not orthonormal")
-    residuals = cupy.linalg.norm(on_device(matrices[0]) @ x - mass_x * values, axis=0)
+    stiffness = on_device(matrices[0])
+    floors = 16 * np.finfo(float).eps * cupy.linalg.norm(abs(stiffness) @ abs(x), axis=0)  # a plate's first modes
+    residuals = cupy.linalg.norm(stiffness @ x - mass_x * values, axis=0) - floors
     return float((residuals / abs(values) / cupy.linalg.norm(mass_x, axis=0)).max())
 
 
-def timed(race: Race, matrices: list[Any], way: str, runs: int) -> tuple[float, Finish]:
+def timed(race: Race, matrices: list[Any], runs: int) -> tuple[float, Finish]:
     seconds = []
     for _ in range(runs + 1):
-        finish = solve(race, matrices, way)
+        finish = solve(race, matrices, "AUTO")
+        assert finish
         seconds.append(finish.seconds)
     return statistics.median(seconds[1:] or seconds), finish
 
@@ -107,7 +115,7 @@ def run_race(race: Race, matrices: list[Any], options: argparse.Namespace) -> No
     ritz.release_memory()
     cupy.get_default_memory_pool().free_all_blocks()
     free = cupy.cuda.Device().mem_info[0]
-    seconds, ours = timed(race, matrices, "AUTO", 0 if race.certify else options.runs)
+    seconds, ours = timed(race, matrices, 0 if race.certify else options.runs)
     gigabytes = (free - cupy.cuda.Device().mem_info[0]) / 1e9  # a context keeps all that it has ever used
     residual = worst_residual(matrices, ours)
     print(f"{race.name}: Ritz {seconds:.3f} s, residual {residual:.0e}, {gigabytes:.1f} GB\n  {ours.summary}")
@@ -123,8 +131,8 @@ def run_race(race: Race, matrices: list[Any], options: argparse.Namespace) -> No
         accuracy = f"residual {worst_residual(matrices, theirs):.0e}, {wrong} values differ"
         print(f"  {race.peer} {theirs.seconds:.3f} s, {accuracy}: Ritz is {theirs.seconds / seconds:.1f}x")
     for way in race.forced if options.forced else ():
-        other, finish = timed(race, matrices, way, 0)
-        print(f"  forced: {other:.3f} s, so auto takes {seconds / other:.2f} of it; {finish.summary}")
+        other = solve(race, matrices, way, patience=1.2 * seconds)
+        print(f"  forced {way}:", f"{other.seconds:.3f} s, {other.summary}" if other else "stopped, slower than auto")
 
 
 def main() -> None:

@@ -83,13 +83,15 @@ static ritz_status replenish(lanczos *l)
     return l->job->pencil.mass ? operator_apply(l->job->pencil.mass, l->newest, l->mass_newest) : RITZ_OK;
 }
 
-ritz_status lanczos_create(scope *s, job *j, const transform *t, int width, int capacity, block start,
+ritz_status lanczos_create(scope *s, job *j, const transform *t, int width, int capacity, lanczos_start start,
                            lanczos *l)
 {
     const int64_t columns = capacity + width;
     *l = (lanczos){.job = j, .transform = t, .width = width, .capacity = capacity};
     TRY(basis_create(s, &j->space, (int)columns, &l->basis));
-    TRY(orthonormalizer_create(s, j->pencil.mass, &j->found, &l->basis, width, &l->next));
+    l->guarded = (basis){.storage = j->found.storage, .size = j->found.size + start.guards};
+    TRY(orthonormalizer_create(s, j->pencil.mass, start.guards > 0 ? &l->guarded : &j->found, &l->basis,
+                               width, &l->next));
     l->newest = block_create(s, &j->space, width);
     l->mass_newest = block_create(s, &j->space, j->pencil.mass ? width : 0);
     l->projection = NEW_ZEROS(s, double, columns * columns);
@@ -101,10 +103,10 @@ ritz_status lanczos_create(scope *s, job *j, const transform *t, int width, int 
     l->host = backend_cpu(j->space.backend->profile);
     l->rotation_memory = scope_child(s);
     TRY(s->status);
-    if (start.data) {
+    if (start.vectors.data) {
         int added = 0;
-        orthonormalizer_reshape(&l->next, (int)least(width, start.width));
-        TRY(block_copy(block_columns(start, 0, l->next.x.width), l->next.x));
+        orthonormalizer_reshape(&l->next, (int)least(width, start.vectors.width));
+        TRY(block_copy(block_columns(start.vectors, 0, l->next.x.width), l->next.x));
         TRY(orthonormalize_and_append(&l->next, 0, l->small, &added));
     }
     return replenish(l);

@@ -13,6 +13,7 @@ typedef struct {
     const transform *transform;
     int width, capacity; /* of a full block, and of the settled vectors */
     basis basis;
+    basis guarded; /* the found vectors with the guards, if there are any */
     int settled;
     int origin;  /* where the block lies that this cycle began with */
     int coupled; /* B is zero before this column */
@@ -32,8 +33,13 @@ typedef struct {
     scope *rotation_memory;
 } lanczos;
 
-/* Starts from random vectors, or from `start` if that has data. */
-ritz_status lanczos_create(scope *s, job *j, const transform *t, int width, int capacity, block start,
+typedef struct {
+    block vectors; /* random ones if it has no data */
+    int guards;    /* how many of the vectors after the found ones to keep away from too */
+} lanczos_start;
+
+/* The state points into itself, and cannot be moved. */
+ritz_status lanczos_create(scope *s, job *j, const transform *t, int width, int capacity, lanczos_start start,
                            lanczos *l);
 
 /* The basis spans all that there is, and every Ritz pair is exact. */

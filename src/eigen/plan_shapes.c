@@ -1,6 +1,6 @@
 #include "eigen/plan.h"
 
-#include "eigen/polynomial.h"
+#include "eigen/probe.h"
 
 enum { WIDEST_BLOCK = 64, PROBE_WIDTH = 4, LEAST_TWO_STAGE_ORDER = 1024 };
 
@@ -12,12 +12,16 @@ lanczos_shape plan_lanczos(const job *j, bool inverted, int wanted, int least_wi
     const bool costly = inverted || (stiffness && stiffness->kind == MATRIX_DENSE);
     int width = wanted <= 8 ? 4 : wanted <= 48 ? 8 : 16;
     width = costly ? (on_host ? width : 2 * width) : (on_host ? width / 2 : width);
+    const bool by_polynomial = !inverted && polynomial_suits(j);
+    if (by_polynomial && !on_host && wanted > 16)
+        width = 16;
     if (!costly && j->found.size >= j->goal.count)
         width = (int)least(width, PROBE_WIDTH);
     const int64_t room = most(1, j->space.global - j->found.size);
     width = (int)least(room, most(width, least(least_width, WIDEST_BLOCK)));
-    const int64_t capacity = inverted ? 5 * (int64_t)wanted / 2 + (on_host && wanted > 48 ? 16 : 20) * width
-                                      : 2 * (int64_t)wanted + (polynomial_suits(j) ? 14 : 24) * width;
+    const int64_t capacity =
+        inverted ? 5 * (int64_t)wanted / 2 + (on_host && wanted > 48 ? 16 : 20) * width
+                 : 2 * (int64_t)wanted + (by_polynomial ? least(14 * width, 128) : 24 * width);
     return (lanczos_shape){inverted, width, (int)least(room, round_up(capacity, width))};
 }
 
@@ -93,6 +97,8 @@ double plan_bytes(const job *j, ritz_method method)
     const int wanted =
         inverted && plan_takes_slices(j) ? (int)fmin(k, 2 * plan_slice_size(j)) : j->goal.count;
     const lanczos_shape shape = plan_lanczos(j, inverted, wanted, 0);
-    return column * (larger(shape.capacity + 6 * shape.width + checking, k) + k) +
+    /* Room for a probe's guards is made beside the old storage. */
+    const double found = !inverted && polynomial_suits(j) ? 2.25 * k + 1.25 * MOST_GUARDS : k;
+    return column * (larger(shape.capacity + 6 * shape.width + checking, k) + found) +
            4.0 * sizeof(double) * shape.capacity * shape.capacity;
 }

@@ -7,8 +7,9 @@
 enum { FIRST_LOOK_STEPS = 4, RESTARTS_PER_SHIFT = 1, MOST_TIGHTENINGS = 2 };
 
 /* The estimates measure with M, and verification without. */
-static const double safety = 0.25, tightening = 1e-3;
-static const double chance_of_a_miss = 1e-6;
+static const double safety = 0.25, tightening = 1e-3, polynomial_slack = 12;
+
+static const double fastest_gain = 1.5; /* the logarithm of what a residual loses in a step */
 static const double widest_blur = 1e-2; /* of the distance from the shift */
 
 typedef struct {
@@ -21,8 +22,8 @@ typedef struct {
     int looks, restarts, tightenings;
     int next_look;
     int wanted, converged; /* as of the latest look; the converged ones are the leading ones */
-    double hidden,
-        hidden_before; /* a bound on a missed vector's component in the start; and as of the latest restart */
+
+    probe probe;
 } round_state;
 
 /* Rounding in an inverted transform goes by its largest θ, so a round can resolve only so wide a range. */
@@ -31,7 +32,8 @@ static double resolvable_ratio(const job *j)
     return fmin(1e-2, larger(1e-7, 50 * DBL_EPSILON / j->options->tolerance));
 }
 
-static bool has_converged(const round_state *r, int rank)
+/* The residual at which a Ritz pair has converged; negative if none will do. */
+static double allowed_residual(const round_state *r, int rank)
 {
     const lanczos *l = &r->lanczos;
     const polynomial *p = &r->transform->polynomial;
@@ -39,19 +41,20 @@ static bool has_converged(const round_state *r, int rank)
     double allowed = r->tolerance * theta;
     if (r->transform->inverted) {
         if (theta == 0 || theta < resolvable_ratio(r->job) * fabs(l->thetas[0]))
-            return false;
+            return -1;
         allowed *= fmin(1, theta * fabs(transform_value(r->transform, l->thetas[rank])));
         if (r->job->blur * theta < widest_blur && r->tightenings == 0)
             allowed = larger(allowed, r->job->blur * theta * theta);
     } else if (p->degree > 0) {
-        /* At worst the error lies at the far edge, and where the polynomial comes back to 1. */
+        /* At worst the error lies at the far edge, where the polynomial comes back to 1. As a rule it is far
+         * less. */
         const double value = polynomial_inverse(p, l->thetas[rank]);
-        allowed =
-            r->tolerance / safety * fabs(value / (value - p->centre + p->radius)) * (l->thetas[rank] - 1);
         if (l->thetas[rank] <= 1)
-            return false;
+            return -1;
+        allowed = polynomial_slack * r->tolerance * fabs(value / (value - p->centre + p->radius)) *
+                  (l->thetas[rank] - 1);
     }
-    return l->residuals[rank] <= larger(allowed, DBL_EPSILON * l->norm);
+    return larger(allowed, DBL_EPSILON * l->norm);
 }
 
 static double key_at(const round_state *r, double theta)
@@ -69,50 +72,10 @@ static void assess(round_state *r)
             r->wanted--;
     }
     r->converged = 0;
-    while (r->converged < least(r->wanted, l->settled) && has_converged(r, r->converged))
+    while (r->converged < least(r->wanted, l->settled) &&
+           l->residuals[r->converged] <= allowed_residual(r, r->converged))
         r->converged++;
     r->looks++;
-}
-
-/* Only where the start is uniformly random, and the wanted values lie to one side. */
-static ritz_status bound_hidden(round_state *r)
-{
-    const job *j = r->job;
-    const lanczos *l = &r->lanczos;
-    const transform *t = r->transform;
-    const bool at_an_end = j->goal.which == RITZ_SMALLEST || j->goal.which == RITZ_LARGEST;
-    r->hidden = INFINITY;
-    if (!r->request->probing || t->inverted || j->pencil.mass || !at_an_end ||
-        !(key_at(r, l->thetas[0]) > r->request->boundary))
-        return RITZ_OK;
-    const double edge = j->goal.which == RITZ_LARGEST ? -r->request->boundary : r->request->boundary;
-    TRY(lanczos_hiding_ratio(l, t->polynomial.degree > 0 ? polynomial_at(&t->polynomial, edge) : edge,
-                             &r->hidden));
-    r->hidden *= r->hidden_before;
-    return RITZ_OK;
-}
-
-/* Each of b random vectors has about 1/√n of any eigenvector, and the chance that all together have less than
- * t/√n is under tᵇ. */
-static bool hides_nothing(const round_state *r)
-{
-    return r->hidden * sqrt((double)r->job->space.global) < pow(chance_of_a_miss, 1.0 / r->lanczos.width);
-}
-
-/* An eigenvector within the boundary would have begun with about 1/√n of the start, and gained on the leading
- * Ritz vector with every step. Yet it makes up at most residual / distance of that vector. */
-static bool is_clear(const round_state *r)
-{
-    const double theta = r->lanczos.thetas[0];
-    const double reach = r->lanczos.residuals[0] * 1e3 * sqrt((double)r->job->space.global);
-    const double boundary = r->request->boundary;
-    if (!r->request->probing || key_at(r, theta) < boundary)
-        return false;
-    if (r->converged > 0 || hides_nothing(r))
-        return true;
-    if (r->transform->inverted || r->transform->polynomial.degree > 0)
-        return key_at(r, theta + copysign(reach, theta)) > boundary;
-    return key_at(r, theta) - reach > boundary;
 }
 
 /* The converged values dwarf the rest, which a new round without them will resolve. */
@@ -181,13 +144,14 @@ static ritz_status grow(round_state *r)
     return RITZ_OK;
 }
 
-static ritz_status harvest(round_state *r, int *passed)
+/* Leaves `spare` more Ritz vectors after the candidates. */
+static ritz_status harvest(round_state *r, int spare, int *passed)
 {
     block candidates;
     *passed = 0;
     if (r->converged == 0)
         return RITZ_OK;
-    TRY(job_reserve(r->job, r->converged, &candidates));
+    TRY(job_reserve(r->job, r->converged + spare, &candidates));
     TRY(lanczos_vectors(&r->lanczos, candidates));
     return polish_candidates(r->job, r->transform, r->converged, passed);
 }
@@ -203,16 +167,38 @@ static bool can_tighten(const round_state *r, int passed)
 static ritz_status hand_over(round_state *r, round_outcome *outcome)
 {
     const lanczos *l = &r->lanczos;
-    carried_start *start = r->request->start;
-    TRY(harvest(r, &outcome->added));
+    legacy *left = r->request->legacy;
+    TRY(harvest(r, 0, &outcome->added));
     r->job->found.size += outcome->added;
     if (outcome->end == ROUND_SHARPENED)
         outcome->sharper = sharpen_polynomial(l, outcome->added, r->wanted);
-    if (!start || r->transform->inverted || r->request->probing)
+    if (!left || r->transform->inverted || r->request->probing)
         return RITZ_OK;
-    start->vectors = block_create(start->memory, &r->job->space, l->width);
-    TRY(start->memory->status);
-    return lanczos_mixtures(l, outcome->added, (int)least(l->settled, r->wanted + l->width), start->vectors);
+    left->start = block_create(left->memory, &r->job->space, l->width);
+    TRY(left->memory->status);
+    return lanczos_mixtures(l, outcome->added, (int)least(l->settled, r->wanted + l->width), left->start);
+}
+
+/* Clears `over` if a tighter estimate may yet bring the pairs that failed. */
+static ritz_status conclude(round_state *r, round_outcome *outcome, bool *over)
+{
+    guards offered = {0};
+    if (r->request->legacy && !r->job->options->certify)
+        probe_offer_guards(&r->lanczos, r->converged, &offered);
+    TRY(harvest(r, offered.count, &outcome->added));
+    if (can_tighten(r, outcome->added)) {
+        r->tolerance *= tightening;
+        r->tightenings++;
+        *over = false;
+        return RITZ_OK;
+    }
+    r->job->found.size += outcome->added;
+    if (outcome->added < most(r->converged, 1))
+        *outcome = (round_outcome){
+            .end = ROUND_FAILED, .added = outcome->added, .better_shift = closer_shift(r, outcome->added)};
+    else if (offered.count > 0)
+        r->request->legacy->guards = offered;
+    return RITZ_OK;
 }
 
 /* Sets `over` once the round has its outcome. */
@@ -225,39 +211,53 @@ static ritz_status look(round_state *r, round_outcome *outcome, bool *over)
         r->job->blur = 4 * DBL_EPSILON * r->job->pencil.typical_row;
         assess(r);
     }
-    TRY(bound_hidden(r));
+    bool clear = false;
+    if (r->request->probing)
+        TRY(probe_look(&r->probe, l, r->converged > 0, &clear));
     *over = true;
-    if (is_clear(r)) {
+    if (clear)
         outcome->end = ROUND_CLEAR;
+    /* What a guarded probe meets is no eigenvector. The next probe has no guards, and finds it. */
+    if (clear ||
+        (r->probe.guards > 0 && (key_at(r, l->thetas[0]) < r->probe.boundary || r->job->stop != RITZ_OK)))
         return RITZ_OK;
-    }
-    const bool done =
-        r->converged == r->wanted || is_dominated(r) || lanczos_is_exhausted(l) || r->job->stop != RITZ_OK;
-    if (!done && lanczos_is_full(l) && has_stalled(r)) {
+    if (r->converged == r->wanted || is_dominated(r) || lanczos_is_exhausted(l) || r->job->stop != RITZ_OK)
+        return conclude(r, outcome, over);
+    if (lanczos_is_full(l) && has_stalled(r))
         *outcome = (round_outcome){.end = ROUND_STALLED,
                                    .better_shift = r->transform->inverted ? better_shift(r) : 0};
-        return hand_over(r, outcome);
-    }
-    if (!done && lanczos_is_full(l) && r->request->may_sharpen &&
-        sharpen_is_due(l, r->converged, r->wanted)) {
+    else if (lanczos_is_full(l) && r->request->may_sharpen && sharpen_is_due(l, r->converged, r->wanted))
         outcome->end = ROUND_SHARPENED;
-        return hand_over(r, outcome);
-    }
-    if (done) {
-        TRY(harvest(r, &outcome->added));
-        if (!can_tighten(r, outcome->added)) {
-            if (outcome->added < most(r->converged, 1))
-                *outcome = (round_outcome){.end = ROUND_FAILED,
-                                           .added = outcome->added,
-                                           .better_shift = closer_shift(r, outcome->added)};
-            r->job->found.size += outcome->added;
-            return RITZ_OK;
-        }
-        r->tolerance *= tightening;
-        r->tightenings++;
-    }
-    *over = false;
+    else
+        *over = false;
+    return *over ? hand_over(r, outcome) : RITZ_OK;
+}
+
+/* Uses up the legacy. */
+static ritz_status begin(scope *s, round_state *r, lanczos_shape shape)
+{
+    legacy none = {0}, *left = r->request->legacy ? r->request->legacy : &none;
+    if (r->request->probing)
+        r->probe = probe_start(r->job, r->transform, r->request->boundary, &left->guards);
+    const bool resumes = !r->transform->inverted && !r->request->probing;
+    TRY(lanczos_create(s, r->job, r->transform, shape.width, shape.capacity,
+                       (lanczos_start){resumes ? left->start : (block){0}, r->probe.guards}, &r->lanczos));
+    if (left->memory)
+        scope_close(left->memory);
+    *left = (legacy){.memory = left->memory};
     return RITZ_OK;
+}
+
+/* At least. A step with a polynomial costs more than a look, which is yet wasted before then. */
+static int steps_to_go(const round_state *r)
+{
+    const lanczos *l = &r->lanczos;
+    double shortfall = 1;
+    for (int rank = r->converged;
+         l->transform->polynomial.degree > 0 && !r->request->probing && rank < least(r->wanted, l->settled);
+         rank++)
+        shortfall = larger(shortfall, l->residuals[rank] / allowed_residual(r, rank));
+    return (int)(log(shortfall) / fastest_gain);
 }
 
 ritz_status round_run(job *j, const transform *t, const round_request *request, round_outcome *outcome)
@@ -270,27 +270,22 @@ ritz_status round_run(job *j, const transform *t, const round_request *request, 
                      .tolerance = safety * j->options->tolerance,
                      .first_iteration = j->result->visible.iterations,
                      .next_look = FIRST_LOOK_STEPS * shape.width,
-                     .wanted = request->wanted,
-                     .hidden_before = 1};
+                     .wanted = request->wanted};
     lanczos *l = &r.lanczos;
-    carried_start *start = request->start;
-    const bool resumes = start && !t->inverted && !request->probing;
-    TRY(lanczos_create(&temporary, j, t, shape.width, shape.capacity, resumes ? start->vectors : (block){0},
-                       l));
-    if (start) {
-        scope_close(start->memory);
-        start->vectors = (block){0};
-    }
+    TRY(begin(&temporary, &r, shape));
     *outcome = (round_outcome){.end = lanczos_is_exhausted(l) ? ROUND_EXHAUSTED : ROUND_ENDED};
     for (bool over = lanczos_is_exhausted(l); !over;) {
         TRY(grow(&r));
         TRY(look(&r, outcome, &over));
+        const int patient_steps = over ? 0 : steps_to_go(&r);
         if (!over && lanczos_is_full(l)) {
             TRY(lanczos_restart(l, plan_kept(shape, l->settled, r.wanted)));
             r.restarts++;
-            r.hidden_before = r.hidden;
+            r.probe.hidden_before = r.probe.hidden;
         }
-        r.next_look = plan_next_look(j, shape, t->polynomial.degree, l->settled, r.wanted, r.converged);
+        r.next_look =
+            (int)most(l->settled + patient_steps * l->width,
+                      plan_next_look(j, shape, t->polynomial.degree, l->settled, r.wanted, r.converged));
     }
     return RITZ_OK;
 }

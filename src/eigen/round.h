@@ -3,12 +3,14 @@
 #ifndef RITZ_EIGEN_ROUND_H
 #define RITZ_EIGEN_ROUND_H
 
-#include "eigen/transform.h"
+#include "eigen/probe.h"
 
+/* What a round without an inverse leaves for the very next one. */
 typedef struct {
     scope *memory;
-    block vectors; /* no data if there are none */
-} carried_start;
+    block start; /* the best of its vectors, if it sharpened or stalled; a probe ignores them */
+    guards guards;
+} legacy;
 
 typedef struct {
     int wanted;
@@ -17,9 +19,7 @@ typedef struct {
     bool probing;     /* end as soon as nothing can be hiding within the boundary */
     int64_t patience; /* iterations after which a direct round counts as stalled */
     bool may_sharpen; /* a slow round may end with a polynomial for the next */
-    /* Where a round leaves the best of its vectors if it sharpens or stalls, and the next starts from them. A
-     * probe always starts afresh. May be null. */
-    carried_start *start;
+    legacy *legacy;   /* may be null */
 } round_request;
 
 typedef enum {

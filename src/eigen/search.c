@@ -15,7 +15,7 @@ typedef struct {
     int fruitless, stalls, widenings;
     int recovery_width;
     bool exhausted, shuns_polynomials;
-    carried_start start;
+    legacy legacy;
 } search;
 
 static ritz_status give_up(job *j, const char *cause)
@@ -87,7 +87,7 @@ static ritz_status run_round(search *s, round_request request, round_end *end)
     TRY(find_home(s));
     request.patience = s->patience;
     request.may_sharpen = !s->shuns_polynomials && !request.probing;
-    request.start = &s->start;
+    request.legacy = &s->legacy;
     TRY(transform_restore(j, &s->current));
     job_enter(j, request.probing ? "probe" : "iterate");
     TRY(round_run(j, &s->current, &request, &outcome));
@@ -219,7 +219,7 @@ static ritz_status advance(search *s, ritz_completeness *proof)
 ritz_status search_run(job *j, const plan *p)
 {
     ritz_completeness *proof = &j->result->visible.completeness;
-    search s = {.job = j, .plan = p, .patience = p->patience, .start.memory = scope_child(j->memory)};
+    search s = {.job = j, .plan = p, .patience = p->patience, .legacy.memory = scope_child(j->memory)};
     TRY(j->memory->status);
     while (*proof == RITZ_COMPLETENESS_NONE && j->stop == RITZ_OK)
         TRY(advance(&s, proof));
