@@ -2,7 +2,7 @@
 
 #include "eigen/probe.h"
 
-enum { WIDEST_BLOCK = 64, PROBE_WIDTH = 4, LEAST_TWO_STAGE_ORDER = 1024 };
+enum { WIDEST_BLOCK = 64, PROBE_WIDTH = 4, LEAST_TWO_STAGE_ORDER = 128 };
 
 lanczos_shape plan_lanczos(const job *j, bool inverted, int wanted, int least_width)
 {
