@@ -104,7 +104,7 @@ static ritz_status time_round(problem p, jacobi_schedule plan, bool coarse, bool
 static ritz_status schedule_circle(scope *s, int pairs, jacobi_schedule *plan)
 {
     const int rounds = 2 * pairs - 1;
-    *plan = (jacobi_schedule){rounds, pairs, NEW(s, jacobi_partners, rounds * pairs)};
+    *plan = (jacobi_schedule){rounds, pairs, NEW(s, jacobi_partners, rounds * pairs), 0};
     TRY(s->status);
     for (int p = 0; p < rounds * pairs; p++) {
         const int round = p / pairs, k = p % pairs;

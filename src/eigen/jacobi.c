@@ -172,21 +172,31 @@ static bool is_graded(const solver *s)
     return !isfinite(s->now.norm) || largest_row >= GRADED_RATIO * least_row;
 }
 
-static ritz_status sweep(solver *s, jacobi_sweeper *sweeper)
+static ritz_status run_rounds(const solver *s, jacobi_sweeper *sweeper, int first)
 {
     const jacobi_schedule *plan = &s->schedule;
-    for (int round = 0; round < plan->rounds && s->job->stop == RITZ_OK; round += ROUNDS_PER_POLL) {
-        if (round > 0)
-            TRY(download_diagonal(
-                s)); /* or a GPU would have the whole sweep queued before it can be stopped */
+    for (int round = first; round < plan->rounds && s->job->stop == RITZ_OK; round += ROUNDS_PER_POLL) {
+        /* Without this wait a GPU would have the whole sweep queued before it can be stopped. */
+        if (round > first)
+            TRY(download_diagonal(s));
         job_poll(s->job, 0);
         TRY(KERNEL_OF(s->backend, jacobi, rounds, sweeper, plan->partners + (int64_t)round * plan->pairs,
                       (int)least(ROUNDS_PER_POLL, plan->rounds - round)));
     }
+    return RITZ_OK;
+}
+
+static ritz_status sweep(solver *s, jacobi_sweeper *sweeper)
+{
+    /* The rounding of the coarse sweeps has brought back large angles between near blocks. */
+    if (!s->m.coarse && s->coarse_sweeps > 0 && s->sweeps == s->coarse_sweeps)
+        TRY(run_rounds(s, sweeper, s->schedule.rounds - s->schedule.near_rounds));
+    TRY(run_rounds(s, sweeper, 0));
+    s->sweeps++;
     s->coarse_sweeps += s->m.coarse;
-    if (++s->sweeps == MOST_SWEEPS)
-        job_give_up(s->job, "Jacobi's rotations did not come to rest");
     TRY(measure(s));
+    if (s->sweeps == MOST_SWEEPS)
+        job_give_up(s->job, "Jacobi's rotations did not come to rest");
     return job_step(s->job, 0);
 }
 

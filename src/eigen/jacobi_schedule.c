@@ -72,7 +72,7 @@ ritz_status jacobi_schedule_create(scope *s, int blocks, jacobi_schedule *schedu
     const int width = blocks == 2 ? 0 : blocks / BLOCKS_PER_BAND + 1;
     const int rounds = tournament_rounds(blocks) + 2 * width, pairs = blocks / 2;
     const table t = {blocks, NEW(&temporary, int32_t, (int64_t)rounds * blocks)};
-    *schedule = (jacobi_schedule){rounds, pairs, NEW(s, jacobi_partners, (int64_t)rounds * pairs)};
+    *schedule = (jacobi_schedule){rounds, pairs, NEW(s, jacobi_partners, (int64_t)rounds * pairs), 2 * width};
     TRY(temporary.status);
     TRY(s->status);
     for (int64_t p = 0; p < (int64_t)rounds * blocks; p++)

@@ -8,6 +8,7 @@
 typedef struct {
     int rounds, pairs;
     jacobi_partners *partners; /* rounds × pairs */
+    int near_rounds;           /* the last ones, which pair near blocks again */
 } jacobi_schedule;
 
 /* `blocks` is even. */

@@ -27,17 +27,24 @@ template <int SIDE> struct small_shape {
 template <typename T, int SIDE> struct small_matrix {
     using shape = small_shape<SIDE>;
     static constexpr unsigned H = shape::pairs;
-    T entries[4 * shape::slots];
+    static constexpr unsigned corner_size = (shape::slots + H / 2 + 15) / 16 * 16;
+    T entries[4 * corner_size];
     angle<T> angles[H];
     /* Again for the vectors: padded, and twice, since they are still read as the next are found. */
     angle<T> vector_angles[2][shape::parts][shape::held + 1];
+
+    /* The padding after each H slots spreads the writes over the banks. */
+    __device__ static unsigned place(unsigned slot, unsigned corner)
+    {
+        return corner * corner_size + slot + slot / H;
+    }
 
     __device__ static unsigned place_of_seats(unsigned i, unsigned j)
     {
         const unsigned distance = (j / 2 - i / 2) % H;
         const bool flipped = distance > H / 2 || (distance % (H / 2) == 0 && i > j);
         const unsigned row = flipped ? j : i, column = flipped ? i : j;
-        return (row % 2 * 2 + column % 2) * shape::slots + (column / 2 - row / 2) % H * H + row / 2;
+        return place((column / 2 - row / 2) % H * H + row / 2, row % 2 * 2 + column % 2);
     }
 
     __device__ T &at(unsigned i, unsigned j)
@@ -128,9 +135,8 @@ __device__ static bool is_restless(const small_matrix<T, SIDE> &s, jacobi_thresh
 #pragma unroll
         for (int corner = 0; corner < 4; corner++)
             if (corner == 1 || (k != l && (corner == 2 || who == ALL_ROWS)))
-                found |= needs_turn(s.entries[corner / 2 * 3 * shape::slots + k],
-                                    s.entries[corner * shape::slots + slot],
-                                    s.entries[corner % 2 * 3 * shape::slots + l], threshold);
+                found |= needs_turn(s.entries[s.place(k, corner / 2 * 3)], s.entries[s.place(slot, corner)],
+                                    s.entries[s.place(l, corner % 2 * 3)], threshold);
     }
     return __syncthreads_or(found);
 }
@@ -139,7 +145,7 @@ __device__ static bool is_restless(const small_matrix<T, SIDE> &s, jacobi_thresh
 template <meeting who, typename T, int SIDE> struct held_slot {
     using shape = small_shape<SIDE>;
     using matrix = small_matrix<T, SIDE>;
-    unsigned slot, targets[4];
+    unsigned slot, targets[2]; /* in bytes, two to a word */
     bool is_own;
     T x[4];
 
@@ -148,19 +154,23 @@ template <meeting who, typename T, int SIDE> struct held_slot {
         slot = index;
         is_own = owns;
 #pragma unroll
-        for (int corner = 0; corner < 4; corner++)
-            targets[corner] = matrix::template next_place<who>(slot, corner);
+        for (int i = 0; i < 2; i++) {
+            const unsigned low = matrix::template next_place<who>(slot, 2 * i),
+                           high = matrix::template next_place<who>(slot, 2 * i + 1);
+            /* Without the shuffle, the compiler saves registers by working these out again in every round. */
+            targets[i] = __shfl_sync(FULL_WARP, (low | high << 16) * (unsigned)sizeof(T), threadIdx.x);
+        }
     }
 
     __device__ void read(const matrix &s, int corner)
     {
-        x[corner] = s.entries[corner * shape::slots + slot];
+        x[corner] = s.entries[s.place(slot, corner)];
     }
 
     __device__ void write(matrix &s, int corner) const
     {
         if (is_own)
-            s.entries[targets[corner]] = x[corner];
+            *(T *)((char *)s.entries + (targets[corner / 2] >> corner % 2 * 16 & 0xffff)) = x[corner];
     }
 
     /* Off the diagonal. */
