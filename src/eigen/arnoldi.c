@@ -231,7 +231,7 @@ static bool could_be_sharper(const general_pairs *pairs, double tolerance)
 static const char *explain(const arnoldi *a)
 {
 #define ADVICE " (--near is faster and more accurate for inner or small values)"
-    if (a->stalled && a->is_hopeless)
+    if (a->stalled && (a->is_hopeless || a->worst_condition > FAR_FROM_NORMAL))
         return "the matrix is so far from normal that its eigenvectors cannot be told apart";
     if (a->mode == ON_INVERSE)
         return a->stalled ? "Arnoldi stagnated" : "rounding keeps the residuals above the tolerance";

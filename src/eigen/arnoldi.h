@@ -22,9 +22,10 @@ typedef struct {
     const linear_operator *inverse; /* of A − pole·I */
     double pole;
     block work;
-    double *projected;      /* room for A on any vectors of the span */
-    schur found;            /* of A on the locked vectors, most wanted first */
-    double worst_condition; /* of any value that was locked, within the Krylov space that it was found in */
+    double *projected; /* room for A on any vectors of the span */
+    schur found;       /* of A on the locked vectors, most wanted first */
+    double
+        worst_condition; /* of any value locked or stalled on, within the Krylov space that it was found in */
     bool finished, stalled; /* of the latest stage */
     bool is_hopeless;   /* the eigenvectors have converged, and are so near parallel that little else will */
     bool only_sharpens; /* a result that has passed, so that it need not try for long */

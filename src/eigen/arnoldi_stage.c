@@ -270,7 +270,7 @@ ritz_status arnoldi_stage(arnoldi *a, int count, double threshold)
     a->finished = s.done;
     const int first = k->locked;
     const int locked = s.converged - (s.converged > 0 && k->ritz.imaginary[s.converged - 1] > 0);
-    TRY(note_conditions(a, locked));
+    TRY(note_conditions(a, a->stalled ? s.wanted : locked));
     TRY(krylov_schur_lock(k, locked));
     return a->mode == ON_INVERSE ? purify(a, first) : RITZ_OK;
 }
