@@ -189,10 +189,25 @@ static void in_linear_solvers_and_arnoldi(void **state)
     }
 }
 
+/* A drift, a corner that no tree balances, and a row that only feeds the others. */
+static void in_balancing(void **state)
+{
+    static const double values[] = {1,    1e-4, 0, 1e-13, 1,   1e4, 2, -1e-4, 0, 0, 0, 1e4, 3,
+                                    1e-4, 0,    0, 0,     1e4, 4,   0, 0,     0, 0, 0, 9};
+    OK(ritz_matrix_from_dense(context, 5, 5, values, RITZ_HOST_MEMORY, &upwind));
+    problem p = {.stiffness = upwind, .options = ritz_eig_defaults()};
+    p.options.count = 2;
+    p.options.which = RITZ_MAGNITUDE;
+    p.options.values_only = true; /* mending goes on without a factor that does not fit */
+    fail_each_allocation(solve, &p);
+    ritz_matrix_free(upwind);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {TEST(in_models_and_files), TEST(in_every_method),
-                                       TEST(in_a_singular_model), TEST(in_linear_solvers_and_arnoldi)};
+                                       TEST(in_a_singular_model), TEST(in_linear_solvers_and_arnoldi),
+                                       TEST(in_balancing)};
     const ritz_context_options options = {.device = test_device(), .threads = 1};
     test_backend();
     if (ritz_context_create(&options, &context) != RITZ_OK)
