@@ -49,10 +49,10 @@ def by_ritz(a: Any, with_vectors: bool) -> Pairs:
 def by_syevd(a: Any, with_vectors: bool) -> Pairs:
     import cupy
 
-    values, vectors = (
-        cupy.linalg.eigh(cupy.asarray(a)) if with_vectors else (cupy.linalg.eigvalsh(cupy.asarray(a)), None)
-    )
-    return values.get(), vectors.get(order="A") if with_vectors and isinstance(a, np.ndarray) else vectors
+    if not with_vectors:
+        return cupy.linalg.eigvalsh(cupy.asarray(a)).get(), None
+    values, vectors = cupy.linalg.eigh(cupy.asarray(a))
+    return values.get(), vectors.get(order="A") if isinstance(a, np.ndarray) else vectors
 
 
 def timed(solver: Callable[[Any, bool], Pairs], a: Any, with_vectors: bool, runs: int) -> tuple[float, Pairs]:

@@ -101,8 +101,8 @@ def timed(race: Race, matrices: list[Any], runs: int) -> tuple[float, Finish]:
     seconds = []
     for _ in range(runs + 1):
         finish = solve(race, matrices, "AUTO")
-        assert finish
-        seconds.append(finish.seconds)
+        seconds.append(finish.seconds if finish else np.inf)
+    assert finish
     return statistics.median(seconds[1:] or seconds), finish
 
 

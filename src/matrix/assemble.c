@@ -154,25 +154,24 @@ static void close_gaps(matrix *a, const int64_t *lengths)
 ritz_status assemble_tidy_rows(matrix *a)
 {
     LOCAL_SCOPE(temporary);
-    int64_t *lengths = NEW(&temporary, int64_t, a->rows);
-    TRY(temporary.status);
     int64_t longest_untidy = 0;
 #pragma omp parallel for reduction(max : longest_untidy)
-    for (int64_t i = 0; i < a->rows; i++) {
-        lengths[i] = a->offsets[i + 1] - a->offsets[i];
-        if (!is_ascending(a->indices + a->offsets[i], lengths[i]))
-            longest_untidy = most(longest_untidy, lengths[i]);
-    }
+    for (int64_t i = 0; i < a->rows; i++)
+        if (!is_ascending(a->indices + a->offsets[i], a->offsets[i + 1] - a->offsets[i]))
+            longest_untidy = most(longest_untidy, a->offsets[i + 1] - a->offsets[i]);
     if (longest_untidy == 0)
         return RITZ_OK;
+    int64_t *lengths = NEW(&temporary, int64_t, a->rows);
     const int threads = (int)least(omp_get_max_threads(), matrix_entries(a) / longest_untidy);
     row_entry *work = NEW(&temporary, row_entry, threads * longest_untidy);
     TRY(temporary.status);
 #pragma omp parallel for schedule(dynamic, 256) num_threads(threads)
-    for (int64_t i = 0; i < a->rows; i++)
+    for (int64_t i = 0; i < a->rows; i++) {
+        lengths[i] = a->offsets[i + 1] - a->offsets[i];
         if (!is_ascending(a->indices + a->offsets[i], lengths[i]))
             lengths[i] = tidy_row(a->indices + a->offsets[i], a->values + a->offsets[i], lengths[i],
                                   work + omp_get_thread_num() * longest_untidy);
+    }
     close_gaps(a, lengths);
     return RITZ_OK;
 }
