@@ -4,6 +4,8 @@
  * down by BAND rows a step. Within a step the reflectors of 8 sweeps make a bundle I − V T Vᵀ. V has 40 rows,
  * so only a fifth of the arithmetic is on zeros. */
 #include <algorithm>
+#include <cooperative_groups.h>
+#include <cuda/barrier>
 #include <cuda_pipeline.h>
 
 #include "backend/cuda/band.cuh"
@@ -18,7 +20,7 @@ enum {
     BUNDLE_TILES = BUNDLE_ROWS / TILE,
     STEP_TILES = BAND / TILE,
     WINDOW_TILES = BUNDLES + STEP_TILES,
-    MOST_WARPS = 12
+    MOST_WARPS = 12 /* with the one that feeds the others */
 };
 
 /* V and −(V T)ᵀ, as each lane feeds them to tensor_multiply_result. */
@@ -95,6 +97,7 @@ __device__ static inline void fetch_rows(const lane_part &x, int first_tile, com
         else
             *slot = 0;
     });
+    __pipeline_commit();
 }
 
 /* A left factor needs its registers in another order than a result has. Adding zero makes that one copy,
@@ -106,12 +109,25 @@ __device__ static inline void copy_tile(const double (&tile)[4], double (&copy)[
         copy[e] = tile[e] + 0.0;
 }
 
-__device__ static inline void fetch_step(const bundle *packed, bundle *staged)
+using barrier = cuda::barrier<cuda::thread_scope_block>;
+
+/* Steps take turns in two stages of shared memory. */
+struct stages {
+    bundle bundles[2][BUNDLES];
+    barrier filled[2], emptied[2];
+};
+
+/* A warp of its own does this, so that the others need not keep step with each other. */
+__device__ static inline void feed(stages &staged, const bundle *packed, int steps)
 {
-#pragma unroll 4
-    for (unsigned p = threadIdx.x; p < BUNDLES * sizeof(bundle) / sizeof(double2); p += blockDim.x)
-        __pipeline_memcpy_async((double2 *)staged + p, (const double2 *)packed + p, sizeof(double2));
-    __pipeline_commit();
+    const auto warp = cooperative_groups::tiled_partition<WARP>(cooperative_groups::this_thread_block());
+    for (int step = 0; step < steps; step++) {
+        if (step >= 2)
+            staged.emptied[step % 2].wait_parity((step / 2 - 1) % 2);
+        cuda::memcpy_async(warp, staged.bundles[step % 2], packed + step * BUNDLES,
+                           cuda::aligned_size_t<16>(BUNDLES * sizeof(bundle)), staged.filled[step % 2]);
+        (void)staged.filled[step % 2].arrive();
+    }
 }
 
 __device__ static inline void apply_bundles(const bundle *bundles, double (&window)[WINDOW_TILES][4])
@@ -135,17 +151,26 @@ __device__ static inline void apply_bundles(const bundle *bundles, double (&wind
 /* x starts at the first row that the pass changes. */
 __global__ static void __launch_bounds__(MOST_WARPS *WARP) apply_pass(const bundle *packed, int steps, view x)
 {
-    extern __shared__ bundle staged_steps[];
+    extern __shared__ double2 shared_memory[];
+    stages &staged = *(stages *)shared_memory;
+    const int warp = threadIdx.x / WARP, workers = blockDim.x / WARP - 1;
+    if (threadIdx.x < 2) {
+        init(&staged.filled[threadIdx.x], WARP);
+        init(&staged.emptied[threadIdx.x], workers * WARP);
+    }
+    __syncthreads();
+    if (warp == workers)
+        return feed(staged, packed, steps);
     const int lane = threadIdx.x % WARP, row = lane % 4 * 2;
-    const int64_t column = thread_index() / WARP * VECTORS + lane / 4;
+    const int64_t column = ((int64_t)blockIdx.x * workers + warp) * VECTORS + lane / 4;
     lane_part own = {view_at(x, row, column),
                      x.stride,
                      (int)x.rows - row,
                      {column < x.columns, column + VECTORS / 2 < x.columns}};
-    coming_rows &coming = ((coming_rows *)(staged_steps + 2 * BUNDLES))[threadIdx.x / WARP];
+    coming_rows &coming = ((coming_rows *)(&staged + 1))[warp];
     double window[WINDOW_TILES][4];
     fetch_rows(own, BUNDLES, coming);
-    fetch_step(packed, staged_steps);
+
     each_entry<BUNDLES>(
         own, 0, [&](int t, int e, const double *entry, bool exists) { window[t][e] = exists ? *entry : 0; });
     for (int step = 0; step < steps; step++) {
@@ -153,12 +178,10 @@ __global__ static void __launch_bounds__(MOST_WARPS *WARP) apply_pass(const bund
 #pragma unroll
         for (int p = 0; p < 4 * STEP_TILES; p++)
             window[BUNDLES + p / 4][p % 4] = coming[p / 4][p % 4][lane];
-        __syncthreads();
-        if (step + 1 < steps) {
-            fetch_rows(own, WINDOW_TILES, coming);
-            fetch_step(packed + (step + 1) * BUNDLES, staged_steps + (step + 1) % 2 * BUNDLES);
-        }
-        apply_bundles(staged_steps + step % 2 * BUNDLES, window);
+        fetch_rows(own, WINDOW_TILES, coming);
+        staged.filled[step % 2].wait_parity(step / 2 % 2);
+        apply_bundles(staged.bundles[step % 2], window);
+        (void)staged.emptied[step % 2].arrive();
         each_entry<STEP_TILES>(own, 0, [&](int t, int e, double *entry, bool exists) {
             if (exists)
                 __stcs(entry, window[t][e]);
@@ -178,12 +201,13 @@ ritz_status cuda_undo_chase(device *d, view reflectors, view x)
     /* One block for each multiprocessor at a time, so that each fetches the bundles once. */
     int room = 0;
     TRY(cudaDeviceGetAttribute(&room, cudaDevAttrMaxSharedMemoryPerBlockOptin, d->index));
-    const int staged_bytes = 2 * BUNDLES * sizeof(bundle);
-    const int64_t most_warps = std::min<int64_t>(MOST_WARPS, (room - staged_bytes) / sizeof(coming_rows));
+
+    const int64_t most_warps =
+        std::min<int64_t>(MOST_WARPS - 1, (room - sizeof(stages)) / sizeof(coming_rows));
     const int64_t warps = groups_of(x.columns, VECTORS),
                   waves = groups_of(warps, most_warps * d->multiprocessors);
     const int warps_each = (int)groups_of(warps, waves * d->multiprocessors);
-    const size_t shared_bytes = staged_bytes + warps_each * sizeof(coming_rows);
+    const size_t shared_bytes = sizeof(stages) + warps_each * sizeof(coming_rows);
     workspace memory = {d};
     TRY(cuda_allocate(d, groups_of(x.rows, BAND) * BUNDLES * sizeof(bundle), &memory.memory));
     TRY(cudaFuncSetAttribute(apply_pass, cudaFuncAttributeMaxDynamicSharedMemorySize, room));
@@ -192,8 +216,8 @@ ritz_status cuda_undo_chase(device *d, view reflectors, view x)
         const view changed = {view_at(x, sweep + 1, 0), x.rows - sweep - 1, x.columns, x.stride};
         const int steps = (int)groups_of(changed.rows, BAND);
         pack_bundles<<<dim3(BUNDLES, steps), TILE * TILE, 0, d->stream>>>(reflectors, sweep, packed);
-        apply_pass<<<(unsigned)groups_of(warps, warps_each), warps_each * WARP, shared_bytes, d->stream>>>(
-            packed, steps, changed);
+        apply_pass<<<(unsigned)groups_of(warps, warps_each), (warps_each + 1) * WARP, shared_bytes,
+                     d->stream>>>(packed, steps, changed);
     }
     return LAUNCHED();
 }
