@@ -7,7 +7,7 @@
 enum { FIRST_LOOK_STEPS = 4, RESTARTS_PER_SHIFT = 1, MOST_TIGHTENINGS = 2 };
 
 /* The estimates measure with M, and verification without. */
-static const double safety = 0.25, tightening = 1e-3, polynomial_slack = 12;
+static const double safety = 0.25, tightening = 1e-3, polynomial_slack = 40;
 
 static const double fastest_gain = 1.5; /* the logarithm of what a residual loses in a step */
 static const double widest_blur = 1e-2; /* of the distance from the shift */
@@ -163,6 +163,18 @@ static bool can_tighten(const round_state *r, int passed)
            l->residuals[passed] > DBL_EPSILON * l->norm;
 }
 
+/* A polynomial's estimate is a guess, and the first miss shows by how much. */
+static double tightening_factor(const round_state *r)
+{
+    const job *j = r->job;
+    if (r->transform->polynomial.degree == 0 || r->tightenings > 0)
+        return tightening;
+    double factor = safety;
+    for (const pair *p = j->pairs + j->found.size; p < j->pairs + j->found.size + r->converged; p++)
+        factor = fmin(factor, safety * j->options->tolerance * p->scale / p->residual);
+    return larger(factor, tightening);
+}
+
 /* Keeps what has converged, and leaves the direct iteration's progress on the rest to the next round. */
 static ritz_status hand_over(round_state *r, round_outcome *outcome)
 {
@@ -187,7 +199,7 @@ static ritz_status conclude(round_state *r, round_outcome *outcome, bool *over)
         probe_offer_guards(&r->lanczos, r->converged, &offered);
     TRY(harvest(r, offered.count, &outcome->added));
     if (can_tighten(r, outcome->added)) {
-        r->tolerance *= tightening;
+        r->tolerance *= tightening_factor(r);
         r->tightenings++;
         *over = false;
         return RITZ_OK;
