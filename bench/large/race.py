@@ -21,6 +21,7 @@ class Race:
     largest: bool = False
     certify: bool = False
     tolerance: float = 1e-8
+    borrowed: bool = False  # the library reads the arrays where they lie, and keeps no copy on the host
     forced: tuple[str, ...] = ()  # the other methods that could win
 
 
@@ -28,8 +29,10 @@ RACES = [
     Race("solid-12k", "solid:40x10x10", 300, forced=("SHIFT_INVERT/DENSE", "CHEBYSHEV")),
     Race("plate-240k", "solid:200x200x2", 100, forced=("CHEBYSHEV",)),
     Race("random-12000", "random:12000", 300, "cusolver_syevdx", forced=("LANCZOS", "SHIFT_INVERT")),
+    Race("random-12000-borrowed", "random:12000", 300, "cusolver_syevdx", borrowed=True),
     Race("poisson-100", "poisson:100", 100, "cupy_eigsh", forced=("LANCZOS",)),
     Race("rmat-22", "rmat:22", 32, "cupy_eigsh", largest=True, tolerance=1e-6, forced=("CHEBYSHEV",)),
+    Race("rmat-22-borrowed", "rmat:22", 32, "cupy_eigsh", largest=True, tolerance=1e-6, borrowed=True),
     Race("solid-1M-lumped", "solid:100x60x56:lumped", 300, "cupy_eigsh", forced=("LANCZOS",)),
     Race("solid-1M-consistent", "solid:100x60x56", 300),
     Race("solid-1M-certified", "solid:100x60x56", 300, certify=True, forced=("SHIFT_INVERT",)),
@@ -61,12 +64,16 @@ def solve(race: Race, matrices: list[Any], way: str, patience: float = np.inf) -
         start = time.perf_counter()
         for a, handle in zip(matrices, handles, strict=True):
             call.callback(c.ritz_matrix_free, handle)
+            if a is None:
+                continue
+            shape = a.shape[:1] if race.borrowed else a.shape
             if isinstance(a, np.ndarray):
-                call.check(c.ritz_matrix_from_dense(call.context, *a.shape, a.ctypes.data, c.RITZ_HOST_MEMORY, handle))
-            elif a is not None:
-                arrays = (a.indptr.astype(np.int64), a.indices, a.data)
-                addresses = (array.ctypes.data for array in arrays)
-                call.check(c.ritz_matrix_from_csr(call.context, *a.shape, *addresses, c.RITZ_HOST_MEMORY, handle))
+                arrays, take = [a], c.ritz_matrix_borrow_dense if race.borrowed else c.ritz_matrix_from_dense
+            else:
+                arrays = [a.indptr.astype(np.int64), a.indices, a.data]
+                take = c.ritz_matrix_borrow_csr if race.borrowed else c.ritz_matrix_from_csr
+            call.held.append(arrays)
+            call.check(take(call.context, *shape, *(array.ctypes.data for array in arrays), c.RITZ_HOST_MEMORY, handle))
         taken = time.perf_counter() - start
         stop = c.ritz_progress_callback(lambda _user, _progress: time.perf_counter() - start > patience)
         options.progress = stop
@@ -131,7 +138,7 @@ def run_race(race: Race, matrices: list[Any], options: argparse.Namespace) -> No
         accuracy = f"residual {worst_residual(matrices, theirs):.0e}, {wrong} values differ"
         print(f"  {race.peer} {theirs.seconds:.3f} s, {accuracy}: Ritz is {theirs.seconds / seconds:.1f}x")
     for way in race.forced if options.forced else ():
-        other = solve(race, matrices, way, patience=1.2 * seconds)
+        other = solve(race, matrices, way, patience=seconds)
         print(f"  forced {way}:", f"{other.seconds:.3f} s, {other.summary}" if other else "stopped, slower than auto")
 
 
@@ -153,9 +160,12 @@ def main() -> None:
     except (ImportError, RuntimeError):
         print("the large races need a GPU and CuPy")
         return
+    model = ""
     for race in (race for race in RACES if any(text in race.name for text in options.only)):
-        has_mass = race.model.startswith("solid")
-        run_race(race, [ritz.read(race.model), ritz.read(race.model, mass=True) if has_mass else None], options)
+        if race.model != model:
+            model = race.model
+            matrices = [ritz.read(model), ritz.read(model, mass=True) if model.startswith("solid") else None]
+        run_race(race, matrices, options)
 
 
 if __name__ == "__main__":

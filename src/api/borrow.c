@@ -46,6 +46,29 @@ static ritz_status create(scope *s, ritz_context *context, int64_t order, ritz_m
     return memory == RITZ_DEVICE_MEMORY ? context_gpu(context, &a->arrays.backend) : RITZ_OK;
 }
 
+ritz_status context_upload_borrowed(scope *s, ritz_context *context, const matrix **given)
+{
+    if (!*given || !(*given)->borrowed || !backend_is_host((*given)->borrowed->backend))
+        return RITZ_OK;
+    const resident_matrix *host = (*given)->borrowed;
+    const int64_t n = (*given)->rows, entries = host->sparse.entries;
+    borrowed *a = NULL;
+    TRY(create(s, context, n, RITZ_DEVICE_MEMORY, &a));
+    backend *b = a->arrays.backend;
+    a->arrays.is_dense = host->is_dense;
+    if (host->is_dense)
+        a->arrays.dense = view_packed(backend_borrow(b, s, host->dense.data, n * n, sizeof(double)), n, n);
+    else
+        a->arrays.sparse = (csr_view){n,
+                                      n,
+                                      entries,
+                                      backend_borrow(b, s, host->sparse.offsets, n + 1, sizeof(int64_t)),
+                                      backend_borrow(b, s, host->sparse.indices, entries, sizeof(int32_t)),
+                                      backend_borrow(b, s, host->sparse.values, entries, sizeof(double))};
+    *given = &a->visible;
+    return s->status;
+}
+
 ritz_status ritz_matrix_borrow_csr(ritz_context *context, int64_t order, const int64_t *offsets,
                                    const int32_t *indices, const double *values, ritz_memory memory,
                                    ritz_matrix **result)

@@ -61,6 +61,9 @@ ritz_status context_check_table(const matrix *array, const ritz_headings *headin
 /* Opens the GPU on first use, and makes it the calling thread's device. */
 ritz_status context_gpu(ritz_context *context, backend **gpu);
 
+/* Replaces a matrix that borrows host arrays by one that borrows a copy on the GPU, and leaves any other. */
+ritz_status context_upload_borrowed(scope *s, ritz_context *context, const matrix **a);
+
 /* Refuses a matrix unless it is spread over the context's ranks, if it has any, and otherwise whole. Null
  * passes. */
 ritz_status context_check_matrix(const ritz_context *context, const matrix *a);

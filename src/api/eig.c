@@ -58,10 +58,14 @@ static ritz_status check(const ritz_context *context, const matrix *a, const mat
 }
 
 /* Otherwise a borrowed matrix is only multiplied by. */
-static bool needs_entries(const matrix *mass, const ritz_eig_options *o)
+static bool needs_entries(const matrix *a, const matrix *mass, const ritz_eig_options *o)
 {
-    return !o->shifted_inverse && ((mass && !o->mass_inverse) || o->which == RITZ_NEAREST || o->certify ||
-                                   o->which == RITZ_INTERVAL || o->method == RITZ_METHOD_SHIFT_INVERT);
+    /* Part of a dense spectrum is found far sooner by the filter or a factorization. */
+    const bool gains = a && a->borrowed && a->borrowed->is_dense && o->method == RITZ_METHOD_AUTO &&
+                       o->which != RITZ_ALL && !o->nonsymmetric;
+    return !o->shifted_inverse &&
+           (gains || (mass && !o->mass_inverse) || o->which == RITZ_NEAREST || o->certify ||
+            o->which == RITZ_INTERVAL || o->method == RITZ_METHOD_SHIFT_INVERT);
 }
 
 static ritz_status take_entries(scope *s, ritz_context *context, const ritz_eig_options *o, const matrix **a)
@@ -86,7 +90,11 @@ ritz_status ritz_eig(ritz_context *context, const ritz_matrix *a, const ritz_mat
     USE_THREADS(context);
     const ritz_eig_options o = options ? *options : ritz_eig_defaults();
     LOCAL_SCOPE(outlines);
-    if (!context->team && needs_entries(mass, &o)) {
+    if (!context->team && context->choice == DEVICE_CUDA) {
+        TRY(context_upload_borrowed(&outlines, context, &a));
+        TRY(context_upload_borrowed(&outlines, context, &mass));
+    }
+    if (!context->team && needs_entries(a, mass, &o)) {
         TRY(take_entries(&outlines, context, &o, &a));
         TRY(take_entries(&outlines, context, &o, &mass));
     }
