@@ -221,7 +221,8 @@ static int plot(const session *s, const request *q)
         return status;
     for (int64_t i = 0; i <= r->iterations; i++)
         steps[i] = (double)i;
-    snprintf(title, sizeof title, "%s, preconditioner: %s", r->method, r->precond);
+    snprintf(title, sizeof title, "%s, preconditioner: %.*s", r->method, (int)strcspn(r->precond, " "),
+             r->precond);
     plot_panel panel = {.title = title,
                         .x = {.label = "iteration", .whole = true},
                         .y = {.label = "relative residual", .log = true}};
