@@ -110,7 +110,19 @@ def count_traffic(build: Path) -> None:
         return
     for ranks in (1, 2):
         report = json.loads(
-            launch(ranks, build / "ritz-mpi", "modes", SOLID, "-k", 300, "--device", "cuda", "--json")[0]
+            launch(
+                ranks,
+                build / "ritz-mpi",
+                "modes",
+                SOLID,
+                "-k",
+                300,
+                "--method",
+                "chebyshev",
+                "--device",
+                "cuda",
+                "--json",
+            )[0]
         )
         print(f"{SOLID}, 300 modes, {ranks} ranks: {report['seconds']['solve']:.2f} s, {report['traffic']}")
 
