@@ -157,8 +157,8 @@ static ritz_status consider_filter(job *j, plan *p)
                    guess.filter_degree, guess.factor_flops);
 }
 
-/* A reduction loses the values below ε‖A‖ that a graded diagonal fixes. Jacobi costs twenty times as much, so
- * a large matrix gets it only if they would be lost altogether. */
+/* A reduction loses the values below ε‖A‖ that a graded diagonal fixes. Jacobi costs several times as much,
+ * and far more on a CPU, so a large matrix gets it only if they would be lost altogether. */
 static bool is_graded(const job *j)
 {
     const pencil *p = &j->pencil;

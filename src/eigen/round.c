@@ -169,10 +169,10 @@ static double tightening_factor(const round_state *r)
     const job *j = r->job;
     if (r->transform->polynomial.degree == 0 || r->tightenings > 0)
         return tightening;
-    double factor = safety;
+    double share = safety;
     for (const pair *p = j->pairs + j->found.size; p < j->pairs + j->found.size + r->converged; p++)
-        factor = fmin(factor, safety * j->options->tolerance * p->scale / p->residual);
-    return larger(factor, tightening);
+        share = fmin(share, safety * j->options->tolerance * p->scale / p->residual);
+    return larger(share, tightening);
 }
 
 /* Keeps what has converged, and leaves the direct iteration's progress on the rest to the next round. */
