@@ -125,6 +125,7 @@ static void in_every_method(void **state)
                  {RITZ_METHOD_SHIFT_INVERT, RITZ_FACTOR_MULTIFRONTAL, RITZ_NEAREST},
                  {RITZ_METHOD_CHEBYSHEV, RITZ_FACTOR_AUTO, RITZ_SMALLEST},
                  {RITZ_METHOD_JACOBI, RITZ_FACTOR_AUTO, RITZ_ALL},
+                 {RITZ_METHOD_TWO_STAGE, RITZ_FACTOR_AUTO, RITZ_ALL},
                  {RITZ_METHOD_SHIFT_INVERT, RITZ_FACTOR_AUTO, RITZ_INTERVAL},
                  {RITZ_METHOD_DENSE, RITZ_FACTOR_AUTO, RITZ_ALL}};
     problem p = {.options = ritz_eig_defaults()};

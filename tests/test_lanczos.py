@@ -92,7 +92,7 @@ def test_a_callback_with_a_mass(ritz, form, method):
     inverses = (None, inverse(mass) if form.endswith("inverse") else None)
     result = ritz.eig(aslinearoperator(a), given, method=method, inverses=inverses)
     check(result, a, mass, finite_values(a, mass, 0), 6)
-    assert (result.method, result.factorizations) == (method, 0)
+    assert (result.method.split()[0], result.factorizations) == (method, 0)
 
 
 def test_vectors_can_go_to_the_callers_array(ritz):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import scipy.sparse as sp
-from library import DEVICE
+from library import DEVICE, RitzError
 from problems import check, grid, grid_values, path, path_values
 from scipy.sparse.linalg import aslinearoperator
 
@@ -82,3 +82,12 @@ def test_a_probe_across_a_wide_gap_need_not_resolve_what_lies_beyond(ritz):
     result = ritz.eig(with_spectrum(values), k=3, which="largest", method="lanczos")
     assert (result.completeness, result.values) == ("probe", pytest.approx([2, 3, 4]))
     assert result.iterations < 50
+
+
+def test_stopping_within_the_probe_claims_nothing(ritz):
+    a, asked = with_spectrum(graph_like()), {"k": 12, "which": "largest", "method": "lanczos", "tolerance": 1e-6}
+    whole = ritz.eig(a, **asked)
+    with pytest.raises(RitzError, match="limit") as caught:
+        ritz.eig(a, **asked, max_iterations=whole.iterations - 3)
+    assert caught.value.partial.completeness == "none"
+    assert np.array_equal(caught.value.partial.values, whole.values)

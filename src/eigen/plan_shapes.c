@@ -21,7 +21,7 @@ lanczos_shape plan_lanczos(const job *j, bool inverted, int wanted, int least_wi
     width = (int)least(room, most(width, least(least_width, WIDEST_BLOCK)));
     const int64_t capacity =
         inverted ? 5 * (int64_t)wanted / 2 + (on_host && wanted > 48 ? 16 : 20) * width
-                 : 2 * (int64_t)wanted + (by_polynomial ? least(14 * width, 128) : 24 * width);
+                 : 2 * (int64_t)wanted + (by_polynomial ? (width < 16 ? 14 : 8) * width : 24 * width);
     return (lanczos_shape){inverted, width, (int)least(room, round_up(capacity, width))};
 }
 

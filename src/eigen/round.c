@@ -8,7 +8,6 @@ enum { FIRST_LOOK_STEPS = 4, RESTARTS_PER_SHIFT = 1, MOST_TIGHTENINGS = 2 };
 
 /* The estimates measure with M, and verification without. */
 static const double safety = 0.25, tightening = 1e-3, polynomial_slack = 40;
-
 static const double fastest_gain = 1.5; /* the logarithm of what a residual loses in a step */
 static const double widest_blur = 1e-2; /* of the distance from the shift */
 
@@ -22,7 +21,6 @@ typedef struct {
     int looks, restarts, tightenings;
     int next_look;
     int wanted, converged; /* as of the latest look; the converged ones are the leading ones */
-
     probe probe;
 } round_state;
 
@@ -47,12 +45,13 @@ static double allowed_residual(const round_state *r, int rank)
             allowed = larger(allowed, r->job->blur * theta * theta);
     } else if (p->degree > 0) {
         /* At worst the error lies at the far edge, where the polynomial comes back to 1. As a rule it is far
-         * less. */
+         * less, and verification catches the rest; but nothing verifies a probe. */
+        const double slack = r->request->probing ? 1 / safety : polynomial_slack;
         const double value = polynomial_inverse(p, l->thetas[rank]);
         if (l->thetas[rank] <= 1)
             return -1;
-        allowed = polynomial_slack * r->tolerance * fabs(value / (value - p->centre + p->radius)) *
-                  (l->thetas[rank] - 1);
+        allowed =
+            slack * r->tolerance * fabs(value / (value - p->centre + p->radius)) * (l->thetas[rank] - 1);
     }
     return larger(allowed, DBL_EPSILON * l->norm);
 }
@@ -260,7 +259,7 @@ static ritz_status begin(scope *s, round_state *r, lanczos_shape shape)
     return RITZ_OK;
 }
 
-/* At least. A step with a polynomial costs more than a look, which is yet wasted before then. */
+/* The fewest steps in which a round with a polynomial could converge. Looks before then would be wasted. */
 static int steps_to_go(const round_state *r)
 {
     const lanczos *l = &r->lanczos;
