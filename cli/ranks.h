@@ -27,7 +27,8 @@ own_rows ranks_rows(const session *s, int64_t order);
 ritz_status ranks_write(const session *s, int64_t order, int64_t columns, const double *values,
                         const ritz_headings *headings, const char *path);
 
-/* All ranks call these two. The first adds their number and traffic to a report, or passes a failure on as null. */
+/* All ranks call these two. The first adds their number and traffic to a report, or passes a failure on as
+ * null. */
 json_t *ranks_describe(const session *s, json_t *report);
 void ranks_print_traffic(const session *s);
 

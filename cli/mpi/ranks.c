@@ -111,7 +111,7 @@ static ritz_traffic busiest(const session *s)
 json_t *ranks_describe(const session *s, json_t *report)
 {
     const ritz_traffic t = busiest(s);
-json_t *own =
+    json_t *own =
         json_pack("{si s{sI sI sI sI sI}}", "ranks", size, "traffic", "reductions", (json_int_t)t.reductions,
                   "reduction_bytes", (json_int_t)t.reduction_bytes, "products", (json_int_t)t.products,
                   "messages", (json_int_t)t.messages, "message_bytes", (json_int_t)t.message_bytes);
@@ -124,10 +124,10 @@ json_t *own =
 void ranks_print_traffic(const session *s)
 {
     if (!s->spans_ranks)
-return;
-const ritz_traffic t = busiest(s);
-        printf("\nThe busiest of %d ranks joined %" PRId64 " reductions of %.3g MB, and sent %" PRId64
-               " messages of %.3g MB for %" PRId64 " products.\n",
-               size, t.reductions, (double)t.reduction_bytes / 1e6, t.messages, (double)t.message_bytes / 1e6,
-               t.products);
+        return;
+    const ritz_traffic t = busiest(s);
+    printf("\nThe busiest of %d ranks joined %" PRId64 " reductions of %.3g MB, and sent %" PRId64
+           " messages of %.3g MB for %" PRId64 " products.\n",
+           size, t.reductions, (double)t.reduction_bytes / 1e6, t.messages, (double)t.message_bytes / 1e6,
+           t.products);
 }

@@ -25,11 +25,11 @@ typedef struct {
 
 typedef struct {
     csr_view a;
-    int block;     /* unknowns of a node */
-    double *scale; /* took the level's matrix to `a` */
-    view modes;    /* what `a` nearly annihilates, and the next level must be able to represent */
-    double radius; /* not below the largest eigenvalue */
-    double skew_share;  /* past which a row is too far from its column to be smoothed; 0 if symmetric */
+    int block;         /* unknowns of a node */
+    double *scale;     /* took the level's matrix to `a` */
+    view modes;        /* what `a` nearly annihilates, and the next level must be able to represent */
+    double radius;     /* not below the largest eigenvalue */
+    double skew_share; /* past which a row is too far from its column to be smoothed; 0 if symmetric */
     int64_t skewed_rows;
     /* The way to the next level: P = smoother · tentative, and its matrix is Pᵀ (A P). */
     aggregation aggregates;
