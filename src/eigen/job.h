@@ -99,6 +99,11 @@ static inline double goal_key(const goal *g, double value)
     }
 }
 
+static inline bool goal_is_at_an_end(const goal *g)
+{
+    return g->which == RITZ_SMALLEST || g->which == RITZ_LARGEST;
+}
+
 static inline bool method_is_dense(ritz_method method)
 {
     return method == RITZ_METHOD_DENSE || method == RITZ_METHOD_JACOBI || method == RITZ_METHOD_TWO_STAGE;

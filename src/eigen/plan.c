@@ -91,7 +91,7 @@ static bool is_slow_without_inverse(const job *j)
 /* Null if it can. */
 static const char *why_no_filter(const job *j)
 {
-    if (j->goal.which != RITZ_SMALLEST && j->goal.which != RITZ_LARGEST)
+    if (!goal_is_at_an_end(&j->goal))
         return "finds only the smallest or the largest values";
     if (j->pencil.mass_is_singular)
         return "cannot take a singular mass";

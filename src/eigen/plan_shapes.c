@@ -62,8 +62,8 @@ int plan_slice_size(const job *j)
 
 bool plan_takes_slices(const job *j)
 {
-    const bool at_an_end = j->goal.which == RITZ_SMALLEST || j->goal.which == RITZ_LARGEST;
-    return j->goal.which == RITZ_INTERVAL || (at_an_end && j->goal.count > 5 * plan_slice_size(j) / 2);
+    return j->goal.which == RITZ_INTERVAL ||
+           (goal_is_at_an_end(&j->goal) && j->goal.count > 5 * plan_slice_size(j) / 2);
 }
 
 ritz_method plan_dense_method(const job *j, ritz_method chosen)

@@ -17,8 +17,7 @@ static const resident_matrix *sparse_stiffness(const job *j)
 bool polynomial_suits(const job *j)
 {
     const resident_matrix *a = sparse_stiffness(j);
-    const bool at_an_end = j->goal.which == RITZ_SMALLEST || j->goal.which == RITZ_LARGEST;
-    return a && at_an_end && !j->pencil.mass && j->space.global >= LEAST_ORDER &&
+    return a && goal_is_at_an_end(&j->goal) && !j->pencil.mass && j->space.global >= LEAST_ORDER &&
            (a->host ? matrix_total_entries(a->host) : a->sparse.entries) <=
                LONGEST_MEAN_ROW * j->space.global;
 }

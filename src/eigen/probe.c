@@ -2,16 +2,10 @@
 
 static const double chance_of_a_miss = 1e-6;
 
-static double key_at(const job *j, const transform *t, double theta)
-{
-    return goal_key(&j->goal, transform_value(t, theta));
-}
-
 /* The start is uniformly random, and the wanted values lie to one side. */
 static bool is_plain(const job *j, const transform *t)
 {
-    return !t->inverted && !j->pencil.mass &&
-           (j->goal.which == RITZ_SMALLEST || j->goal.which == RITZ_LARGEST);
+    return !t->inverted && !j->pencil.mass && goal_is_at_an_end(&j->goal);
 }
 
 /* For a plain probe. */
@@ -43,7 +37,7 @@ probe probe_start(const job *j, const transform *t, double boundary, const guard
         if (distance - margin > widest && edge - margin > 1) {
             widest = distance - margin;
             p.guards = g;
-            p.boundary = g > 0 ? key_at(j, t, edge - margin) : boundary;
+            p.boundary = g > 0 ? transform_goal_key(j, t, edge - margin) : boundary;
         }
         margin += offered->residuals[g] * offered->residuals[g] / distance;
     }
@@ -57,15 +51,15 @@ static bool leader_excludes_it(const probe *p, const lanczos *l)
     const transform *t = l->transform;
     const double theta = l->thetas[0], reach = l->residuals[0] * 1e3 * sqrt((double)l->job->space.global);
     if (t->inverted || t->polynomial.degree > 0)
-        return key_at(l->job, t, theta + copysign(reach, theta)) > p->boundary;
-    return key_at(l->job, t, theta) - reach > p->boundary;
+        return transform_goal_key(l->job, t, theta + copysign(reach, theta)) > p->boundary;
+    return transform_goal_key(l->job, t, theta) - reach > p->boundary;
 }
 
 /* The chance that b random vectors together hold less than t/√n of a given vector is about tᵇ at most. */
 ritz_status probe_look(probe *p, const lanczos *l, bool leader_converged, bool *clear)
 {
     const job *j = l->job;
-    const double leader = key_at(j, l->transform, l->thetas[0]);
+    const double leader = transform_goal_key(j, l->transform, l->thetas[0]);
     p->hidden = INFINITY;
     if (is_plain(j, l->transform) && leader > p->boundary) {
         TRY(lanczos_hiding_ratio(l, theta_at(j, l->transform, p->boundary), &p->hidden));

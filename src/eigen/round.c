@@ -58,7 +58,7 @@ static double allowed_residual(const round_state *r, int rank)
 
 static double key_at(const round_state *r, double theta)
 {
-    return goal_key(&r->job->goal, transform_value(r->transform, theta));
+    return transform_goal_key(r->job, r->transform, theta);
 }
 
 static void assess(round_state *r)

@@ -39,10 +39,15 @@ static inline double transform_value(const transform *t, double theta)
     return t->inverted ? t->shift + t->sign / theta : theta;
 }
 
+static inline double transform_goal_key(const job *j, const transform *t, double theta)
+{
+    return goal_key(&j->goal, transform_value(t, theta));
+}
+
 /* Smaller is more wanted. */
 static inline double transform_key(const job *j, const transform *t, double theta)
 {
-    return t->inverted ? -fabs(theta) : goal_key(&j->goal, transform_value(t, theta));
+    return t->inverted ? -fabs(theta) : transform_goal_key(j, t, theta);
 }
 
 /* No eigenvalue that counts as finite lies further from zero. */
