@@ -198,9 +198,10 @@ typedef struct {
     bool double_only;  /* use no float32 on the way; the result meets the same test either way */
     bool nonsymmetric; /* take the matrix as written, also if it is one triangle or a callback */
     /* Optional, for a problem with a known count: room for order × count numbers, and with `nonsymmetric` for
-     * a column more. The vectors then go there, packed to the result's count, and the result has none. Device
-     * memory puts the solve on the GPU. */
+     * a column more. The vectors then go there, packed to the result's count, and the result has none. */
     double *vectors_out;
+    /* Where they go, in that array or in the result. Device memory puts the solve on the GPU, and a result
+     * that holds some must be freed before its context. */
     ritz_memory vectors_memory;
     ritz_ordering *ordering; /* optional, for a symmetric problem in one process */
 } ritz_eig_options;
@@ -330,7 +331,7 @@ typedef enum { RITZ_ALONG_X, RITZ_ALONG_Y, RITZ_ALONG_Z, RITZ_DIRECTIONS } ritz_
 typedef struct {
     /* Its `count` gives the lowest modes; the default, 0, means up to 10. With `which` set to RITZ_INTERVAL,
      * `low` and `high` are a band in hertz, and one that starts at 0 holds the rigid-body modes whatever
-     * their sign. */
+     * their sign. Its `vectors_memory` is where the shapes go, and it takes no `vectors_out`. */
     ritz_eig_options solver;
     /* Unknowns are labelled by the first of these that there is: `labels`, the .dof or .mapping file at
      * `labels_path`, the matrices' own labels, and such a file beside that of K. */
@@ -615,6 +616,9 @@ typedef struct {
     int64_t max_iterations;
     uint64_t seed; /* of the eigensolver's start; the assignment draws nothing */
     ritz_format format;
+    /* An optional array of vertices × count that takes the place of the result's own. It lies where the graph
+     * does, and is packed by the result's count. */
+    double *embedding_out;
     ritz_progress_callback progress;
     void *progress_user;
 } ritz_cluster_options;
@@ -688,18 +692,18 @@ RITZ_API ritz_status ritz_pca_array(ritz_context *context, int64_t rows, int64_t
                                     ritz_pca_result **result);
 RITZ_API void ritz_pca_result_free(ritz_pca_result *result);
 
-/* ---- Square matrices that stay in the caller's arrays ---- */
+/* ---- Matrices that stay in the caller's arrays ---- */
 
-/* These copy nothing. The result acts as a callback does, but the library's own kernels multiply by it, and
- * ritz_eig and ritz_solve factorize or precondition it where the request needs that. The host then gets the
- * pattern and three numbers a row; it gets the values only for work that is done there, such as MUMPS's. The
- * arrays must not change, and they and the context must outlive the matrix; only that context may use it.
- * Each row's indices must be in range, distinct and ascending. */
-RITZ_API ritz_status ritz_matrix_borrow_csr(ritz_context *context, int64_t order, const int64_t *offsets,
-                                            const int32_t *indices, const double *values, ritz_memory memory,
-                                            ritz_matrix **result);
-RITZ_API ritz_status ritz_matrix_borrow_dense(ritz_context *context, int64_t order, const double *values,
-                                              ritz_memory memory, ritz_matrix **result);
+/* These copy nothing. The result serves ritz_eig, ritz_modes, ritz_cluster, ritz_pca and the linear solvers.
+ * From device memory the host gets a few numbers a row, the pattern if a factorization is weighed, and the
+ * values only for work that is done there, such as MUMPS's. The arrays must not change, and they and the
+ * context must outlive the matrix; only that context may use it. Each row's indices must be in range,
+ * distinct and ascending. */
+RITZ_API ritz_status ritz_matrix_borrow_csr(ritz_context *context, int64_t rows, int64_t columns,
+                                            const int64_t *offsets, const int32_t *indices,
+                                            const double *values, ritz_memory memory, ritz_matrix **result);
+RITZ_API ritz_status ritz_matrix_borrow_dense(ritz_context *context, int64_t rows, int64_t columns,
+                                              const double *values, ritz_memory memory, ritz_matrix **result);
 
 #ifdef __cplusplus
 }

@@ -11,7 +11,7 @@ enum { EXIT_SKIPPED = 77 };
 
 scope test_memory;
 
-static scope backend_memory;
+static scope backend_scope;
 static uint64_t draws;
 
 void assert_ok(ritz_status status, const char *file, int line)
@@ -35,7 +35,7 @@ backend *test_backend(void)
         cpu = backend_cpu(NULL);
         chosen = &cpu;
     }
-    if (!chosen && backend_open_cuda(&backend_memory, 0, NULL, &chosen) != RITZ_OK) {
+    if (!chosen && backend_open_cuda(&backend_scope, 0, NULL, &chosen) != RITZ_OK) {
         printf("skipped: %s\n", status_message());
         exit(EXIT_SKIPPED);
     }

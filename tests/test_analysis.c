@@ -6,11 +6,6 @@
 
 static ritz_context *context;
 
-static ritz_memory backend_memory(void)
-{
-    return backend_is_host(test_backend()) ? RITZ_HOST_MEMORY : RITZ_DEVICE_MEMORY;
-}
-
 static void wait_for_backend(void)
 {
     OK(test_backend()->kernels->synchronize(test_backend()->device));
@@ -29,7 +24,8 @@ static void pca_fills_the_callers_arrays(void **state)
     OK(ritz_pca_array(context, ROWS, COLUMNS, table.host.data, RITZ_HOST_MEMORY, &options, &plain));
     options.scores_out = scores.device.data;
     options.loadings_out = loadings.device.data;
-    OK(ritz_pca_array(context, ROWS, COLUMNS, table.device.data, backend_memory(), &options, &given));
+    OK(ritz_pca_array(context, ROWS, COLUMNS, table.device.data, backend_memory(test_backend()), &options,
+                      &given));
     assert_ptr_equal(given->scores, scores.device.data);
     assert_true(fabs(given->total_variance - COLUMNS) < 1e-13);
     memcpy(scores.host.data, plain->scores, sizeof(double) * ROWS * COUNT);
@@ -99,17 +95,21 @@ static void borrowed_matrices_multiply(void **state)
                             backend_borrow(b, &test_memory, dense, 1, sizeof dense)};
     ritz_matrix *a = NULL;
     OK(test_memory.status);
-    OK(ritz_matrix_borrow_csr(context, 3, arrays[0], arrays[1], arrays[2], backend_memory(), &a));
+    OK(ritz_matrix_borrow_csr(context, 3, 3, arrays[0], arrays[1], arrays[2], backend_memory(test_backend()),
+                              &a));
     expect_largest(a, 2 + M_SQRT2);
-    OK(ritz_matrix_borrow_dense(context, 3, arrays[3], backend_memory(), &a));
+    OK(ritz_matrix_borrow_dense(context, 3, 3, arrays[3], backend_memory(test_backend()), &a));
     ritz_pca_result *components = NULL;
     ritz_cluster_result *groups = NULL;
-    assert_int_equal(ritz_pca(context, a, NULL, &components), RITZ_BAD_INPUT);
+    OK(ritz_pca(context, a, NULL, &components));
+    assert_true(fabs(components->total_variance - 23.0 / 3) < 1e-13);
+    ritz_pca_result_free(components);
     assert_int_equal(ritz_cluster(context, a, NULL, &groups), RITZ_BAD_INPUT);
-    assert_true(!components && !groups);
+    assert_non_null(strstr(ritz_message(), "row 1 and column 2"));
     expect_largest(a, 2 + M_SQRT2);
-    assert_int_equal(ritz_matrix_borrow_csr(context, 3, arrays[0], NULL, NULL, backend_memory(), &a),
-                     RITZ_BAD_INPUT);
+    assert_int_equal(
+        ritz_matrix_borrow_csr(context, 3, 3, arrays[0], NULL, NULL, backend_memory(test_backend()), &a),
+        RITZ_BAD_INPUT);
     assert_null(a);
 }
 

@@ -17,7 +17,7 @@ static ritz_status open_context(ritz_context **opened)
 
 static ritz_memory test_memory_kind(void)
 {
-    return backend_is_host(test_backend()) ? RITZ_HOST_MEMORY : RITZ_DEVICE_MEMORY;
+    return backend_memory(test_backend());
 }
 
 #define BORROW(array) backend_borrow(test_backend(), &test_memory, (array), LENGTH(array), sizeof *(array))

@@ -117,10 +117,24 @@ def test_pca_without_a_host_copy(xp, mean, no_host_copy):
     assert np.array_equal(xp.take(given), table)
 
 
-def test_cluster_and_sparse_pca(xp):
+def test_cluster_and_sparse_pca_without_a_host_copy(xp, no_host_copy):
     graph = sp.csr_matrix(np.equal.outer(np.arange(10) < 6, np.arange(10) < 6) + np.eye(10, k=1))
-    assert list(xp.take(ritz.cluster(xp.give(graph), 2).labels)) == [0] * 6 + [1] * 4
-    assert_allclose(xp.take(ritz.pca(xp.give(graph), 2).variances), ritz.pca(graph, 2, device="cpu").variances)
+    groups, components = ritz.cluster(xp.give(graph), 2), ritz.pca(xp.give(graph), 2)
+    assert list(xp.take(groups.labels)) == [0] * 6 + [1] * 4
+    assert_allclose(xp.take(groups.embedding), ritz.cluster(graph, 2, device="cpu").embedding, atol=1e-8)
+    assert_allclose(xp.take(components.scores), ritz.pca(graph, 2, device="cpu").scores, atol=1e-8)
+
+
+@forms
+@pytest.mark.parametrize("asked", [{"k": 3}, {"k": 3, "fix": [0, 7]}, {"band": (0, 0.2)}, {"band": (9, 10)}])
+def test_modes_without_a_host_copy(xp, form, asked, no_host_copy):
+    mass, dofs = sp.diags(1 + B**2, format="csr"), np.c_[np.arange(500), np.arange(500) % 3 + 1]
+    found = ritz.modes(xp.give(form(A)), xp.give(form(mass)), dofs=dofs, **asked)
+    ritz.release_memory()
+    wanted = ritz.modes(A, mass, dofs=dofs, device="cpu", **asked)
+    for name in ("frequencies_hz", "vectors", "participation")[: 3 if len(wanted.eigenvalues) else 2]:
+        assert_allclose(xp.take(getattr(found, name)), getattr(wanted, name), atol=1e-6)
+    assert np.array_equal(found.labels, dofs)
 
 
 @pytest.mark.skipif(DEVICE != "cuda", reason="it needs a GPU")

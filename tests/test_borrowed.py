@@ -1,7 +1,5 @@
 """Matrices that stay in the caller's arrays. The library's outline of one has no values, on the CPU too."""
 
-import ctypes
-
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -9,32 +7,24 @@ from library import DEVICE
 from numpy.testing import assert_allclose
 
 import ritz
-from ritz import _library
+from ritz import _analysis, _general, _library, _linear, _matrices, _modes, _symmetric
 
 
 @pytest.fixture
 def borrowing(monkeypatch):
-    """Makes the package borrow host arrays, as it does those of a GPU."""
-    c, kept = _library.c, []
+    """The package copies every matrix until this is called, and borrows every one after it."""
+    take = _matrices.matrix
 
-    def borrow(function, sizes):
-        def call(context, rows, _columns, *rest):
-            *arrays, memory, handle = rest
-            kept.extend(ctypes.string_at(a, size) for a, size in zip(arrays, sizes(rows, arrays), strict=True))
-            return function(
-                context, rows, *(ctypes.cast(a, ctypes.c_void_p) for a in kept[-len(arrays) :]), memory, handle
-            )
-
-        return call
-
-    def csr_sizes(rows, arrays):
-        entries = ctypes.c_int64.from_address(arrays[0] + 8 * rows).value
-        return 8 * (rows + 1), 4 * entries, 8 * entries
+    def use(wanted):
+        for module in (_analysis, _general, _linear, _modes, _symmetric):
+            monkeypatch.setattr(module, "matrix", lambda call, a, copied=None: take(call, a, copied=wanted))
 
     def start():
-        monkeypatch.setattr(c, "ritz_matrix_from_csr", borrow(c.ritz_matrix_borrow_csr, csr_sizes))
-        monkeypatch.setattr(c, "ritz_matrix_from_dense", borrow(c.ritz_matrix_borrow_dense, lambda n, _: [8 * n * n]))
+        use(False)
+        monkeypatch.setattr(_library.c, "ritz_matrix_from_csr", _library.c.ritz_matrix_borrow_csr)
+        monkeypatch.setattr(_library.c, "ritz_matrix_from_dense", _library.c.ritz_matrix_borrow_dense)
 
+    use(True)
     return start
 
 
@@ -110,6 +100,13 @@ def test_eigs(borrowing, asked):
     assert_allclose(ritz.eigs(a, 3, device=DEVICE, **asked)[0], wanted, rtol=1e-9)
 
 
+def test_eigs_of_most_of_a_spectrum(borrowing):
+    a = sp.diags([1, np.arange(400.0), -0.1], [-1, 0, 1], (400, 400), format="csr")
+    borrowing()
+    values = ritz.eigs(a, 100, device=DEVICE)[0]
+    assert_allclose(np.sort(values.real), np.sort(np.linalg.eigvals(a.toarray()).real)[300:])
+
+
 @pytest.mark.parametrize(
     ("array", "value", "cause"),
     [("data", np.inf, "NaN"), ("indices", N, "out of range"), ("indices", 0, "not ascend"), ("indptr", -1, "offsets")],
@@ -143,3 +140,98 @@ def test_part_of_a_dense_spectrum_gets_its_count(borrowing, monkeypatch):
     values = ritz.eigsh(g + g.T, 40, which="SA", tol=1e-9, device=DEVICE)[0]
     assert_allclose(values, np.linalg.eigvalsh(g + g.T)[:40], rtol=1e-10)
     assert proofs == [c.RITZ_COMPLETENESS_INERTIA]
+
+
+def test_unsorted_and_repeated_entries_are_tidied():
+    rows = np.repeat(np.arange(N), 2 * np.diff(K.indptr))
+    places = np.random.default_rng(2).permutation(2 * K.nnz)
+    places = places[np.argsort(rows[places], kind="stable")]
+    a = sp.csr_matrix((np.repeat(K.data / 2, 2)[places], np.repeat(K.indices, 2)[places], 2 * K.indptr))
+    assert_allclose(ritz.eigsh(a, 3, device=DEVICE)[0], ritz.eigsh(K, 3, device=DEVICE)[0], rtol=1e-10)
+
+
+def test_a_graded_matrix_keeps_its_small_values(borrowing):
+    grades = np.logspace(0, -60, 40)
+    a = (np.eye(40) + 0.01) * np.outer(grades, grades)
+    wanted = ritz.eigh(a, device=DEVICE)[0]
+    borrowing()
+    assert_allclose(ritz.eigh(a, device=DEVICE)[0], wanted, rtol=1e-10)
+
+
+DOFS = np.c_[np.arange(N) // 3 + 1, np.arange(N) % 3 + 1]
+CHAIN = sp.diags([-1, np.r_[1, np.full(N - 2, 2), 1], -1], [-1, 0, 1], (N, N), format="csr")
+PENALTY = sp.csr_matrix(K - sp.diags(K.diagonal()) + sp.diags(np.where(np.arange(N) < 7, 1e36, K.diagonal())))
+STRUCTURES = {
+    "lowest": (K, M, {"k": 6}),
+    "held": (K, M, {"k": 6, "fix": np.arange(0, N, 7)}),
+    "band": (K, M, {"band": (0, 0.1)}),
+    "empty band": (K, M, {"band": (1e-6, 2e-6)}),
+    "free": (CHAIN, sp.identity(N, format="csr"), {"k": 4}),
+    "penalty": (PENALTY, M, {"k": 4}),
+    "massless": (K, PENCILS["singular mass"][1]["M"], {"k": 4, "fix": [5]}),
+    "rounded": (K + 1e-14 * NOISE, M, {"k": 4, "fix": [5]}),
+    "triangle": (sp.triu(K, format="csr"), M, {"k": 4, "fix": [5], "mirror": True}),
+}
+
+
+@forms
+@pytest.mark.parametrize("name", STRUCTURES)
+def test_modes(borrowing, name, form):
+    stiffness, mass, asked = STRUCTURES[name]
+    wanted = ritz.modes(form(stiffness), form(mass), dofs=DOFS, device=DEVICE, **asked)
+    borrowing()
+    found = ritz.modes(form(stiffness), form(mass), dofs=DOFS, device=DEVICE, **asked)
+    assert (len(found.eigenvalues) == 0) == (name == "empty band")
+    assert found.rigid_body_modes == wanted.rigid_body_modes == (name == "free")
+    assert_allclose(found.eigenvalues, wanted.eigenvalues, rtol=1e-9, atol=1e-13)
+    assert_allclose(found.total_mass, wanted.total_mass)
+    translations = (DOFS[:, 1:] == [1, 2, 3]) * found.vectors.any(axis=1, keepdims=True)
+    assert_allclose(found.participation, found.vectors.T @ mass @ translations, atol=1e-9)
+    assert_allclose(found.vectors.T @ mass @ found.vectors, np.eye(len(found.eigenvalues)), atol=1e-9)
+    assert not found.vectors[asked.get("fix", [])].any()
+
+
+def planted(sizes, outside, seed=0):
+    groups, rng = np.repeat(np.arange(len(sizes)), sizes), np.random.default_rng(seed)
+    chances = np.where(np.equal.outer(groups, groups), 0.5, outside)
+    return sp.csr_matrix((rng.random(chances.shape) < chances) * rng.uniform(1, 2, chances.shape)), groups
+
+
+@forms
+@pytest.mark.parametrize("unit", [1, 1e300, 1e-300])
+@pytest.mark.parametrize(("outside", "k", "labelled"), [(0.01, 4, 240), (0, 4, 240), (0, 1, 90)])
+def test_cluster_a_directed_graph(borrowing, outside, k, labelled, unit, form):
+    graph, groups = planted([90, 70, 50, 30], outside)
+    borrowing()
+    found = ritz.cluster(form(unit * graph), k, device=DEVICE)
+    assert np.array_equal(found.labels, np.where(np.arange(240) < labelled, groups, -1))
+    weights = graph.maximum(graph.T).toarray() * (1 - np.eye(240))
+    roots = np.sqrt(weights.sum(axis=1))
+    assert found.edges == np.count_nonzero(weights) // 2
+    assert_allclose(
+        weights / np.outer(roots, roots) @ found.embedding, found.embedding * (1 - found.eigenvalues), atol=1e-7
+    )
+    assert_allclose(found.embedding.T @ found.embedding, np.eye(k), atol=1e-7)
+
+
+@forms
+def test_a_negative_weight_is_located(borrowing, form):
+    graph = planted([40, 40], 0.1)[0].tolil()
+    graph[3, 3], graph[50, 61], graph[70, 2] = -1, -2.5, -1
+    borrowing()
+    with pytest.raises(ritz.InputError, match=r"row 51 and column 62.*-2\.5"):
+        ritz.cluster(form(graph.tocsr()), 2, device=DEVICE)
+
+
+@pytest.mark.parametrize("standardize", [False, True])
+@pytest.mark.parametrize("shape", [(300, 70), (70, 300)])
+def test_pca_of_a_sparse_table(borrowing, shape, standardize):
+    rng = np.random.default_rng(3)
+    table = rng.normal(size=shape) * (rng.random(shape) < np.linspace(0, 1, shape[1]))
+    table[:, -1] += 1e9
+    centred = table - table.mean(axis=0)
+    centred /= np.where(centred.any(axis=0), centred.std(axis=0, ddof=1), 1) if standardize else 1
+    borrowing()
+    found = ritz.pca(sp.csr_matrix(table), 4, standardize=standardize, device=DEVICE)
+    assert_allclose(found.variances, np.linalg.svd(centred)[1][:4] ** 2 / (shape[0] - 1), rtol=1e-7)
+    assert_allclose(found.scores, centred @ found.loadings, atol=1e-6)

@@ -136,7 +136,7 @@ static void vectors_may_stay_on_the_device(void **state)
 {
     enum { SIDE = 6, COUNT = 2 * SIDE * SIDE * SIDE };
     backend *b = test_backend();
-    const ritz_memory memory = backend_is_host(b) ? RITZ_HOST_MEMORY : RITZ_DEVICE_MEMORY;
+    const ritz_memory memory = backend_memory(b);
     const char *const devices[] = {test_device(), "auto"};
     double right[COUNT], wanted[COUNT], got[COUNT], *both = NEW_ON(b, &test_memory, double, COUNT);
     for (int i = 0; i < COUNT; i++)

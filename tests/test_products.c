@@ -48,8 +48,7 @@ static void a_recurrence_in_either_memory(void **state)
     ritz_matrix *a = small_matrix();
     ritz_product_options o = ritz_product_defaults();
     o.precision = RITZ_PRECISION_SINGLE;
-    for (o.memory = RITZ_HOST_MEMORY;
-         o.memory <= (backend_is_host(b) ? RITZ_HOST_MEMORY : RITZ_DEVICE_MEMORY); o.memory++) {
+    for (o.memory = RITZ_HOST_MEMORY; o.memory <= backend_memory(b); o.memory++) {
         backend cpu = backend_cpu(NULL), *place = o.memory == RITZ_HOST_MEMORY ? &cpu : b;
         float y[] = {1, 1, 1, 1}, found[4];
         const ritz_recurrence terms = {2, 0, -1, backend_borrow(place, &test_memory, forcing, 4, sizeof *x),

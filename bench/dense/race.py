@@ -37,7 +37,7 @@ def by_ritz(a: Any, with_vectors: bool) -> Pairs:
         if isinstance(a, np.ndarray):
             call.check(c.ritz_matrix_from_dense(call.context, n, n, a.ctypes.data, c.RITZ_HOST_MEMORY, handle))
         else:
-            call.check(c.ritz_matrix_borrow_dense(call.context, n, a.data.ptr, c.RITZ_DEVICE_MEMORY, handle))
+            call.check(c.ritz_matrix_borrow_dense(call.context, n, n, a.data.ptr, c.RITZ_DEVICE_MEMORY, handle))
             if with_vectors:
                 vectors = cupy.empty_like(a)
                 options.vectors_out, options.vectors_memory = vectors.data.ptr, c.RITZ_DEVICE_MEMORY

@@ -21,7 +21,6 @@ class Race:
     largest: bool = False
     certify: bool = False
     tolerance: float = 1e-8
-    borrowed: bool = False  # the library reads the arrays where they lie, and keeps no copy on the host
     forced: tuple[str, ...] = ()  # the other methods that could win
 
 
@@ -29,12 +28,10 @@ RACES = [
     Race("solid-12k", "solid:40x10x10", 300, forced=("SHIFT_INVERT/DENSE", "CHEBYSHEV")),
     Race("plate-240k", "solid:200x200x2", 100, forced=("CHEBYSHEV",)),
     Race("random-12000", "random:12000", 300, "cusolver_syevdx", forced=("LANCZOS", "SHIFT_INVERT")),
-    Race("random-12000-borrowed", "random:12000", 300, "cusolver_syevdx", borrowed=True),
     Race("poisson-100", "poisson:100", 100, "cupy_eigsh", forced=("LANCZOS",)),
     Race("rmat-22", "rmat:22", 32, "cupy_eigsh", largest=True, tolerance=1e-6, forced=("CHEBYSHEV",)),
-    Race("rmat-22-borrowed", "rmat:22", 32, "cupy_eigsh", largest=True, tolerance=1e-6, borrowed=True),
     Race("solid-1M-lumped", "solid:100x60x56:lumped", 300, "cupy_eigsh", forced=("LANCZOS",)),
-    Race("solid-1M-consistent", "solid:100x60x56", 300),
+    Race("solid-1M-consistent", "solid:100x60x56", 300, forced=("LANCZOS", "SHIFT_INVERT")),
     Race("solid-1M-certified", "solid:100x60x56", 300, certify=True, forced=("SHIFT_INVERT",)),
 ]
 
@@ -50,6 +47,7 @@ class Finish:
 def solve(race: Race, matrices: list[Any], way: str, patience: float = np.inf) -> Finish | None:
     """Through the C interface, which offers every option. None if it was stopped for running past its patience."""
     from ritz._library import Call, Owned, c
+    from ritz._matrices import matrix
 
     with Call("cuda") as call:
         options, result = c.ritz_eig_defaults(), Owned(c.ritz_eig_result, c.ritz_eig_result_free)
@@ -60,20 +58,8 @@ def solve(race: Race, matrices: list[Any], way: str, patience: float = np.inf) -
         )
         options.count, options.certify, options.tolerance = race.count, race.certify, race.tolerance
         options.which = c.RITZ_LARGEST if race.largest else c.RITZ_SMALLEST
-        handles = [ctypes.c_void_p(), ctypes.c_void_p()]
         start = time.perf_counter()
-        for a, handle in zip(matrices, handles, strict=True):
-            call.callback(c.ritz_matrix_free, handle)
-            if a is None:
-                continue
-            shape = a.shape[:1] if race.borrowed else a.shape
-            if isinstance(a, np.ndarray):
-                arrays, take = [a], c.ritz_matrix_borrow_dense if race.borrowed else c.ritz_matrix_from_dense
-            else:
-                arrays = [a.indptr.astype(np.int64), a.indices, a.data]
-                take = c.ritz_matrix_borrow_csr if race.borrowed else c.ritz_matrix_from_csr
-            call.held.append(arrays)
-            call.check(take(call.context, *shape, *(array.ctypes.data for array in arrays), c.RITZ_HOST_MEMORY, handle))
+        handles = [matrix(call, a) for a in matrices]
         taken = time.perf_counter() - start
         stop = c.ritz_progress_callback(lambda _user, _progress: time.perf_counter() - start > patience)
         options.progress = stop
@@ -86,7 +72,7 @@ def solve(race: Race, matrices: list[Any], way: str, patience: float = np.inf) -
         rows = timings[: c.ritz_context_timings(call.context, timings)]
         phases = ", ".join(f"{t.name.decode()} {t.seconds:.3f}" for t in rows if t.seconds > 0.01 * seconds)
         proof = ("none", "probe", "inertia", "full")[r.completeness]
-        summary = f"{r.method.decode()}, {r.iterations} steps, {proof}; copy {taken:.3f}, {phases}"
+        summary = f"{r.method.decode()}, {r.iterations} steps, {proof}; check {taken:.3f}, {phases}"
         return Finish(seconds, result.array(r.values, r.count), result.array(r.vectors, r.order, r.count), summary)
 
 

@@ -51,7 +51,7 @@ class Clusters:
 
 def _load_graph(call: Call, graph: FileName | Array, format: str | None) -> tuple[Any, npt.NDArray[Any], list[str]]:
     if not is_file_name(graph):
-        return matrix(call, graph, copied=True), np.arange(shape_of(graph, "the graph")[0]), []
+        return matrix(call, graph), np.arange(shape_of(graph, "the graph")[0]), []
     if is_model(graph):
         handle = load(call, graph, format)
         return handle, np.arange(1, c.ritz_matrix_rows(handle) + 1), []
@@ -90,7 +90,9 @@ def cluster(
     with calling(device, place) as call:
         handle, vertices, notes = _load_graph(call, graph, format)
         options, owned = c.ritz_cluster_defaults(), Owned(c.ritz_cluster_result, c.ritz_cluster_result_free)
-        options.count = k
+        n = len(vertices)
+        embedding = place.empty(n * k if 0 < k <= n else 0)
+        options.count, options.embedding_out = k, place.address(embedding)
         set_limits(call, options, tol, max_iterations, seed)
         call.solve(c.ritz_cluster, call.context, handle, options, owned.pointer)
         r = owned.pointer.contents
@@ -101,7 +103,7 @@ def cluster(
             conductances=place.give(owned.array(r.conductances, r.count)),
             eigenvalues=place.give(owned.array(r.eigenvalues, r.count)),
             residuals=place.give(owned.array(r.residuals, r.count)),
-            embedding=place.give(owned.array(r.embedding, r.vertices, r.count)),
+            embedding=embedding[: n * r.count].reshape(n, r.count),
             edges=r.edges,
             components=r.components,
             converged=r.converged,
@@ -174,7 +176,7 @@ def pca(
     """Finds the k principal components of a table with a row for each observation, as `ritz pca` does.
 
     Args:
-        table: A file, an array or a sparse matrix. A row-major float64 array is read where it lies, on a GPU too.
+        table: A file, an array or a sparse matrix. Row-major float64 values are read where they lie, on a GPU too.
         columns: For a file: titles, numbers from 1 and ranges, as "1-64,weight" or as a list.
         standardize: Divide each column by its standard deviation. A constant column stays zero.
         format: Of the file, where its header and ending do not tell.
@@ -190,32 +192,29 @@ def pca(
         options, owned = c.ritz_pca_defaults(), Owned(c.ritz_pca_result, c.ritz_pca_result_free)
         options.count, options.standardize = k, standardize
         set_limits(call, options, tol, max_iterations, seed)
-        scores = loadings = None
+        handle = None
         if is_file_name(table):
             listed = columns if columns is None or isinstance(columns, str) else ",".join(map(str, columns))
             handle, about = _load_table(call, table, format, listed)
-            call.solve(c.ritz_pca, call.context, handle, options, owned.pointer)
         elif place.is_sparse(table):
-            call.solve(c.ritz_pca, call.context, matrix(call, table, copied=True), options, owned.pointer)
+            handle = matrix(call, table)
+        shape = (c.ritz_matrix_rows(handle), c.ritz_matrix_columns(handle)) if handle else shape_of(table, "the table")
+        scores, loadings = (place.empty(side * k if 0 < k <= min(shape) else 0) for side in shape)
+        options.scores_out, options.loadings_out = place.address(scores), place.address(loadings)
+        if handle:
+            call.solve(c.ritz_pca, call.context, handle, options, owned.pointer)
         else:
-            shape, values = shape_of(table, "the table"), place.packed(table)
-            scores, loadings = (place.empty(side * max(0, min(k, *shape))) for side in shape)
-            options.scores_out, options.loadings_out = place.address(scores), place.address(loadings)
-            arguments = *shape, place.address(values), place.memory
-            call.solve(c.ritz_pca_array, call.context, *arguments, options, owned.pointer)
+            values = place.packed(table)
+            call.solve(
+                c.ritz_pca_array, call.context, *shape, place.address(values), place.memory, options, owned.pointer
+            )
         r = owned.pointer.contents
-
-        def vectors(room: Array, address: int, rows: int) -> Array:
-            if room is None:
-                return place.give(owned.array(address, rows, r.count))
-            return room[: rows * r.count].reshape(rows, r.count)
-
         result = Components(
             variances=place.give(owned.array(r.variances, r.count)),
             explained=place.give(owned.array(r.explained, r.count)),
             residuals=place.give(owned.array(r.residuals, r.count)),
-            loadings=vectors(loadings, r.loadings, r.columns),
-            scores=vectors(scores, r.scores, r.rows),
+            loadings=loadings[: r.columns * r.count].reshape(r.columns, r.count),
+            scores=scores[: r.rows * r.count].reshape(r.rows, r.count),
             means=place.give(owned.array(r.means, r.columns)),
             scales=place.give(owned.array(r.scales, r.columns)),
             total_variance=r.total_variance,

@@ -105,7 +105,7 @@ def _search(call: Call, op: Array, which: str, k: int, options: Any) -> Pairs:
     n, place = order_of(op), place_of(op)
     if which not in _ENDS and is_operator(op):
         op = product(op, np.eye(n), place)
-    handle = matrix(call, op)
+    handle = matrix(call, op, copied=True)
     pencil = Pencil(call, place, n, handle, None, options)
     found = _unpack_conjugates(pencil.solve(_ENDS.get(which, c.RITZ_ALL), k if which in _ENDS else n))
     return found.take(_most_wanted(which, found.values - options.shift, k))

@@ -60,8 +60,11 @@ class Owned:
         self.pointer = ctypes.POINTER(kind)()
         self._free = free
 
-    def __del__(self) -> None:
+    def close(self) -> None:
         self._free(self.pointer)
+        self.pointer = type(self.pointer)()
+
+    __del__ = close
 
     def array(self, address: int | None, *shape: int, dtype: npt.DTypeLike = np.float64) -> npt.NDArray[Any]:
         return host_view(address, shape, dtype, self)

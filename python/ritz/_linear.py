@@ -38,7 +38,7 @@ def _precondition(call: Call, options: Any, M: Array) -> None:
     if isinstance(M, str) and M not in _PRECONDITIONERS:
         raise InputError(f"M is a matrix, an operator, or one of {', '.join(_PRECONDITIONERS)}; not {M!r}")
     options.precond = getattr(c, f"RITZ_PRECOND_{M.upper()}") if isinstance(M, str) else c.RITZ_PRECOND_NONE
-    options.preconditioner = None if isinstance(M, str) else matrix(call, M)
+    options.preconditioner = None if isinstance(M, str) else matrix(call, M, copied=True)
 
 
 def _solve(
@@ -69,7 +69,7 @@ def _solve(
             return place.give(x, dtype), 0
         _precondition(call, options, M)
         options.progress = call.guarded(c.ritz_solve_callback, report)
-        a = matrix(call, A)
+        a = matrix(call, A, copied=True)
         owned = Owned(c.ritz_solve_result, c.ritz_solve_result_free)
         guess = None if x0 is None else place.address(x0)
         vectors = place.address(b), guess, place.address(x), place.memory

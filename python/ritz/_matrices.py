@@ -88,24 +88,27 @@ def _from_operator(call: Call, a: Array) -> int:
 
 
 def matrix(call: Call, a: Array, *, copied: bool = False) -> int | None:
-    """A handle that lasts as long as the call. Unless `copied`, a matrix on a GPU stays in its arrays."""
+    """A handle that lasts as long as the call. The matrix stays in its arrays, unless `copied` and on the host."""
     if a is None:
         return None
     if is_operator(a):
         return _from_operator(call, a)
     place = place_of(a)
-    rows, columns = shape_of(a, "the matrix")
-    borrow = not copied and place.gpu is not None
+    shape = shape_of(a, "the matrix")
     if not place.is_sparse(a):
         arrays = [place.packed(a)]
-        function = c.ritz_matrix_borrow_dense if borrow else c.ritz_matrix_from_dense
+        borrow, copy = c.ritz_matrix_borrow_dense, c.ritz_matrix_from_dense
     else:
         offsets, indices, values = place.csr(a)
-        if len(offsets) != rows + 1 or int(offsets[-1]) > min(len(indices), len(values)):
+        if len(offsets) != shape[0] + 1 or int(offsets[-1]) > min(len(indices), len(values)):
             raise InputError("the arrays of the sparse matrix do not fit its shape")
         arrays = [place.packed(offsets, "int64"), place.packed(indices, "int32"), place.packed(values)]
-        function = c.ritz_matrix_borrow_csr if borrow else c.ritz_matrix_from_csr
-    if borrow:
-        call.held.append(arrays)
-    shape = [rows] if borrow else [rows, columns]
-    return _create(call, function, call.context, *shape, *map(place.address, arrays), place.memory)
+        borrow, copy = c.ritz_matrix_borrow_csr, c.ritz_matrix_from_csr
+    arguments = call.context, *shape, *map(place.address, arrays), place.memory
+    # Only a copy can sort SciPy's rows and sum their duplicates.
+    if place.gpu is not None or not copied:
+        with contextlib.suppress(InputError) if place.gpu is None else contextlib.nullcontext():
+            handle = _create(call, borrow, *arguments)
+            call.held.append(arrays)
+            return handle
+    return _create(call, copy, *arguments)

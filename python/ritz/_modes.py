@@ -13,7 +13,7 @@ from ._errors import InputError
 from ._files import FileName, encoded, is_file_name, is_model, load
 from ._library import Call, Owned, c, text, texts
 from ._matrices import calling, matrix
-from ._places import HOST, Array, place_of
+from ._places import HOST, Array, Place, place_of
 
 _COMPLETENESS = {getattr(c, f"RITZ_COMPLETENESS_{word.upper()}"): word for word in ("none", "probe", "inertia", "full")}
 
@@ -74,15 +74,24 @@ def _name_unknowns(call: Call, options: Any, order: int, dofs: FileName | Array,
         options.fixed_count, options.fixed = rows.size, rows.ctypes.data
 
 
-def _report(owned: Owned, give: Any, seconds: float) -> Modes:
-    r, directions = owned.pointer.contents, c.RITZ_DIRECTIONS
+def _shapes(owned: Owned, place: Place) -> Array:
+    eig = owned.pointer.contents.eig.contents
+    if place.gpu is None or eig.count == 0:
+        return place.give(owned.array(eig.vectors, eig.order, eig.count))
+    shapes = place.copy(place.view(eig.vectors, eig.order, eig.count))
+    place.wait()
+    return shapes
+
+
+def _report(owned: Owned, place: Place, seconds: float) -> Modes:
+    r, directions, give = owned.pointer.contents, c.RITZ_DIRECTIONS, place.give
     eig, labels = r.eig.contents, ctypes.cast(r.labels, ctypes.c_void_p).value
     return Modes(
         frequencies_hz=give(owned.array(r.frequencies, eig.count)),
         eigenvalues=give(owned.array(eig.values, eig.count)),
-        vectors=give(owned.array(eig.vectors, eig.order, eig.count)),
+        vectors=_shapes(owned, place),
         rigid_body_modes=r.rigid_body_modes,
-        labels=owned.array(labels, eig.order, 2, dtype=np.int64) if labels else None,
+        labels=owned.array(labels, eig.order, 2, dtype=np.int64).copy() if labels else None,
         participation=give(owned.array(r.participation, eig.count, directions)) if r.participation else None,
         effective_mass=give(owned.array(r.effective_mass, eig.count, directions)) if r.participation else None,
         total_mass=give(np.array(r.total_mass)) if r.participation else None,
@@ -139,15 +148,17 @@ def modes(
         raise InputError("K and M list different unknowns; give their files, so that they are matched by label")
     with calling(device, place) as call:
         M = K if M is None else M
-        stiffness = load(call, K, format) if is_file_name(K) else matrix(call, K, copied=True)
-        mass = load(call, M, format, mass=True) if is_file_name(M) else matrix(call, M, copied=True)
+        stiffness = load(call, K, format) if is_file_name(K) else matrix(call, K)
+        mass = load(call, M, format, mass=True) if is_file_name(M) else matrix(call, M)
         options, owned = c.ritz_modes_defaults(), Owned(c.ritz_modes_result, c.ritz_modes_result_free)
         set_limits(call, options.solver, tol, max_iterations, seed)
-        options.solver.count, options.solver.mirror = k or 0, mirror
+        options.solver.count, options.solver.mirror, options.solver.vectors_memory = k or 0, mirror, place.memory
+        if place.gpu is not None:
+            call.callback(owned.close)  # its shapes lie in the context's memory
         if band is not None:
             options.solver.which, (options.solver.low, options.solver.high) = c.RITZ_INTERVAL, band
         _name_unknowns(call, options, c.ritz_matrix_rows(stiffness), labels if dofs is None else dofs, fix)
         call.solve(c.ritz_modes, call.context, stiffness, mass, options, owned.pointer)
-        result = _report(owned, place.give, time.perf_counter() - start)
+        result = _report(owned, place, time.perf_counter() - start)
         call.finish(result, result.eigenvalues, result.vectors)
         return result

@@ -80,6 +80,9 @@ class Place:
     def copy(self, a: Array) -> Array:
         return a.copy()
 
+    def wait(self) -> None:
+        """Until the copies that have been asked for are made."""
+
     def is_sparse(self, a: Array) -> bool:
         return bool(scipy.sparse.issparse(a))
 
@@ -124,6 +127,9 @@ class CuPy(_Exporter):
     def view(self, address: int, *shape: int) -> Array:
         return self.xp.asarray(_DeviceMemory(address, shape))
 
+    def wait(self) -> None:
+        self.xp.cuda.get_current_stream().synchronize()
+
     def is_sparse(self, a: Array) -> bool:
         return hasattr(a, "tocsr")
 
@@ -167,6 +173,10 @@ class Torch(_Exporter):
 
     def copy(self, a: Array) -> Array:
         return a.clone()
+
+    def wait(self) -> None:
+        if self.gpu is not None:
+            self.xp.cuda.current_stream().synchronize()
 
     def is_sparse(self, a: Array) -> bool:
         return bool(a.layout != self.xp.strided)

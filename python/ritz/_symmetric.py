@@ -68,8 +68,8 @@ def _around_shift(pencil: Pencil, which: str, k: int, centre: float, weight: flo
 def _pencil(call: Call, A: Array, M: Array, Minv: Array, OPinv: Array, options: Any) -> Pencil:
     if M is not None and is_operator(M) and Minv is None and OPinv is None:
         Minv = inverse(call, M, definite=True)
-    options.mass_inverse = matrix(call, Minv)
-    options.shifted_inverse = matrix(call, OPinv)
+    options.mass_inverse = matrix(call, Minv, copied=True)
+    options.shifted_inverse = matrix(call, OPinv, copied=True)
     a = matrix(call, A)
     mass = matrix(call, M)
     return Pencil(call, place_of(A, M, OPinv, Minv), order_of(A), a, mass, options)
@@ -169,7 +169,7 @@ def _subset(pencil: Pencil, a: Array, by_index: Sequence[int] | None, by_value: 
         which, first, count = c.RITZ_ALL, 0, n
     else:
         which, first, count = (c.RITZ_SMALLEST, 0, high + 1) if high + 1 <= n - low else (c.RITZ_LARGEST, low, n - low)
-    pencil.options.certify = which != c.RITZ_ALL  # so that a matrix on a GPU is factorized too
+    pencil.options.certify = which != c.RITZ_ALL
     pencil.a = matrix(pencil.call, a) if n else None
     found = pencil.solve(which, count)
     if pencil.call.stopped_short:

@@ -5,8 +5,8 @@
 
 #include "analysis/cluster_assign.h"
 #include "analysis/cluster_graph.h"
+#include "backend/csr.h"
 #include "base/arithmetic.h"
-#include "base/memory.h"
 #include "base/sort.h"
 #include "eigen/eigen.h"
 
@@ -27,7 +27,7 @@ typedef struct {
 /* A component that is clustered. */
 typedef struct {
     const component *component;
-    ritz_eig_result *pairs; /* null if only its zero is needed */
+    ritz_eig_result *pairs; /* null if only its zero is needed; the vectors are on the backend */
     int groups, first_group;
 } piece;
 
@@ -35,6 +35,7 @@ typedef struct {
     scope *memory;
     backend *backend;
     const ritz_cluster_options *options;
+    ritz_memory given_memory; /* where the graph lies */
     graph graph;
     piece *pieces;
     int piece_count;
@@ -47,7 +48,7 @@ typedef struct {
 
 ritz_status cluster_check_request(const matrix *a, const ritz_cluster_options *options)
 {
-    if (a->kind == MATRIX_CALLBACK)
+    if (!matrix_has_entries(a))
         return FAIL(RITZ_BAD_INPUT, "clustering needs the edges of the graph, not a callback");
     if (a->rows != a->columns)
         return FAIL(RITZ_BAD_INPUT, "the matrix is %" PRId64 " x %" PRId64 ", and that of a graph is square",
@@ -82,7 +83,7 @@ static ritz_status choose_pieces(clustering *c)
         scope_format(&r->owned,
                      "The graph has %d components, which is more than k. The largest, of %d vertices, was "
                      "clustered, and the other %" PRId64 " vertices are labelled -1.",
-                     g->component_count, size, g->weights->rows - size);
+                     g->component_count, size, g->weights.rows - size);
     return r->owned.status;
 }
 
@@ -94,16 +95,18 @@ static void release_pairs(void *owner, void *pairs)
 
 /* Where a few steps reach most vertices there is no small separator. A factor would be nearly dense, and even
  * the ordering that shows this takes longer than the whole solve. */
-static bool is_small_world(const component *part)
+static ritz_status is_small_world(const graph *g, const component *part, bool *is_small)
 {
-    return part->widest > most(ALWAYS_FACTORIZABLE, part->size / SMALL_WORLD_SHARE);
+    const int32_t wide = (int32_t)most(ALWAYS_FACTORIZABLE, part->size / SMALL_WORLD_SHARE);
+    return part->size > wide ? graph_has_wide_level(g, part, wide, is_small) : RITZ_OK;
 }
 
 static ritz_status solve_piece(clustering *c, piece *p, int64_t count)
 {
     LOCAL_SCOPE(temporary);
     const ritz_cluster_options *o = c->options;
-    matrix *laplacian = NULL;
+    const matrix *laplacian = NULL;
+    bool filters = false;
     profile_enter(c->backend->profile, "graph");
     TRY(graph_laplacian(&temporary, &c->graph, p->component, &laplacian));
     const ritz_eig_options request = {.count = count,
@@ -112,10 +115,13 @@ static ritz_status solve_piece(clustering *c, piece *p, int64_t count)
                                       .max_iterations = o->max_iterations,
                                       .seed = o->seed,
                                       .format = o->format,
+                                      .vectors_memory = backend_memory(c->backend),
                                       .progress = o->progress,
                                       .progress_user = o->progress_user};
     ritz_eig_options first = request;
-    if (is_small_world(p->component) && FILTERED_SHARE * count < p->component->size) {
+    if (FILTERED_SHARE * count < p->component->size)
+        TRY(is_small_world(&c->graph, p->component, &filters));
+    if (filters) {
         first.method = RITZ_METHOD_CHEBYSHEV;
         first.max_iterations = least(o->max_iterations, SMALL_WORLD_PATIENCE);
     }
@@ -156,15 +162,55 @@ static void share_groups(clustering *c)
     c->result->visible.count = count;
 }
 
-/* The zero of a component is exact, and its vector is the root of the degrees. */
-static void write_null_vector(const graph *g, const component *part, view column)
+static view vectors_of(const piece *p)
 {
-    double volume = 0;
-    for (int32_t i = 0; i < part->size; i++)
-        volume += g->degrees[part->members[i]];
-    for (int32_t i = 0; i < part->size; i++)
-        column.data[part->members[i] * column.stride] =
-            volume > 0 ? sqrt(g->degrees[part->members[i]] / volume) : 1;
+    return (view){(double *)p->pairs->vectors, p->component->size, p->groups, p->pairs->count};
+}
+
+/* The zero of a component is exact, and its vector is the root of the degrees. */
+static ritz_status embed_piece(const clustering *c, const piece *p, view embedding)
+{
+    LOCAL_SCOPE(temporary);
+    backend *b = c->backend;
+    const int32_t size = p->component->size, *rows = c->graph.on_backend.members + p->component->first;
+    const double *degrees = c->graph.degrees + p->component->first;
+    double *null_vector = NEW(&temporary, double, size), volume = 0;
+    int32_t *columns = NEW(&temporary, int32_t, p->groups);
+    TRY(temporary.status);
+    for (int32_t i = 0; i < size; i++)
+        volume += degrees[i];
+    for (int32_t i = 0; i < size; i++)
+        null_vector[i] = volume > 0 ? sqrt(degrees[i] / volume) : 1;
+    for (int32_t j = 0; j < embedding.columns; j++)
+        if (c->pieces + c->owners[j] == p)
+            columns[c->ranks[j]] = j;
+    const double *exact = backend_borrow(b, &temporary, null_vector, size, sizeof *exact);
+    const int32_t *sent = backend_borrow(b, &temporary, columns, p->groups, sizeof *sent);
+    TRY(temporary.status);
+    if (p->groups > 1)
+        TRY(RUN_CREWS(b, scatter_rows, size, vectors_of(p), rows, sent, embedding));
+    return RUN_CREWS(b, scatter_rows, size, view_packed(exact, size, 1), rows, sent, embedding);
+}
+
+static ritz_status report_embedding(clustering *c)
+{
+    LOCAL_SCOPE(temporary);
+    backend *b = c->backend;
+    ritz_cluster_result *r = &c->result->visible;
+    double *given = c->options->embedding_out;
+    double *array = given ? given : NEW(&c->result->owned, double, r->vertices * r->count);
+    const bool stays = backend_is_host(b) || (given && c->given_memory == RITZ_DEVICE_MEMORY);
+    const view embedding =
+        stays ? view_packed(array, r->vertices, r->count) : view_create(b, &temporary, r->vertices, r->count);
+    TRY(c->result->owned.status);
+    TRY(temporary.status);
+    r->embedding = array;
+    TRY(KERNEL(b, fill, 0, 0, embedding));
+    for (int i = 0; i < c->piece_count; i++)
+        TRY(embed_piece(c, &c->pieces[i], embedding));
+    return stays
+               ? b->kernels->synchronize(b->device)
+               : KERNEL(b, download, embedding.data, array, (size_t)(r->vertices * r->count) * sizeof *array);
 }
 
 static ritz_status report_spectrum(clustering *c)
@@ -173,25 +219,15 @@ static ritz_status report_spectrum(clustering *c)
     scope *owned = &c->result->owned;
     double *values = NEW_ZEROS(owned, double, r->count);
     double *residuals = NEW_ZEROS(owned, double, r->count);
-    double *embedding = NEW_ZEROS(owned, double, r->vertices * r->count);
     TRY(owned->status);
-    for (int j = 0; j < c->piece_count; j++)
-        write_null_vector(&c->graph, c->pieces[j].component, (view){embedding + j, r->vertices, 1, r->count});
     for (int j = c->piece_count; j < r->count; j++) {
         const piece *p = &c->pieces[c->owners[j]];
         values[j] = larger(p->pairs->values[c->ranks[j]], 0);
         residuals[j] = p->pairs->residuals[c->ranks[j]];
     }
-    for (const piece *p = c->pieces; p < c->pieces + c->piece_count; p++)
-        for (int64_t i = 0; i < p->component->size && p->groups > 1; i++)
-            for (int j = c->piece_count; j < r->count; j++)
-                if (c->pieces + c->owners[j] == p)
-                    embedding[p->component->members[i] * r->count + j] =
-                        p->pairs->vectors[i * p->pairs->count + c->ranks[j]];
     r->eigenvalues = values;
     r->residuals = residuals;
-    r->embedding = embedding;
-    return RITZ_OK;
+    return report_embedding(c);
 }
 
 static ritz_status label_piece(const clustering *c, const piece *p, int32_t *labels)
@@ -199,15 +235,11 @@ static ritz_status label_piece(const clustering *c, const piece *p, int32_t *lab
     LOCAL_SCOPE(temporary);
     const component *part = p->component;
     int32_t *own = NEW_ZEROS(&temporary, int32_t, part->size);
-    double *degrees = NEW(&temporary, double, part->size);
     TRY(temporary.status);
-    for (int32_t i = 0; i < part->size; i++)
-        degrees[i] = c->graph.degrees[part->members[i]];
     if (p->groups > 1)
-        TRY(cluster_assign((view){(double *)p->pairs->vectors, part->size, p->groups, p->pairs->count},
-                           degrees, own));
+        TRY(cluster_assign(c->backend, vectors_of(p), c->graph.degrees + part->first, own));
     for (int32_t i = 0; i < part->size; i++)
-        labels[part->members[i]] = p->first_group + own[i];
+        labels[c->graph.members[part->first + i]] = p->first_group + own[i];
     return RITZ_OK;
 }
 
@@ -264,15 +296,15 @@ static ritz_status run(clustering *c, const matrix *a)
 {
     ritz_cluster_result *r = &c->result->visible;
     const int64_t k = c->options->count;
-    TRY(memory_require(3.0 * sizeof(double) * (double)a->rows * (double)k, "this many groups"));
+    TRY(backend_require(c->backend, 3.0 * sizeof(double) * (double)a->rows * (double)k, "this many groups"));
     c->pieces = NEW(c->memory, piece, k);
     c->owners = NEW(c->memory, int, k);
     c->ranks = NEW(c->memory, int, k);
     TRY(c->memory->status);
     profile_enter(c->backend->profile, "graph");
-    TRY(graph_create(c->memory, a, &c->graph));
+    TRY(graph_create(c->memory, c->backend, a, &c->graph));
     r->vertices = a->rows;
-    r->edges = matrix_entries(c->graph.weights) / 2;
+    r->edges = c->graph.weights.entries / 2;
     r->components = c->graph.component_count;
     TRY(choose_pieces(c));
     for (int i = 0; i < c->piece_count && c->stop == RITZ_OK; i++) {
@@ -300,10 +332,11 @@ ritz_status cluster_solve(backend *b, const matrix *a, const ritz_cluster_option
     TRY(first.status);
     r->visible.notes = r->notes;
     r->owned = scope_move(&first);
-    clustering c = {.memory = &memory, .backend = b, .options = options, .result = r};
+    clustering c = {
+        .memory = &memory, .backend = b, .options = options, .given_memory = a->callback_memory, .result = r};
     const ritz_status status = run(&c, a);
     profile_enter(b->profile, NULL);
-    if (status == RITZ_OK || status == RITZ_NOT_CONVERGED || status == RITZ_INTERRUPTED)
+    if (status_has_result(status))
         *result = &r->visible;
     else
         cluster_free_result(&r->visible);

@@ -4,8 +4,8 @@
 
 #include "backend/backend.h"
 
-/* `embedding` is on the host, with a row for each vertex and an orthonormal column for each group. No group
- * is left empty. */
-ritz_status cluster_assign(view embedding, const double *degrees, int32_t *labels);
+/* `embedding` is on the backend, with a row for each vertex and an orthonormal column for each group. The
+ * other two are on the host. No group is left empty. */
+ritz_status cluster_assign(backend *b, view embedding, const double *degrees, int32_t *labels);
 
 #endif

@@ -2,12 +2,14 @@
 #ifndef RITZ_ANALYSIS_MODES_H
 #define RITZ_ANALYSIS_MODES_H
 
+#include "backend/backend.h"
 #include "matrix/share.h"
 
 enum { MOST_MODES_NOTES = 8 };
 
 typedef struct {
     scope *memory, *result;
+    backend *home;                  /* where the shapes lie */
     int64_t order;                  /* the rows of K, then any unknowns that only M has */
     const matrix *stiffness, *mass; /* of those unknowns; after modes_hold, of the free ones */
     int64_t first, rows;            /* the unknowns whose shapes this process gives */

@@ -2,9 +2,11 @@
 #include <string.h>
 
 #include "analysis/modes.h"
+#include "backend/csr.h"
+#include "backend/outline.h"
 #include "base/arithmetic.h"
 
-enum { MODES_PER_TASK = 16, DEFAULT_COUNT = 10 };
+enum { DEFAULT_COUNT = 10 };
 
 static double value_of(double hertz)
 {
@@ -52,20 +54,35 @@ ritz_status modes_translate(const structure *t, const ritz_eig_options *asked, r
     return RITZ_OK;
 }
 
+static view shapes_of(const structure *t, const ritz_eig_result *solved, int64_t skipped)
+{
+    return view_part(view_packed(solved->vectors, t->mass->rows, solved->count), 0, t->mass->rows, skipped,
+                     solved->count - skipped);
+}
+
 /* `solved` has the vectors of the free unknowns, and `shown` its values from `skipped` on. */
 static ritz_status expand_shapes(const structure *t, const ritz_eig_result *solved, int64_t skipped,
                                  ritz_eig_result *shown)
 {
+    LOCAL_SCOPE(temporary);
+    backend *b = t->home;
     if (!shown->vectors || (solved->order == t->order && skipped == 0))
         return RITZ_OK;
-    double *shapes = NEW_ZEROS(t->result, double, t->rows * shown->count);
+    const view free_shapes = shapes_of(t, solved, skipped);
+    double *shapes = NEW_ON(b, t->result, double, t->rows * shown->count);
+    int32_t *rows = NEW(&temporary, int32_t, free_shapes.rows);
     TRY(t->result->status);
-    for (int64_t i = 0, free_row = 0; i < t->rows; i++)
+    TRY(temporary.status);
+    for (int32_t i = 0, free_row = 0; i < t->rows; i++)
         if (t->places[t->first + i] >= 0)
-            memcpy(shapes + i * shown->count, solved->vectors + free_row++ * solved->count + skipped,
-                   (size_t)shown->count * sizeof *shapes);
+            rows[free_row++] = i;
+    const int32_t *sent = backend_borrow(b, &temporary, rows, free_shapes.rows, sizeof *rows);
+    TRY(temporary.status);
+    const view all = view_packed(shapes, t->rows, shown->count);
+    TRY(KERNEL(b, fill, 0, 0, all));
+    TRY(RUN_CREWS(b, scatter_rows, free_shapes.rows, free_shapes, sent, NULL, all));
     shown->vectors = shapes;
-    return RITZ_OK;
+    return b->kernels->synchronize(b->device);
 }
 
 static void add_force(double *forces, uint8_t direction, double mass)
@@ -74,52 +91,80 @@ static void add_force(double *forces, uint8_t direction, double mass)
         forces[direction - 1] += mass;
 }
 
-/* M r for the three unit translations r of the free unknowns, and rᵀM r. */
-static ritz_status find_inertia(const structure *t, double **forces, double *totals)
+/* `directions` has that of each of the whole structure's free unknowns, from 1, or 0. */
+static void push_stored(const matrix *m, const uint8_t *directions, double *forces)
 {
-    const matrix *m = t->mass;
-    uint8_t *directions = NEW_ZEROS(t->memory, uint8_t, matrix_total_rows(m));
-    double *f = *forces = NEW_ZEROS(t->memory, double, m->rows * RITZ_DIRECTIONS);
-    TRY(t->memory->status);
-    for (int64_t i = 0; i < t->order; i++)
-        if (t->places[i] >= 0 && t->labels[i].direction >= 1 && t->labels[i].direction <= RITZ_DIRECTIONS)
-            directions[t->places[i]] = (uint8_t)t->labels[i].direction;
     const uint8_t *own = directions + matrix_first_row(m);
     for (int64_t i = 0; i < m->rows; i++) {
         const matrix_row row = matrix_row_at(m, i), coupling = matrix_coupling_at(m, i);
         for (int64_t p = 0; p < row.count; p++)
-            add_force(f + i * RITZ_DIRECTIONS, own[row_column(row, p)], row.values[p]);
+            add_force(forces + i * RITZ_DIRECTIONS, own[row_column(row, p)], row.values[p]);
         for (int64_t p = 0; p < coupling.count; p++)
-            add_force(f + i * RITZ_DIRECTIONS, directions[m->share->ghosts[row_column(coupling, p)]],
+            add_force(forces + i * RITZ_DIRECTIONS, directions[m->share->ghosts[row_column(coupling, p)]],
                       coupling.values[p]);
-        if (own[i])
-            totals[own[i] - 1] += f[i * RITZ_DIRECTIONS + own[i] - 1];
     }
+}
+
+static ritz_status push_outlined(const matrix *m, const uint8_t *directions, double *forces)
+{
+    LOCAL_SCOPE(temporary);
+    backend *b = m->outline->resident.backend;
+    const int64_t count = m->rows * RITZ_DIRECTIONS;
+    for (int64_t i = 0; i < m->rows; i++)
+        add_force(forces + i * RITZ_DIRECTIONS, directions[i], 1);
+    const double *translations = backend_borrow(b, &temporary, forces, count, sizeof *forces);
+    const view pushed = view_create(b, &temporary, m->rows, RITZ_DIRECTIONS);
+    TRY(temporary.status);
+    TRY(resident_multiply(&m->outline->resident, PRODUCT_PLAIN,
+                          view_packed(translations, m->rows, RITZ_DIRECTIONS), pushed));
+    return KERNEL(b, download, pushed.data, forces, (size_t)count * sizeof *forces);
+}
+
+/* M r for the three unit translations r of the free unknowns, and rᵀM r. The forces start at zero. */
+static ritz_status find_inertia(const structure *t, double *forces, double *totals)
+{
+    const matrix *m = t->mass;
+    uint8_t *directions = NEW_ZEROS(t->memory, uint8_t, matrix_total_rows(m));
+    TRY(t->memory->status);
+    for (int64_t i = 0; i < t->order; i++)
+        if (t->places[i] >= 0 && t->labels[i].direction >= 1 && t->labels[i].direction <= RITZ_DIRECTIONS)
+            directions[t->places[i]] = (uint8_t)t->labels[i].direction;
+    if (m->outline)
+        TRY(push_outlined(m, directions, forces));
+    else
+        push_stored(m, directions, forces);
+    const uint8_t *own = directions + matrix_first_row(m);
+    for (int64_t i = 0; i < m->rows; i++)
+        if (own[i])
+            totals[own[i] - 1] += forces[i * RITZ_DIRECTIONS + own[i] - 1];
     return team_sum(matrix_team(m), totals, RITZ_DIRECTIONS);
 }
 
-static ritz_status participate(const structure *t, const ritz_eig_result *solved, int64_t skipped,
-                               ritz_modes_result *result)
+/* The factors start at zero. */
+static ritz_status project_forces(backend *b, view shapes, const double *forces, double *factors)
 {
-    const int64_t count = solved->count - skipped;
-    double *forces = NULL, *factors = NEW(t->result, double, count * RITZ_DIRECTIONS);
-    double *masses = NEW(t->result, double, count * RITZ_DIRECTIONS);
+    LOCAL_SCOPE(temporary);
+    if (shapes.rows == 0 || shapes.columns == 0)
+        return RITZ_OK;
+    const double *sent = backend_borrow(b, &temporary, forces, shapes.rows * RITZ_DIRECTIONS, sizeof *forces);
+    const view found = view_create(b, &temporary, shapes.columns, RITZ_DIRECTIONS);
+    TRY(temporary.status);
+    TRY(KERNEL(b, gemm, 1, TRANSPOSED, shapes, AS_IS, view_packed(sent, shapes.rows, RITZ_DIRECTIONS), 0,
+               found));
+    return KERNEL(b, download, found.data, factors, (size_t)(found.rows * found.columns) * sizeof *factors);
+}
+
+static ritz_status participate(const structure *t, view shapes, ritz_modes_result *result)
+{
+    const int64_t count = shapes.columns * RITZ_DIRECTIONS;
+    double *forces = NEW_ZEROS(t->memory, double, shapes.rows * RITZ_DIRECTIONS);
+    double *factors = NEW_ZEROS(t->result, double, count), *masses = NEW(t->result, double, count);
+    TRY(t->memory->status);
     TRY(t->result->status);
-    TRY(find_inertia(t, &forces, result->total_mass));
-#pragma omp parallel for if (solved->order * count > 1 << 18)
-    for (int64_t first = 0; first < count; first += MODES_PER_TASK) {
-        const int64_t width = least(MODES_PER_TASK, count - first);
-        double sums[RITZ_DIRECTIONS][MODES_PER_TASK] = {{0}};
-        for (int64_t i = 0; i < t->mass->rows; i++)
-            for (int d = 0; d < RITZ_DIRECTIONS; d++)
-                for (int64_t c = 0; c < width; c++)
-                    sums[d][c] += forces[i * RITZ_DIRECTIONS + d] *
-                                  solved->vectors[i * solved->count + skipped + first + c];
-        for (int64_t p = 0; p < width * RITZ_DIRECTIONS; p++)
-            factors[first * RITZ_DIRECTIONS + p] = sums[p % RITZ_DIRECTIONS][p / RITZ_DIRECTIONS];
-    }
-    TRY(team_sum(matrix_team(t->mass), factors, count * RITZ_DIRECTIONS));
-    for (int64_t p = 0; p < count * RITZ_DIRECTIONS; p++)
+    TRY(find_inertia(t, forces, result->total_mass));
+    TRY(project_forces(t->home, shapes, forces, factors));
+    TRY(team_sum(matrix_team(t->mass), factors, count));
+    for (int64_t p = 0; p < count; p++)
         masses[p] = factors[p] * factors[p];
     result->participation = factors;
     result->effective_mass = masses;
@@ -180,6 +225,6 @@ ritz_status modes_report(structure *t, const ritz_eig_options *asked, const ritz
         frequencies[i] = (shown->values[i] < 0 ? -1 : 1) * sqrt(fabs(shown->values[i])) / (2 * M_PI);
     TRY(expand_shapes(t, solved, skipped, shown));
     return has_directions(t) && (solved->vectors || solved->count == 0)
-               ? participate(t, solved, skipped, result)
+               ? participate(t, shapes_of(t, solved, skipped), result)
                : RITZ_OK;
 }

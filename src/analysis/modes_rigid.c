@@ -2,6 +2,7 @@
  * as zero if rounding to the export's digits can explain it. That bound is the worst case, which the first
  * mode of a slender part can lie under too, so the spectrum must bear it out. */
 #include "analysis/modes.h"
+#include "backend/outline.h"
 #include "base/arithmetic.h"
 #include "base/number.h"
 
@@ -19,18 +20,35 @@ static int significant_digits(double value)
     return significant;
 }
 
+/* Entries from all over the matrix, on the host. */
+static ritz_status sample_entries(scope *s, const matrix *a, const double **samples, int64_t *count)
+{
+    backend cpu = backend_cpu(NULL), *b = a->outline ? a->outline->resident.backend : &cpu;
+    const double *values = a->outline ? resident_arrays(&a->outline->resident).values : a->values;
+    const int64_t entries = values ? matrix_entries(a) : 0, step = (1 + entries / SAMPLED_ENTRIES) | 1;
+    *count = (entries + step - 1) / step;
+    double *picked = NEW_ON(b, s, double, *count);
+    TRY(s->status);
+    TRY(KERNEL(b, add, 1, (view){(double *)values, *count, 1, step}, 0, view_packed(picked, *count, 1)));
+    *samples = backend_fetch(b, s, picked, *count, sizeof *picked);
+    return s->status;
+}
+
 /* The relative rounding of the entries. Short ones, such as 2 or 1.5e9, are exact and not rounded. */
 static ritz_status export_precision(const matrix *a, double *precision)
 {
-    const int64_t entries = matrix_entries(a), step = (1 + entries / SAMPLED_ENTRIES) | 1;
+    LOCAL_SCOPE(temporary);
+    const double *samples = NULL;
+    int64_t count = 0;
+    TRY(sample_entries(&temporary, a, &samples, &count));
     double counts[NUMBER_BYTES] = {0}, sampled = 0;
     int longest = 0;
     bool are_single = true;
-    for (int64_t p = 0; p < entries; p += step) {
-        if (a->values[p] == 0)
+    for (int64_t p = 0; p < count; p++) {
+        if (samples[p] == 0)
             continue;
-        counts[significant_digits(a->values[p])]++;
-        are_single &= fabs(a->values[p]) <= FLT_MAX && (float)a->values[p] == a->values[p];
+        counts[significant_digits(samples[p])]++;
+        are_single &= fabs(samples[p]) <= FLT_MAX && (float)samples[p] == samples[p];
     }
     TRY(team_sum(matrix_team(a), counts, NUMBER_BYTES));
     TRY(team_all(matrix_team(a), &are_single));

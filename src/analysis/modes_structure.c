@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "analysis/modes.h"
-#include "matrix/symmetry.h"
+#include "backend/outline.h"
 
 /* What Abaqus puts on the diagonal of a constrained unknown. */
 static const double abaqus_penalty = 1e36;
@@ -86,6 +86,8 @@ ritz_status modes_match(structure *t, const matrix *stiffness, const matrix *mas
                     ", and %s is %" PRId64 " x %" PRId64,
                     name_or(stiffness, "K"), matrix_total_rows(stiffness), matrix_total_columns(stiffness),
                     name_or(mass, "M"), matrix_total_rows(mass), matrix_total_columns(mass));
+    TRY(outline_create(t->memory, &t->stiffness));
+    TRY(outline_create(t->memory, &t->mass));
     t->first = matrix_first_row(t->stiffness);
     t->rows = t->stiffness->rows;
     t->held = NEW_ZEROS(t->memory, bool, t->order);
@@ -134,6 +136,9 @@ static ritz_status reduce(const structure *t, int64_t free_count, bool mirror, c
     if ((*a)->kind == MATRIX_CALLBACK)
         return free_count == t->order ? RITZ_OK
                                       : FAIL(RITZ_BAD_INPUT, "the unknowns of a callback cannot be held");
+    if ((*a)->outline && (*a)->outline->symmetry != SYMMETRY_NONE)
+        return free_count < t->order ? outline_keep(t->memory, free_count, t->places, a) : RITZ_OK;
+    TRY(outline_complete(a));
     const symmetry found = symmetry_examine(*a);
     if (found.kind == SYMMETRY_NONE) /* here, while the rows still have the file's numbers */
         return FAIL(RITZ_BAD_INPUT,

@@ -16,7 +16,7 @@ typedef struct {
 ritz_status pca_check_request(const matrix *table, const ritz_pca_options *options)
 {
     const int64_t limit = least(table->rows, table->columns);
-    if (table->kind == MATRIX_CALLBACK)
+    if (!matrix_has_entries(table))
         return FAIL(RITZ_BAD_INPUT, "principal components need the entries of the table, not a callback");
     if (table->rows < 2)
         return FAIL(RITZ_BAD_INPUT, "a variance needs at least 2 rows, and the table has %" PRId64,
@@ -186,7 +186,7 @@ ritz_status pca_solve(backend *b, const matrix *table, ritz_memory memory, const
     r->owned = scope_move(&first);
     const ritz_status status = run(b, table, memory, options, r);
     profile_enter(b->profile, NULL);
-    if (status == RITZ_OK || status == RITZ_NOT_CONVERGED || status == RITZ_INTERRUPTED)
+    if (status_has_result(status))
         *result = &r->visible;
     else
         pca_free_result(&r->visible);

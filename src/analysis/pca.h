@@ -10,7 +10,7 @@ ritz_status pca_check_request(const matrix *table, const ritz_pca_options *optio
 /* Whether a GPU repays its start-up, or the upload if it has already started. */
 bool pca_suits_gpu(const matrix *table, const ritz_pca_options *options, bool started);
 
-/* As ritz_pca, for a checked request. `memory` is where a dense table's values and the options' arrays lie.
+/* As ritz_pca, for a checked request. `memory` is where the table and the options' arrays lie.
  */
 ritz_status pca_solve(backend *b, const matrix *table, ritz_memory memory, const ritz_pca_options *options,
                       ritz_pca_result **result);

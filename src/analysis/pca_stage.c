@@ -167,7 +167,7 @@ static ritz_status solve_leading(stage *g, ritz_method method, double tolerance,
                          .columns = wanted.space->global,
                          .apply = apply_for_solver,
                          .user = g,
-                         .callback_memory = backend_is_host(b) ? RITZ_HOST_MEMORY : RITZ_DEVICE_MEMORY};
+                         .callback_memory = backend_memory(b)};
     const block room = block_create(&temporary, wanted.space, wanted.width);
     TRY(temporary.status);
     const ritz_eig_options request = {.vectors_out = room.data,

@@ -2,8 +2,8 @@
 
 #include <limits.h>
 
+#include "backend/csr.h"
 #include "base/arithmetic.h"
-#include "matrix/assemble.h"
 
 /* Within this range of a column's sum of squares, the square of a variance is still a float64. */
 static const double least_squares = 1e-100, most_squares = 1e100;
@@ -170,12 +170,13 @@ static ritz_status fill_dense(scope *s, const matrix *a, bool resident, bool sta
 {
     backend *b = t->rows.backend;
     const double bytes = sizeof(double) * (double)a->rows * (double)a->columns;
-    block x = {&t->rows, a->values, (int)a->columns, (int)a->columns};
+    double *values = a->borrowed ? a->borrowed->dense.data : a->values;
+    block x = {&t->rows, values, (int)a->columns, (int)a->columns};
     if (!resident) {
         TRY(backend_require(b, bytes, "the table"));
         x = block_create(s, &t->rows, x.width);
         TRY(s->status);
-        TRY(block_upload(a->values, x));
+        TRY(block_upload(values, x));
     }
     t->dense = block_view(x);
     TRY(sum_columns(x, f->sums));
@@ -192,84 +193,59 @@ static ritz_status fill_dense(scope *s, const matrix *a, bool resident, bool sta
 
 /* ---- Sparse tables ---- */
 
-static ritz_status transpose(scope *s, const matrix *a, matrix **transposed)
+static ritz_status take_columns(scope *s, backend *b, const matrix *a, csr_view *columns)
 {
     LOCAL_SCOPE(temporary);
-    triplets entries;
-    TRY(triplets_create(&temporary, a->columns, a->rows, matrix_entries(a), &entries));
-    for (int64_t i = 0; i < a->rows; i++)
-        for (int64_t p = a->offsets[i]; p < a->offsets[i + 1]; p++)
-            triplets_add(&entries, a->indices[p], i, a->values[p]);
-    return assemble(s, &entries, MIRROR_NONE, transposed);
+    resident_matrix *given = NULL;
+    TRY(resident_create(&temporary, b, a, &given));
+    return csr_transpose(s, b, &given->sparse, columns);
 }
 
-/* A column whose mean can exceed its spread is over half full, so filling it at most doubles it. */
-static int64_t stored_length(matrix_row column, int64_t rows)
+static void take_surveys(centred_table *t, const column_survey *surveys, bool standardize,
+                         const column_facts *f)
 {
-    return 2 * column.count > rows ? rows : column.count;
-}
-
-static double mean_of(const double *values, int64_t count, int64_t rows)
-{
-    double sum = 0;
-    for (int64_t i = 0; i < count; i++)
-        sum += values[i];
-    return sum / (double)rows;
-}
-
-/* Writes row j of Xᵀ. */
-static void centre_column(centred_table *t, matrix_row column, int64_t j, const column_facts *f, matrix *y)
-{
-    const int64_t n = t->rows.global, length = stored_length(column, n);
-    double *values = y->values + y->offsets[j], size = 0;
-    for (int64_t p = 0; p < column.count; p++)
-        size = larger(size, fabs(column.values[p]));
-    f->powers[j] = power_for(size);
-    for (int64_t p = 0; p < length; p++) {
-        y->indices[y->offsets[j] + p] = length == n ? (int32_t)p : column.indices[p];
-        values[p] = 0;
+    for (int64_t j = 0; j < t->columns.global; j++) {
+        const column_survey *c = surveys + j;
+        t->means[j] = (c->mean + c->rounding + c->offset) / c->power;
+        f->powers[j] = c->power;
+        f->squares[j] = c->squares;
     }
-    for (int64_t p = 0; p < column.count; p++)
-        values[length == n ? column.indices[p] : p] = column.values[p] * f->powers[j];
-    for (int pass = 0; pass < 2 && length == n; pass++) {
-        const double mean = mean_of(values, n, n);
-        t->means[j] += mean / f->powers[j];
-        for (int64_t p = 0; p < n; p++)
-            values[p] -= mean;
-    }
-    const double offset = f->offsets[j] = mean_of(values, length, n);
-    t->means[j] += offset / f->powers[j];
-    f->squares[j] = (double)(n - length) * offset * offset;
-    for (int64_t p = 0; p < length; p++)
-        f->squares[j] += (values[p] - offset) * (values[p] - offset);
+    choose_factors(t, standardize, f);
+    for (int64_t j = 0; j < t->columns.global; j++)
+        f->offsets[j] = surveys[j].offset * f->factors[j];
+}
+
+/* Makes Xᵀ. */
+static ritz_status centre_columns(scope *s, const matrix *a, bool standardize, centred_table *t,
+                                  const column_facts *f, csr_view *centred)
+{
+    LOCAL_SCOPE(temporary);
+    backend *b = t->rows.backend;
+    csr_view columns;
+    csr_draft draft;
+    column_survey *surveys = NEW_ON(b, &temporary, column_survey, a->columns);
+    TRY(take_columns(&temporary, b, a, &columns));
+    *centred = columns;
+    TRY(draft_lengths(s, b, centred, &draft));
+    TRY(RUN_CREWS(b, survey_column, a->columns, columns, surveys, draft.offsets));
+    const column_survey *fetched = backend_fetch(b, &temporary, surveys, a->columns, sizeof *surveys);
+    TRY(temporary.status);
+    take_surveys(t, fetched, standardize, f);
+    const double *factors = backend_borrow(b, &temporary, f->factors, a->columns, sizeof *factors);
+    TRY(temporary.status);
+    TRY(draft_entries(s, b, centred, &draft));
+    return RUN_CREWS(b, centre_column, a->columns, columns, surveys, factors, draft);
 }
 
 static ritz_status fill_sparse(scope *s, const matrix *a, bool standardize, centred_table *t,
                                const column_facts *f)
 {
-    LOCAL_SCOPE(temporary);
-    matrix *given = NULL, *by_columns = NULL, *by_rows = NULL;
-    TRY(transpose(&temporary, a, &given));
-    int64_t entries = 0;
-    for (int64_t j = 0; j < a->columns; j++)
-        entries += stored_length(matrix_row_at(given, j), a->rows);
-    TRY(matrix_create_sparse(s, a->columns, a->rows, entries, &by_columns));
-    by_columns->offsets[0] = 0;
-    for (int64_t j = 0; j < a->columns; j++)
-        by_columns->offsets[j + 1] = by_columns->offsets[j] + stored_length(matrix_row_at(given, j), a->rows);
-#pragma omp parallel for schedule(dynamic, 64)
-    for (int64_t j = 0; j < a->columns; j++)
-        centre_column(t, matrix_row_at(given, j), j, f, by_columns);
-    scope_close(&temporary);
-    choose_factors(t, standardize, f);
-    for (int64_t j = 0; j < a->columns; j++) {
-        f->offsets[j] *= f->factors[j];
-        for (int64_t p = by_columns->offsets[j]; p < by_columns->offsets[j + 1]; p++)
-            by_columns->values[p] *= f->factors[j];
-    }
-    TRY(transpose(s, by_columns, &by_rows));
-    TRY(resident_create(s, t->rows.backend, by_rows, &t->sparse));
-    TRY(resident_create(s, t->rows.backend, by_columns, &t->transposed));
+    backend *b = t->rows.backend;
+    csr_view by_columns, by_rows;
+    TRY(centre_columns(s, a, standardize, t, f, &by_columns));
+    TRY(csr_transpose(s, b, &by_columns, &by_rows));
+    TRY(resident_wrap(s, b, &by_rows, false, &t->sparse));
+    TRY(resident_wrap(s, b, &by_columns, false, &t->transposed));
     return keep_offsets(s, t, f->offsets);
 }
 
@@ -278,8 +254,9 @@ ritz_status centred_table_fill(scope *s, const matrix *a, bool resident, bool st
     LOCAL_SCOPE(temporary);
     column_facts f;
     TRY(create_facts(&temporary, t, &f));
-    return a->kind == MATRIX_DENSE ? fill_dense(s, a, resident, standardize, t, &f)
-                                   : fill_sparse(s, a, standardize, t, &f);
+    return a->kind == MATRIX_DENSE || (a->borrowed && a->borrowed->is_dense)
+               ? fill_dense(s, a, resident, standardize, t, &f)
+               : fill_sparse(s, a, standardize, t, &f);
 }
 
 ritz_status centred_table_tune(scope *s, const centred_table *t, const ritz_pca_options *options)

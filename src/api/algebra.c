@@ -99,13 +99,8 @@ ritz_status ritz_csr_to_matrix(const ritz_csr *a, ritz_matrix **result)
 ritz_csr_arrays ritz_csr_get_arrays(const ritz_csr *a)
 {
     const csr_view c = a->arrays;
-    return (ritz_csr_arrays){c.rows,
-                             c.columns,
-                             c.entries,
-                             c.offsets,
-                             c.indices,
-                             c.values,
-                             backend_is_host(a->backend) ? RITZ_HOST_MEMORY : RITZ_DEVICE_MEMORY};
+    return (ritz_csr_arrays){
+        c.rows, c.columns, c.entries, c.offsets, c.indices, c.values, backend_memory(a->backend)};
 }
 
 ritz_status ritz_csr_set_values(ritz_csr *a, const double *values, ritz_memory memory)

@@ -38,7 +38,7 @@ ritz_status ritz_cluster(ritz_context *context, const ritz_matrix *graph, const 
     TRY(check_limits(o.tolerance, o.max_iterations, o.format));
     context->profile.count = 0;
     backend *gpu = NULL;
-    if (context->choice == DEVICE_CUDA) {
+    if (context->choice == DEVICE_CUDA || context_needs_gpu(graph)) {
         TRY(context_gpu(context, &gpu));
         return cluster_solve(gpu, graph, &o, result);
     }
@@ -94,7 +94,8 @@ ritz_status ritz_pca(ritz_context *context, const ritz_matrix *table, const ritz
     REQUIRE(context);
     REQUIRE(table);
     TRY(matrix_check_whole(table));
-    return pca_anywhere(context, table, RITZ_HOST_MEMORY, options, result);
+    return pca_anywhere(context, table, context_needs_gpu(table) ? RITZ_DEVICE_MEMORY : RITZ_HOST_MEMORY,
+                        options, result);
 }
 
 ritz_status ritz_pca_array(ritz_context *context, int64_t rows, int64_t columns, const double *values,

@@ -97,7 +97,7 @@ static ritz_status solve_alone(ritz_context *context, backend *home, stack one)
     options.which = RITZ_ALL;
     options.values_only = !one.vectors;
     options.vectors_out = one.vectors;
-    options.vectors_memory = backend_is_host(home) ? RITZ_HOST_MEMORY : RITZ_DEVICE_MEMORY;
+    options.vectors_memory = backend_memory(home);
     ritz_eig_result *result = NULL;
     ritz_status status = ritz_eig(context, a, NULL, &options, &result);
     if (status == RITZ_OK)

@@ -27,90 +27,61 @@ static int apply(void *user, int64_t order, int width, const double *x, double *
     return (int)multiply(user, view_packed(x, order, width), view_packed(y, order, width));
 }
 
-static ritz_status create(scope *s, ritz_context *context, int64_t order, ritz_memory memory,
-                          borrowed **result)
-{
-    TRY(matrix_check_shape(order, order));
-    borrowed *a = *result = NEW_ZEROS(s, borrowed, 1);
-    scope *layouts = scope_child(s);
-    TRY(s->status);
-    a->layouts = layouts;
-    a->visible = (matrix){.kind = MATRIX_CALLBACK,
-                          .rows = order,
-                          .columns = order,
-                          .apply = apply,
-                          .user = a,
-                          .callback_memory = memory,
-                          .borrowed = &a->arrays};
-    a->arrays.backend = &context->cpu;
-    return memory == RITZ_DEVICE_MEMORY ? context_gpu(context, &a->arrays.backend) : RITZ_OK;
-}
-
-ritz_status context_upload_borrowed(scope *s, ritz_context *context, const matrix **given)
-{
-    if (!*given || !(*given)->borrowed || !backend_is_host((*given)->borrowed->backend))
-        return RITZ_OK;
-    const resident_matrix *host = (*given)->borrowed;
-    const int64_t n = (*given)->rows, entries = host->sparse.entries;
-    borrowed *a = NULL;
-    TRY(create(s, context, n, RITZ_DEVICE_MEMORY, &a));
-    backend *b = a->arrays.backend;
-    a->arrays.is_dense = host->is_dense;
-    if (host->is_dense)
-        a->arrays.dense = view_packed(backend_borrow(b, s, host->dense.data, n * n, sizeof(double)), n, n);
-    else
-        a->arrays.sparse = (csr_view){n,
-                                      n,
-                                      entries,
-                                      backend_borrow(b, s, host->sparse.offsets, n + 1, sizeof(int64_t)),
-                                      backend_borrow(b, s, host->sparse.indices, entries, sizeof(int32_t)),
-                                      backend_borrow(b, s, host->sparse.values, entries, sizeof(double))};
-    *given = &a->visible;
-    return s->status;
-}
-
-ritz_status ritz_matrix_borrow_csr(ritz_context *context, int64_t order, const int64_t *offsets,
-                                   const int32_t *indices, const double *values, ritz_memory memory,
-                                   ritz_matrix **result)
+static ritz_status borrow(backend *b, csr_view arrays, ritz_matrix **result)
 {
     LOCAL_SCOPE(owned);
+    borrowed *a = NEW_ZEROS(&owned, borrowed, 1);
+    scope *layouts = scope_child(&owned);
+    TRY(owned.status);
+    a->layouts = layouts;
+    a->arrays = resident_of(b, arrays, false);
+    TRY(outline_check(&a->arrays));
+    a->visible = (matrix){.kind = MATRIX_CALLBACK,
+                          .rows = arrays.rows,
+                          .columns = arrays.columns,
+                          .apply = apply,
+                          .user = a,
+                          .callback_memory = backend_memory(b),
+                          .borrowed = &a->arrays,
+                          .borrowed_entries = arrays.entries,
+                          .owned = scope_move(&owned)};
+    *result = &a->visible;
+    return RITZ_OK;
+}
+
+ritz_status ritz_matrix_borrow_csr(ritz_context *context, int64_t rows, int64_t columns,
+                                   const int64_t *offsets, const int32_t *indices, const double *values,
+                                   ritz_memory memory, ritz_matrix **result)
+{
     REQUIRE(result);
     *result = NULL;
     REQUIRE(context);
     REQUIRE(offsets);
     USE_THREADS(context);
-    borrowed *a = NULL;
+    backend *b = NULL;
     csr_view arrays = {
-        .rows = order, .columns = order, .offsets = offsets, .indices = indices, .values = values};
-    TRY(create(&owned, context, order, memory, &a));
-    TRY(KERNEL(a->arrays.backend, download, offsets + order, &arrays.entries, sizeof arrays.entries));
+        .rows = rows, .columns = columns, .offsets = offsets, .indices = indices, .values = values};
+    TRY(matrix_check_shape(rows, columns));
+    TRY(context_backend(context, memory, &b));
+    TRY(KERNEL(b, download, offsets + rows, &arrays.entries, sizeof arrays.entries));
     if (arrays.entries != 0) {
         REQUIRE(indices);
         REQUIRE(values);
     }
-    a->arrays.sparse = arrays;
-    TRY(outline_check(&a->arrays));
-    a->visible.owned = scope_move(&owned);
-    *result = &a->visible;
-    return RITZ_OK;
+    return borrow(b, arrays, result);
 }
 
-ritz_status ritz_matrix_borrow_dense(ritz_context *context, int64_t order, const double *values,
-                                     ritz_memory memory, ritz_matrix **result)
+ritz_status ritz_matrix_borrow_dense(ritz_context *context, int64_t rows, int64_t columns,
+                                     const double *values, ritz_memory memory, ritz_matrix **result)
 {
-    LOCAL_SCOPE(owned);
     REQUIRE(result);
     *result = NULL;
     REQUIRE(context);
     REQUIRE(values);
     USE_THREADS(context);
-    borrowed *a = NULL;
-    TRY(create(&owned, context, order, memory, &a));
-    a->arrays.is_dense = true;
-    a->arrays.dense = view_packed(values, order, order);
-    TRY(outline_check(&a->arrays));
-
-    a->visible.owned = scope_move(&owned);
-    *result = &a->visible;
-    return RITZ_OK;
+    backend *b = NULL;
+    TRY(matrix_check_shape(rows, columns));
+    TRY(context_backend(context, memory, &b));
+    return borrow(
+        b, (csr_view){.rows = rows, .columns = columns, .entries = rows * columns, .values = values}, result);
 }

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "backend/kernels_transfer.h"
+#include "backend/outline.h"
 #include "base/arithmetic.h"
 
 enum { MOST_THREADS = 1024, MOST_GPUS = 1024 };
@@ -60,6 +61,19 @@ ritz_status context_gpu(ritz_context *context, backend **gpu)
     }
     *gpu = context->gpu;
     return context->gpu->kernels->synchronize(context->gpu->device);
+}
+
+ritz_status context_backend(ritz_context *context, ritz_memory memory, backend **b)
+{
+    *b = &context->cpu;
+    return memory == RITZ_DEVICE_MEMORY ? context_gpu(context, b) : RITZ_OK;
+}
+
+bool context_needs_gpu(const matrix *a)
+{
+    if (a && a->outline)
+        return !backend_is_host(a->outline->resident.backend);
+    return a && a->kind == MATRIX_CALLBACK && a->callback_memory == RITZ_DEVICE_MEMORY;
 }
 
 ritz_status context_check_matrix(const ritz_context *context, const matrix *a)

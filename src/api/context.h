@@ -61,8 +61,11 @@ ritz_status context_check_table(const matrix *array, const ritz_headings *headin
 /* Opens the GPU on first use, and makes it the calling thread's device. */
 ritz_status context_gpu(ritz_context *context, backend **gpu);
 
-/* Replaces a matrix that borrows host arrays by one that borrows a copy on the GPU, and leaves any other. */
-ritz_status context_upload_borrowed(scope *s, ritz_context *context, const matrix **a);
+/* The backend whose memory that is. */
+ritz_status context_backend(ritz_context *context, ritz_memory memory, backend **b);
+
+/* Whether a matrix, which may be null, can be worked on only on the GPU. */
+bool context_needs_gpu(const matrix *a);
 
 /* Refuses a matrix unless it is spread over the context's ranks, if it has any, and otherwise whole. Null
  * passes. */

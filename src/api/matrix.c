@@ -18,11 +18,10 @@ static ritz_status hand_over(scope *s, matrix *a, ritz_matrix **result)
 static ritz_status copy_to_host(ritz_context *context, ritz_memory memory, const void *from, int64_t count,
                                 size_t size, void *to)
 {
-    backend *b = &context->cpu;
+    backend *b = NULL;
     if (count > 0 && !from)
         return FAIL(RITZ_BAD_INPUT, "an array of the matrix is null");
-    if (memory == RITZ_DEVICE_MEMORY)
-        TRY(context_gpu(context, &b));
+    TRY(context_backend(context, memory, &b));
     return b->kernels->download(b->device, from, to, (size_t)count * size);
 }
 

@@ -52,13 +52,16 @@ static void free_solution(void *owner, void *solution)
     ritz_eig_result_free(solution);
 }
 
-static ritz_status pose(structure *t, const ritz_context *context, const matrix *stiffness,
-                        const matrix *mass, const ritz_modes_options *o, ritz_eig_options *solver)
+static ritz_status pose(structure *t, ritz_context *context, const matrix *stiffness, const matrix *mass,
+                        const ritz_modes_options *o, ritz_eig_options *solver)
 {
     if (!stiffness || !mass)
         return FAIL(RITZ_BAD_INPUT, "ritz_modes: `%s` is null", stiffness ? "mass" : "stiffness");
     TRY(context_check_matrix(context, stiffness));
     TRY(context_check_matrix(context, mass));
+    if (context->team && o->solver.vectors_memory == RITZ_DEVICE_MEMORY)
+        return FAIL(RITZ_BAD_INPUT, "across ranks, the shapes of modes come in host memory");
+    TRY(context_backend(context, o->solver.vectors_memory, &t->home));
     TRY(modes_match(t, stiffness, mass));
     TRY(find_labels(t, stiffness, o));
     TRY(find_held(t, o));
@@ -83,7 +86,6 @@ ritz_status ritz_modes(ritz_context *context, const ritz_matrix *stiffness, cons
     REQUIRE(result);
     *result = NULL;
     REQUIRE(context);
-
     USE_THREADS(context);
     const ritz_modes_options o = options ? *options : ritz_modes_defaults();
     structure t = {.memory = &temporary, .result = &owned};

@@ -18,11 +18,6 @@ ritz_solve_options ritz_solve_defaults(void)
     return (ritz_solve_options){.tolerance = 1e-8};
 }
 
-static bool calls_on_device(const matrix *a)
-{
-    return a && a->kind == MATRIX_CALLBACK && a->callback_memory == RITZ_DEVICE_MEMORY;
-}
-
 static ritz_status create_on(ritz_solver *solver, backend *b, const matrix *a, const ritz_solve_options *o)
 {
     LOCAL_SCOPE(memory);
@@ -41,8 +36,8 @@ static ritz_status create_on_device(ritz_solver *solver, const matrix *a, const 
 {
     ritz_context *context = solver->context;
     backend *gpu = NULL;
-    if (context->choice == DEVICE_CUDA || memory == RITZ_DEVICE_MEMORY || calls_on_device(a) ||
-        calls_on_device(o->preconditioner)) {
+    if (context->choice == DEVICE_CUDA || memory == RITZ_DEVICE_MEMORY || context_needs_gpu(a) ||
+        context_needs_gpu(o->preconditioner)) {
         TRY(team_settle(context->team, context_gpu(context, &gpu)));
         return create_on(solver, gpu, a, o);
     }

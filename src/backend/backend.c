@@ -59,6 +59,8 @@ static void release_memory(void *owner, void *memory)
 
 void *backend_allocate(backend *b, scope *s, int64_t count, size_t size)
 {
+    if (backend_is_host(b)) /* so it may outlive the backend */
+        return scope_allocate(s, count, size);
     void *memory = NULL;
     if (s->status == RITZ_OK)
         s->status = b->kernels->allocate(b->device, (size_t)count * size, &memory);
@@ -73,6 +75,16 @@ const void *backend_borrow(backend *b, scope *s, const void *host, int64_t count
     if (s->status == RITZ_OK)
         s->status = KERNEL(b, upload, host, memory, (size_t)count * size);
     return s->status == RITZ_OK ? memory : NULL;
+}
+
+const void *backend_fetch(backend *b, scope *s, const void *memory, int64_t count, size_t size)
+{
+    if (backend_is_host(b))
+        return memory;
+    void *host = scope_allocate(s, count, size);
+    if (s->status == RITZ_OK)
+        s->status = KERNEL(b, download, memory, host, (size_t)count * size);
+    return s->status == RITZ_OK ? host : NULL;
 }
 
 ritz_status backend_require(backend *b, double bytes, const char *purpose)

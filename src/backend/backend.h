@@ -39,12 +39,20 @@ static inline bool backend_is_host(const backend *b)
     return b->kernels->is_host;
 }
 
+static inline ritz_memory backend_memory(const backend *b)
+{
+    return backend_is_host(b) ? RITZ_HOST_MEMORY : RITZ_DEVICE_MEMORY;
+}
+
 /* Like NEW, in the backend's memory. */
 #define NEW_ON(b, s, type, count) ((type *)backend_allocate((b), (s), (count), sizeof(type)))
 void *backend_allocate(backend *b, scope *s, int64_t count, size_t size);
 
 /* A host array as the backend can read it: the array itself on the CPU, otherwise a copy. Fails like NEW. */
 const void *backend_borrow(backend *b, scope *s, const void *host, int64_t count, size_t size);
+
+/* The other way: an array of the backend as the host can read it. */
+const void *backend_fetch(backend *b, scope *s, const void *memory, int64_t count, size_t size);
 
 /* Refuses with both figures. `purpose` is the subject of "needs". */
 ritz_status backend_require(backend *b, double bytes, const char *purpose);

@@ -27,6 +27,21 @@ ritz_status csr_allocate(scope *s, backend *b, csr_view *a)
     return s->status;
 }
 
+ritz_status draft_lengths(scope *s, backend *b, csr_view *a, csr_draft *draft)
+{
+    *draft = (csr_draft){.offsets = NEW_ON(b, s, int64_t, a->rows + 1)};
+    a->offsets = draft->offsets;
+    return s->status;
+}
+
+ritz_status draft_entries(scope *s, backend *b, csr_view *a, csr_draft *draft)
+{
+    TRY(KERNEL_OF(b, algebra, lengths_to_offsets, a->rows, draft->offsets, &a->entries));
+    TRY(csr_allocate(s, b, a));
+    *draft = (csr_draft){draft->offsets, csr_indices(*a), csr_values(*a)};
+    return RITZ_OK;
+}
+
 ritz_status csr_from_dense(scope *s, backend *b, view dense, csr_view *a)
 {
     const int64_t entries = dense.rows * dense.columns;

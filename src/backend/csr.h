@@ -10,6 +10,9 @@
 /* Runs a step of backend/steps/ for each item. The members of its arguments follow. */
 #define RUN_STEP(b, name, items, ...) KERNEL_OF(b, algebra, name, items, &(name##_arguments){__VA_ARGS__})
 
+/* The same for a step whose crews each take one of `count` things. */
+#define RUN_CREWS(b, name, count, ...) RUN_STEP(b, name, (count) * (b)->kernels->algebra->crew, __VA_ARGS__)
+
 /* Zeros on the backend, for steps to count or raise. Fails like NEW. */
 int32_t *counters_create(scope *s, backend *b, int64_t count);
 ritz_status counters_read(backend *b, const int32_t *counters, int64_t count, int32_t *host);
@@ -34,6 +37,10 @@ static inline csr_view csr_like(scope *s, backend *b, csr_view a)
 
 /* Allocates the indices and the values of a matrix whose offsets are set. */
 ritz_status csr_allocate(scope *s, backend *b, csr_view *a);
+
+/* Before each of the two runs of a step that writes a csr_draft. The first takes the shape from `a`. */
+ritz_status draft_lengths(scope *s, backend *b, csr_view *a, csr_draft *draft);
+ritz_status draft_entries(scope *s, backend *b, csr_view *a, csr_draft *draft);
 
 /* Shares the values of a packed matrix. */
 ritz_status csr_from_dense(scope *s, backend *b, view dense, csr_view *a);

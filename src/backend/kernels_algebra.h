@@ -3,7 +3,10 @@
 #define RITZ_BACKEND_KERNELS_ALGEBRA_H
 
 #include "backend/steps/aggregate.h"
+#include "backend/steps/assign.h"
+#include "backend/steps/centre.h"
 #include "backend/steps/csr.h"
+#include "backend/steps/graph.h"
 #include "backend/steps/ilu.h"
 #include "backend/steps/jacobi.h"
 #include "backend/steps/multigrid.h"
@@ -25,7 +28,11 @@ typedef struct {
     X(full_pattern) X(list_rows) X(pick_indices) X(pick_values) X(select_columns) X(count_misfits) X(scale_rows) \
     X(place_rows) X(triangle_pattern) X(triangle_values) X(colour_round) \
     X(invert_diagonal) X(invert_block) X(survey_diagonal) \
-    X(find_faults) X(outline_row) X(average_row) X(largest_scaled) \
+    X(scatter_rows) X(find_faults) X(hash_row) X(compare_row) X(outline_row) \
+    X(average_row) X(shift_exponents) X(keep_unknowns) X(largest_scaled) \
+    X(weigh_edges) X(keep_edges) X(merge_edges) X(sum_edges) X(plant_vertex) X(join_vertices) X(find_root) \
+    X(reach_level) X(laplacian_row) \
+    X(measure_point) X(lessen_tile) X(choose_centre) X(sum_groups) X(survey_column) X(centre_column) \
     X(eliminate_row) X(mirror_factor) \
     X(count_strong) X(list_strong) X(spread_claims) X(settle_claims) X(mark_roots) \
     X(join_root) X(join_neighbours) \
@@ -34,6 +41,8 @@ typedef struct {
 // clang-format on
 
 struct algebra_kernels {
+    int crew; /* the CREW of this backend's steps */
+
     /* sort */
     ritz_status (*set_bytes)(device *d, void *memory, int byte, size_t count);
     /* Turns `count` lengths into count + 1 offsets, in place. `total` is on the host. */
@@ -58,7 +67,7 @@ struct algebra_kernels {
 
 /* The kernels that are not steps, with a backend's prefix. */
 #define LIST_ALGEBRA_KERNELS(prefix)                                                                         \
-    .set_bytes = prefix##set_bytes, .lengths_to_offsets = prefix##lengths_to_offsets,                        \
+    .crew = CREW, .set_bytes = prefix##set_bytes, .lengths_to_offsets = prefix##lengths_to_offsets,          \
     .group = prefix##group, .product_lengths = prefix##product_lengths,                                      \
     .product_pattern = prefix##product_pattern, .product_values = prefix##product_values,                    \
     .find_levels = prefix##find_levels, .solve_triangle = prefix##solve_triangle

@@ -4,13 +4,6 @@
 
 #include "backend/csr.h"
 
-static csr_view arrays_of(const resident_matrix *a)
-{
-    const int64_t n = a->dense.rows;
-    return a->is_dense ? (csr_view){.rows = n, .columns = n, .entries = n * n, .values = a->dense.data}
-                       : a->sparse;
-}
-
 ritz_status outline_check(const resident_matrix *a)
 {
     static const char *const causes[] = {[FAULT_OFFSETS] = "has offsets that do not ascend from 0",
@@ -18,10 +11,10 @@ ritz_status outline_check(const resident_matrix *a)
                                          [FAULT_ORDER] = "has column indices that do not ascend",
                                          [FAULT_NOT_FINITE] = "holds a NaN or an infinity"};
     LOCAL_SCOPE(temporary);
-    const csr_view arrays = arrays_of(a);
+    const csr_view arrays = resident_arrays(a);
     int32_t *counters = counters_create(&temporary, a->backend, FAULT_KINDS), faults[FAULT_KINDS];
     TRY(temporary.status);
-    TRY(RUN_STEP(a->backend, find_faults, arrays.rows, arrays, counters));
+    TRY(RUN_CREWS(a->backend, find_faults, arrays.rows, arrays, counters));
     TRY(counters_read(a->backend, counters, FAULT_KINDS, faults));
     for (int kind = 0; kind < FAULT_KINDS; kind++)
         if (faults[kind] > 0)
@@ -30,97 +23,183 @@ ritz_status outline_check(const resident_matrix *a)
     return RITZ_OK;
 }
 
-static ritz_status fetch(scope *s, backend *b, const void *from, int64_t count, size_t size, void **to)
-{
-    *to = scope_allocate(s, count, size);
-    TRY(s->status);
-    return KERNEL(b, download, from, *to, (size_t)count * size);
-}
-
-static ritz_status examine(scope *s, const resident_matrix *resident, matrix *a, int32_t *mirror)
+ritz_status outline_is_mirror_image(const resident_matrix *a, bool *is_image)
 {
     LOCAL_SCOPE(temporary);
-    backend *b = resident->backend;
-    const int64_t n = a->rows;
-    double *numbers = NEW_ON(b, &temporary, double, 3 * n), *rows = NULL;
-    int32_t *counters = counters_create(&temporary, b, 2), found[2];
-    matrix_outline *o = NEW(s, matrix_outline, 1);
-    scope *memory = scope_child(s);
+    *is_image = a->symmetric;
+    if (*is_image)
+        return RITZ_OK;
+    const csr_view arrays = resident_arrays(a);
+    const int64_t count = arrays.rows / ROWS_PER_HASH + 1;
+    uint64_t *hashes = (uint64_t *)counters_create(&temporary, a->backend, 2 * count), sum = 0;
     TRY(temporary.status);
-    TRY(s->status);
-    TRY(RUN_STEP(b, outline_row, n, arrays_of(resident), numbers, numbers + n, numbers + 2 * n, counters,
-                 counters + 1));
-    TRY(counters_read(b, counters, 2, found));
-    TRY(fetch(s, b, numbers, 3 * n, sizeof *numbers, (void **)&rows));
-    *mirror = found[0];
-    *o =
-        (matrix_outline){.memory = memory, .sums = rows + n, .largest = rows + 2 * n, .is_single = !found[1]};
-    o->resident = (resident_matrix){
-        .backend = b, .is_dense = resident->is_dense, .sparse = resident->sparse, .dense = resident->dense};
-    o->symmetry = *mirror == MIRROR_EQUAL     ? SYMMETRY_EXACT
-                  : *mirror == MIRROR_ROUNDED ? SYMMETRY_ROUNDED
-                                              : SYMMETRY_NONE;
-    a->outline = o;
-    a->diagonal = rows;
-    a->symmetric = *mirror == MIRROR_EQUAL;
+    TRY(RUN_CREWS(a->backend, hash_row, arrays.rows, arrays, hashes));
+    const uint64_t *fetched = backend_fetch(a->backend, &temporary, hashes, count, sizeof *hashes);
+    TRY(temporary.status);
+    for (int64_t i = 0; i < count; i++)
+        sum += fetched[i];
+    *is_image = sum == 0;
     return RITZ_OK;
 }
 
-ritz_status outline_create(scope *s, bool with_indices, const matrix **result)
+static ritz_status compare_triangles(const resident_matrix *a, int32_t *mirror)
 {
-    if (!*result || !(*result)->borrowed)
+    LOCAL_SCOPE(temporary);
+    bool is_image = false;
+    TRY(outline_is_mirror_image(a, &is_image));
+    *mirror = MIRROR_EQUAL;
+    if (is_image)
         return RITZ_OK;
-    const resident_matrix *r = (*result)->borrowed;
-    const csr_view arrays = arrays_of(r);
-    matrix *a = NEW(s, matrix, 1);
-    int32_t mirror = 0;
+    const csr_view arrays = resident_arrays(a);
+    int32_t *worst = counters_create(&temporary, a->backend, 1);
+    TRY(temporary.status);
+    TRY(RUN_CREWS(a->backend, compare_row, arrays.rows, arrays, worst));
+    return counters_read(a->backend, worst, 1, mirror);
+}
+
+static ritz_status measure_rows(scope *s, matrix *a)
+{
+    LOCAL_SCOPE(temporary);
+    matrix_outline *o = a->outline;
+    backend *b = o->resident.backend;
+    const int64_t n = a->rows;
+    scope *home = backend_is_host(b) ? s : &temporary;
+    double *numbers = NEW_ON(b, home, double, 3 * n);
+    int32_t *counter = counters_create(home, b, 1), needs_double = 0;
+    TRY(home->status);
+    TRY(RUN_CREWS(b, outline_row, n, resident_arrays(&o->resident), numbers, numbers + n, numbers + 2 * n,
+                  counter));
+    TRY(counters_read(b, counter, 1, &needs_double));
+    a->diagonal = backend_fetch(b, s, numbers, 3 * n, sizeof *numbers);
     TRY(s->status);
-    *a = (matrix){
-        .kind = r->is_dense ? MATRIX_DENSE : MATRIX_SPARSE, .rows = arrays.rows, .columns = arrays.rows};
-    TRY(examine(s, r, a, &mirror));
-    if (!r->is_dense)
-        TRY(fetch(s, r->backend, arrays.offsets, a->rows + 1, sizeof *a->offsets, (void **)&a->offsets));
-    if (!r->is_dense && with_indices)
-        TRY(fetch(s, r->backend, arrays.indices, arrays.entries, sizeof *a->indices, (void **)&a->indices));
+    o->sums = a->diagonal + n;
+    o->largest = a->diagonal + 2 * n;
+    o->is_single = !needs_double;
+    return RITZ_OK;
+}
+
+ritz_status outline_of(scope *s, const resident_matrix *resident, const matrix **result)
+{
+    backend *b = resident->backend;
+    const csr_view arrays = resident_arrays(resident);
+    int32_t mirror = 0;
+    TRY(compare_triangles(resident, &mirror));
+    matrix *a = NEW(s, matrix, 1);
+    matrix_outline *o = NEW(s, matrix_outline, 1);
+    scope *memory = scope_child(s);
+    TRY(s->status);
+    *a = (matrix){.kind = resident->is_dense ? MATRIX_DENSE : MATRIX_SPARSE,
+                  .rows = arrays.rows,
+                  .columns = arrays.rows,
+                  .symmetric = mirror == MIRROR_EQUAL,
+                  .outline = o};
+    *o = (matrix_outline){.memory = memory,
+                          .resident = resident_of(b, arrays, a->symmetric),
+                          .symmetry = a->symmetric               ? SYMMETRY_EXACT
+                                      : mirror == MIRROR_ROUNDED ? SYMMETRY_ROUNDED
+                                                                 : SYMMETRY_NONE};
+    const resident_matrix *origin = resident->host ? resident->host->borrowed : NULL;
+    if (origin && backend_is_host(origin->backend)) { /* so the pattern need not travel back */
+        a->offsets = (int64_t *)origin->sparse.offsets;
+        o->indices = origin->sparse.indices;
+    } else if (arrays.offsets) {
+        a->offsets = (int64_t *)backend_fetch(b, s, arrays.offsets, a->rows + 1, sizeof *a->offsets);
+    }
+    TRY(measure_rows(s, a));
     *result = a;
     return mirror == MIRROR_UNCLEAR ? outline_complete(result) : RITZ_OK;
 }
 
-ritz_status outline_symmetric(scope *s, const matrix **result)
+ritz_status outline_create(scope *s, const matrix **a)
 {
-    TRY(outline_create(s, true, result));
-    if (!*result || !(*result)->outline || (*result)->symmetric)
+    return *a && (*a)->borrowed ? outline_of(s, (*a)->borrowed, a) : RITZ_OK;
+}
+
+/* Replaces an outline by that of other arrays on its backend. */
+static ritz_status replace(scope *s, csr_view arrays, bool symmetric, const matrix **a)
+{
+    const resident_matrix resident = resident_of((*a)->outline->resident.backend, arrays, symmetric);
+    return outline_of(s, &resident, a);
+}
+
+ritz_status outline_symmetric(scope *s, const matrix **a)
+{
+    TRY(outline_create(s, a));
+    if (!*a || !(*a)->outline || (*a)->symmetric)
         return RITZ_OK;
-    if ((*result)->outline->symmetry == SYMMETRY_NONE)
-        return outline_complete(result);
-    resident_matrix mean = (*result)->outline->resident;
-    const csr_view arrays = arrays_of(&mean);
-    int32_t mirror = 0;
-    mean.sparse.values = mean.dense.data = NEW_ON(mean.backend, s, double, arrays.entries);
+    if ((*a)->outline->symmetry == SYMMETRY_NONE)
+        return outline_complete(a);
+    backend *b = (*a)->outline->resident.backend;
+    const csr_view arrays = resident_arrays(&(*a)->outline->resident), mean = csr_like(s, b, arrays);
     TRY(s->status);
-    TRY(RUN_STEP(mean.backend, average_row, arrays.rows, arrays, mean.dense.data));
-    return examine(s, &mean, (matrix *)*result, &mirror);
+    TRY(RUN_CREWS(b, average_row, arrays.rows, arrays, csr_values(mean)));
+    TRY(replace(s, mean, true, a));
+    (*a)->outline->was_averaged = true;
+    return RITZ_OK;
+}
+
+ritz_status outline_fetch_indices(const matrix *a)
+{
+    matrix_outline *o = a->outline;
+    if (!o || a->kind != MATRIX_SPARSE)
+        return RITZ_OK;
+    const csr_view *arrays = &o->resident.sparse;
+    if (!o->indices)
+        o->indices = backend_fetch(o->resident.backend, o->memory, arrays->indices, arrays->entries,
+                                   sizeof *o->indices);
+    ((matrix *)a)->indices = (int32_t *)o->indices;
+    return o->memory->status;
 }
 
 ritz_status outline_complete(const matrix **result)
 {
     matrix_outline *o = (*result)->outline;
     if (o && !o->complete) {
-        const csr_view arrays = arrays_of(&o->resident);
-        backend *b = o->resident.backend;
+        TRY(outline_fetch_indices(*result));
+        const csr_view arrays = resident_arrays(&o->resident);
+        const double *values =
+            backend_fetch(o->resident.backend, o->memory, arrays.values, arrays.entries, sizeof *values);
         matrix *a = NEW(o->memory, matrix, 1);
         TRY(o->memory->status);
         *a = **result;
         a->outline = NULL;
         a->diagonal = NULL;
-        if (a->kind == MATRIX_SPARSE && !a->indices)
-            TRY(fetch(o->memory, b, arrays.indices, arrays.entries, sizeof *a->indices,
-                      (void **)&a->indices));
-        TRY(fetch(o->memory, b, arrays.values, arrays.entries, sizeof *a->values, (void **)&a->values));
+        a->values = (double *)values;
         o->complete = a;
     }
     *result = o ? o->complete : *result;
     return RITZ_OK;
+}
+
+ritz_status outline_scale(scope *s, int exponent, const matrix **a)
+{
+    backend *b = (*a)->outline->resident.backend;
+    const csr_view arrays = resident_arrays(&(*a)->outline->resident), scaled = csr_like(s, b, arrays);
+    TRY(s->status);
+    TRY(RUN_CREWS(b, shift_exponents, arrays.rows, arrays, exponent, csr_values(scaled)));
+    return replace(s, scaled, (*a)->symmetric, a);
+}
+
+ritz_status outline_keep(scope *s, int64_t order, const int32_t *places, const matrix **a)
+{
+    LOCAL_SCOPE(temporary);
+    backend *b = (*a)->outline->resident.backend;
+    const csr_view arrays = resident_arrays(&(*a)->outline->resident);
+    const int32_t *sent = backend_borrow(b, &temporary, places, arrays.rows, sizeof *places);
+    TRY(temporary.status);
+    csr_view kept = {.rows = order, .columns = order, .entries = order * order};
+    csr_draft draft = {0};
+    if (arrays.offsets) {
+        TRY(draft_lengths(s, b, &kept, &draft));
+        TRY(RUN_CREWS(b, keep_unknowns, arrays.rows, arrays, sent, order, draft));
+        TRY(draft_entries(s, b, &kept, &draft));
+    } else {
+        kept = csr_like(s, b, kept);
+        draft.values = csr_values(kept);
+        TRY(s->status);
+    }
+    TRY(RUN_CREWS(b, keep_unknowns, arrays.rows, arrays, sent, order, draft));
+    return replace(s, kept, (*a)->symmetric, a);
 }
 
 ritz_status outline_largest_scaled(const matrix *a, const double *d, double *largest)
@@ -130,6 +209,6 @@ ritz_status outline_largest_scaled(const matrix *a, const double *d, double *lar
     const double *scales = backend_borrow(b, &temporary, d, a->rows, sizeof *d);
     double *found = NEW_ON(b, &temporary, double, a->rows);
     TRY(temporary.status);
-    TRY(RUN_STEP(b, largest_scaled, a->rows, arrays_of(&a->outline->resident), scales, found));
+    TRY(RUN_CREWS(b, largest_scaled, a->rows, resident_arrays(&a->outline->resident), scales, found));
     return KERNEL(b, download, found, largest, (size_t)a->rows * sizeof *largest);
 }

@@ -1,6 +1,7 @@
-/* The outline of a matrix that stays in its user's arrays: a host matrix without values. It has the pattern,
- * which an ordering needs, and three numbers a row, which is all that checks and plans need. Of its entries
- * only the diagonal can be read. Whatever runs on the host, as MUMPS does, must complete it first. */
+/* The outline of a matrix that stays on its backend: a host matrix without entries. It has the offsets and
+ * three numbers a row, which is all that checks and plans need. Of its entries only the diagonal can be read.
+ * An ordering must ask for the indices first, and whatever runs on the host, as MUMPS does, must complete it.
+ */
 #ifndef RITZ_BACKEND_OUTLINE_H
 #define RITZ_BACKEND_OUTLINE_H
 
@@ -13,18 +14,32 @@ typedef struct matrix_outline {
     const double *sums, *largest; /* of the sizes of each row's entries */
     bool is_single;               /* every entry is a float32 */
     symmetry_kind symmetry;       /* a triangle counts as none */
-    const matrix *complete;       /* once it has been asked for */
+    bool was_averaged;
+    const int32_t *indices; /* once they have been asked for */
+    const matrix *complete; /* likewise */
 } matrix_outline;
 
 /* Names the first row of the user's arrays that is malformed, or not finite. */
 ritz_status outline_check(const resident_matrix *a);
 
-/* These three replace `a`. The first two leave any matrix that is not borrowed, and the third any that is no
- * outline. A matrix whose symmetry is unclear comes complete, and so from the second does any that is not
- * symmetric. That one averages away the rounding between the two triangles. */
-ritz_status outline_create(scope *s, bool with_indices, const matrix **a);
+/* Whether a square matrix is symmetric bit for bit, with stored zeros in the same places too. */
+ritz_status outline_is_mirror_image(const resident_matrix *a, bool *is_image);
+
+/* For a square matrix. It comes complete if only the host can judge its symmetry. */
+ritz_status outline_of(scope *s, const resident_matrix *resident, const matrix **a);
+
+/* These replace `a`, and leave any matrix that is neither borrowed nor an outline. The second averages away
+ * the rounding between the two triangles, and completes a matrix that is not symmetric. */
+ritz_status outline_create(scope *s, const matrix **a);
 ritz_status outline_symmetric(scope *s, const matrix **a);
 ritz_status outline_complete(const matrix **a);
+
+/* Makes the indices of a sparse outline readable, and leaves any other matrix. */
+ritz_status outline_fetch_indices(const matrix *a);
+
+/* These two replace an outline: by 2^exponent · A, and by the rows and columns whose place is not −1. */
+ritz_status outline_scale(scope *s, int exponent, const matrix **a);
+ritz_status outline_keep(scope *s, int64_t order, const int32_t *places, const matrix **a);
 
 /* For each row, the largest |Aᵢⱼ| dⱼ. Both arrays are on the host. */
 ritz_status outline_largest_scaled(const matrix *a, const double *d, double *largest);

@@ -6,37 +6,49 @@
 
 enum { PANEL_ROWS = 1024 };
 
-static ritz_status share_arrays(scope *s, const matrix *outlined, resident_matrix **a)
+static csr_view upload(scope *s, backend *b, csr_view a)
 {
-    *a = NEW(s, resident_matrix, 1);
-    TRY(s->status);
-    **a = outlined->outline->resident;
-    (*a)->host = outlined;
-    (*a)->symmetric = outlined->symmetric;
-    return RITZ_OK;
+    a.values = backend_borrow(b, s, a.values, a.entries, sizeof *a.values);
+    if (a.offsets) {
+        a.offsets = backend_borrow(b, s, a.offsets, a.rows + 1, sizeof *a.offsets);
+        a.indices = backend_borrow(b, s, a.indices, a.entries, sizeof *a.indices);
+    }
+    return a;
 }
 
 ritz_status resident_create(scope *s, backend *b, const matrix *host, resident_matrix **a)
 {
-    if (host->outline && host->outline->resident.backend == b)
-        return share_arrays(s, host, a);
-    TRY(outline_complete(&host));
-    resident_matrix r = {
-        .backend = b, .host = host, .is_dense = host->kind == MATRIX_DENSE, .symmetric = host->symmetric};
-    const int64_t entries = matrix_entries(host);
-    const double *values = backend_borrow(b, s, host->values, entries, sizeof *values);
-    if (host->kind == MATRIX_DENSE) {
-        r.dense = view_packed(values, host->rows, host->columns);
-    } else {
-        r.sparse =
-            (csr_view){.rows = host->rows, .columns = host->columns, .entries = entries, .values = values};
-        r.sparse.offsets = backend_borrow(b, s, host->offsets, host->rows + 1, sizeof *host->offsets);
-        r.sparse.indices = backend_borrow(b, s, host->indices, entries, sizeof *host->indices);
-    }
-    *a = NEW(s, resident_matrix, 1);
-    TRY(s->status);
-    **a = r;
+    const resident_matrix *given = host->outline ? &host->outline->resident : host->borrowed;
+    if (given && given->backend != b && !backend_is_host(given->backend))
+        return FAIL(RITZ_BAD_INPUT, "a borrowed matrix serves only the context that made it");
+    csr_view arrays =
+        given ? resident_arrays(given) : (csr_view){host->rows,    host->columns, matrix_entries(host),
+                                                    host->offsets, host->indices, host->values};
+    if (!given || given->backend != b)
+        arrays = upload(s, b, arrays);
+    TRY(resident_wrap(s, b, &arrays, host->symmetric, a));
+    (*a)->host = host;
     return host->coupling ? host->share->calls->connect(s, *a) : RITZ_OK;
+}
+
+resident_matrix resident_of(backend *b, csr_view arrays, bool symmetric)
+{
+    resident_matrix a = {.backend = b, .is_dense = !arrays.offsets, .symmetric = symmetric};
+    if (a.is_dense)
+        a.dense = view_packed(arrays.values, arrays.rows, arrays.columns);
+    else
+        a.sparse = arrays;
+    return a;
+}
+
+csr_view resident_arrays(const resident_matrix *a)
+{
+    const view d = a->dense;
+    return a->is_dense ? (csr_view){.rows = d.rows,
+                                    .columns = d.columns,
+                                    .entries = d.rows * d.columns,
+                                    .values = d.data}
+                       : a->sparse;
 }
 
 ritz_status resident_wrap(scope *s, backend *b, const csr_view *on_backend, bool symmetric,
@@ -44,7 +56,7 @@ ritz_status resident_wrap(scope *s, backend *b, const csr_view *on_backend, bool
 {
     *a = NEW(s, resident_matrix, 1);
     TRY(s->status);
-    **a = (resident_matrix){.backend = b, .symmetric = symmetric, .sparse = *on_backend};
+    **a = resident_of(b, *on_backend, symmetric);
     return RITZ_OK;
 }
 

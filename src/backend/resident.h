@@ -26,7 +26,12 @@ struct resident_matrix {
     remote_part *remote;              /* null unless it is shared */
 };
 
+/* Also for an outline or a borrowed matrix, whose arrays it shares if they lie on that backend. */
 ritz_status resident_create(scope *s, backend *b, const matrix *host, resident_matrix **a);
+
+/* Between a matrix and its arrays, of which a dense one has no offsets or indices. */
+resident_matrix resident_of(backend *b, csr_view arrays, bool symmetric);
+csr_view resident_arrays(const resident_matrix *a);
 
 /* Shares arrays that already lie on the backend, with ascending, distinct indices in each row. `symmetric`
  * promises symmetry bit for bit. */

@@ -3,6 +3,7 @@
 #define RITZ_BASE_RANDOM_H
 
 #include <stdint.h>
+#include <string.h>
 
 #include "base/shared.h"
 
@@ -23,6 +24,15 @@ SHARED_FUNCTION uint64_t random_bits(uint64_t seed, uint64_t position)
 SHARED_FUNCTION double random_uniform(uint64_t seed, uint64_t position)
 {
     return ((double)(random_bits(seed, position) >> 12) + 0.5) * 0x1p-52;
+}
+
+/* Of an entry's value and its unordered place. That of its mirror image cancels it. */
+SHARED_FUNCTION uint64_t random_entry_hash(int64_t i, int64_t j, double value)
+{
+    uint64_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    const uint64_t place = (uint64_t)(i < j ? i << 32 | j : j << 32 | i) * 0x9e3779b97f4a7c15U;
+    return (uint64_t)((j > i) - (j < i)) * random_mix(bits + (place ^ place >> 29));
 }
 
 /* Fills `order` with a permutation of 0 … count − 1. */

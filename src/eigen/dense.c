@@ -21,14 +21,8 @@ static ritz_status form_one(job *j, bool is_stiffness, view y)
 {
     backend *b = j->space.backend;
     const pencil *p = &j->pencil;
-    const resident_matrix *borrowed = (is_stiffness ? j->given_stiffness : j->given_mass)->borrowed;
-    const bool is_at_hand = borrowed && borrowed->backend == b;
-    TRY(KERNEL(b, fill, 0, !is_at_hand, y));
-    if (is_at_hand)
-        return resident_add_to_dense(ldexp(1, is_stiffness ? -p->stiffness_exponent : -p->mass_exponent),
-                                     borrowed, y);
+    TRY(KERNEL(b, fill, 0, 1, y));
     const block columns = {&j->space, y.data, (int)y.columns, (int)y.stride};
-
     return operator_apply_wide(is_stiffness ? p->stiffness : p->mass, columns, columns);
 }
 

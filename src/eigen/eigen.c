@@ -75,10 +75,9 @@ static ritz_status run(job *j)
     TRY(j->memory->status);
     if (validate_is_nonsymmetric(j, stiffness, mass, known)) {
         if (j->goal.which == RITZ_INTERVAL || (j->options->vectors_out && !j->options->nonsymmetric))
-            return FAIL(RITZ_BAD_INPUT,
-                        "%s serves only symmetric problems, and this matrix is taken as not symmetric",
-                        j->goal.which != RITZ_INTERVAL ? "`vectors_out` without `nonsymmetric`"
-                                                       : "an interval");
+            return FAIL(
+                RITZ_BAD_INPUT, "the matrix is taken as not symmetric, and %s serves only symmetric problems",
+                j->goal.which != RITZ_INTERVAL ? "`vectors_out` without `nonsymmetric`" : "an interval");
         return nonsymmetric_solve(j, stiffness);
     }
     TRY(pencil_prepare(j, known, mass));

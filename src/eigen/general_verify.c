@@ -273,20 +273,12 @@ static ritz_status write_vectors(const general_pairs *pairs, const int32_t *orde
 static ritz_status report_vectors(job *j, const general_pairs *pairs, const int32_t *order)
 {
     LOCAL_SCOPE(temporary);
-    backend *b = j->space.backend;
-    const int count = general_passed(pairs);
-    double *vectors = j->options->vectors_out;
-    const bool in_place = backend_is_host(b) || (vectors && j->options->vectors_memory == RITZ_DEVICE_MEMORY);
-    if (!vectors)
-        j->result->visible.vectors = vectors = NEW(&j->result->owned, double, j->space.local * count);
-    TRY(j->result->owned.status);
-    if (count == 0)
+    vector_outlet outlet;
+    TRY(report_open_vectors(&temporary, j, general_passed(pairs), &outlet));
+    if (outlet.sorted.width == 0)
         return RITZ_OK;
-    const block sorted =
-        in_place ? (block){&j->space, vectors, count, count} : block_create(&temporary, &j->space, count);
-    TRY(temporary.status);
-    TRY(write_vectors(pairs, order, sorted));
-    return in_place ? b->kernels->synchronize(b->device) : block_download(sorted, vectors);
+    TRY(write_vectors(pairs, order, outlet.sorted));
+    return report_close_vectors(&outlet);
 }
 
 ritz_status general_report(const general_problem *p, const general_pairs *pairs)

@@ -1,7 +1,6 @@
 /* Is M definite, singular or indefinite? Each is judged after scaling its diagonal to 1. */
 #include <inttypes.h>
 
-#include "backend/outline.h"
 #include "base/sort.h"
 #include "eigen/pencil.h"
 
@@ -126,37 +125,4 @@ ritz_status mass_examine(job *j, const char *name)
         TRY(examine_by_factor(j, weights, name));
     return p->mass_is_singular ? job_note(j, "The mass matrix is singular, so some eigenvalues are infinite.")
                                : RITZ_OK;
-}
-
-ritz_status mass_hold_shared_null_space(job *j)
-{
-    if (!job_may_factorize(j))
-        return RITZ_OK;
-    LOCAL_SCOPE(temporary);
-    pencil *p = &j->pencil;
-    const matrix *stiffness = p->stored_stiffness->host, *mass = p->stored_mass->host;
-    bool *is_null = NEW_ZEROS(&temporary, bool, stiffness->rows);
-    double *springs = NEW(&temporary, double, stiffness->rows);
-    TRY(temporary.status);
-    /* Any shift would do that is not an eigenvalue, and this one gives both matrices a say. */
-    const double shift = M_LN2 * p->typical_row;
-    TRY(outline_complete(&stiffness));
-    TRY(outline_complete(&mass));
-    TRY(factor_null_rows(stiffness, mass, 1, shift, is_null));
-    int64_t held = 0;
-    for (int64_t i = 0; i < stiffness->rows; i++) {
-        const double size = fabs(matrix_entry(stiffness, i, i)) + shift * fabs(matrix_entry(mass, i, i));
-        springs[i] = !is_null[i] ? 0 : size > 0 ? size : 1;
-        held += is_null[i];
-    }
-    TRY(team_count(j->space.group, &held));
-    if (held == 0)
-        return RITZ_OK;
-    matrix *sprung = NULL;
-    TRY(matrix_add_diagonal(j->memory, stiffness, springs, &sprung));
-    TRY(pencil_operator(j, sprung, 0, &p->stored_stiffness, &p->held_stiffness));
-    return job_note(j,
-                    "K and M share a null space of dimension %" PRId64 ", with neither stiffness nor mass. "
-                    "It was deflated.",
-                    held);
 }

@@ -91,9 +91,14 @@ static bool prefers_dense(const job *j)
     return o->which == RITZ_ALL || (!j->space.group && n > LEAST_DENSE_ORDER && DENSE_SHARE * o->count >= n);
 }
 
-static ritz_status prepare(general_problem *p, const matrix *a, bool dense)
+/* Balancing and the dense solver read a borrowed matrix on the host. */
+static ritz_status prepare(general_problem *p, const matrix *a, bool dense, bool balances)
 {
     job *j = p->job;
+    if (dense || balances) {
+        TRY(outline_create(j->memory, &a));
+        TRY(outline_complete(&a));
+    }
     TRY(general_take_matrix(j->memory, p, a, dense));
     if (a->kind == MATRIX_CALLBACK)
         TRY(scale_callback(p));
@@ -152,15 +157,13 @@ ritz_status nonsymmetric_solve(job *j, const matrix *a)
     const bool dense = prefers_dense(j);
     general_problem p = {.job = j};
     general_pairs pairs = {0};
-    TRY(prepare(&p, a, dense));
+    TRY(prepare(&p, a, dense, false));
     TRY(note_the_kind(j));
     TRY(general_solve(&found, &p, dense, &pairs));
-    if (!general_succeeded(&pairs) && a->borrowed && j->stop == RITZ_OK) { /* balancing needs the entries */
+    if (!general_succeeded(&pairs) && a->borrowed && !dense && j->stop == RITZ_OK) {
         scope_close(&found);
         pairs = (general_pairs){0};
-        TRY(outline_create(j->memory, true, &a));
-        TRY(outline_complete(&a));
-        TRY(prepare(&p, a, dense));
+        TRY(prepare(&p, a, dense, true));
         TRY(general_solve(&found, &p, dense, &pairs));
     }
     if (!general_succeeded(&pairs))

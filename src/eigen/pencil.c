@@ -191,10 +191,9 @@ ritz_status pencil_operator(job *j, const matrix *a, int exponent, const residen
         return operator_from_callback(j->memory, a, ldexp(1, exponent), op);
     matrix *scaled = NULL;
     resident_matrix *resident = NULL;
-    if (exponent != 0) {
-        TRY(outline_complete(&a));
-        TRY(matrix_scale(j->memory, a, exponent, &scaled));
-    }
+    if (exponent != 0)
+        TRY(a->outline ? outline_scale(j->memory, exponent, &a)
+                       : matrix_scale(j->memory, a, exponent, &scaled));
     TRY(resident_create(j->memory, j->space.backend, scaled ? scaled : a, &resident));
     *stored = resident;
     return operator_from_resident(j->memory, resident, op);
@@ -262,5 +261,5 @@ ritz_status pencil_prepare(job *j, const matrix *stiffness, const matrix *mass)
         TRY(mass_examine(j, name_or(mass, "the mass matrix")));
     }
     TRY(set_goal(j));
-    return p->mass_is_singular && job_has_entries(j) ? mass_hold_shared_null_space(j) : RITZ_OK;
+    return p->mass_is_singular && job_has_entries(j) ? null_space_hold(j) : RITZ_OK;
 }

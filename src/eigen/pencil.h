@@ -18,6 +18,6 @@ ritz_status mass_examine(job *j, const char *name);
 
 /* Puts a spring on each null vector that K and M share. No finite eigenvalue changes, since adding a null
  * vector to a mode brings it to rest at the spring. */
-ritz_status mass_hold_shared_null_space(job *j);
+ritz_status null_space_hold(job *j);
 
 #endif

@@ -19,7 +19,7 @@ static bool prefers_dense(int64_t order, int64_t count)
 
 static bool wants_host(const matrix *a)
 {
-    return a && a->kind == MATRIX_CALLBACK && a->callback_memory == RITZ_HOST_MEMORY;
+    return a && !matrix_has_entries(a) && a->callback_memory == RITZ_HOST_MEMORY;
 }
 
 bool eigen_suits_gpu(const matrix *stiffness, const matrix *mass, const ritz_eig_options *options,

@@ -2,6 +2,7 @@
  * two. */
 #include <omp.h>
 
+#include "backend/outline.h"
 #include "eigen/plan.h"
 
 /* A separator this large already decides against a factorization. */
@@ -70,6 +71,7 @@ ritz_status plan_guess_costs(const job *j, cost_guess *guess)
     /* Across processes the factorization is that of MUMPS, on the host. */
     const double factor_rate = a->share ? team_size(j->space.group) * 2.5e10 * threads : flops_rate;
     double separator = 0;
+    TRY(outline_fetch_indices(a));
     TRY(guess_separator(a, &separator));
     TRY(widen_to_whole(a, &separator));
 

@@ -9,17 +9,15 @@ static const double least_theta = 2;
 static const resident_matrix *sparse_stiffness(const job *j)
 {
     const resident_matrix *a = j->pencil.stored_stiffness;
-    if (!a && j->pencil.stiffness_exponent == 0)
-        a = j->given_stiffness->borrowed;
-    return a && !a->is_dense && a->backend == j->space.backend ? a : NULL;
+
+    return a && !a->is_dense ? a : NULL;
 }
 
 bool polynomial_suits(const job *j)
 {
     const resident_matrix *a = sparse_stiffness(j);
     return a && goal_is_at_an_end(&j->goal) && !j->pencil.mass && j->space.global >= LEAST_ORDER &&
-           (a->host ? matrix_total_entries(a->host) : a->sparse.entries) <=
-               LONGEST_MEAN_ROW * j->space.global;
+           matrix_total_entries(a->host) <= LONGEST_MEAN_ROW * j->space.global;
 }
 
 /* The Chebyshev polynomial of an odd degree, and for a degree of 1/d the inverse of that of d. */

@@ -62,34 +62,46 @@ ritz_status report_prepare(job *j)
     j->mapping = scope_child(j->memory);
     TRY(j->memory->status);
     if (backend_is_host(j->space.backend) || j->options->values_only || j->options->vectors_out ||
-        j->goal.which == RITZ_INTERVAL)
+        j->options->vectors_memory == RITZ_DEVICE_MEMORY || j->goal.which == RITZ_INTERVAL)
         return RITZ_OK;
     j->host_vectors = NEW(&j->result->owned, double, count);
     TRY(j->result->owned.status);
     return prefault(j->mapping, j->host_vectors, (size_t)count * sizeof(double));
 }
 
+ritz_status report_open_vectors(scope *s, job *j, int count, vector_outlet *outlet)
+{
+    backend *b = j->space.backend;
+    scope *owned = &j->result->owned;
+    const bool stays = backend_is_host(b) || j->options->vectors_memory == RITZ_DEVICE_MEMORY;
+    double *vectors = j->options->vectors_out ? j->options->vectors_out : j->host_vectors;
+    if (!vectors)
+        vectors = stays          ? NEW_ON(b, owned, double, j->space.local * count)
+                                 : NEW(owned, double, j->space.local * count);
+    TRY(owned->status);
+    j->result->visible.vectors = j->options->vectors_out ? NULL : vectors;
+    *outlet = stays ? (vector_outlet){{&j->space, vectors, count, count}, NULL}
+                    : (vector_outlet){block_create(s, &j->space, count), vectors};
+    return s->status;
+}
+
+ritz_status report_close_vectors(const vector_outlet *outlet)
+{
+    backend *b = outlet->sorted.space->backend;
+    return outlet->host ? block_download(outlet->sorted, outlet->host) : b->kernels->synchronize(b->device);
+}
+
 static ritz_status report_vectors(job *j, const int32_t *order)
 {
     LOCAL_SCOPE(temporary);
-    const int count = j->found.size;
-    double *vectors = j->options->vectors_out;
-    const bool in_place =
-        backend_is_host(j->space.backend) || (vectors && j->options->vectors_memory == RITZ_DEVICE_MEMORY);
+    vector_outlet outlet;
     scope_close(j->mapping);
-    if (!vectors)
-        j->result->visible.vectors = vectors =
-            j->host_vectors ? j->host_vectors : NEW(&j->result->owned, double, j->space.local * count);
-    TRY(j->result->owned.status);
-    const block sorted =
-        in_place ? (block){&j->space, vectors, count, count} : block_create(&temporary, &j->space, count);
-    TRY(temporary.status);
-    if (count == 0)
+    TRY(report_open_vectors(&temporary, j, j->found.size, &outlet));
+    if (j->found.size == 0)
         return RITZ_OK;
     TRY(fix_signs_and_scale(j));
-    TRY(block_gather(basis_vectors(&j->found), order, sorted));
-    return in_place ? j->space.backend->kernels->synchronize(j->space.backend->device)
-                    : block_download(sorted, vectors);
+    TRY(block_gather(basis_vectors(&j->found), order, outlet.sorted));
+    return report_close_vectors(&outlet);
 }
 
 ritz_status report_pairs(job *j)

@@ -19,4 +19,13 @@ ritz_status report_finish(job *j);
 /* One column of positive numbers, which depend on the user's number of each row alone. */
 ritz_status report_sign_weights(block weights);
 
+/* Where the result's vectors are written, on their way to wherever the options want them. */
+typedef struct {
+    block sorted;
+    double *host; /* null if they stay there */
+} vector_outlet;
+
+ritz_status report_open_vectors(scope *s, job *j, int count, vector_outlet *outlet);
+ritz_status report_close_vectors(const vector_outlet *outlet);
+
 #endif

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "backend/outline.h"
 #include "eigen/eigen.h"
 #include "matrix/symmetry.h"
 
@@ -67,10 +68,14 @@ static ritz_status check_interval(const ritz_eig_options *o, bool has_entries)
     return RITZ_OK;
 }
 
+static bool have_entries(const matrix *stiffness, const matrix *mass)
+{
+    return matrix_has_entries(stiffness) && (!mass || matrix_has_entries(mass));
+}
+
 static ritz_status check_callbacks(const matrix *stiffness, const matrix *mass, const ritz_eig_options *o)
 {
-    const bool mass_is_callback = mass && mass->kind == MATRIX_CALLBACK;
-    if (stiffness->kind != MATRIX_CALLBACK && !mass_is_callback)
+    if (have_entries(stiffness, mass))
         return RITZ_OK;
     if (o->certify)
         return FAIL(RITZ_BAD_INPUT,
@@ -93,8 +98,7 @@ ritz_status eigen_check_request(const matrix *stiffness, const matrix *mass, con
     TRY(check_labels(stiffness, mass));
     TRY(check_options(options, matrix_total_rows(stiffness)));
     if (options->which == RITZ_INTERVAL)
-        TRY(check_interval(options,
-                           stiffness->kind != MATRIX_CALLBACK && (!mass || mass->kind != MATRIX_CALLBACK)));
+        TRY(check_interval(options, have_entries(stiffness, mass)));
     if (mass && (options->nonsymmetric || options->method == RITZ_METHOD_ARNOLDI))
         return FAIL(RITZ_BAD_INPUT,
                     "with a mass matrix only symmetric problems are supported, and Arnoldi takes none");
@@ -113,13 +117,18 @@ bool validate_is_nonsymmetric(const job *j, const matrix *a, const matrix *mass,
     return found.kind == SYMMETRY_NONE;
 }
 
+static ritz_status note_rounding(job *j, const char *role)
+{
+    return job_note(j, "The two triangles of %s differ by rounding, and their mean was used.", role);
+}
+
 ritz_status validate_symmetric(job *j, const matrix *a, const char *role, const matrix **symmetric)
 {
     const symmetry found = symmetry_examine(a);
     const char *name = name_or(a, role);
     *symmetric = a;
     if (found.is_mirror_image)
-        return RITZ_OK;
+        return a->outline && a->outline->was_averaged ? note_rounding(j, role) : RITZ_OK;
     if (found.kind == SYMMETRY_NONE)
         return FAIL(RITZ_BAD_INPUT,
                     "%s is not symmetric: entry (%" PRId64 ", %" PRId64 ") is %.15g, and (%" PRId64
@@ -135,7 +144,5 @@ ritz_status validate_symmetric(job *j, const matrix *a, const char *role, const 
     TRY(symmetry_restore(j->memory, a, found.kind == SYMMETRY_ONE_TRIANGLE ? 1 : 0.5, &restored));
     restored->name = a->name;
     *symmetric = restored;
-    if (found.kind != SYMMETRY_ROUNDED)
-        return RITZ_OK;
-    return job_note(j, "The two triangles of %s differ by rounding, and their mean was used.", role);
+    return found.kind == SYMMETRY_ROUNDED ? note_rounding(j, role) : RITZ_OK;
 }

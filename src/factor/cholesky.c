@@ -1,6 +1,7 @@
 /* A = UᵀU in a dense array, by panels of rows. Two things set it apart from one call of potrf:
  * - each panel stops at the envelope of A, since no fill lies past it;
  * - the diagonal blocks are inverted, so that a solve is nothing but GEMMs. */
+#include "backend/outline.h"
 #include "base/arithmetic.h"
 #include "factor/engine.h"
 
@@ -40,6 +41,8 @@ ritz_status cholesky_create(scope *s, const resident_matrix *a, const resident_m
     const int64_t n = a->host->rows;
     cholesky c = {.backend = a->backend, .a = a, .b = b, .height = panel_height(a->backend, n)};
     TRY(backend_require(c.backend, cholesky_cost(c.backend, n).backend_bytes, "the dense factorization"));
+    TRY(outline_fetch_indices(a->host));
+    TRY(outline_fetch_indices(b->host));
     c.panels = (n + c.height - 1) / c.height;
     c.u = view_part(view_create(c.backend, s, n, round_up(n, 16)), 0, n, 0, n); /* aligned rows */
     c.inverses = view_create(c.backend, s, n, c.height);

@@ -3,7 +3,6 @@
 #include "backend/cpu/threads.h"
 #include "backend/outline.h"
 #include "base/arithmetic.h"
-
 #include "factor/engine.h"
 #include "factor/multifrontal.h"
 
@@ -96,7 +95,15 @@ ritz_status factor_create(scope *s, const resident_matrix *a, const resident_mat
     f->is_dense &= !a->host->share; /* only MUMPS works across processes */
     f->uses_fronts = !f->is_dense && kind != RITZ_FACTOR_MUMPS && !a->host->share;
     *result = f;
-    return RITZ_OK;
+    if (!f->uses_fronts)
+        return RITZ_OK;
+    TRY(outline_fetch_indices(a->host));
+    return outline_fetch_indices(b->host);
+}
+
+void factor_release(factor *f)
+{
+    scope_close(f->memory);
 }
 
 void factor_keep_ordering(factor *f, ritz_ordering *kept)

@@ -20,6 +20,9 @@ typedef struct {
 ritz_status factor_create(scope *s, const resident_matrix *a, const resident_matrix *b, ritz_factor kind,
                           factor **f);
 
+/* Ends its use before its scope ends. */
+void factor_release(factor *f);
+
 /* Before the ordering is needed. Null keeps none. */
 void factor_keep_ordering(factor *f, ritz_ordering *kept);
 

@@ -181,8 +181,7 @@ ritz_status system_create(scope *s, const row_space *space, const matrix *a,
 {
     *result = (linear_system){.given = a};
     if (linear_needs_entries(options))
-        TRY(outline_create(s, options->method == RITZ_SOLVE_AUTO || options->method == RITZ_SOLVE_DIRECT,
-                           &a));
+        TRY(outline_create(s, &a));
     result->host = *a;
     return a->kind == MATRIX_CALLBACK ? take_callback(s, space->backend, options, result)
                                       : take_entries(s, space->backend, options, result);

@@ -83,7 +83,7 @@ int64_t matrix_entries(const matrix *a)
 {
     return a->kind == MATRIX_SPARSE  ? a->offsets[a->rows]
            : a->kind == MATRIX_DENSE ? a->rows * a->columns
-                                     : 0;
+                                     : a->borrowed_entries;
 }
 
 bool matrix_same_pattern(const matrix *a, const matrix *b)

@@ -24,6 +24,7 @@ typedef struct ritz_matrix {
     const struct resident_matrix *borrowed; /* the arrays behind a callback that the library answers */
     struct matrix_outline *outline;         /* not null if the values are missing; see backend/outline.h */
     const double *diagonal;                 /* of an outline */
+    int64_t borrowed_entries;
     scope owned; /* holds everything, this struct too, once the matrix is the user's */
 } matrix;
 
@@ -44,6 +45,12 @@ static inline matrix_row matrix_row_at(const matrix *a, int64_t i)
         return (matrix_row){a->columns, NULL, a->values + i * a->columns};
     return (matrix_row){a->offsets[i + 1] - a->offsets[i], a->indices + a->offsets[i],
                         a->values + a->offsets[i]};
+}
+
+/* A borrowed matrix has them, although it is of the callback's kind. */
+static inline bool matrix_has_entries(const matrix *a)
+{
+    return a->kind != MATRIX_CALLBACK || a->borrowed;
 }
 
 static inline int64_t row_column(matrix_row row, int64_t position)

@@ -1,7 +1,5 @@
 #include "matrix/symmetry.h"
 
-#include <string.h>
-
 #include "base/arithmetic.h"
 #include "base/random.h"
 #include "matrix/assemble.h"
@@ -47,22 +45,15 @@ static bool equal_to_rounding(const matrix *m, int64_t i, int64_t j, double a, d
     return differ_in_last_digit(a, b);
 }
 
-/* Each entry adds a hash of its value and its unordered place, and its image takes that away again. One pass
- * in storage order, wrong once in 2⁶⁴. */
+/* One pass in storage order, wrong once in 2⁶⁴. */
 uint64_t symmetry_hash(const matrix *a, int64_t first_row)
 {
     uint64_t sum = 0;
 #pragma omp parallel for schedule(dynamic, 256) reduction(+ : sum)
     for (int64_t i = first_row; i < first_row + a->rows; i++) {
         const matrix_row row = matrix_row_at(a, i - first_row);
-        for (int64_t p = 0; p < row.count; p++) {
-            const int64_t j = row_column(row, p);
-            uint64_t bits = 0;
-            memcpy(&bits, &row.values[p], sizeof bits);
-            const uint64_t place = (uint64_t)(least(i, j) << 32 | most(i, j)) * 0x9e3779b97f4a7c15U;
-            const uint64_t hash = random_mix(bits + (place ^ place >> 29));
-            sum += (uint64_t)((j > i) - (j < i)) * hash;
-        }
+        for (int64_t p = 0; p < row.count; p++)
+            sum += random_entry_hash(i, row_column(row, p), row.values[p]);
     }
     return sum;
 }

@@ -85,9 +85,8 @@ static ritz_status share_vectors(const problem *p, eigen_result *e)
     v->vectors = p->asked->vectors_out ? NULL : own;
     if (!p->asked->vectors_out)
         return RITZ_OK;
-    backend *b = &p->context->cpu;
-    if (p->asked->vectors_memory == RITZ_DEVICE_MEMORY)
-        TRY(context_gpu(p->context, &b));
+    backend *b = NULL;
+    TRY(context_backend(p->context, p->asked->vectors_memory, &b));
     TRY(KERNEL(b, upload, own, p->asked->vectors_out, (size_t)count * sizeof *own));
     return b->kernels->synchronize(b->device);
 }
@@ -124,6 +123,7 @@ static ritz_status solve_on_root(problem *p, ritz_eig_result **result)
     if (p->ranks->team.size == 1)
         return solve(p, result);
     p->options.vectors_out = NULL;
+    p->options.vectors_memory = RITZ_HOST_MEMORY;
     const ritz_status status = ranks_is_root(p->ranks) ? solve(p, result) : RITZ_OK;
     scope_close(&gathered);
     return status_has_result(status) ? share_result(p, status, result) : status;

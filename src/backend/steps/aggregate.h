@@ -75,11 +75,11 @@ STEP bool is_settled(uint32_t claim)
     return claim == CLAIM_NONE || claim == CLAIM_ROOT;
 }
 
-STEP uint32_t highest_in_row(const csr_view *graph, const uint32_t *claims, int64_t i)
+STEP uint32_t highest_in_row(const csr_view *a, const uint32_t *claims, int64_t i)
 {
     uint32_t highest = CLAIM_NONE;
-    EACH_ENTRY (p, *graph, i)
-        highest = claims[graph->indices[p]] > highest ? claims[graph->indices[p]] : highest;
+    EACH_ENTRY (p, *a, i)
+        highest = claims[a->indices[p]] > highest ? claims[a->indices[p]] : highest;
     return highest;
 }
 

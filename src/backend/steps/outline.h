@@ -1,24 +1,11 @@
-/* Steps that examine a square matrix where it lies. Items are rows. A dense matrix has no offsets or indices.
- */
+/* Steps that examine a matrix where it lies, sparse or dense. A crew takes a row. */
 #ifndef RITZ_BACKEND_STEPS_OUTLINE_H
 #define RITZ_BACKEND_STEPS_OUTLINE_H
 
 #include <float.h>
 
 #include "backend/steps/step.h"
-
-#define EACH_STORED(p, a, i)                                                                                 \
-    for (int64_t p = row_begin(a, i), p##_end = row_begin(a, (i) + 1); p < p##_end; p++)
-
-STEP int64_t row_begin(const csr_view *a, int64_t i)
-{
-    return a->offsets ? a->offsets[i] : i * a->columns;
-}
-
-STEP int64_t column_at(const csr_view *a, int64_t i, int64_t p)
-{
-    return a->offsets ? a->indices[p] : p - i * a->columns;
-}
+#include "base/random.h"
 
 STEP int64_t stored_place(const csr_view *a, int64_t i, int64_t j)
 {
@@ -39,15 +26,15 @@ typedef struct {
     int32_t *faults;
 } find_faults_arguments;
 
-STEP void find_faults_step(const find_faults_arguments *s, int64_t i)
+STEP void find_faults_step(const find_faults_arguments *s, int64_t item)
 {
-    const int64_t begin = row_begin(&s->a, i), end = row_begin(&s->a, i + 1);
+    const int64_t i = item / CREW, begin = row_begin(&s->a, i), end = row_begin(&s->a, i + 1);
     const int32_t mark = (int32_t)(s->a.rows - i);
     if (begin < 0 || end < begin || end > s->a.entries || (i == 0 && begin != 0)) {
         shared_raise(s->faults + FAULT_OFFSETS, mark);
         return;
     }
-    for (int64_t p = begin; p < end; p++) {
+    for (int64_t p = begin + item % CREW; p < end; p += CREW) {
         const int64_t j = column_at(&s->a, i, p);
         if (j < 0 || j >= s->a.columns)
             shared_raise(s->faults + FAULT_RANGE, mark);
@@ -58,14 +45,28 @@ STEP void find_faults_step(const find_faults_arguments *s, int64_t i)
     }
 }
 
-/* How far an entry is from its mirror image. Only the host knows the rounding of each kind of export. */
-enum { MIRROR_EQUAL, MIRROR_ROUNDED, MIRROR_UNCLEAR, MIRROR_DIFFERENT };
+/* The hashes add up to 0 for a matrix that is its own mirror image. */
+enum { ROWS_PER_HASH = 256 };
 
 typedef struct {
     csr_view a;
-    double *diagonal, *sums, *largest;
-    int32_t *mirror, *needs_double; /* the worst of all entries */
-} outline_row_arguments;
+    uint64_t *hashes;
+} hash_row_arguments;
+
+STEP void hash_row_step(const hash_row_arguments *s, int64_t item)
+{
+    const int64_t i = item / CREW;
+    uint64_t sum = 0;
+    EACH_OWN_ENTRY (p, &s->a, i, item)
+        sum += random_entry_hash(i, column_at(&s->a, i, p), s->a.values[p]);
+    for (int distance = CREW / 2; distance > 0; distance /= 2)
+        sum += CREW_PARTNER(sum, distance);
+    if (item % CREW == 0)
+        shared_add(s->hashes + i / ROWS_PER_HASH, sum);
+}
+
+/* How far an entry is from its mirror image. Only the host knows the rounding of each kind of export. */
+enum { MIRROR_EQUAL, MIRROR_ROUNDED, MIRROR_UNCLEAR, MIRROR_DIFFERENT };
 
 STEP int32_t compare_with_mirror(const csr_view *a, int64_t i, int64_t j, double entry)
 {
@@ -80,27 +81,45 @@ STEP int32_t compare_with_mirror(const csr_view *a, int64_t i, int64_t j, double
     return place >= 0 && difference <= greater(1e-10 * size, noise) ? MIRROR_ROUNDED : MIRROR_UNCLEAR;
 }
 
-STEP void outline_row_step(const outline_row_arguments *s, int64_t i)
+typedef struct {
+    csr_view a;
+    int32_t *worst;
+} compare_row_arguments;
+
+STEP void compare_row_step(const compare_row_arguments *s, int64_t item)
 {
+    const int64_t i = item / CREW;
+    if (shared_read(s->worst) == MIRROR_DIFFERENT)
+        return;
+    EACH_OWN_ENTRY (p, &s->a, i, item)
+        shared_raise(s->worst, compare_with_mirror(&s->a, i, column_at(&s->a, i, p), s->a.values[p]));
+}
+
+typedef struct {
+    csr_view a;
+    double *diagonal, *sums, *largest;
+    int32_t *needs_double;
+} outline_row_arguments;
+
+STEP void outline_row_step(const outline_row_arguments *s, int64_t item)
+{
+    const int64_t i = item / CREW;
     double sum = 0, largest = 0;
-    int32_t worst = shared_read(s->mirror);
     bool is_single = true;
-    EACH_STORED(p, &s->a, i)
-    {
-        const double entry = s->a.values[p];
-        sum += fabs(entry);
-        largest = greater(largest, fabs(entry));
-        is_single = is_single && sum <= FLT_MAX && entry == (float)entry;
-        if (worst < MIRROR_DIFFERENT) {
-            const int32_t found = compare_with_mirror(&s->a, i, column_at(&s->a, i, p), entry);
-            worst = found > worst ? found : worst;
-        }
+    EACH_OWN_ENTRY (p, &s->a, i, item) {
+        const double size = fabs(s->a.values[p]);
+        sum += size;
+        largest = greater(largest, size);
+        is_single = is_single && size <= FLT_MAX && size == (float)size;
     }
+    sum = crew_sum(sum);
+    largest = crew_greatest(largest);
+    shared_raise(s->needs_double, !is_single || sum > FLT_MAX);
+    if (item % CREW > 0)
+        return;
     s->diagonal[i] = stored_entry(&s->a, i, i);
     s->sums[i] = fmin(sum, DBL_MAX);
     s->largest[i] = largest;
-    shared_raise(s->mirror, worst);
-    shared_raise(s->needs_double, !is_single);
 }
 
 /* (A + Aᵀ) / 2, for a symmetric pattern. */
@@ -109,10 +128,50 @@ typedef struct {
     double *mean;
 } average_row_arguments;
 
-STEP void average_row_step(const average_row_arguments *s, int64_t i)
+STEP void average_row_step(const average_row_arguments *s, int64_t item)
 {
-    EACH_STORED(p, &s->a, i)
-    s->mean[p] = s->a.values[p] / 2 + stored_entry(&s->a, column_at(&s->a, i, p), i) / 2;
+    const int64_t i = item / CREW;
+    EACH_OWN_ENTRY (p, &s->a, i, item)
+        s->mean[p] = s->a.values[p] / 2 + stored_entry(&s->a, column_at(&s->a, i, p), i) / 2;
+}
+
+/* 2^exponent · A */
+typedef struct {
+    csr_view a;
+    int exponent;
+    double *scaled;
+} shift_exponents_arguments;
+
+STEP void shift_exponents_step(const shift_exponents_arguments *s, int64_t item)
+{
+    EACH_OWN_ENTRY (p, &s->a, item / CREW, item)
+        s->scaled[p] = ldexp(s->a.values[p], s->exponent);
+}
+
+/* Keeps the rows and columns that have a place; the places ascend. A dense result has no offsets. */
+typedef struct {
+    csr_view a;
+    const int32_t *places;
+    int64_t order;
+    csr_draft kept;
+} keep_unknowns_arguments;
+
+STEP void keep_unknowns_step(const keep_unknowns_arguments *s, int64_t item)
+{
+    const int64_t i = item / CREW, row = s->places[i];
+    if (row < 0)
+        return;
+    int64_t next = !s->kept.offsets ? row * s->order : s->kept.values ? s->kept.offsets[row] : 0;
+    EACH_TURN (p, &s->a, i, item) {
+        const int32_t column = p < p_end ? s->places[column_at(&s->a, i, p)] : -1;
+        const int64_t place = crew_take_place(column >= 0, &next);
+        if (column >= 0 && s->kept.indices)
+            s->kept.indices[place] = column;
+        if (column >= 0 && s->kept.values)
+            s->kept.values[place] = s->a.values[p];
+    }
+    if (!s->kept.values && item % CREW == 0)
+        s->kept.offsets[row] = next;
 }
 
 /* The largest |Aᵢⱼ| dⱼ of each row. */
@@ -122,12 +181,15 @@ typedef struct {
     double *largest;
 } largest_scaled_arguments;
 
-STEP void largest_scaled_step(const largest_scaled_arguments *s, int64_t i)
+STEP void largest_scaled_step(const largest_scaled_arguments *s, int64_t item)
 {
+    const int64_t i = item / CREW;
     double largest = 0;
-    EACH_STORED(p, &s->a, i)
-    largest = greater(largest, fabs(s->a.values[p]) * s->d[column_at(&s->a, i, p)]);
-    s->largest[i] = largest;
+    EACH_OWN_ENTRY (p, &s->a, i, item)
+        largest = greater(largest, fabs(s->a.values[p]) * s->d[column_at(&s->a, i, p)]);
+    largest = crew_greatest(largest);
+    if (item % CREW == 0)
+        s->largest[i] = largest;
 }
 
 #endif

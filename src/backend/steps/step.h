@@ -46,6 +46,25 @@ STEP void shared_count(int32_t *word)
 #endif
 }
 
+STEP void shared_add(uint64_t *word, uint64_t value)
+{
+#ifdef __CUDACC__
+    atomicAdd((unsigned long long *)word, (unsigned long long)value);
+#else
+    __atomic_fetch_add(word, value, __ATOMIC_RELAXED);
+#endif
+}
+
+/* Whether the word still held `expected`, and so was replaced. */
+STEP bool shared_replace(int32_t *word, int32_t expected, int32_t value)
+{
+#ifdef __CUDACC__
+    return atomicCAS(word, expected, value) == expected;
+#else
+    return __atomic_compare_exchange_n(word, &expected, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+#endif
+}
+
 /* Most items find the word high enough, and leave it alone. A stale reading only costs an atomic. */
 STEP void shared_raise(int32_t *word, int32_t value)
 {
@@ -89,6 +108,54 @@ STEP double greater(double a, double b)
 {
     return a > b ? a : b;
 }
+
+STEP double crew_greatest(double x)
+{
+    for (int distance = CREW / 2; distance > 0; distance /= 2)
+        x = greater(x, CREW_PARTNER(x, distance));
+    return x;
+}
+
+/* Hands the places from `next` on to the members that want one, in their order. All members must call it. */
+STEP int64_t crew_take_place(bool wants, int64_t *next)
+{
+    const int64_t first = *next;
+#ifdef __CUDACC__
+    const unsigned takers = __ballot_sync(0xffffffffU, wants);
+    *next += __popc(takers);
+    return first + __popc(takers & ((1U << threadIdx.x % CREW) - 1));
+#else
+    *next += wants;
+    return first;
+#endif
+}
+
+/* These four take a dense matrix too, which has no offsets or indices. */
+STEP int64_t row_begin(const csr_view *a, int64_t i)
+{
+    return a->offsets ? a->offsets[i] : i * a->columns;
+}
+
+STEP int64_t column_at(const csr_view *a, int64_t i, int64_t p)
+{
+    return a->offsets ? a->indices[p] : p - i * a->columns;
+}
+
+/* A member's share of row i. */
+#define EACH_OWN_ENTRY(p, a, i, item)                                                                        \
+    for (int64_t p = row_begin(a, i) + (item) % CREW, p##_end = row_begin(a, (i) + 1); p < p##_end; p += CREW)
+
+/* The same in step with the others, so `p` may lie past `p_end`. */
+#define EACH_TURN(p, a, i, item)                                                                             \
+    for (int64_t p = row_begin(a, i) + (item) % CREW, p##_end = row_begin(a, (i) + 1);                       \
+         p - (item) % CREW < p##_end; p += CREW)
+
+/* A sparse matrix that a step writes in two runs: without values it only sets the rows' lengths. */
+typedef struct {
+    int64_t *offsets;
+    int32_t *indices;
+    double *values;
+} csr_draft;
 
 /* The place of entry (i, j), or −1. */
 STEP int64_t find_entry(const csr_view *a, int64_t i, int64_t j)
