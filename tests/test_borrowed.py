@@ -100,6 +100,13 @@ def test_eigs(borrowing, asked):
     assert_allclose(ritz.eigs(a, 3, device=DEVICE, **asked)[0], wanted, rtol=1e-9)
 
 
+def test_penalty_rows_do_not_pass_wrong_small_values(borrowing):
+    a = sp.diags([-1.2, 2 + 1e30 * (np.arange(600) < 25), -0.8], [-1, 0, 1], (600, 600), format="csr")
+    borrowing()
+    values = ritz.eigs(a, 4, which="SR", device=DEVICE)[0]
+    assert_allclose(np.sort(values), 2 - 2 * np.sqrt(0.96) * np.cos(np.arange(1, 5) * np.pi / 576))
+
+
 def test_eigs_of_most_of_a_spectrum(borrowing):
     a = sp.diags([1, np.arange(400.0), -0.1], [-1, 0, 1], (400, 400), format="csr")
     borrowing()

@@ -131,7 +131,7 @@ def race_overhead(ritz: Any, options: argparse.Namespace) -> None:
 
         return call
 
-    for name in ("ritz_eig", "ritz_matrix_from_csr", "ritz_matrix_free", "ritz_eig_result_free"):
+    for name in ("ritz_eig", "ritz_matrix_borrow_csr", "ritz_matrix_free", "ritz_eig_result_free"):
         setattr(c, name, clocked(name, getattr(c, name)))
     for device in options.devices:
         python, shares, solves, calls = [], [], [], []

@@ -8,25 +8,15 @@ ritz_eig_options ritz_eig_defaults(void)
     return (ritz_eig_options){.count = 6, .which = RITZ_SMALLEST, .tolerance = 1e-8, .max_iterations = 20000};
 }
 
-/* A symmetric problem gets the outline of a borrowed matrix, made where it is solved. Arnoldi only multiplies
- * by one, unless it needs the host's LU. */
+/* A borrowed matrix gets its outline where it is solved. */
 static ritz_status take_borrowed(scope *s, backend *b, const ritz_eig_options *o, const matrix **a)
 {
-    if (!*a || !((*a)->borrowed || (*a)->outline))
-        return RITZ_OK;
-    if (o->nonsymmetric || o->method == RITZ_METHOD_ARNOLDI) {
-        if (o->shifted_inverse ||
-            (o->which != RITZ_NEAREST && o->method != RITZ_METHOD_SHIFT_INVERT && !(*a)->outline))
-            return RITZ_OK;
-        TRY(outline_create(s, a));
-        return outline_complete(a);
-    }
-    if ((*a)->borrowed) {
+    if (*a && (*a)->borrowed) {
         resident_matrix *resident = NULL;
         TRY(resident_create(s, b, *a, &resident));
         TRY(outline_of(s, resident, a));
     }
-    return outline_symmetric(s, a);
+    return o->nonsymmetric || o->method == RITZ_METHOD_ARNOLDI ? RITZ_OK : outline_symmetric(s, a);
 }
 
 static ritz_status solve_on(backend *b, const matrix *a, const matrix *mass, const ritz_eig_options *o,

@@ -29,6 +29,7 @@ static ritz_status factorize(arnoldi *a, double pole)
     general_problem *p = a->problem;
     if (!a->lu) {
         job_enter(p->job, "order");
+        TRY(system_complete(&p->a.host));
         TRY(lu_create(a->memory, &p->a.host, p->job->options->factor, &a->lu));
     }
     job_enter(p->job, "factorize");

@@ -130,7 +130,7 @@ ritz_status general_solve(scope *s, general_problem *p, bool dense, general_pair
 {
     LOCAL_SCOPE(temporary);
     job *j = p->job;
-    const bool is_stored = system_has_entries(&p->a) && !j->space.group;
+    const bool is_stored = system_has_entries(&p->a) && !p->a.host.outline && !j->space.group;
     const bool may_rescue = !dense && is_stored && j->options->method == RITZ_METHOD_AUTO &&
                             j->space.global <= LARGEST_DENSE_RESCUE;
     attempts t = {.memory = s, .best = pairs, .problem = p, .dense = dense};

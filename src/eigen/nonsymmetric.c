@@ -17,7 +17,7 @@ enum {
 
 static ritz_status refuse(const matrix *a, const char *what)
 {
-    const symmetry found = a->kind == MATRIX_CALLBACK ? (symmetry){0} : symmetry_examine(a);
+    const symmetry found = a->kind == MATRIX_CALLBACK || a->outline ? (symmetry){0} : symmetry_examine(a);
     if (found.kind != SYMMETRY_NONE)
         return FAIL(RITZ_BAD_INPUT, "%s needs a symmetric matrix, and this is taken as not symmetric", what);
     return FAIL(RITZ_BAD_INPUT,
@@ -91,14 +91,10 @@ static bool prefers_dense(const job *j)
     return o->which == RITZ_ALL || (!j->space.group && n > LEAST_DENSE_ORDER && DENSE_SHARE * o->count >= n);
 }
 
-/* Balancing and the dense solver read a borrowed matrix on the host. */
-static ritz_status prepare(general_problem *p, const matrix *a, bool dense, bool balances)
+static ritz_status prepare(general_problem *p, const matrix *a, bool dense)
 {
     job *j = p->job;
-    if (dense || balances) {
-        TRY(outline_create(j->memory, &a));
-        TRY(outline_complete(&a));
-    }
+
     TRY(general_take_matrix(j->memory, p, a, dense));
     if (a->kind == MATRIX_CALLBACK)
         TRY(scale_callback(p));
@@ -153,17 +149,21 @@ static void explain(const general_problem *p, const general_pairs *pairs)
 ritz_status nonsymmetric_solve(job *j, const matrix *a)
 {
     LOCAL_SCOPE(found);
+    const bool dense = prefers_dense(j),
+               factorizes = j->goal.which == RITZ_NEAREST && !j->options->shifted_inverse;
+    if (dense || factorizes || !j->options->nonsymmetric) /* these read the entries on the host */
+        TRY(outline_complete(&a));
     TRY(check_request(j, a));
-    const bool dense = prefers_dense(j);
     general_problem p = {.job = j};
     general_pairs pairs = {0};
-    TRY(prepare(&p, a, dense, false));
+    TRY(prepare(&p, a, dense));
     TRY(note_the_kind(j));
     TRY(general_solve(&found, &p, dense, &pairs));
-    if (!general_succeeded(&pairs) && a->borrowed && !dense && j->stop == RITZ_OK) {
+    if (!general_succeeded(&pairs) && a->outline && j->stop == RITZ_OK) {
         scope_close(&found);
         pairs = (general_pairs){0};
-        TRY(prepare(&p, a, dense, true));
+        TRY(outline_complete(&a)); /* so does balancing */
+        TRY(prepare(&p, a, dense));
         TRY(general_solve(&found, &p, dense, &pairs));
     }
     if (!general_succeeded(&pairs))

@@ -9,7 +9,6 @@ static const double least_theta = 2;
 static const resident_matrix *sparse_stiffness(const job *j)
 {
     const resident_matrix *a = j->pencil.stored_stiffness;
-
     return a && !a->is_dense ? a : NULL;
 }
 
