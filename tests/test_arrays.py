@@ -118,7 +118,7 @@ def test_pca_without_a_host_copy(xp, mean, no_host_copy):
 
 
 def test_cluster_and_sparse_pca_without_a_host_copy(xp, no_host_copy):
-    graph = sp.csr_matrix(np.equal.outer(np.arange(10) < 6, np.arange(10) < 6) + np.eye(10, k=1))
+    graph = sp.csr_matrix(np.equal.outer(np.arange(10) < 6, np.arange(10) < 6) + np.diag(np.linspace(0.2, 1, 9), 1))
     groups, components = ritz.cluster(xp.give(graph), 2), ritz.pca(xp.give(graph), 2)
     assert list(xp.take(groups.labels)) == [0] * 6 + [1] * 4
     assert_allclose(xp.take(groups.embedding), ritz.cluster(graph, 2, device="cpu").embedding, atol=1e-8)
