@@ -166,7 +166,7 @@ def test_a_graded_matrix_keeps_its_small_values(borrowing):
 
 
 DOFS = np.c_[np.arange(N) // 3 + 1, np.arange(N) % 3 + 1]
-CHAIN = sp.diags([-1, np.r_[1, np.full(N - 2, 2), 1], -1], [-1, 0, 1], (N, N), format="csr")
+CHAIN = sp.diags([-1.0, np.r_[1, np.full(N - 2, 2), 1], -1], [-1, 0, 1], (N, N), format="csr")
 PENALTY = sp.csr_matrix(K - sp.diags(K.diagonal()) + sp.diags(np.where(np.arange(N) < 7, 1e36, K.diagonal())))
 STRUCTURES = {
     "lowest": (K, M, {"k": 6}),

@@ -2,9 +2,9 @@
 #include <inttypes.h>
 
 #include "api/context.h"
+#include "backend/csr.h"
 #include "backend/kernels_jacobi.h"
 #include "base/arithmetic.h"
-#include "matrix/matrix.h"
 
 /* A piece bounds the memory that is taken beside the caller's, and the size of a launch. */
 enum { PIECE_ENTRIES = 1 << 25, PIECE_MATRICES = 1 << 20 };
@@ -86,13 +86,11 @@ static ritz_status solve_alone(ritz_context *context, backend *home, stack one)
 {
     LOCAL_SCOPE(temporary);
     const int64_t n = one.order;
-    matrix *a = NULL;
-    TRY(matrix_create_dense(&temporary, n, n, &a));
-    TRY(KERNEL(home, download, one.matrices, a->values, (size_t)(n * n) * sizeof(double)));
-    for (int64_t i = 0; i < n; i++)
-        for (int64_t j = 0; j < i; j++)
-            a->values[j * n + i] = a->values[i * n + j];
-    TRY(matrix_check_finite(a));
+    const view whole = view_create(home, &temporary, n, n);
+    ritz_matrix *a = NULL;
+    TRY(temporary.status);
+    TRY(RUN_CREWS(home, mirror_row, n, view_packed(one.matrices, n, n), whole));
+    TRY(ritz_matrix_borrow_dense(context, n, n, whole.data, backend_memory(home), &a));
     ritz_eig_options options = ritz_eig_defaults();
     options.which = RITZ_ALL;
     options.values_only = !one.vectors;
@@ -103,6 +101,7 @@ static ritz_status solve_alone(ritz_context *context, backend *home, stack one)
     if (status == RITZ_OK)
         status = KERNEL(home, upload, result->values, one.values, (size_t)n * sizeof(double));
     ritz_eig_result_free(result);
+    ritz_matrix_free(a);
     return status;
 }
 

@@ -29,7 +29,7 @@ typedef struct {
     X(place_rows) X(triangle_pattern) X(triangle_values) X(colour_round) \
     X(invert_diagonal) X(invert_block) X(survey_diagonal) \
     X(scatter_rows) X(find_faults) X(hash_row) X(compare_row) X(outline_row) \
-    X(average_row) X(shift_exponents) X(keep_unknowns) X(largest_scaled) \
+    X(average_row) X(mirror_row) X(shift_exponents) X(keep_unknowns) X(largest_scaled) \
     X(weigh_edges) X(keep_edges) X(merge_edges) X(sum_edges) X(plant_vertex) X(join_vertices) X(find_root) \
     X(reach_level) X(laplacian_row) \
     X(measure_point) X(lessen_tile) X(choose_centre) X(sum_groups) X(survey_column) X(centre_column) \

@@ -2,6 +2,7 @@
 
 #include "eigen/chebyshev.h"
 #include "eigen/dense.h"
+#include "eigen/empty_rows.h"
 #include "eigen/nonsymmetric.h"
 #include "eigen/pencil.h"
 #include "eigen/report.h"
@@ -69,7 +70,6 @@ static ritz_status run(job *j)
 {
     const matrix *stiffness = j->given_stiffness, *mass = j->given_mass;
     plan p;
-    job_enter(j, "prepare");
     TRY(plan_check_size(j));
     matrix *known = NEW(j->memory, matrix, 1);
     TRY(j->memory->status);
@@ -93,8 +93,9 @@ static ritz_status run(job *j)
     return report_finish(j);
 }
 
-ritz_status eigen_solve(backend *b, const matrix *stiffness, const matrix *mass,
-                        const ritz_eig_options *options, ritz_eig_result **result)
+/* With `may_shorten`, it gives no result if the rows that it left out turn out to matter. */
+static ritz_status attempt(backend *b, const matrix *stiffness, const matrix *mass,
+                           const ritz_eig_options *options, bool may_shorten, ritz_eig_result **result)
 {
     LOCAL_SCOPE(memory);
     LOCAL_SCOPE(first);
@@ -110,18 +111,30 @@ ritz_status eigen_solve(backend *b, const matrix *stiffness, const matrix *mass,
              .given_stiffness = stiffness,
              .given_mass = mass,
              .space = row_space_of(b, stiffness),
+             .reported_space = row_space_of(b, stiffness),
              .goal = {.which = options->which, .count = (int)count},
              .kept = -1,
              .infinite = -1,
              .result = r};
-    const ritz_status status = run(&j);
+    job_enter(&j, "prepare");
+    ritz_status status = may_shorten ? empty_rows_set_aside(&j) : RITZ_OK;
+    if (status == RITZ_OK)
+        status = run(&j);
     scope_close(&memory);
     profile_enter(b->profile, NULL);
-    if (status_has_result(status))
+    if (status_has_result(status) && !(status == RITZ_OK && empty_rows_were_wanted(&j)))
         *result = &r->visible;
     else
         eigen_free_result(&r->visible);
     return status;
+}
+
+ritz_status eigen_solve(backend *b, const matrix *stiffness, const matrix *mass,
+                        const ritz_eig_options *options, ritz_eig_result **result)
+{
+    *result = NULL;
+    TRY(attempt(b, stiffness, mass, options, true, result));
+    return *result ? RITZ_OK : attempt(b, stiffness, mass, options, false, result);
 }
 
 void eigen_free_result(ritz_eig_result *result)

@@ -58,7 +58,9 @@ typedef struct {
     scope *memory;
     const ritz_eig_options *options;
     const matrix *given_stiffness, *given_mass; /* not scaled, and perhaps not quite symmetric */
-    row_space space;
+    row_space space, reported_space;
+    const int32_t
+        *reported_rows; /* on the backend: where each row lies in the latter; null if the two are one */
     pencil pencil;
     goal goal;
     factor *factor; /* of αK + βM, once it is needed */

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "backend/csr.h"
 #include "base/prefault.h"
 #include "base/random.h"
 #include "base/sort.h"
@@ -58,7 +59,7 @@ static ritz_status fix_signs_and_scale(const job *j)
 
 ritz_status report_prepare(job *j)
 {
-    const int64_t count = j->space.local * j->goal.count;
+    const int64_t count = j->reported_space.local * j->goal.count;
     j->mapping = scope_child(j->memory);
     TRY(j->memory->status);
     if (backend_is_host(j->space.backend) || j->options->values_only || j->options->vectors_out ||
@@ -74,14 +75,15 @@ ritz_status report_open_vectors(scope *s, job *j, int count, vector_outlet *outl
     backend *b = j->space.backend;
     scope *owned = &j->result->owned;
     const bool stays = backend_is_host(b) || j->options->vectors_memory == RITZ_DEVICE_MEMORY;
+    const row_space *space = &j->reported_space;
     double *vectors = j->options->vectors_out ? j->options->vectors_out : j->host_vectors;
     if (!vectors)
-        vectors = stays          ? NEW_ON(b, owned, double, j->space.local * count)
-                                 : NEW(owned, double, j->space.local * count);
+        vectors =
+            stays ? NEW_ON(b, owned, double, space->local * count) : NEW(owned, double, space->local * count);
     TRY(owned->status);
     j->result->visible.vectors = j->options->vectors_out ? NULL : vectors;
-    *outlet = stays ? (vector_outlet){{&j->space, vectors, count, count}, NULL}
-                    : (vector_outlet){block_create(s, &j->space, count), vectors};
+    *outlet = stays ? (vector_outlet){{space, vectors, count, count}, NULL}
+                    : (vector_outlet){block_create(s, space, count), vectors};
     return s->status;
 }
 
@@ -100,7 +102,15 @@ static ritz_status report_vectors(job *j, const int32_t *order)
     if (j->found.size == 0)
         return RITZ_OK;
     TRY(fix_signs_and_scale(j));
-    TRY(block_gather(basis_vectors(&j->found), order, outlet.sorted));
+    const block sorted =
+        j->reported_rows ? block_create(&temporary, &j->space, j->found.size) : outlet.sorted;
+    TRY(temporary.status);
+    TRY(block_gather(basis_vectors(&j->found), order, sorted));
+    if (j->reported_rows) {
+        TRY(KERNEL(j->space.backend, fill, 0, 0, block_view(outlet.sorted)));
+        TRY(RUN_CREWS(j->space.backend, scatter_rows, j->space.local, block_view(sorted), j->reported_rows,
+                      NULL, block_view(outlet.sorted)));
+    }
     return report_close_vectors(&outlet);
 }
 

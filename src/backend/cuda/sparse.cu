@@ -51,23 +51,25 @@ __device__ static inline bool is_hub(csr_view a, int64_t row)
     return a.offsets[row + 1] - a.offsets[row] > HUB_ENTRIES;
 }
 
-/* A block looks through as many rows as it has threads, and takes each hub among them with all of those. */
+/* A block looks through as many rows as it has threads, and takes each hub among them with all of those. Its
+ * rows lie far apart, since hubs are often numbered together. */
 template <product_mode mode> __global__ static void multiply_hubs(csr_view a, view x, view y, int across)
 {
     __shared__ running_sum sums[HUB_THREADS];
     __shared__ int hubs[HUB_THREADS], count;
     const int own = threadIdx.x;
-    const int64_t first = (int64_t)blockIdx.x * HUB_THREADS, j = (int64_t)blockIdx.y * across + own % across;
+    const int64_t row = (int64_t)own * gridDim.x + blockIdx.x,
+                  j = (int64_t)blockIdx.y * across + own % across;
     if (own == 0)
         count = 0;
     __syncthreads();
-    if (first + own < a.rows && is_hub(a, first + own))
-        hubs[atomicAdd(&count, 1)] = own;
+    if (row < a.rows && is_hub(a, row))
+        hubs[atomicAdd(&count, 1)] = (int)row;
     __syncthreads();
     for (int h = 0; h < count; h++) {
         running_sum sum = {0, 0};
         if (j < x.columns)
-            sum = sum_share<mode>(a, x, first + hubs[h], j, own / across, HUB_THREADS / across);
+            sum = sum_share<mode>(a, x, hubs[h], j, own / across, HUB_THREADS / across);
         for (int half = HUB_THREADS / 2; half >= across; half /= 2) {
             if (own >= half && own < 2 * half)
                 sums[own] = sum;
@@ -76,7 +78,7 @@ template <product_mode mode> __global__ static void multiply_hubs(csr_view a, vi
                 accumulate<mode>(&sum, sums[own + half].value, sums[own + half].error);
         }
         if (own < across && j < x.columns)
-            *view_at(y, first + hubs[h], j) = sum.value + sum.error;
+            *view_at(y, hubs[h], j) = sum.value + sum.error;
         __syncthreads();
     }
 }
@@ -111,9 +113,9 @@ template <product_mode mode> static ritz_status multiply(device *d, const csr_vi
         team *= 2;
     const dim3 grid((unsigned)groups_of(a->rows * team, THREADS), (unsigned)groups_of(x.columns, across));
     multiply_rows<mode><<<grid, THREADS, 0, d->stream>>>(*a, x, y, across, team);
-    multiply_hubs<mode>
-        <<<dim3((unsigned)groups_of(a->rows, HUB_THREADS), grid.y), HUB_THREADS, 0, d->stream>>>(*a, x, y,
-                                                                                                 across);
+    const unsigned spacing =
+        (unsigned)groups_of(a->rows, HUB_THREADS) | 1; /* hubs can lie at powers of two */
+    multiply_hubs<mode><<<dim3(spacing, grid.y), HUB_THREADS, 0, d->stream>>>(*a, x, y, across);
     return LAUNCHED();
 }
 

@@ -15,13 +15,13 @@ STEP int64_t advance_to(const int32_t *indices, int64_t p, int64_t end, int32_t 
 }
 
 /* Subtracts a multiple of the entries `from` from those of `to` that are in the same columns. */
-STEP void subtract_matching(const int32_t *indices, double *values, double factor, entry_range from,
+STEP void subtract_matching(const int32_t *indices, double *values, double multiplier, entry_range from,
                             entry_range to)
 {
     while (from.begin < from.end && to.begin < to.end) {
         const int32_t source = indices[from.begin], target = indices[to.begin];
         if (source == target)
-            values[to.begin++] -= factor * values[from.begin++];
+            values[to.begin++] -= multiplier * values[from.begin++];
         else if (source < target)
             from.begin = advance_to(indices, from.begin + 1, from.end, target);
         else
@@ -51,11 +51,11 @@ STEP void eliminate_one(const eliminate_row_arguments *s, int64_t i)
     const int64_t end = a->offsets[i + 1];
     for (int64_t p = a->offsets[i]; p < end && a->indices[p] < i; p++) {
         const int32_t k = a->indices[p];
-        const double factor = s->values[p] /= s->pivots[k];
+        const double multiplier = s->values[p] /= s->pivots[k];
         const int64_t across = find_entry(a, k, i);
         const entry_range rest = {p + 1, end};
-        subtract_matching(a->indices, s->values, factor, strict_part(a, TRIANGLE_UPPER, k), rest);
-        pivot -= across < 0 ? 0 : factor * s->values[across];
+        subtract_matching(a->indices, s->values, multiplier, strict_part(a, TRIANGLE_UPPER, k), rest);
+        pivot -= across < 0 ? 0 : multiplier * s->values[across];
     }
     const bool lost = !isfinite(pivot) || fabs(pivot) <= greater(1e-10 * fabs(diagonal), 1e-14 * largest);
     if (largest > 0 && (lost || (pivot < 0) != (diagonal < 0)))

@@ -41,9 +41,9 @@ STEP bool reduce_block(double m[LARGEST_BLOCK][2 * LARGEST_BLOCK], int size, boo
             m[k][j] = entry;
         }
         for (int i = 0; i < size; i++) {
-            const double factor = i == k ? 0 : m[i][k];
+            const double multiplier = i == k ? 0 : m[i][k];
             for (int j = 0; j < 2 * size; j++)
-                m[i][j] -= factor * m[k][j];
+                m[i][j] -= multiplier * m[k][j];
         }
     }
     return true;

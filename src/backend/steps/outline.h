@@ -135,6 +135,18 @@ STEP void average_row_step(const average_row_arguments *s, int64_t item)
         s->mean[p] = s->a.values[p] / 2 + stored_entry(&s->a, column_at(&s->a, i, p), i) / 2;
 }
 
+/* A dense symmetric matrix from its lower triangle. */
+typedef struct {
+    view lower, whole;
+} mirror_row_arguments;
+
+STEP void mirror_row_step(const mirror_row_arguments *s, int64_t item)
+{
+    const int64_t i = item / CREW;
+    for (int64_t j = item % CREW; j < s->whole.columns; j += CREW)
+        *view_at(s->whole, i, j) = j <= i ? *view_at(s->lower, i, j) : *view_at(s->lower, j, i);
+}
+
 /* 2^exponent · A */
 typedef struct {
     csr_view a;
