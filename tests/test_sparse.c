@@ -4,7 +4,7 @@
 #include "support.h"
 
 static const int64_t shapes[][3] = {{0, 0, 1},     {5, 0, 1},       {1, 1, 1},
-                                    {131, 977, 2}, {1033, 301, 40}, {37, 9001, 3}};
+                                    {131, 977, 2}, {1033, 301, 40}, {600, 9001, 3}};
 static const int64_t widths[] = {1, 2, 3, 4, 7, 8, 16, 23, 32, 64, 75, 131};
 
 static void multiply(const matrix *a, product_mode mode, view x, view y)

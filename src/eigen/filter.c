@@ -56,7 +56,6 @@ static ritz_status bound_spectrum(const filter *f, const linear_operator *op, do
         TRY(block_add(-diagonal[steps], x[1], 1, x[2]));
         TRY(block_dots(x[2], x[2], &squared));
         off_diagonal[steps] = sqrt(squared);
-
         block_swap(&x[0], &x[1]);
         block_swap(&x[1], &x[2]);
     }
