@@ -77,6 +77,7 @@ ritz_status plan_guess_costs(const job *j, cost_guess *guess)
 
     guess->factor_flops = 20 * n * pow(separator, 1.5);
     const double steps = 2.5 * j->goal.count + 300, factor_entries = 20 * n * sqrt(separator);
+    /* METIS, or what the quicker ordering costs a large factor in extra flops. */
     const double ordering = on_host || a->share || guess->factor_flops > 2e12 ? 7e-6 * n : 3e-7 * n;
     guess->factor_seconds =
         ordering +

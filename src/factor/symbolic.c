@@ -8,7 +8,9 @@
 #include "factor/ordering.h"
 
 /* What a GPU factorizes, twice over and with its solves, while METIS works through one edge. */
-static const double device_flops_per_edge = 1e6;
+static const double device_flops_per_edge = 5e6;
+/* Of the factor's own size: for it, its updates and a basis. */
+static const double needed_room = 2.5;
 
 struct symbolic_task {
     combination pattern;
@@ -32,7 +34,7 @@ static ritz_status choose_tree(scope *s, const symbolic_task *task, const row_gr
         TRY(ordering_by_levels(g, order));
         TRY(tree_build(s, g, order, small_front, tree));
         if (tree->flops < device_flops_per_edge * g->offsets[g->vertices] &&
-            4 * sizeof(double) * tree->entries < task->room)
+            needed_room * sizeof(double) * tree->entries < task->room)
             return RITZ_OK;
     }
     TRY(ordering_metis(g, task->pattern.kept, order));
