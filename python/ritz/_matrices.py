@@ -105,10 +105,14 @@ def matrix(call: Call, a: Array, *, copied: bool = False) -> int | None:
         arrays = [place.packed(offsets, "int64"), place.packed(indices, "int32"), place.packed(values)]
         borrow, copy = c.ritz_matrix_borrow_csr, c.ritz_matrix_from_csr
     arguments = call.context, *shape, *map(place.address, arrays), place.memory
-    # Only a copy can sort SciPy's rows and sum their duplicates.
     if place.gpu is not None or not copied:
-        with contextlib.suppress(InputError) if place.gpu is None else contextlib.nullcontext():
+        try:
             handle = _create(call, borrow, *arguments)
+        except InputError:
+            # A copy on the host can still sort SciPy's rows and sum their duplicates.
+            if place.gpu is not None:
+                raise
+        else:
             call.held.append(arrays)
             return handle
     return _create(call, copy, *arguments)

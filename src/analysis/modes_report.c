@@ -78,9 +78,7 @@ static ritz_status expand_shapes(const structure *t, const ritz_eig_result *solv
             rows[free_row++] = i;
     const int32_t *sent = backend_borrow(b, &temporary, rows, free_shapes.rows, sizeof *rows);
     TRY(temporary.status);
-    const view all = view_packed(shapes, t->rows, shown->count);
-    TRY(KERNEL(b, fill, 0, 0, all));
-    TRY(RUN_CREWS(b, scatter_rows, free_shapes.rows, free_shapes, sent, NULL, all));
+    TRY(expand_rows(b, free_shapes, sent, view_packed(shapes, t->rows, shown->count)));
     shown->vectors = shapes;
     return b->kernels->synchronize(b->device);
 }

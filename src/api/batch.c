@@ -118,9 +118,8 @@ ritz_status ritz_eig_batch(ritz_context *context, int64_t count, int64_t order, 
     REQUIRE(values);
     USE_THREADS(context);
     const stack whole = {count, order, matrices, values, vectors};
-    backend *home = &context->cpu;
-    if (memory == RITZ_DEVICE_MEMORY)
-        TRY(context_gpu(context, &home));
+    backend *home = NULL;
+    TRY(context_backend(context, memory, &home));
     if (order <= JACOBI_PAIR)
         return solve_side_by_side(context, home, whole);
     for (int64_t i = 0; i < count; i++) {

@@ -11,11 +11,8 @@ ritz_eig_options ritz_eig_defaults(void)
 /* A borrowed matrix gets its outline where it is solved. */
 static ritz_status take_borrowed(scope *s, backend *b, const ritz_eig_options *o, const matrix **a)
 {
-    if (*a && (*a)->borrowed) {
-        resident_matrix *resident = NULL;
-        TRY(resident_create(s, b, *a, &resident));
-        TRY(outline_of(s, resident, a));
-    }
+    if (*a && (*a)->borrowed)
+        TRY(outline_on(s, b, a));
     return o->nonsymmetric || o->method == RITZ_METHOD_ARNOLDI ? RITZ_OK : outline_symmetric(s, a);
 }
 

@@ -20,6 +20,12 @@ ritz_status counters_read(backend *b, const int32_t *counters, int64_t count, in
     return KERNEL(b, download, counters, host, (size_t)count * sizeof *host);
 }
 
+ritz_status expand_rows(backend *b, view x, const int32_t *rows, view y)
+{
+    TRY(KERNEL(b, fill, 0, 0, y));
+    return RUN_CREWS(b, scatter_rows, x.rows, x, rows, NULL, y);
+}
+
 ritz_status csr_allocate(scope *s, backend *b, csr_view *a)
 {
     a->indices = NEW_ON(b, s, int32_t, a->entries);

@@ -17,6 +17,9 @@
 int32_t *counters_create(scope *s, backend *b, int64_t count);
 ritz_status counters_read(backend *b, const int32_t *counters, int64_t count, int32_t *host);
 
+/* Row i of x becomes row rows[i] of y, whose other rows become zero. All three lie on the backend. */
+ritz_status expand_rows(backend *b, view x, const int32_t *rows, view y);
+
 /* A view is read-only to those who use it. Whoever made it writes through these. */
 static inline double *csr_values(csr_view a)
 {

@@ -110,6 +110,15 @@ ritz_status outline_of(scope *s, const resident_matrix *resident, const matrix *
     return mirror == MIRROR_UNCLEAR ? outline_complete(result) : RITZ_OK;
 }
 
+ritz_status outline_on(scope *s, backend *b, const matrix **a)
+{
+    resident_matrix *resident = NULL;
+    if ((*a)->outline && (*a)->outline->resident.backend == b)
+        return RITZ_OK;
+    TRY(resident_create(s, b, *a, &resident));
+    return outline_of(s, resident, a);
+}
+
 ritz_status outline_create(scope *s, const matrix **a)
 {
     return *a && (*a)->borrowed ? outline_of(s, (*a)->borrowed, a) : RITZ_OK;
@@ -124,7 +133,6 @@ static ritz_status replace(scope *s, csr_view arrays, bool symmetric, const matr
 
 ritz_status outline_symmetric(scope *s, const matrix **a)
 {
-    TRY(outline_create(s, a));
     if (!*a || !(*a)->outline || (*a)->symmetric)
         return RITZ_OK;
     if ((*a)->outline->symmetry == SYMMETRY_NONE)

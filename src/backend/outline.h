@@ -28,9 +28,14 @@ ritz_status outline_is_mirror_image(const resident_matrix *a, bool *is_image);
 /* For a square matrix. It comes complete if only the host can judge its symmetry. */
 ritz_status outline_of(scope *s, const resident_matrix *resident, const matrix **a);
 
-/* These replace `a`, and leave any matrix that is neither borrowed nor an outline. The second averages away
- * the rounding between the two triangles, and completes a matrix that is not symmetric. */
+/* Replaces any matrix that has entries by its outline on that backend. */
+ritz_status outline_on(scope *s, backend *b, const matrix **a);
+
+/* The same where a borrowed matrix lies. It leaves any other. */
 ritz_status outline_create(scope *s, const matrix **a);
+
+/* These two replace an outline, and leave any other matrix. The first averages away the rounding between the
+ * two triangles, and completes a matrix that is not symmetric. */
 ritz_status outline_symmetric(scope *s, const matrix **a);
 ritz_status outline_complete(const matrix **a);
 

@@ -20,28 +20,25 @@ static bool may_pay(const job *j)
 }
 
 /* As it does in a Laplacian, whose zeros are its lowest values. */
-static bool diagonal_points_away(const job *j, const matrix *a)
+static bool diagonal_points_away(const job *j)
 {
+    const matrix *a = j->given_stiffness;
     bool any = false;
 #pragma omp parallel for reduction(|| : any)
     for (int64_t i = 0; i < a->rows; i++)
-        any = any || goal_key(&j->goal, a->diagonal[i]) > 0;
+        any = any || goal_key(&j->goal, matrix_entry(a, i, i)) > 0;
     return any;
 }
 
 ritz_status empty_rows_set_aside(job *j)
 {
     LOCAL_SCOPE(temporary);
-    if (!may_pay(j))
+    if (!may_pay(j) || diagonal_points_away(j))
         return RITZ_OK;
     backend *b = j->space.backend;
     const matrix *a = j->given_stiffness;
-    if (!a->outline || a->outline->resident.backend != b) {
-        resident_matrix *resident = NULL;
-        TRY(resident_create(&temporary, b, a, &resident));
-        TRY(outline_of(&temporary, resident, &a));
-    }
-    if (!a->symmetric || a->outline->was_averaged || diagonal_points_away(j, a))
+    TRY(outline_on(&temporary, b, &a));
+    if (!a->symmetric || a->outline->was_averaged)
         return RITZ_OK;
     int32_t *places = NEW(&temporary, int32_t, a->rows), *rows = NEW(j->memory, int32_t, a->rows), kept = 0;
     TRY(temporary.status);

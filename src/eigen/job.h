@@ -59,8 +59,7 @@ typedef struct {
     const ritz_eig_options *options;
     const matrix *given_stiffness, *given_mass; /* not scaled, and perhaps not quite symmetric */
     row_space space, reported_space;
-    const int32_t
-        *reported_rows; /* on the backend: where each row lies in the latter; null if the two are one */
+    const int32_t *reported_rows; /* on the backend: each row's place in the latter; null if they are one */
     pencil pencil;
     goal goal;
     factor *factor; /* of αK + βM, once it is needed */

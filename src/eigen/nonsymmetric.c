@@ -94,7 +94,6 @@ static bool prefers_dense(const job *j)
 static ritz_status prepare(general_problem *p, const matrix *a, bool dense)
 {
     job *j = p->job;
-
     TRY(general_take_matrix(j->memory, p, a, dense));
     if (a->kind == MATRIX_CALLBACK)
         TRY(scale_callback(p));
@@ -162,7 +161,7 @@ ritz_status nonsymmetric_solve(job *j, const matrix *a)
     if (!general_succeeded(&pairs) && a->outline && j->stop == RITZ_OK) {
         scope_close(&found);
         pairs = (general_pairs){0};
-        TRY(outline_complete(&a)); /* so does balancing */
+        TRY(outline_complete(&a)); /* for balancing */
         TRY(prepare(&p, a, dense));
         TRY(general_solve(&found, &p, dense, &pairs));
     }

@@ -106,11 +106,8 @@ static ritz_status report_vectors(job *j, const int32_t *order)
         j->reported_rows ? block_create(&temporary, &j->space, j->found.size) : outlet.sorted;
     TRY(temporary.status);
     TRY(block_gather(basis_vectors(&j->found), order, sorted));
-    if (j->reported_rows) {
-        TRY(KERNEL(j->space.backend, fill, 0, 0, block_view(outlet.sorted)));
-        TRY(RUN_CREWS(j->space.backend, scatter_rows, j->space.local, block_view(sorted), j->reported_rows,
-                      NULL, block_view(outlet.sorted)));
-    }
+    if (j->reported_rows)
+        TRY(expand_rows(j->space.backend, block_view(sorted), j->reported_rows, block_view(outlet.sorted)));
     return report_close_vectors(&outlet);
 }
 
