@@ -3,7 +3,12 @@
  * A front [A B; Bᵀ C] has p pivots and f rows in all. With S diagonal and ±1, A = U₁ᵀSU₁ and B = U₁ᵀSU₂, and
  * C − U₂ᵀSU₂ goes to its parent. Its panel, p × f, starts as the upper triangle of [A B] and ends as
  * Q = [U₁⁻¹, −U₁⁻¹U₂], so that a solve is one product with Qᵀ on the way up and one with Q on the way down.
- * The pivots are taken a block at a time, in steps, and pivoting stays within the block. */
+ * The pivots are taken a block at a time, in steps, and pivoting stays within the block.
+ *
+ * The pivot is the largest diagonal entry, unless its row holds an entry of over twice its size. Then, as in
+ * Bunch and Parlett's rule, the largest entry a of the whole block is taken. Its two rows are added, and its two
+ * columns, with the sign that makes the new diagonal entry at least 2|a|; no other entry of that row can pass
+ * 2|a|. So every pivot is found in one search, and no multiplier within a block exceeds 2. */
 #ifndef RITZ_BACKEND_KERNELS_FRONT_H
 #define RITZ_BACKEND_KERNELS_FRONT_H
 

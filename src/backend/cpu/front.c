@@ -78,20 +78,35 @@ static int largest_entry(const pivot_block *b, int row, bool on_diagonal)
     return best;
 }
 
-/* Takes the largest diagonal entry. While its row dwarfs it, adds the row and column of the offender, which
- * does the work of a 2 × 2 pivot. */
+/* The row that holds the largest entry of all that are left. */
+static int row_of_largest(const pivot_block *b)
+{
+    int best = -1;
+    double largest = -1;
+    for (int i = 0; i < b->order; i++) {
+        const double size = fabs(b->rows[i][largest_entry(b, i, false)]);
+        if (!b->done[i] && (best < 0 || size > largest)) {
+            best = i;
+            largest = size;
+        }
+    }
+    return best;
+}
+
+/* See kernels_front.h for the rule. */
 static int choose_pivot(pivot_block *b)
 {
-    const int k = largest_entry(b, 0, true);
+    const int first_choice = largest_entry(b, 0, true);
+    const double *tried = b->rows[first_choice];
+    if (!(fabs(tried[largest_entry(b, first_choice, false)]) > 2 * fabs(tried[first_choice])))
+        return first_choice;
+    const int k = row_of_largest(b), j = largest_entry(b, k, false);
     double *row = b->rows[k];
-    for (int j = largest_entry(b, k, false); fabs(row[j]) > 2 * fabs(row[k]);
-         j = largest_entry(b, k, false)) {
-        const double sign = copysign(1, row[j]) * copysign(1, row[k] + b->rows[j][j]);
-        for (int c = 0; c < 2 * b->order; c++)
-            row[c] += sign * b->rows[j][c];
-        for (int i = 0; i < b->order; i++)
-            b->rows[i][k] += sign * b->rows[i][j];
-    }
+    const double sign = copysign(1, row[j]) * copysign(1, row[k] + b->rows[j][j]);
+    for (int c = 0; c < 2 * b->order; c++)
+        row[c] += sign * b->rows[j][c];
+    for (int i = 0; i < b->order; i++)
+        b->rows[i][k] += sign * b->rows[i][j];
     return k;
 }
 

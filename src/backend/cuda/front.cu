@@ -61,24 +61,28 @@ __device__ static int largest_lane(double entry, bool open)
 
 typedef double pivot_rows[BLOCK][2 * BLOCK + 1]; /* a diagonal block beside T */
 
-/* Takes the largest diagonal entry. While its row dwarfs it, adds the row and column of the offender, which
- * does the work of a 2 × 2 pivot. Every warp comes to the same choice. */
-__device__ static int choose_pivot(pivot_rows &rows, bool open)
+/* See kernels_front.h for the rule. Every warp comes to the same choice. */
+__device__ static int choose_pivot(pivot_rows &rows, unsigned open_rows)
 {
-    const int lane = threadIdx.x % WARP, k = largest_lane(rows[lane][lane], open);
-    for (;;) {
-        const int j = largest_lane(rows[k][lane], open);
-        if (!(fabs(rows[k][j]) > 2 * fabs(rows[k][k])))
-            return k;
-        const double sign = copysign(1.0, rows[k][j]) * copysign(1.0, rows[k][k] + rows[j][j]);
-        __syncthreads();
-        if (threadIdx.x < 2 * BLOCK)
-            rows[k][threadIdx.x] += sign * rows[j][threadIdx.x];
-        __syncthreads();
-        if (threadIdx.x < BLOCK)
-            rows[threadIdx.x][k] += sign * rows[threadIdx.x][j];
-        __syncthreads();
-    }
+    const int lane = threadIdx.x % WARP;
+    const bool open = open_rows >> lane & 1;
+    const int first_choice = largest_lane(rows[lane][lane], open);
+    const double *tried = rows[first_choice];
+    if (!(fabs(tried[largest_lane(tried[lane], open)]) > 2 * fabs(tried[first_choice])))
+        return first_choice;
+    double largest = 0;
+    for (int c = 0; c < BLOCK; c++)
+        largest = open_rows >> c & 1 ? fmax(largest, fabs(rows[lane][c])) : largest;
+    const int k = largest_lane(largest, open), j = largest_lane(rows[k][lane], open);
+    const double sign = copysign(1.0, rows[k][j]) * copysign(1.0, rows[k][k] + rows[j][j]);
+    __syncthreads();
+    if (threadIdx.x < 2 * BLOCK)
+        rows[k][threadIdx.x] += sign * rows[j][threadIdx.x];
+    __syncthreads();
+    if (threadIdx.x < BLOCK)
+        rows[threadIdx.x][k] += sign * rows[threadIdx.x][j];
+    __syncthreads();
+    return k;
 }
 
 __global__ static void factorize_blocks(front_plan p, int first_front, int first)
@@ -93,7 +97,7 @@ __global__ static void factorize_blocks(front_plan p, int first_front, int first
     }
     for (unsigned open = FULL_WARP >> (WARP - order); open != 0;) {
         __syncthreads();
-        const int k = choose_pivot(rows, open >> lane & 1);
+        const int k = choose_pivot(rows, open);
         const double pivot = rows[k][k], left = rows[k][lane], right = rows[k][BLOCK + lane];
         const double scaled = fabs(pivot) >= 0x1p-1022 ? left / pivot : 0;
         own_pivot = lane == k ? pivot : own_pivot;
