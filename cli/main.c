@@ -1,3 +1,4 @@
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -63,6 +64,7 @@ static int dispatch(session *s, int argc, char **argv)
 int main(int argc, char **argv)
 {
     ranks_start(&argc, &argv);
+    signal(SIGXFSZ, SIG_IGN); /* a write past the limit then fails, with a message */
     session s = {.start = seconds_now()};
     int status = dispatch(&s, argc, argv);
     ritz_eig_result_free(s.result);

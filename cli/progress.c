@@ -23,6 +23,7 @@ void catch_interrupt(void)
     const struct sigaction action = {.sa_handler = note_interrupt,
                                      .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
     sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
 }
 
 bool was_interrupted(void)

@@ -1,4 +1,4 @@
-# What `cmake --install` and a wheel hold. The library finds its CUDA module beside itself.
+# What `cmake --install` and a wheel hold. The library finds its modules beside itself.
 include(CMakePackageConfigHelpers)
 
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
@@ -6,6 +6,7 @@ set_target_properties(ritz_command PROPERTIES INSTALL_RPATH $ORIGIN/${bin_to_lib
 
 install(TARGETS ritz EXPORT ritz INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS ritz_command)
+install(TARGETS ritz_mumps DESTINATION ${CMAKE_INSTALL_LIBDIR})
 install(FILES include/ritz.h TYPE INCLUDE)
 if(RITZ_WITH_CUDA)
   install(TARGETS ritz_cuda DESTINATION ${CMAKE_INSTALL_LIBDIR})

@@ -37,6 +37,15 @@ if(RITZ_WITH_CUDA)
   target_compile_options(ritz_cuda PRIVATE -lineinfo -Xcompiler=-Wall,${OpenMP_CXX_FLAGS})
 endif()
 
+# With BLAS first, so that MUMPS calls the one that Ritz does.
+add_library(ritz_mumps MODULE factor/sequential/module.c)
+target_link_libraries(ritz_mumps PRIVATE ritz_internal deps::blas deps::mumps)
+target_link_options(ritz_mumps PRIVATE LINKER:--no-as-needed)
+add_library(ritz_sequential OBJECT factor/sequential/load.c)
+target_link_libraries(ritz_sequential PRIVATE ritz_internal)
+target_include_directories(ritz_sequential PRIVATE ${mumps_INCLUDE_DIR})
+add_dependencies(ritz_sequential ritz_mumps)
+
 # ritz_shared_library(NAME part...) links the core with the parts that bring its MUMPS.
 function(ritz_shared_library name)
   add_library(${name} SHARED)
@@ -51,4 +60,4 @@ function(ritz_shared_library name)
     add_dependencies(${name} ritz_cuda)
   endif()
 endfunction()
-ritz_shared_library(ritz deps::mumps)
+ritz_shared_library(ritz ritz_sequential)

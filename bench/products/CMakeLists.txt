@@ -1,6 +1,6 @@
 function(ritz_product_race name)
   add_executable(${name} race.c ${ARGN})
-  target_link_libraries(${name} PRIVATE ritz_core deps::mumps)
+  target_link_libraries(${name} PRIVATE ritz_core ritz_sequential)
 endfunction()
 
 if(RITZ_WITH_CUDA)

@@ -15,15 +15,12 @@ import numpy.typing as npt
 
 from . import _errors
 from ._header import Declarations
+from ._loading import load
 
 HOME = Path(__file__).parent
 
-# Sequential MUMPS has stand-ins with MPI's names. Local loading hides them from mpi4py. Where a real Fortran MPI is
-# already visible, MUMPS would call that, so it is bound to its own. Not always: that also bypasses a preloaded malloc.
-_MODE = os.RTLD_LOCAL | (os.RTLD_DEEPBIND if hasattr(ctypes.CDLL(None), "mpi_comm_rank_") else 0)
-
 # ctypes releases the GIL during each call.
-c = Declarations(HOME / "include" / "ritz.h", ctypes.CDLL(str(HOME / "lib" / "libritz.so"), _MODE))
+c = Declarations(HOME / "include" / "ritz.h", load(HOME / "lib" / "libritz.so"))
 
 _EXCEPTIONS: dict[int, type[_errors.Error]] = {
     c.RITZ_BAD_INPUT: _errors.InputError,
@@ -35,6 +32,8 @@ _GUARDED_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGALRM)
 
 # Opening a GPU takes longer than most solves, so contexts are kept. Each serves one call at a time.
 _idle_contexts: dict[str, list[ctypes.c_void_p]] = {}
+# An open GPU does not survive a fork.
+os.register_at_fork(after_in_child=_idle_contexts.clear)
 
 
 def release_memory() -> None:

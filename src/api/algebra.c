@@ -77,7 +77,7 @@ ritz_status ritz_csr_create(ritz_context *context, const ritz_matrix *a, ritz_cs
     REQUIRE(context);
     REQUIRE(a);
     TRY(matrix_check_whole(a));
-    USE_THREADS(context);
+    ENTER_LIBRARY(context);
     if (a->kind == MATRIX_CALLBACK)
         return FAIL(RITZ_BAD_INPUT, "a matrix given as a callback has no entries to copy");
     backend *b = &context->cpu;
@@ -107,7 +107,7 @@ ritz_status ritz_csr_set_values(ritz_csr *a, const double *values, ritz_memory m
 {
     REQUIRE(a);
     REQUIRE(values);
-    USE_THREADS(a->context);
+    ENTER_LIBRARY(a->context);
     const int64_t entries = a->arrays.entries;
     TRY(check_memory(a->backend, memory));
     TRY(wait_for(a->backend));
@@ -133,7 +133,7 @@ ritz_status ritz_csr_transpose(const ritz_csr *a, ritz_csr **result)
     REQUIRE(result);
     *result = NULL;
     REQUIRE(a);
-    USE_THREADS(a->context);
+    ENTER_LIBRARY(a->context);
     csr_view transposed;
     TRY(wait_for(a->backend));
     TRY(csr_transpose(&owned, a->backend, &a->arrays, &transposed));
@@ -143,7 +143,7 @@ ritz_status ritz_csr_transpose(const ritz_csr *a, ritz_csr **result)
 static ritz_status multiply(const ritz_csr *a, const ritz_csr *b, bool with_values, ritz_csr **product)
 {
     LOCAL_SCOPE(owned);
-    USE_THREADS(a->context);
+    ENTER_LIBRARY(a->context);
     if (a->context != b->context)
         return FAIL(RITZ_BAD_INPUT, "the two factors belong to different contexts");
     if (a->arrays.columns != b->arrays.rows)
@@ -188,7 +188,7 @@ ritz_status ritz_csr_multiply_numeric(const ritz_csr *a, const ritz_csr *b, ritz
     REQUIRE(a);
     REQUIRE(b);
     REQUIRE(product);
-    USE_THREADS(a->context);
+    ENTER_LIBRARY(a->context);
     if (product->factors[0] != a->serial || product->factors[1] != b->serial)
         return FAIL(RITZ_BAD_INPUT, "the pattern of the product was not made from these two factors");
     TRY(wait_for(a->backend));
@@ -201,7 +201,7 @@ ritz_status ritz_csr_colour(const ritz_csr *a, int32_t *colours, int32_t *order,
     LOCAL_SCOPE(temporary);
     REQUIRE(a);
     REQUIRE(count);
-    USE_THREADS(a->context);
+    ENTER_LIBRARY(a->context);
     backend *b = a->backend;
     const int64_t n = a->arrays.rows;
     colouring c;
@@ -242,7 +242,7 @@ ritz_status ritz_csr_reorder(const ritz_csr *a, const int32_t *order, ritz_csr *
     *result = NULL;
     REQUIRE(a);
     REQUIRE(order);
-    USE_THREADS(a->context);
+    ENTER_LIBRARY(a->context);
     backend *b = a->backend;
     int64_t *wide = NULL;
     reordering r;
@@ -260,7 +260,7 @@ ritz_status ritz_triangle_create(const ritz_csr *a, ritz_triangle_part part, rit
     REQUIRE(result);
     *result = NULL;
     REQUIRE(a);
-    USE_THREADS(a->context);
+    ENTER_LIBRARY(a->context);
     if ((unsigned)part > RITZ_UNIT_UPPER)
         return FAIL(RITZ_BAD_INPUT, "%d names no triangle", (int)part);
     TRY(check_square(a));
@@ -281,7 +281,7 @@ ritz_status ritz_triangle_refresh(ritz_triangle *t, const ritz_csr *a)
 {
     REQUIRE(t);
     REQUIRE(a);
-    USE_THREADS(t->context);
+    ENTER_LIBRARY(t->context);
     if (t->source != a->serial)
         return FAIL(RITZ_BAD_INPUT, "the triangle was not made from this matrix");
     TRY(wait_for(a->backend));
@@ -294,7 +294,7 @@ ritz_status ritz_triangle_solve(ritz_triangle *t, int width, const double *b, do
     REQUIRE(t);
     REQUIRE(b);
     REQUIRE(x);
-    USE_THREADS(t->context);
+    ENTER_LIBRARY(t->context);
     backend *on = t->solver.backend;
     const int64_t n = t->solver.laid_out.strict.rows;
     if (width < 0)

@@ -32,7 +32,7 @@ ritz_status ritz_cluster(ritz_context *context, const ritz_matrix *graph, const 
     REQUIRE(context);
     REQUIRE(graph);
     TRY(matrix_check_whole(graph));
-    USE_THREADS(context);
+    ENTER_LIBRARY(context);
     const ritz_cluster_options o = options ? *options : ritz_cluster_defaults();
     TRY(cluster_check_request(graph, &o));
     TRY(check_limits(o.tolerance, o.max_iterations, o.format));
@@ -67,7 +67,7 @@ ritz_pca_options ritz_pca_defaults(void)
 static ritz_status pca_anywhere(ritz_context *context, const matrix *table, ritz_memory memory,
                                 const ritz_pca_options *options, ritz_pca_result **result)
 {
-    USE_THREADS(context);
+    ENTER_LIBRARY(context);
     const ritz_pca_options o = options ? *options : ritz_pca_defaults();
     TRY(pca_check_request(table, &o));
     TRY(check_limits(o.tolerance, o.max_iterations, o.format));

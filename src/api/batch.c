@@ -116,7 +116,7 @@ ritz_status ritz_eig_batch(ritz_context *context, int64_t count, int64_t order, 
         return RITZ_OK;
     REQUIRE(matrices);
     REQUIRE(values);
-    USE_THREADS(context);
+    ENTER_LIBRARY(context);
     const stack whole = {count, order, matrices, values, vectors};
     backend *home = NULL;
     TRY(context_backend(context, memory, &home));

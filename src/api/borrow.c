@@ -57,7 +57,7 @@ ritz_status ritz_matrix_borrow_csr(ritz_context *context, int64_t rows, int64_t 
     *result = NULL;
     REQUIRE(context);
     REQUIRE(offsets);
-    USE_THREADS(context);
+    ENTER_LIBRARY(context);
     backend *b = NULL;
     csr_view arrays = {
         .rows = rows, .columns = columns, .offsets = offsets, .indices = indices, .values = values};
@@ -78,7 +78,7 @@ ritz_status ritz_matrix_borrow_dense(ritz_context *context, int64_t rows, int64_
     *result = NULL;
     REQUIRE(context);
     REQUIRE(values);
-    USE_THREADS(context);
+    ENTER_LIBRARY(context);
     backend *b = NULL;
     TRY(matrix_check_shape(rows, columns));
     TRY(context_backend(context, memory, &b));

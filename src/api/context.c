@@ -93,12 +93,14 @@ ritz_status ritz_context_create(const ritz_context_options *options, ritz_contex
 
 ritz_status context_create(const ritz_context_options *options, int turn, ritz_context **result)
 {
+    KEEP_CURRENT_GPU();
     LOCAL_SCOPE(memory);
     *result = NULL;
     const ritz_context_options o = options ? *options : ritz_context_defaults();
     if (o.threads < 0 || o.threads > MOST_THREADS)
         return FAIL(RITZ_BAD_INPUT, "the number of threads must lie between 1 and %d, and it is %d",
                     MOST_THREADS, o.threads);
+    TRY(threads_require_one());
     ritz_context *context = NEW_ZEROS(&memory, ritz_context, 1);
     scope *gpu_memory = scope_child(&memory);
     TRY(memory.status);
@@ -121,6 +123,7 @@ void ritz_context_free(ritz_context *context)
 {
     if (!context)
         return;
+    KEEP_CURRENT_GPU();
     scope_close(&context->team_memory);
     scope_close(&context->owned);
 }
@@ -129,7 +132,7 @@ ritz_status ritz_device_describe(const ritz_context *context, int index, ritz_de
 {
     REQUIRE(context);
     REQUIRE(about);
-    USE_THREADS(context);
+    ENTER_LIBRARY(context);
     const kernel_table *kernels = &cpu_kernels;
     if (index < 0)
         return FAIL(RITZ_BAD_INPUT, "devices count from 0, and this is %d", index);

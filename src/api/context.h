@@ -39,8 +39,11 @@ struct ritz_context {
     scope owned, team_memory;
 };
 
-/* Applies the context's thread count to the end of the enclosing block. */
-#define USE_THREADS(context) WITH_THREADS((context)->threads)
+/* Applies the context's thread count to the end of the enclosing block, and then leaves the caller's threads
+ * and current GPU as they were. */
+#define ENTER_LIBRARY(context)                                                                               \
+    KEEP_CURRENT_GPU();                                                                                      \
+    WITH_THREADS((context)->threads)
 
 #define REQUIRE(argument)                                                                                    \
     do {                                                                                                     \

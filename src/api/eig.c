@@ -75,7 +75,7 @@ ritz_status ritz_eig(ritz_context *context, const ritz_matrix *a, const ritz_mat
     REQUIRE(result);
     *result = NULL;
     REQUIRE(context);
-    USE_THREADS(context);
+    ENTER_LIBRARY(context);
     const ritz_eig_options o = options ? *options : ritz_eig_defaults();
     TRY(team_settle(context->team, check(context, a, mass, &o)));
     context->profile.count = 0;

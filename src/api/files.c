@@ -8,7 +8,7 @@ ritz_status ritz_matrix_write(ritz_context *context, const ritz_matrix *a, const
     REQUIRE(context);
     REQUIRE(a);
     REQUIRE(path);
-    USE_THREADS(context);
+    ENTER_LIBRARY(context);
     TRY(matrix_check_whole(a));
     return io_write(a, NULL, path);
 }
@@ -29,7 +29,7 @@ ritz_status ritz_table_write(ritz_context *context, int64_t rows, int64_t column
     REQUIRE(context);
 
     REQUIRE(path);
-    USE_THREADS(context);
+    ENTER_LIBRARY(context);
 
     const ritz_matrix array = {
         .kind = MATRIX_DENSE, .rows = rows, .columns = columns, .values = (double *)values};
@@ -87,7 +87,7 @@ ritz_status ritz_table_read(ritz_context *context, const char *path, const char 
     *table = NULL;
     REQUIRE(context);
     REQUIRE(path);
-    USE_THREADS(context);
+    ENTER_LIBRARY(context);
     file_content *content = NEW_ZEROS(&owned, file_content, 1);
     TRY(owned.status);
     TRY(io_read_table(&owned, path, format, columns, &content->table));
@@ -108,7 +108,7 @@ ritz_status ritz_graph_read(ritz_context *context, const char *path, const char 
     *graph = NULL;
     REQUIRE(context);
     REQUIRE(path);
-    USE_THREADS(context);
+    ENTER_LIBRARY(context);
     file_content *content = NEW_ZEROS(&owned, file_content, 1);
     TRY(owned.status);
     TRY(io_read_graph(&owned, path, format, &content->graph));

@@ -78,7 +78,7 @@ ritz_status ritz_matrix_from_csr(ritz_context *context, int64_t rows, int64_t co
     LOCAL_SCOPE(temporary);
     REQUIRE(context);
     REQUIRE(result);
-    USE_THREADS(context);
+    ENTER_LIBRARY(context);
     *result = NULL;
     TRY(matrix_check_shape(rows, columns));
     int64_t *starts = NEW(&temporary, int64_t, rows + 1);
@@ -104,7 +104,7 @@ ritz_status ritz_matrix_from_coo(ritz_context *context, int64_t rows, int64_t co
     LOCAL_SCOPE(temporary);
     REQUIRE(context);
     REQUIRE(result);
-    USE_THREADS(context);
+    ENTER_LIBRARY(context);
     *result = NULL;
     const triplets given = {
         rows, columns, entries, (int32_t *)row_indices, (int32_t *)column_indices, (double *)values};
@@ -123,7 +123,7 @@ ritz_status ritz_matrix_from_dense(ritz_context *context, int64_t rows, int64_t 
     LOCAL_SCOPE(owned);
     REQUIRE(context);
     REQUIRE(result);
-    USE_THREADS(context);
+    ENTER_LIBRARY(context);
     ritz_matrix *a = *result = NULL;
     TRY(matrix_create_dense(&owned, rows, columns, &a));
     TRY(copy_to_host(context, memory, values, rows * columns, sizeof *values, a->values));
@@ -158,7 +158,7 @@ ritz_status ritz_matrix_generate(ritz_context *context, const char *model, ritz_
     REQUIRE(context);
     REQUIRE(model);
     REQUIRE(result);
-    USE_THREADS(context);
+    ENTER_LIBRARY(context);
     ritz_matrix *a = *result = NULL, *m = NULL;
     if (mass)
         *mass = NULL;
@@ -180,7 +180,7 @@ ritz_status ritz_matrix_read(ritz_context *context, const char *path, const char
     REQUIRE(context);
     REQUIRE(path);
     REQUIRE(result);
-    USE_THREADS(context);
+    ENTER_LIBRARY(context);
     ritz_matrix *a = *result = NULL;
     TRY(io_read(&owned, path, format, &a));
     return hand_over(&owned, a, result);

@@ -86,7 +86,7 @@ ritz_status ritz_modes(ritz_context *context, const ritz_matrix *stiffness, cons
     REQUIRE(result);
     *result = NULL;
     REQUIRE(context);
-    USE_THREADS(context);
+    ENTER_LIBRARY(context);
     const ritz_modes_options o = options ? *options : ritz_modes_defaults();
     structure t = {.memory = &temporary, .result = &owned};
     owned_modes *modes = NULL;

@@ -70,7 +70,7 @@ static ritz_status create(ritz_context *context, const matrix *a, const ritz_sol
                           ritz_memory memory, ritz_solver **result)
 {
     LOCAL_SCOPE(arranged);
-    USE_THREADS(context);
+    ENTER_LIBRARY(context);
     ritz_solve_options o = options ? *options : ritz_solve_defaults();
     ritz_solver *solver = NULL;
     TRY(team_settle(context->team, pose(context, &arranged, &a, &o, &solver)));
@@ -169,7 +169,7 @@ ritz_status ritz_solver_solve(ritz_solver *solver, int width, const double *b, c
     if (result)
         *result = NULL;
     REQUIRE(solver);
-    USE_THREADS(solver->context);
+    ENTER_LIBRARY(solver->context);
     const linear_request request = {width, b, guess, x, memory};
     ritz_solve_result *made = NULL;
     const ritz_status status = team_settle(solver->context->team, solve(solver, &request, &made));
@@ -198,7 +198,7 @@ ritz_status ritz_solver_update(ritz_solver *solver, const ritz_matrix *a)
 {
     REQUIRE(solver);
     REQUIRE(a);
-    USE_THREADS(solver->context);
+    ENTER_LIBRARY(solver->context);
     const ritz_status status = team_settle(solver->context->team, update(solver, a));
     profile_enter(&solver->context->profile, NULL);
     return status;

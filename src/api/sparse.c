@@ -109,7 +109,7 @@ ritz_status ritz_product_create(ritz_context *context, const ritz_matrix *a,
     REQUIRE(context);
     REQUIRE(a);
     TRY(matrix_check_whole(a));
-    USE_THREADS(context);
+    ENTER_LIBRARY(context);
     ritz_product *p = NEW(&owned, ritz_product, 1);
     TRY(owned.status);
     *p = (ritz_product){.context = context, .options = options ? *options : ritz_product_defaults()};
@@ -148,7 +148,7 @@ ritz_status ritz_product_set_values(ritz_product *product, const double *values,
     if (a.entries == 0)
         return RITZ_OK;
     REQUIRE(values);
-    USE_THREADS(product->context);
+    ENTER_LIBRARY(product->context);
     backend *b = product->given->backend, *gpu = NULL;
     const size_t bytes = (size_t)a.entries * sizeof *values;
     if (memory == RITZ_DEVICE_MEMORY) {
@@ -205,7 +205,7 @@ ritz_status ritz_product_recur(ritz_product *product, const ritz_recurrence *ter
 {
     REQUIRE(product);
     REQUIRE(terms);
-    USE_THREADS(product->context);
+    ENTER_LIBRARY(product->context);
     const resident_matrix *a = product->tuned;
     backend *b = a->backend;
     const recurrence r = {use_of(&product->options).type,
@@ -250,7 +250,7 @@ ritz_status ritz_product_time(ritz_product *product, int width, double *seconds)
     LOCAL_SCOPE(temporary);
     REQUIRE(product);
     REQUIRE(seconds);
-    USE_THREADS(product->context);
+    ENTER_LIBRARY(product->context);
     TRY(check_width(width, 1));
     const resident_matrix *a = product->tuned;
     backend *b = a->backend;
@@ -269,7 +269,7 @@ ritz_status ritz_measure_bandwidth(ritz_context *context, ritz_memory memory, do
 {
     REQUIRE(context);
     REQUIRE(bytes_per_second);
-    USE_THREADS(context);
+    ENTER_LIBRARY(context);
     backend *b = NULL;
     TRY(backend_for(context, memory, &b));
     return time_triad(b, bytes_per_second);
@@ -306,7 +306,7 @@ ritz_status ritz_matrix_summarize(ritz_context *context, const ritz_matrix *a,
     REQUIRE(a);
     TRY(matrix_check_whole(a));
     REQUIRE(summary);
-    USE_THREADS(context);
+    ENTER_LIBRARY(context);
     const ritz_product_options o = options ? *options : ritz_product_defaults();
     const product_use use = use_of(&o);
     backend *b = NULL;

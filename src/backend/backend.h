@@ -34,6 +34,20 @@ bool backend_has_driver(void);
 ritz_status backend_cuda_kernels(const kernel_table **kernels);
 ritz_status backend_open_cuda(scope *s, int index, profile *p, backend **b);
 
+typedef struct gpu_guard {
+    struct gpu_guard *outer;
+    const kernel_table *kernels; /* null until the module is loaded */
+    void *current;
+} gpu_guard;
+
+/* At the end of the enclosing block, the calling thread's current GPU is again what it is here. */
+#define KEEP_CURRENT_GPU()                                                                                   \
+    gpu_guard callers_gpu __attribute__((cleanup(gpu_guard_leave)));                                         \
+    gpu_guard_enter(&callers_gpu)
+
+void gpu_guard_enter(gpu_guard *guard);
+void gpu_guard_leave(const gpu_guard *guard);
+
 static inline bool backend_is_host(const backend *b)
 {
     return b->kernels->is_host;

@@ -11,7 +11,7 @@
 #include "ritz.h"
 
 /* Raise this with every release that changes a table: a module built for another number is refused. */
-#define KERNELS_VERSION 3
+#define KERNELS_VERSION 4
 #define KERNELS_ENTRY "ritz_cuda_kernels"
 
 /* The first position in low … high whose index is not below `wanted`. */
@@ -72,6 +72,9 @@ typedef struct {
     void (*close)(device *d);
     /* Makes the device the calling thread's own, and waits for all work on it, the user's too. */
     ritz_status (*synchronize)(device *d);
+    /* The calling thread's own, which may be none. Neither starts a device, and the CPU has neither. */
+    void *(*current_gpu)(void);
+    void (*restore_gpu)(void *current);
 
     /* memory */
     ritz_status (*available)(device *d, double *bytes);

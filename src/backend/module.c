@@ -1,16 +1,39 @@
-/* Finds the CUDA module, which lies beside this library. */
+/* Opens the CUDA module, and gives each calling thread its current GPU back. */
+#include "base/module.h"
+
 #include <dlfcn.h>
-#include <limits.h>
-#include <stdio.h>
-#include <string.h>
+#include <stdatomic.h>
 
 #include "backend/backend.h"
 
-static const char module_name[] = "libritz_cuda.so";
+static const kernel_table *_Atomic loaded;
+static _Thread_local gpu_guard *innermost;
 
 bool backend_has_driver(void)
 {
     return dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL) != NULL;
+}
+
+static void save_current_gpu(void)
+{
+    for (gpu_guard *g = innermost; g && !g->kernels && loaded; g = g->outer) {
+        g->kernels = loaded;
+        g->current = g->kernels->current_gpu();
+    }
+}
+
+void gpu_guard_enter(gpu_guard *guard)
+{
+    *guard = (gpu_guard){.outer = innermost};
+    innermost = guard;
+    save_current_gpu();
+}
+
+void gpu_guard_leave(const gpu_guard *guard)
+{
+    innermost = guard->outer;
+    if (guard->kernels)
+        guard->kernels->restore_gpu(guard->current);
 }
 
 ritz_status backend_cuda_kernels(const kernel_table **kernels)
@@ -18,22 +41,15 @@ ritz_status backend_cuda_kernels(const kernel_table **kernels)
     if (!RITZ_WITH_CUDA)
         return FAIL(RITZ_DEVICE_ERROR,
                     "no usable GPU: this build is CPU-only, as nvcc was not found or not wanted");
-    Dl_info self;
-    const char *slash = dladdr(module_name, &self) ? strrchr(self.dli_fname, '/') : NULL;
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%.*s%s", slash ? (int)(slash + 1 - self.dli_fname) : 0,
-             slash ? self.dli_fname : "", module_name);
-    /* Never closed: the CUDA runtime does not survive being unloaded. */
-    void *module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    void *symbol = module ? dlsym(module, KERNELS_ENTRY) : NULL;
-    if (!symbol)
+    const kernels_entry entry = (kernels_entry)module_function("libritz_cuda.so", 0, KERNELS_ENTRY);
+    if (!entry)
         return FAIL(RITZ_DEVICE_ERROR, "no usable GPU: the CUDA module does not load: %s", dlerror());
-    kernels_entry entry = NULL;
-    memcpy(&entry, &symbol, sizeof entry);
     *kernels = entry(status_set_message);
     if ((*kernels)->version != KERNELS_VERSION)
         return FAIL(RITZ_DEVICE_ERROR,
-                    "no usable GPU: %s has interface version %d, and this library needs %d", path,
+                    "no usable GPU: libritz_cuda.so has interface version %d, and this library needs %d",
                     (*kernels)->version, KERNELS_VERSION);
+    loaded = *kernels;
+    save_current_gpu();
     return RITZ_OK;
 }

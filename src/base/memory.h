@@ -8,6 +8,10 @@ enum { MEMORY_ALIGNMENT = 64 };
 
 /* In bytes: the least of what the machine, the control group and the address-space limit leave. */
 double memory_available(void);
+/* Two parts of that, each infinite without a limit. The second reads files like /proc/self/cgroup and those
+ * under /sys/fs/cgroup. */
+double memory_addresses_left(void);
+double memory_left_in_groups(const char *memberships, const char *root);
 
 /* Refuses with both figures. `purpose` is the subject of "needs". */
 ritz_status memory_require(double bytes, const char *purpose);

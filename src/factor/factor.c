@@ -3,6 +3,7 @@
 #include "backend/cpu/threads.h"
 #include "backend/outline.h"
 #include "base/arithmetic.h"
+#include "base/interrupt.h"
 #include "factor/engine.h"
 #include "factor/multifrontal.h"
 
@@ -113,6 +114,7 @@ void factor_keep_ordering(factor *f, ritz_ordering *kept)
 
 static ritz_status prepare_cholesky(factor *f)
 {
+    TRY(interrupt_poll());
     f->holds = HOLDS_NOTHING;
     f->computed++;
     return f->cholesky ? RITZ_OK : cholesky_create(f->memory, f->a, f->b, &f->cholesky);
@@ -179,6 +181,7 @@ static bool holds(const factor *f, double alpha, double beta)
 
 static ritz_status begin(factor *f, double alpha, double beta)
 {
+    TRY(interrupt_poll());
     f->holds = HOLDS_NOTHING;
     f->held.alpha = alpha;
     f->held.beta = beta;

@@ -1,6 +1,7 @@
 #include "factor/multifrontal.h"
 
 #include "base/arithmetic.h"
+#include "base/interrupt.h"
 
 enum { STRIP_ROWS = 1024, CHECK_SEED = 7 };
 
@@ -82,6 +83,7 @@ static ritz_status factorize_wave(const multifrontal *m, const front_plan *p, co
     const int block_size = b->kernels->front->block;
     wave part = *w;
     for (int first = 0; first < w->most_pivots; first += block_size) {
+        TRY(interrupt_poll());
         while (fronts[part.first + part.count - 1].pivots <= first)
             part.count--;
         TRY(KERNEL_OF(b, front, pivot, p, &part, first, solves));

@@ -1,34 +1,22 @@
 /* Sparse LDLᵀ and LU by MUMPS. */
 #include "factor/mumps.h"
 
-#include <pthread.h>
-
 #include "base/memory.h"
+#include "base/process.h"
 #include "factor/lu.h"
 #include "factor/ordering.h"
 
-enum { UNSYMMETRIC = 0, GENERAL_SYMMETRIC = 2, WORLD_COMMUNICATOR = -987654 };
+enum { UNSYMMETRIC = 0, GENERAL_SYMMETRIC = 2 };
 enum { SPARE_PERCENT = 10, MOST_SPARE_PERCENT = 100000 };
 
 /* After equilibration. Above the rounding of a null pivot, and below the pivots of a stiff model. */
 static const double null_pivot = 1e-13;
 
-/* MUMPS keeps state in Fortran modules, which all instances share. */
-static pthread_mutex_t mumps_lock = PTHREAD_MUTEX_INITIALIZER;
-
-/* The sequential MUMPS has no other. */
-__attribute__((weak)) ritz_status mumps_own_communicator(int *communicator)
-{
-    *communicator = WORLD_COMMUNICATOR;
-    return RITZ_OK;
-}
-
 static int run(mumps *m, int job)
 {
+    WITH_LOCK(LOCK_MUMPS); /* it keeps state in Fortran modules, which all instances share */
     m->id.job = job;
-    pthread_mutex_lock(&mumps_lock);
     dmumps_c(&m->id);
-    pthread_mutex_unlock(&mumps_lock);
     return m->id.INFOG(1);
 }
 

@@ -20,7 +20,8 @@ typedef struct {
     bool has_memory; /* of an earlier factorization, which the next one takes over */
 } mumps;
 
-/* The communicator of this process alone, as Fortran has it. Each library defines this for its own MUMPS. */
+/* The communicator of this process alone, as Fortran has it. Each library defines this for its own MUMPS,
+ * and it comes before any other use. */
 ritz_status mumps_own_communicator(int *communicator);
 
 /* For an instance of zeros. Unless it fails, mumps_end must follow. */

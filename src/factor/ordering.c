@@ -1,28 +1,19 @@
 #include "factor/ordering.h"
 
-#include <metis.h>
-#include <pthread.h>
 #include <string.h>
 
-#include "base/memory.h"
 #include "base/random.h"
+#include "factor/metis_call.h"
 
-/* METIS draws from one random sequence for the whole process. */
-static pthread_mutex_t metis_lock = PTHREAD_MUTEX_INITIALIZER;
-
-/* Of the vertices that have a neighbour: METIS is slow on the others, and they cause no fill. */
-typedef struct {
-    idx_t vertices;
-    idx_t *offsets, *neighbours, *weights;
-    int32_t *original;
-} metis_graph;
-
-static ritz_status leave_out_lone(scope *s, const row_graph *g, metis_graph *m, int32_t *lone)
+/* METIS is slow on vertices without a neighbour, and they cause no fill. */
+static ritz_status leave_out_lone(scope *s, const row_graph *g, metis_graph *m, int32_t *original,
+                                  int32_t *lone)
 {
     const int32_t edges = g->offsets[g->vertices];
     idx_t *renamed = NEW(s, idx_t, g->vertices);
-    *m = (metis_graph){0, NEW(s, idx_t, g->vertices + 1),
-                              NEW(s, idx_t, edges), NEW(s, idx_t, g->vertices), NEW(s, int32_t, g->vertices)};
+    *m = (metis_graph){.offsets = NEW(s, idx_t, g->vertices + 1)};
+    m->neighbours = NEW(s, idx_t, edges);
+    m->weights = NEW(s, idx_t, g->vertices);
     TRY(s->status);
     for (int32_t v = 0; v < g->vertices; v++) {
         if (g->offsets[v + 1] == g->offsets[v]) {
@@ -31,7 +22,7 @@ static ritz_status leave_out_lone(scope *s, const row_graph *g, metis_graph *m, 
         }
         m->offsets[m->vertices] = g->offsets[v];
         m->weights[m->vertices] = graph_weight(g, v);
-        m->original[m->vertices] = v;
+        original[m->vertices] = v;
         renamed[v] = m->vertices++;
     }
     m->offsets[m->vertices] = edges;
@@ -44,21 +35,15 @@ static ritz_status run_metis(const row_graph *g, int32_t *order)
 {
     LOCAL_SCOPE(temporary);
     metis_graph m;
-    /* METIS prints and raises a signal when memory runs out. */
-    TRY(memory_require(32.0 * g->offsets[g->vertices] + 128.0 * g->vertices, "ordering the matrix"));
-    TRY(leave_out_lone(&temporary, g, &m, order));
+    int32_t *original = NEW(&temporary, int32_t, g->vertices);
+    TRY(leave_out_lone(&temporary, g, &m, original, order));
     idx_t *sequence = NEW(&temporary, idx_t, m.vertices), *steps = NEW(&temporary, idx_t, m.vertices);
     TRY(temporary.status);
     if (m.vertices == 0)
         return RITZ_OK;
-    pthread_mutex_lock(&metis_lock);
-    const int code = METIS_NodeND(&m.vertices, m.offsets, m.neighbours, m.weights, NULL, sequence, steps);
-    pthread_mutex_unlock(&metis_lock);
-    if (code != METIS_OK)
-        return FAIL(code == METIS_ERROR_MEMORY ? RITZ_NO_MEMORY : RITZ_LIBRARY_ERROR,
-                    "METIS failed with code %d", code);
+    TRY(metis_dissect(m, sequence, steps));
     for (idx_t step = 0; step < m.vertices; step++)
-        order[g->vertices - m.vertices + step] = m.original[sequence[step]];
+        order[g->vertices - m.vertices + step] = original[sequence[step]];
     return RITZ_OK;
 }
 

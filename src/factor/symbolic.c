@@ -2,9 +2,12 @@
 
 #include <omp.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
+#include <time.h>
 
 #include "base/arithmetic.h"
+#include "base/interrupt.h"
 #include "factor/ordering.h"
 
 /* What a GPU factorizes, twice over and with its solves, while METIS works through one edge. */
@@ -15,6 +18,7 @@ static const double needed_room = 2.5;
 struct symbolic_task {
     combination pattern;
     bool on_host, is_running;
+    atomic_bool is_cancelled;
     double room;
     int threads;
     pthread_t thread;
@@ -73,25 +77,27 @@ static void *run(void *argument)
     return NULL;
 }
 
+static bool is_cancelled(void *task)
+{
+    return ((symbolic_task *)task)->is_cancelled;
+}
+
 static void *run_in_background(void *argument)
 {
+    WITH_INTERRUPT(is_cancelled, argument);
     /* A second full team would make both teams wait on threads that have no core. */
     omp_set_num_threads((int)most(1, ((const symbolic_task *)argument)->threads / 4));
     return run(argument);
 }
 
-static void wait_for(symbolic_task *task)
-{
-    if (task->is_running)
-        pthread_join(task->thread, NULL);
-    task->is_running = false;
-}
-
-static void release(void *owner, void *task)
+static void release(void *owner, void *argument)
 {
     (void)owner;
-    wait_for(task);
-    scope_close(&((symbolic_task *)task)->memory);
+    symbolic_task *task = argument;
+    task->is_cancelled = true;
+    if (task->is_running)
+        pthread_join(task->thread, NULL);
+    scope_close(&task->memory);
 }
 
 ritz_status symbolic_start(scope *s, const combination *pattern, bool on_host, double room,
@@ -112,7 +118,13 @@ ritz_status symbolic_start(scope *s, const combination *pattern, bool on_host, d
 
 ritz_status symbolic_finish(symbolic_task *task, const symbolic_factor **result)
 {
-    wait_for(task);
+    while (task->is_running) {
+        struct timespec deadline;
+        TRY(interrupt_poll());
+        clock_gettime(CLOCK_REALTIME, &deadline);
+        deadline.tv_sec++;
+        task->is_running = pthread_timedjoin_np(task->thread, NULL, &deadline) != 0;
+    }
     *result = &task->result;
     return task->status == RITZ_OK ? RITZ_OK : FAIL(task->status, "%s", task->message);
 }

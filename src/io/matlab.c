@@ -12,21 +12,18 @@ bool matlab_recognizes(const source *in)
 #if RITZ_WITH_MATIO
 
 #include <matio.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include "base/arithmetic.h"
+#include "base/process.h"
 #include "io/binary.h"
 #include "io/catalogue.h"
 #include "io/entries.h"
 
 enum { VERSION_5 = 0x100, TAG_BYTES = 8, SUPERBLOCK = 512, DEEPEST_FIELD = 8, NAME_BYTES = 640 };
-
-/* HDF5, which reads version 7.3, serves one thread at a time. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static bool inflates(const char *bytes, uint32_t count)
 {
@@ -225,10 +222,8 @@ static ritz_status read_locked(scope *s, const source *in, matrix **a)
 ritz_status matlab_read(scope *s, source *in, matrix **a)
 {
     TRY(check_whole(in));
-    pthread_mutex_lock(&lock);
-    const ritz_status status = read_locked(s, in, a);
-    pthread_mutex_unlock(&lock);
-    return status;
+    WITH_LOCK(LOCK_MATIO); /* HDF5, which reads version 7.3, serves one thread at a time */
+    return read_locked(s, in, a);
 }
 
 #else

@@ -16,7 +16,8 @@ struct sink {
     gzFile file;
     int descriptor; /* kept apart from zlib's, to be synced after that is closed */
     char target[PATH_MAX];
-    const char *draft; /* null for a pipe or a device, which cannot be replaced */
+    char draft[PATH_MAX]; /* empty while it has no name */
+    bool replaces;        /* a pipe or a device cannot be replaced, and is written directly */
     sink_receiver receive;
     void *user;
 };
@@ -35,21 +36,67 @@ static void discard(void *owner, void *resource)
         gzclose(out->file);
     if (out->descriptor >= 0)
         close(out->descriptor);
-    if (out->draft)
+    if (*out->draft)
         unlink(out->draft);
 }
 
-static ritz_status open_draft(sink *out, char *draft)
+static int folder_length(const sink *out)
 {
     const char *slash = strrchr(out->target, '/');
-    for (int attempt = 0; out->descriptor < 0; attempt++) {
-        snprintf(draft, PATH_MAX, "%.*s.ritz-%d-%d.part", slash ? (int)(slash + 1 - out->target) : 0,
-                 out->target, (int)getpid(), attempt);
-        out->descriptor = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (out->descriptor < 0 && (errno != EEXIST || attempt == MOST_DRAFT_NAMES))
-            return cannot_write();
+    return slash ? (int)(slash + 1 - out->target) : 0;
+}
+
+static bool link_draft(const sink *out, const char *name)
+{
+    char own[32];
+    snprintf(own, sizeof own, "/proc/self/fd/%d", out->descriptor);
+    return linkat(AT_FDCWD, own, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
+}
+
+static bool create_draft(sink *out, const char *name)
+{
+    out->descriptor = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    return out->descriptor >= 0;
+}
+
+static ritz_status name_draft(sink *out)
+{
+    char name[PATH_MAX];
+    for (int attempt = 0; attempt < MOST_DRAFT_NAMES; attempt++) {
+        snprintf(name, sizeof name, "%.*s.ritz-%d-%d.part", folder_length(out), out->target, (int)getpid(),
+                 attempt);
+        if (out->descriptor >= 0 ? link_draft(out, name) : create_draft(out, name)) {
+            memcpy(out->draft, name, sizeof name);
+            return RITZ_OK;
+        }
+        if (errno != EEXIST)
+            break;
     }
-    out->draft = draft;
+    return cannot_write();
+}
+
+/* A file without a name vanishes however the process ends. Some file systems, such as NFS, have none. */
+static ritz_status open_draft(sink *out)
+{
+    char folder[PATH_MAX + 1];
+    snprintf(folder, sizeof folder, "%.*s.", folder_length(out), out->target);
+    out->replaces = true;
+    out->descriptor = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    return out->descriptor >= 0 ? RITZ_OK : name_draft(out);
+}
+
+/* A link cannot replace a file, so the draft then has a name of its own for a moment. */
+static ritz_status publish(sink *out)
+{
+    if (fsync(out->descriptor) != 0)
+        return cannot_write();
+    if (!*out->draft && link_draft(out, out->target))
+        return RITZ_OK;
+    if (!*out->draft)
+        TRY(name_draft(out));
+    if (rename(out->draft, out->target) != 0)
+        return cannot_write();
+    *out->draft = '\0';
     return RITZ_OK;
 }
 
@@ -61,7 +108,6 @@ static bool is_stream(const struct stat *about)
 ritz_status sink_open(scope *s, const char *path, bool compressed, sink **result)
 {
     sink *out = *result = NEW_ZEROS(s, sink, 1);
-    char *draft = NEW(s, char, PATH_MAX);
     TRY(s->status);
     out->descriptor = -1;
     TRY(scope_adopt(s, discard, NULL, out));
@@ -74,10 +120,10 @@ ritz_status sink_open(scope *s, const char *path, bool compressed, sink **result
     if (exists && !S_ISREG(about.st_mode))
         out->descriptor = open(path, O_WRONLY | O_CLOEXEC);
     else if (!exists || access(path, W_OK) == 0)
-        TRY(open_draft(out, draft));
+        TRY(open_draft(out));
     if (out->descriptor < 0)
         return cannot_write();
-    if (exists && out->draft)
+    if (exists && out->replaces)
         fchmod(out->descriptor, about.st_mode & 0777);
     const int copy = fcntl(out->descriptor, F_DUPFD_CLOEXEC, 0);
     if (copy < 0)
@@ -108,11 +154,9 @@ ritz_status sink_commit(sink *out)
 {
     const int closed = gzclose(out->file);
     out->file = NULL;
-    if (closed != Z_OK ||
-        (out->draft && (fsync(out->descriptor) != 0 || rename(out->draft, out->target) != 0)))
+    if (closed != Z_OK)
         return cannot_write();
-    out->draft = NULL;
-    return RITZ_OK;
+    return out->replaces ? publish(out) : RITZ_OK;
 }
 
 ritz_status sink_check(const char *path)

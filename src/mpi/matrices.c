@@ -67,7 +67,7 @@ ritz_status ritz_mpi_matrix_from_csr(ritz_context *context, int64_t rows, const 
     LOCAL_SCOPE(owned);
     REQUIRE_RANKS(context);
     REQUIRE(result);
-    USE_THREADS(context);
+    ENTER_LIBRARY(context);
     matrix *a = NULL;
     const user_rows u = {MATRIX_SPARSE, rows, offsets, indices, values, memory};
     return hand_over(context, take_rows(&owned, context, &u, &a), &owned, &a, result);
@@ -79,7 +79,7 @@ ritz_status ritz_mpi_matrix_from_dense(ritz_context *context, int64_t rows, cons
     LOCAL_SCOPE(owned);
     REQUIRE_RANKS(context);
     REQUIRE(result);
-    USE_THREADS(context);
+    ENTER_LIBRARY(context);
     matrix *a = NULL;
     const user_rows u = {MATRIX_DENSE, rows, NULL, NULL, values, memory};
     return hand_over(context, take_rows(&owned, context, &u, &a), &owned, &a, result);
@@ -114,7 +114,7 @@ ritz_status ritz_mpi_matrix_from_coo(ritz_context *context, int64_t order, int64
     LOCAL_SCOPE(owned);
     REQUIRE_RANKS(context);
     REQUIRE(result);
-    USE_THREADS(context);
+    ENTER_LIBRARY(context);
     matrix *a = NULL;
     const triplets given = {
         order, order, entries, (int32_t *)row_indices, (int32_t *)column_indices, (double *)values};
@@ -157,7 +157,7 @@ ritz_status ritz_mpi_matrix_generate(ritz_context *context, const char *model, r
     REQUIRE_RANKS(context);
     REQUIRE(model);
     REQUIRE(result);
-    USE_THREADS(context);
+    ENTER_LIBRARY(context);
     matrix *a = NULL, *m = NULL;
     if (mass)
         *mass = NULL;
@@ -178,7 +178,7 @@ ritz_status ritz_mpi_matrix_read(ritz_context *context, const char *path, const 
     REQUIRE_RANKS(context);
     REQUIRE(path);
     REQUIRE(result);
-    USE_THREADS(context);
+    ENTER_LIBRARY(context);
     matrix *a = NULL;
     return hand_over(context, spread_read(&owned, ranks_of(context->team), path, format, &a), &owned, &a,
                      result);
@@ -205,7 +205,7 @@ ritz_status ritz_mpi_table_write(ritz_context *context, int64_t rows, int64_t co
 {
     REQUIRE_RANKS(context);
     REQUIRE(path);
-    USE_THREADS(context);
+    ENTER_LIBRARY(context);
     const matrix own = {.kind = MATRIX_DENSE, .rows = rows, .columns = columns, .values = (double *)values};
     return team_settle(context->team, write_rows(context, &own, headings, path));
 }

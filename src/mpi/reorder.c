@@ -1,9 +1,7 @@
 /* Rank 0 partitions the graph of the matrix with METIS, and the rows move to the ranks that it names. */
-#include <metis.h>
-
 #include "base/arithmetic.h"
-#include "base/memory.h"
 #include "factor/graph.h"
+#include "factor/metis_call.h"
 #include "mpi/spread.h"
 
 enum { LEAST_VERTICES_A_RANK = 16, WEIGHT_LIMIT = 1 << 28 };
@@ -12,10 +10,8 @@ static ritz_status partition(const matrix *a, const row_graph *g, idx_t parts, i
 {
     LOCAL_SCOPE(temporary);
     const int32_t edges = g->offsets[g->vertices];
-    /* METIS prints and raises a signal when memory runs out. */
-    TRY(memory_require(32.0 * edges + 128.0 * g->vertices, "partitioning the matrix"));
     idx_t *offsets = NEW(&temporary, idx_t, g->vertices + 1), *neighbours = NEW(&temporary, idx_t, edges);
-    idx_t *weights = NEW(&temporary, idx_t, g->vertices), vertices = g->vertices, constraints = 1, cut = 0;
+    idx_t *weights = NEW(&temporary, idx_t, g->vertices);
     TRY(temporary.status);
     const int64_t unit = 1 + matrix_entries(a) / WEIGHT_LIMIT;
     for (int32_t v = 0; v < g->vertices; v++)
@@ -24,12 +20,7 @@ static ritz_status partition(const matrix *a, const row_graph *g, idx_t parts, i
         offsets[v] = g->offsets[v];
     for (int32_t p = 0; p < edges; p++)
         neighbours[p] = g->neighbours[p];
-    const int code = METIS_PartGraphKway(&vertices, &constraints, offsets, neighbours, weights, NULL, NULL,
-                                         &parts, NULL, NULL, NULL, &cut, owners);
-    if (code != METIS_OK)
-        return FAIL(code == METIS_ERROR_MEMORY ? RITZ_NO_MEMORY : RITZ_LIBRARY_ERROR,
-                    "METIS failed with code %d", code);
-    return RITZ_OK;
+    return metis_partition((metis_graph){g->vertices, offsets, neighbours, weights}, parts, owners);
 }
 
 /* A rank's interior comes first, and then its boundary, which so lies in one stretch. */

@@ -2,12 +2,36 @@
 
 #include <cblas.h>
 #include <omp.h>
-#include <pthread.h>
 #include <stdio.h>
+
+#include "base/arithmetic.h"
+#include "base/memory.h"
+#include "base/process.h"
 
 static const double worth_a_second_pool = 5e8;
 
 #if RITZ_WITH_OPENBLAS
+void *blas_memory_alloc(int position);
+void blas_memory_free(void *buffer);
+
+/* OpenBLAS maps a buffer for each of its own threads, and one for each caller. It keeps them for later calls.
+ */
+static const double buffer_bytes = 136e6;
+
+static int buffers_for(int threads)
+{
+    return threads + (int)most(0, threads - openblas_get_num_threads());
+}
+
+/* Holding each while the next is taken makes them distinct. */
+static void map_buffers(int count)
+{
+    void *buffer = blas_memory_alloc(0);
+    if (count > 1)
+        map_buffers(count - 1);
+    blas_memory_free(buffer);
+}
+
 bool threads_blas_is_narrow(void)
 {
     return openblas_get_parallel() == OPENBLAS_THREAD;
@@ -27,6 +51,18 @@ void threads_describe_blas(char *text, size_t size)
              threading[openblas_get_parallel()]);
 }
 #else
+static const double buffer_bytes = 0;
+
+static int buffers_for(int threads)
+{
+    return threads;
+}
+
+static void map_buffers(int count)
+{
+    (void)count;
+}
+
 bool threads_blas_is_narrow(void)
 {
     return false;
@@ -47,24 +83,49 @@ void threads_describe_blas(char *text, size_t size)
  */
 static void count_callers(int change)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static int callers, programs_count;
     if (!threads_blas_is_narrow())
         return;
-    pthread_mutex_lock(&lock);
+    WITH_LOCK(LOCK_BLAS);
     if (callers == 0)
         programs_count = exchange_blas_threads(1);
     callers += change;
     if (callers == 0)
         exchange_blas_threads(programs_count);
-    pthread_mutex_unlock(&lock);
+}
+
+/* Under a limit on the address space, OpenBLAS tries for ever to map a buffer, and OpenMP exits if it cannot
+ * start a thread. So both are done ahead, for as many threads as leave half of the room to the job. */
+static int fit_threads(int wanted)
+{
+    static const double stack_and_heap_bytes = 80e6;
+    static int prepared, mapped;
+    const double room = memory_addresses_left();
+    if (isinf(room))
+        return wanted;
+    WITH_LOCK(LOCK_BLAS);
+    for (int count = wanted; count > prepared; count--) {
+        const double bytes = buffer_bytes * (buffers_for(count) - mapped) +
+                             stack_and_heap_bytes * (double)(count - most(prepared, 1));
+        if (bytes > (count > 1 ? room / 2 : room))
+            continue;
+        map_buffers(mapped = buffers_for(count));
+#pragma omp parallel num_threads(count)
+#pragma omp master
+        prepared = omp_get_num_threads();
+    }
+    return (int)least(wanted, prepared);
+}
+
+ritz_status threads_require_one(void)
+{
+    return fit_threads(1) == 1 ? RITZ_OK : memory_require(buffer_bytes, "the work space of BLAS");
 }
 
 int threads_enter(int count)
 {
     const int before = omp_get_max_threads();
-    if (count > 0)
-        omp_set_num_threads(count);
+    omp_set_num_threads((int)most(1, fit_threads(count > 0 ? count : before)));
     count_callers(1);
     return before;
 }

@@ -6,16 +6,21 @@
 #ifndef RITZ_BACKEND_CPU_THREADS_H
 #define RITZ_BACKEND_CPU_THREADS_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
-/* Sets the calling thread's count to the end of the enclosing block. 0 leaves it as it is. */
+#include "base/status.h"
+
+/* Sets the calling thread's count to the end of the enclosing block. 0 leaves it as it is. A limit on the
+ * address space may lower it. */
 #define WITH_THREADS(count)                                                                                  \
     const int threads_before __attribute__((cleanup(threads_leave), unused)) = threads_enter(count)
 
 /* Lets BLAS use all threads to the end of the enclosing block, if the work is worth that. */
 #define WITH_BLAS_THREADS(flops)                                                                             \
     const bool blas_widened __attribute__((cleanup(threads_narrow_blas), unused)) = threads_widen_blas(flops)
+
+/* Fails if such a limit leaves BLAS no room even for one thread. */
+ritz_status threads_require_one(void);
 
 int threads_enter(int count);
 void threads_leave(const int *before);

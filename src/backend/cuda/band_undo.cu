@@ -4,7 +4,6 @@
  * down by BAND rows a step. Within a step the reflectors of 8 sweeps make a bundle I − V T Vᵀ. V has 40 rows,
  * so only a fifth of the arithmetic is on zeros. */
 #include <algorithm>
-#include <cooperative_groups.h>
 #include <cuda/barrier>
 #include <cuda_pipeline.h>
 
@@ -117,17 +116,24 @@ struct stages {
     barrier filled[2], emptied[2];
 };
 
-/* A warp of its own does this, so that the others need not keep step with each other. */
+/* A warp of its own does this, so that the others need not keep step with each other. Not by
+ * cuda::memcpy_async: its bulk copy allows for another block's shared memory, for which sm_120 has a slow
+ * path that can make the driver reserve gigabytes. */
 __device__ static inline void feed(stages &staged, const bundle *packed, int steps)
 {
-    const auto warp = cooperative_groups::tiled_partition<WARP>(cooperative_groups::this_thread_block());
     for (int step = 0; step < steps; step++) {
         if (step >= 2)
             staged.emptied[step % 2].wait_parity((step / 2 - 1) % 2);
-        cuda::memcpy_async(warp, staged.bundles[step % 2], packed + step * BUNDLES,
-                           cuda::aligned_size_t<16>(BUNDLES * sizeof(bundle)), staged.filled[step % 2]);
+        double2 *to = (double2 *)staged.bundles[step % 2] + threadIdx.x % WARP;
+        const double2 *from = (const double2 *)(packed + step * BUNDLES) + threadIdx.x % WARP;
+#pragma unroll 16
+        for (size_t at = 0; at < BUNDLES * sizeof(bundle) / sizeof *to; at += WARP)
+            __pipeline_memcpy_async(to + at, from + at, sizeof *to);
+        __pipeline_arrive_on(cuda::device::barrier_native_handle(staged.filled[step % 2]));
         (void)staged.filled[step % 2].arrive();
     }
+    __pipeline_commit();
+    __pipeline_wait_prior(0);
 }
 
 __device__ static inline void apply_bundles(const bundle *bundles, double (&window)[WINDOW_TILES][4])

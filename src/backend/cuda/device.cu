@@ -1,3 +1,5 @@
+#include <cuda.h>
+#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -95,8 +97,26 @@ static void close_device(device *d)
     free(d);
 }
 
+__global__ static void do_nothing()
+{
+}
+
+/* A card may lack the machine code, and its driver may be too old for the PTX. */
+static ritz_status check_kernels_load(int index)
+{
+    cudaFuncAttributes attributes;
+    const cudaError_t error = cudaFuncGetAttributes(&attributes, do_nothing);
+    if (error == cudaSuccess)
+        return RITZ_OK;
+    cudaGetLastError();
+    cuda_set_message("no usable GPU: the kernels do not load on cuda:%d: %s", index,
+                     cudaGetErrorString(error));
+    return RITZ_DEVICE_ERROR;
+}
+
 static ritz_status start(device *d)
 {
+    TRY(check_kernels_load(d->index));
     TRY(cudaDeviceGetAttribute(&d->multiprocessors, cudaDevAttrMultiProcessorCount, d->index));
     TRY(cudaStreamCreateWithFlags(&d->stream, cudaStreamNonBlocking));
     TRY(cuda_open_memory(d));
@@ -132,6 +152,28 @@ static ritz_status synchronize(device *d)
     return RITZ_OK;
 }
 
+/* The runtime's current device is the driver's current context. Going back by cudaSetDevice would start
+ * device 0 for a thread that had none. */
+template <typename function> static function *driver_function(const char *name)
+{
+    static void *const driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
+    return driver ? (function *)dlsym(driver, name) : nullptr;
+}
+
+static void *current_gpu()
+{
+    static auto *const get = driver_function<decltype(cuCtxGetCurrent)>("cuCtxGetCurrent");
+    CUcontext current = nullptr;
+    return get && get(&current) == CUDA_SUCCESS ? current : nullptr;
+}
+
+static void restore_gpu(void *current)
+{
+    static auto *const set = driver_function<decltype(cuCtxSetCurrent)>("cuCtxSetCurrent");
+    if (set && current != current_gpu())
+        set((CUcontext)current);
+}
+
 static const kernel_table kernels = {
     .version = KERNELS_VERSION,
     .is_host = false,
@@ -139,6 +181,8 @@ static const kernel_table kernels = {
     .open = open_device,
     .close = close_device,
     .synchronize = synchronize,
+    .current_gpu = current_gpu,
+    .restore_gpu = restore_gpu,
     .available = cuda_available,
     .allocate = cuda_allocate,
     .release = cuda_release,
