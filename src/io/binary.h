@@ -9,14 +9,37 @@
 
 #define OWN_ORDER (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '<' : '>')
 
-/* As NumPy spells it: '<' or '>'; 'f', 'i' or 'u'; and 1 to 8 bytes. */
+/* As NumPy spells it: '<' or '>'; 'f', 'i' or 'u'; and 1 to 8 bytes, or those of a long double. */
 typedef struct {
     char order, kind;
     int size;
 } binary_type;
 
+static inline double binary_half(uint64_t bits)
+{
+    const int exponent = (int)(bits >> 10 & 31), fraction = (int)(bits & 1023);
+    const double size = exponent == 31  ? (fraction ? NAN : INFINITY)
+                        : exponent == 0 ? ldexp(fraction, -24)
+                                        : ldexp(1024 + fraction, exponent - 25);
+    return bits >> 15 ? -size : size;
+}
+
+/* NumPy writes the long double of its machine, which is taken to be like this one. */
+static inline double binary_long_double(char order, const char *bytes)
+{
+    union {
+        char bytes[sizeof(long double)];
+        long double value;
+    } number;
+    for (size_t i = 0; i < sizeof number; i++)
+        number.bytes[i] = bytes[order == OWN_ORDER ? i : sizeof number - 1 - i];
+    return (double)number.value;
+}
+
 static inline double binary_decode(binary_type type, const char *bytes)
 {
+    if (type.size > (int)sizeof(double))
+        return binary_long_double(type.order, bytes);
     union {
         uint64_t bits;
         double value;
@@ -33,7 +56,9 @@ static inline double binary_decode(binary_type type, const char *bytes)
         uint32_t bits;
         float value;
     } narrow = {(uint32_t)wide.bits};
-    return type.size == sizeof narrow ? narrow.value : wide.value;
+    return type.size == sizeof wide     ? wide.value
+           : type.size == sizeof narrow ? narrow.value
+                                        : binary_half(wide.bits);
 }
 
 /* A count or an index. One that is absurdly large stays so, and does not overflow. */

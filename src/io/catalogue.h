@@ -7,6 +7,7 @@
 typedef struct {
     const char *wanted; /* null serves where the file holds only one */
     bool ignores_case;
+    bool takes_places; /* names may repeat, so a number from 1 chooses too */
     int count, matches;
     char names[512];
 } catalogue;

@@ -3,6 +3,7 @@
  * (grid, component, value, -) for each entry. The square matrices of a file share one set of unknowns. */
 #include "base/arithmetic.h"
 #include "io/catalogue.h"
+#include "io/deck.h"
 #include "io/format.h"
 #include "io/numbering.h"
 
@@ -30,6 +31,8 @@ bool dmig_recognizes(const source *in)
     for (span text = peek_text(in, &newline); text.at < text.end;) {
         const span line = span_take_line(&text, newline);
         if (line.end - line.at > NAME_WIDTH && span_is_any((span){line.at, line.at + 5}, "DMIG |DMIG*|DMIG,"))
+            return true;
+        if (deck_recognizes(line))
             return true;
     }
     return false;
@@ -116,11 +119,9 @@ static ritz_status take_column(dmig_reader *r, const span *fields)
     return r->current == r->chosen ? entries_add(&r->entries, row, r->column, value) : RITZ_OK;
 }
 
-static ritz_status take_line(dmig_reader *r, span line)
+static ritz_status take_line(void *reader, span line)
 {
-    line = span_take_line(&line, '$');
-    if (span_is_blank(line))
-        return RITZ_OK;
+    dmig_reader *r = reader;
     const bool is_free = memchr(line.at, ',', (size_t)(line.end - line.at));
     const span head = is_free ? span_trimmed(span_take_line(&line, ',')) : span_field(line, 0, NAME_WIDTH);
     const bool is_large = head.at < head.end && (*head.at == '*' || head.end[-1] == '*');
@@ -143,17 +144,10 @@ static ritz_status take_line(dmig_reader *r, span line)
     return RITZ_OK;
 }
 
-/* The source is a copy, so that the next pass starts at the top again. */
-static ritz_status pass(dmig_reader *r, source in)
+static ritz_status pass(dmig_reader *r, const source *in)
 {
-    text_reader text = text_start(&in);
     r->groups = r->current = -1;
-    for (span line;;) {
-        TRY(text_next_line(&text, &line));
-        if (!line.at)
-            return RITZ_OK;
-        TRY(at_line(text.line, take_line(r, line)));
-    }
+    return deck_walk(*in, take_line, r);
 }
 
 /* In form 9 the grids of the columns are their numbers, as long as they fit the count in the header. */
@@ -183,7 +177,7 @@ ritz_status dmig_read(scope *s, source *in, matrix **a)
     TRY(numbering_create(in->memory, &r.columns));
     TRY(entries_create(in->memory, INT32_MAX, INT32_MAX, &r.entries));
     TRY(source_load(in));
-    TRY(pass(&r, *in));
+    TRY(pass(&r, in));
     TRY(catalogue_check(&r.catalogue));
     const dmig_header h = ITEMS(r.headers, dmig_header)[r.chosen];
     if (h.type > 2)
@@ -192,7 +186,7 @@ ritz_status dmig_read(scope *s, source *in, matrix **a)
         return FAIL(RITZ_BAD_INPUT, "the matrix has the form %" PRId64 ", and DMIG has only 1, 2, 6 and 9",
                     h.form);
     r.take = take_column;
-    TRY(pass(&r, *in));
+    TRY(pass(&r, in));
     ritz_label *labels = NULL;
     TRY(numbering_sort_labels(s, &r.unknowns, r.entries.row, is_square(&h) ? r.entries.column : NULL,
                               &labels));

@@ -22,6 +22,7 @@ ritz_status npz_write(sink *out, const matrix *a);
 
 bool matlab_recognizes(const source *in);
 ritz_status matlab_read(scope *s, source *in, matrix **a);
+ritz_status matlab4_read(scope *s, source *in, matrix **a);
 
 bool petsc_recognizes(const source *in);
 ritz_status petsc_read(scope *s, source *in, matrix **a);

@@ -103,9 +103,10 @@ static ritz_status take(section *s, double *value)
         span line;
         TRY(next_line(s->text, &line));
         s->next = 0;
-        s->count = (int)least(s->left, s->format.per_line);
+        s->count = (int)least(s->left, s->format.count);
         s->left -= s->count;
-        TRY(at_line(s->text->line, fortran_parse_line(line, s->format.width, s->count, s->values)));
+        TRY(at_line(s->text->line, fortran_parse_line(line, &s->format, s->count, s->values)));
+        fortran_next_line(&s->format);
     }
     *value = s->values[s->next++];
     return RITZ_OK;

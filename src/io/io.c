@@ -23,7 +23,7 @@ static const input_format formats[] = {
     [TRIPLETS] = {"triplets", "", NULL, triplets_read, false},
     [EDGES] = {"edges", "edges|edgelist|el", NULL, edges_read, false},
     [CSV] = {"csv|tsv|csv-header|csv-no-header", "csv|tsv|tab", NULL, csv_read, false},
-    [DMIG] = {"dmig", "pch|dmig|bdf", NULL, dmig_read, true},
+    [DMIG] = {"dmig", "pch|dmig|bdf|nas", NULL, dmig_read, true},
     {"calculix", "sti|mas", NULL, calculix_read, false},
     {"metis", "graph|metis", NULL, metis_read, false},
     {"mtx", "", matrix_market_recognizes, matrix_market_read, false},
@@ -147,7 +147,9 @@ static ritz_status read_matrix(scope *s, const char *path, const char *format_na
     source in;
     const input_format *format = NULL;
     TRY(open_input(&temporary, path, format_name, FOR_MATRIX, &in, &format));
+    const int digits = text_printed_digits(&in);
     TRY(format->read(s, &in, a));
+    (*a)->printed_digits = digits;
     return check_and_name(s, path, *a);
 }
 

@@ -1,4 +1,5 @@
-/* MATLAB's .mat files, through matio. A matrix is a variable or a field of a structure, such as Problem.A. */
+/* MATLAB's .mat files from version 5 on, through matio. A matrix is a variable or a field of a structure,
+ * such as Problem.A. */
 #include "io/format.h"
 
 enum { HEADER_BYTES = 128 };
@@ -57,8 +58,6 @@ static ritz_status check_hdf5(const source *in)
 /* matio returns what it could read of a short file, and stops before the checksum of compressed data. */
 static ritz_status check_whole(source *in)
 {
-    if (!matlab_recognizes(in))
-        return source_load(in);
     const char order = in->at[HEADER_BYTES - 2] == 'I' ? '<' : '>';
     const binary_type word = {order, 'u', 4};
     if (binary_decode((binary_type){order, 'u', 2}, in->at + HEADER_BYTES - 4) != VERSION_5)
@@ -219,7 +218,7 @@ static ritz_status read_locked(scope *s, const source *in, matrix **a)
     return v->class_type == MAT_C_SPARSE ? copy_sparse(s, v, &e, a) : copy_dense(s, v, e.rows, e.columns, a);
 }
 
-ritz_status matlab_read(scope *s, source *in, matrix **a)
+static ritz_status read_by_matio(scope *s, source *in, matrix **a)
 {
     TRY(check_whole(in));
     WITH_LOCK(LOCK_MATIO); /* HDF5, which reads version 7.3, serves one thread at a time */
@@ -228,7 +227,7 @@ ritz_status matlab_read(scope *s, source *in, matrix **a)
 
 #else
 
-ritz_status matlab_read(scope *s, source *in, matrix **a)
+static ritz_status read_by_matio(scope *s, source *in, matrix **a)
 {
     (void)s, (void)in, (void)a;
     return FAIL(RITZ_BAD_INPUT,
@@ -237,3 +236,10 @@ ritz_status matlab_read(scope *s, source *in, matrix **a)
 }
 
 #endif
+
+/* The first word of version 4 has a zero byte, where the later ones have text. */
+ritz_status matlab_read(scope *s, source *in, matrix **a)
+{
+    const bool is_old = in->end - in->at < HEADER_BYTES || memchr(in->at, 0, 4);
+    return is_old ? matlab4_read(s, in, a) : read_by_matio(s, in, a);
+}

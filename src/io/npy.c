@@ -36,10 +36,9 @@ static ritz_status parse_type(const char *type, npy_header *h)
         return FAIL(RITZ_BAD_INPUT, "the array is complex, and only real ones are supported");
     const bool is_wide = size == 4 || size == 8, is_narrow = size == 1 || size == 2;
     const bool is_text = (h->type.kind == 'S' || h->type.kind == 'U') && size >= 0 && size < 16;
-    if (!is_text && !(h->type.kind == 'f' && is_wide) &&
+    if (!is_text && !(h->type.kind == 'f' && (is_wide || size == 2 || size == sizeof(long double))) &&
         !(strchr("iub", h->type.kind) && (is_wide || is_narrow)))
-        return FAIL(RITZ_BAD_INPUT,
-                    "the array's type is not supported; save it as float64, float32 or integers");
+        return FAIL(RITZ_BAD_INPUT, "the array's type is not supported; save it as floats or integers");
     h->type.size = (int)size;
     return RITZ_OK;
 }

@@ -14,8 +14,7 @@ typedef struct {
     bool is_text;
     text_reader text;
     span line; /* the next one to use */
-    fortran_format format;
-    int integer_width;
+    fortran_format format, integer_format;
     binary_type word, marker; /* the marker gives a record's length, before and after it */
     int64_t record_bytes;
     int64_t columns, rows, type;
@@ -41,11 +40,11 @@ static bool sniff_binary(const source *in, op4_reader *r)
 static bool parse_text_header(span line, op4_reader *r, int64_t numbers[4])
 {
     const char *bar = memchr(line.at, '|', (size_t)(line.end - line.at));
-    r->integer_width = bar && span_is(span_trimmed((span){bar, line.end}), "|I16") ? 16 : 8;
+    const int integer_width = bar && span_is(span_trimmed((span){bar, line.end}), "|I16") ? 16 : 8;
     line.end = bar ? bar : line.end;
     int start = 0;
     for (int i = 0, width = 0; i < 4; i++, start += width) {
-        width = i < 2 ? r->integer_width : 8;
+        width = i < 2 ? integer_width : 8;
         if (!span_to_integer(span_field(line, start, width), &numbers[i]))
             return false;
     }
@@ -53,8 +52,9 @@ static bool parse_text_header(span line, op4_reader *r, int64_t numbers[4])
                format = span_field(line, start + NAME_LETTERS, 80);
     r->name_length = (int)(name.end - name.at);
     memcpy(r->name, name.at, (size_t)r->name_length);
-    r->format = (fortran_format){5, 16};
-    return r->name_length > 0 && (format.at == format.end || fortran_parse_format(format, &r->format));
+    fortran_even_format(4, integer_width, &r->integer_format);
+    fortran_even_format(5, 16, &r->format);
+    return format.at == format.end || fortran_parse_format(format, &r->format);
 }
 
 bool op4_recognizes(const source *in)
@@ -63,8 +63,12 @@ bool op4_recognizes(const source *in)
     int64_t numbers[4];
     char newline = 0;
     span text = peek_text(in, &newline);
-    return sniff_binary(in, &r) || (parse_text_header(span_take_line(&text, newline), &r, numbers) &&
-                                    numbers[3] >= 1 && numbers[3] <= 4 && *r.name >= 'A');
+    if (sniff_binary(in, &r))
+        return true;
+    const span header = span_take_line(&text, newline);
+    /* Without a name, only the format tells it from a row of a table. */
+    return parse_text_header(header, &r, numbers) && numbers[3] >= 1 && numbers[3] <= 4 &&
+           (r.name_length > 0 ? *r.name >= 'A' : r.format.fields[0].decimals > 0);
 }
 
 static ritz_status advance(op4_reader *r)
@@ -99,7 +103,7 @@ static ritz_status take_integers(op4_reader *r, int count, int64_t *values)
     if (memchr(r->line.at, '.', (size_t)(r->line.end - r->line.at)))
         return FAIL(RITZ_BAD_INPUT, "a column holds more values than it promises");
     double parsed[4];
-    TRY(fortran_parse_line(r->line, r->integer_width, count, parsed));
+    TRY(fortran_parse_line(r->line, &r->integer_format, count, parsed));
     for (int i = 0; i < count; i++)
         values[i] = binary_whole(parsed[i]);
     return advance(r);
@@ -121,9 +125,11 @@ static ritz_status read_text_run(op4_reader *r, int64_t row, int64_t column, int
     int64_t done = 0;
     while (done < words && r->line.at && memchr(r->line.at, '.', (size_t)(r->line.end - r->line.at))) {
         const int64_t length = span_trimmed(r->line).end - r->line.at;
-        const int count = (int)least((length + r->format.width - 1) / r->format.width, r->format.per_line);
+        int count = 0;
+        while (count < r->format.count && r->format.fields[count].start < length)
+            count++;
         double values[MOST_FORTRAN_FIELDS];
-        TRY(fortran_parse_line(r->line, r->format.width, count, values));
+        TRY(fortran_parse_line(r->line, &r->format, count, values));
         for (int i = 0; i < count; i++)
             TRY(store(r, row + done++, column, values[i]));
         TRY(advance(r));
@@ -240,7 +246,7 @@ ritz_status op4_read(scope *s, source *in, matrix **a)
         r.text = text_start(in);
         r.word.size = 4;
     }
-    catalogue c = {.wanted = in->member, .ignores_case = true};
+    catalogue c = {.wanted = in->member, .ignores_case = true, .takes_places = true};
     entry_list e = {0};
     bool is_complex = false;
     const ritz_status status = read_matrices(&r, &c, &e, &is_complex);

@@ -6,8 +6,6 @@
 
 enum { MATRIX_CLASS = 1211216, VECTOR_CLASS = 1211214, DENSE = -1 };
 
-static const binary_type real = {'>', 'f', 8};
-
 /* The type of the indices; its size is 0 if no object starts here. */
 static binary_type index_type(const source *in)
 {
@@ -22,12 +20,49 @@ bool petsc_recognizes(const source *in)
     return index_type(in).size > 0;
 }
 
-static ritz_status read_dense(scope *s, source *in, int64_t rows, int64_t columns, matrix **a)
+/* Other objects have classes close to those of matrices and vectors. */
+static bool object_starts(const source *in, binary_type index, double offset)
 {
-    if (8 * (double)rows * (double)columns > in->most_bytes)
+    return offset + index.size <= (double)(in->end - in->at) &&
+           fabs(binary_decode(index, in->at + (int64_t)offset) - MATRIX_CLASS) < 100;
+}
+
+/* The second half of a float64 is zero, or bits that make a wild float32. */
+static bool could_be_single(const source *in, int64_t count)
+{
+    bool are_all_zero = count > 1;
+    for (int64_t p = 1; p < count; p += 2) {
+        const double size = fabs(binary_decode((binary_type){'>', 'f', 4}, in->at + 4 * p));
+        if (!(size < 1e33) || (size > 0 && size < 1e-33))
+            return false;
+        are_all_zero &= size == 0;
+    }
+    return !are_all_zero;
+}
+
+/* The file does not say what its scalars are, so the place where they end must. */
+static ritz_status find_scalar(source *in, binary_type index, double count, binary_type *scalar)
+{
+    TRY(source_load(in));
+    const double left = (double)(in->end - in->at);
+    const bool is_single =
+        object_starts(in, index, 4 * count) || (left == 4 * count && could_be_single(in, (int64_t)count));
+    *scalar = (binary_type){'>', 'f', is_single ? 4 : 8};
+    if (is_single || left == 8 * count || object_starts(in, index, 8 * count))
+        return RITZ_OK;
+    if (left < 8 * count)
         return FAIL(RITZ_BAD_INPUT, "the file is truncated");
-    TRY(matrix_create_dense(s, rows, columns, a));
-    for (int64_t p = 0; p < rows * columns; p++)
+    return FAIL(RITZ_BAD_INPUT, "more bytes follow the values than real float64 ones leave: the PETSc that "
+                                "wrote them was probably complex, and only real matrices are supported");
+}
+
+static ritz_status read_dense(scope *s, source *in, binary_type index, const int64_t *head, matrix **a)
+{
+    binary_type real;
+    TRY(matrix_check_shape(head[0], head[1]));
+    TRY(find_scalar(in, index, (double)head[0] * (double)head[1], &real));
+    TRY(matrix_create_dense(s, head[0], head[1], a));
+    for (int64_t p = 0; p < head[0] * head[1]; p++)
         TRY(binary_take(in, real, &(*a)->values[p]));
     return RITZ_OK;
 }
@@ -53,6 +88,8 @@ static ritz_status read_sparse(scope *s, source *in, binary_type index, const in
             TRY(entries_add(&e, i, column, 0));
         }
     }
+    binary_type real;
+    TRY(find_scalar(in, index, (double)head[2], &real));
     for (int64_t p = 0; p < head[2]; p++)
         TRY(binary_take(in, real, ITEMS(e.value, double) + p));
     return entries_assemble(s, &e, MIRROR_NONE, a);
@@ -66,16 +103,7 @@ static ritz_status read_object(scope *s, source *in, matrix **a)
         return FAIL(RITZ_BAD_INPUT, "the file does not start as PETSc's matrices and vectors do");
     TRY(binary_take_integers(in, index, 1, &kind));
     TRY(binary_take_integers(in, index, kind == MATRIX_CLASS ? 3 : 1, head));
-    TRY(head[2] == DENSE ? read_dense(s, in, head[0], head[1], a) : read_sparse(s, in, index, head, a));
-    TRY(source_refill(in));
-    /* The file does not say what its scalars are. Other objects have classes close to these two. */
-    const bool is_followed =
-        in->end - in->at >= index.size && fabs(binary_decode(index, in->at) - MATRIX_CLASS) < 100;
-    if (in->at < in->end && !is_followed)
-        return FAIL(RITZ_BAD_INPUT,
-                    "more bytes follow the values than real float64 ones leave: the PETSc that "
-                    "wrote them was probably complex, and only real matrices are supported");
-    return RITZ_OK;
+    return (head[2] == DENSE ? read_dense : read_sparse)(s, in, index, head, a);
 }
 
 ritz_status petsc_read(scope *s, source *in, matrix **a)

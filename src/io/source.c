@@ -50,6 +50,7 @@ ritz_status source_start(scope *s, source_fetch fetch, void *stream, double byte
                    .stream = stream,
                    .capacity = BYTES_PER_THREAD * (1 + least(omp_get_max_threads(), MOST_THREADS)),
                    .most_bytes = bytes,
+                   .path = "",
                    .format = ""};
     in->at = in->end = in->window = NEW(s, char, in->capacity + 1);
     TRY(s->status);
@@ -70,6 +71,7 @@ ritz_status source_open(scope *s, const char *path, source *in)
     }
     TRY(scope_adopt(s, close_file, NULL, file));
     TRY(source_start(s, fetch_from_file, file, INFINITY, in));
+    in->path = path;
     if (is_regular) {
         in->likely_bytes = about.st_size;
         in->plain_path = gzdirect(file) ? path : NULL;

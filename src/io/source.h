@@ -17,6 +17,7 @@ typedef struct {
     bool finished;        /* nothing follows the window */
     double most_bytes;    /* that the file can hold; infinite for a pipe */
     int64_t likely_bytes;
+    const char *path;       /* empty for a stream */
     const char *plain_path; /* null if the bytes come from gzip or a pipe */
     const char *member;     /* the NAME of FILE:NAME, or null */
     const char *format;     /* as the user or the ending names it; empty if it was found out */

@@ -248,3 +248,32 @@ char *span_copy(scope *s, span text)
     *end = '\0';
     return copy;
 }
+
+static bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+int text_printed_digits(const source *in)
+{
+    enum { SAMPLE_BYTES = 1 << 16, MOST_DIGITS = 40 };
+    int counts[MOST_DIGITS + 1] = {0}, total = 0;
+    const char *end = in->at + least(in->end - in->at, SAMPLE_BYTES);
+    for (const char *at = in->at + 1; at < end; at++) {
+        if (*at != '.' && *at != ',')
+            continue;
+        const char *after = at + 1;
+        while (after < end && is_digit(*after))
+            after++;
+        const int64_t digits = after - at - 1 + (at[-1] > '0' && at[-1] <= '9');
+        const bool is_zero = at[-1] == '0' && at[1] == '0';
+        if (after + 1 < end && *after && strchr("EeDd", *after) && strchr("+-", after[1]) && !is_zero) {
+            counts[least(digits, MOST_DIGITS)]++;
+            total++;
+        }
+    }
+    for (int digits = 1; digits <= MOST_DIGITS; digits++)
+        if (10 * counts[digits] > 9 * total)
+            return digits;
+    return 0;
+}

@@ -21,6 +21,9 @@ typedef struct {
 /* Turns text with the byte-order mark of UTF-16 into UTF-8, and leaves any other as it is. */
 ritz_status text_decode(source *in);
 
+/* The significant digits that the file's first numbers with an exponent all have, or 0. */
+int text_printed_digits(const source *in);
+
 /* Skips a byte-order mark. */
 text_reader text_start(source *in);
 

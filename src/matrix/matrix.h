@@ -13,6 +13,7 @@ typedef struct ritz_matrix {
     const char *name;         /* the file or model, for messages; may be null */
     const ritz_label *labels; /* of each row; may be null */
     bool is_open_ended;       /* its file gives no size, so rows of zeros at the end may be missing */
+    int printed_digits;       /* of every number in its file; 0 if they vary, or it was not text */
     int64_t *offsets;         /* sparse: CSR with ascending, distinct indices in each row */
     int32_t *indices;
     double *values; /* dense: row-major */
