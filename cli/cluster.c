@@ -192,8 +192,11 @@ static int report(session *s, void *own, eig_seconds seconds)
 {
     request *r = own;
     r->seconds = seconds;
-    int written = r->out ? write_labels(s, r) : 0, printed = 0;
-    if (written == 0 && s->options.plot)
+    /* The components alone are known before the solve starts. */
+    const ritz_cluster_result *c = r->result;
+    const bool has_groups = c->converged || c->count > (c->components > r->common.count ? 1 : c->components);
+    int written = has_groups && r->out ? write_labels(s, r) : 0, printed = 0;
+    if (written == 0 && has_groups && s->options.plot)
         written = draw(s, r->result);
     r->seconds.total = seconds_now() - s->start;
     if (s->options.json)

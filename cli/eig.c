@@ -145,9 +145,10 @@ static int finish(session *s, void *asked, eig_seconds seconds)
     const request *r = asked;
     const ritz_eig_result *result = s->result;
     int status = 0;
-    if (r->vectors && (result->count > 0 || result->converged))
+    const bool has_answer = result->count > 0 || result->converged;
+    if (r->vectors && has_answer)
         status = exit_status(ranks_write(s, result->order, result->count, result->vectors, NULL, r->vectors));
-    if (status == 0 && s->options.plot && ranks_is_first())
+    if (status == 0 && has_answer && s->options.plot && ranks_is_first())
         status = plot_eig(result, s->options.plot);
     seconds.total = seconds_now() - s->start;
     int printed = 0;

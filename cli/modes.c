@@ -100,8 +100,10 @@ static int finish(session *s, void *asked, eig_seconds seconds)
 {
     const request *r = asked;
     const ritz_modes_result *result = r->result;
+    const bool has_answer = result->eig->count > 0 || result->eig->converged;
     const int written = r->vectors && result->eig->count > 0 ? write_shapes(s, result, r->vectors) : 0;
-    const int drawn = s->options.plot && ranks_is_first() ? plot_modes(result, s->options.plot) : 0;
+    const int drawn =
+        has_answer && s->options.plot && ranks_is_first() ? plot_modes(result, s->options.plot) : 0;
     seconds.total = seconds_now() - s->start;
     int printed = 0;
     if (s->options.json)

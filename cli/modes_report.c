@@ -6,7 +6,9 @@
 #include "modes.h"
 #include "ranks.h"
 
-enum { HEADING_BYTES = 48 };
+enum { HEADING_BYTES = 48, MOST_DIGITS = 10 };
+
+static const char *const kind_names[] = {"elastic", "rigid", "unresolved"};
 
 const char *const direction_names[RITZ_DIRECTIONS] = {"x", "y", "z"};
 
@@ -24,21 +26,53 @@ static void print_share(double share)
         printf(" %8.2f", share);
 }
 
+/* Down to the last place that is no smaller than the uncertainty. */
+static int digits_that_hold(double value, double uncertainty, int limit)
+{
+    return (int)fmax(1, fmin(limit, 1 + floor(log10(fabs(value))) - ceil(log10(uncertainty))));
+}
+
+/* Without the exponent that %g would give to 1200. */
+static double rounded(double value, int digits)
+{
+    char text[32];
+    snprintf(text, sizeof text, "%.*e", digits - 1, value);
+    return strtod(text, NULL);
+}
+
+static double shown_hertz(const ritz_modes_result *r, int64_t i, int limit)
+{
+    const double hertz = r->frequencies[i];
+    return r->kinds[i] == RITZ_MODE_RIGID
+               ? 0
+               : rounded(hertz, digits_that_hold(hertz, r->uncertainties[i], limit));
+}
+
+static void print_mode(const ritz_modes_result *r, int64_t i)
+{
+    const double hertz = r->frequencies[i], uncertainty = r->uncertainties[i], value = r->eig->values[i];
+    const int digits = r->kinds[i] == RITZ_MODE_ELASTIC
+                           ? digits_that_hold(value, 2 * value * uncertainty / hertz, MOST_DIGITS)
+                           : 1;
+    printf("%6" PRId64 " %17.10g %9.1e %17.*e", i + 1, shown_hertz(r, i, MOST_DIGITS), uncertainty,
+           digits - 1, r->kinds[i] == RITZ_MODE_RIGID ? 0 : value);
+    printf(" %9.1e", r->eig->residuals ? r->eig->residuals[i] : NAN);
+}
+
 static void print_rows(const ritz_modes_result *r)
 {
     double sums[RITZ_DIRECTIONS] = {0};
     for (int64_t i = 0; i < r->eig->count; i++) {
-        printf("%6" PRId64 " %17.10g %17.9e %9.1e", i + 1, r->frequencies[i], r->eig->values[i],
-               r->eig->residuals ? r->eig->residuals[i] : NAN);
+        print_mode(r, i);
         for (int d = 0; r->effective_mass && d < RITZ_DIRECTIONS; d++) {
             print_share(mass_share(r, i, d));
             sums[d] += mass_share(r, i, d);
         }
-        puts(i >= r->first_rigid && i < r->first_rigid + r->rigid_body_modes ? "  rigid body" : "");
+        puts((const char *[]){"", "  rigid body", "  not resolved"}[r->kinds[i]]);
     }
     if (!r->effective_mass || r->eig->count == 0)
         return;
-    printf("%52s", "sum");
+    printf("%62s", "sum");
     for (int d = 0; d < RITZ_DIRECTIONS; d++)
         print_share(sums[d]);
     putchar('\n');
@@ -46,7 +80,7 @@ static void print_rows(const ritz_modes_result *r)
 
 void print_modes_table(const session *s, const ritz_modes_result *r, eig_seconds seconds)
 {
-    printf("%6s %17s %17s %9s%s\n", "mode", "frequency (Hz)", "eigenvalue", "residual",
+    printf("%6s %17s %9s %17s %9s%s\n", "mode", "frequency (Hz)", "+/- Hz", "eigenvalue", "residual",
            r->effective_mass ? " mass x % mass y % mass z %" : "");
     print_rows(r);
     if (!s->options.quiet) {
@@ -88,9 +122,12 @@ json_t *modes_json(const session *s, const ritz_modes_result *r, eig_seconds sec
                          ? json_pack("{so so so}", "x", json_number(r->total_mass[0]), "y",
                                      json_number(r->total_mass[1]), "z", json_number(r->total_mass[2]))
                          : json_null();
-    json_t *object = eig_json(s, r->eig, seconds);
+    json_t *object = eig_json(s, r->eig, seconds), *kinds = json_array();
+    for (int64_t i = 0; i < count; i++)
+        kinds = json_appended(kinds, json_string(kind_names[r->kinds[i]]));
     json_t *own =
-        json_pack("{so sI sI so so so}", "frequencies_hz", json_numbers(r->frequencies, count),
+        json_pack("{so so so sI sI so so so}", "frequencies_hz", json_numbers(r->frequencies, count),
+                  "uncertainties_hz", json_numbers(r->uncertainties, count), "kinds", kinds,
                   "rigid_body_modes", (json_int_t)r->rigid_body_modes, "held", (json_int_t)r->fixed_count,
                   "participation", directions_json(r->participation, count), "effective_mass",
                   directions_json(r->effective_mass, count), "total_mass", totals);
@@ -100,10 +137,17 @@ json_t *modes_json(const session *s, const ritz_modes_result *r, eig_seconds sec
     return NULL;
 }
 
+static int64_t key_of(const ritz_modes_result *r, int64_t row, int64_t key)
+{
+    if (!r->labels)
+        return row + 1;
+    return key == 0 ? r->labels[row].node : key == 1 ? r->labels[row].direction : r->occurrences[row];
+}
+
 int write_shapes(const session *s, const ritz_modes_result *r, const char *path)
 {
-    static const char *const labelled[] = {"node", "direction"}, *const numbered[] = {"row"};
-    const int64_t order = r->eig->order, count = r->eig->count, keys = r->labels ? 2 : 1;
+    static const char *const labelled[] = {"node", "direction", "occurrence"}, *const numbered[] = {"row"};
+    const int64_t order = r->eig->order, count = r->eig->count, keys = r->occurrences ? 3 : r->labels ? 2 : 1;
     const own_rows rows = ranks_rows(s, order);
     const size_t total = (size_t)(count + rows.count * keys);
     const char **texts = malloc(total * (sizeof *texts + HEADING_BYTES));
@@ -117,12 +161,9 @@ int write_shapes(const session *s, const ritz_modes_result *r, const char *path)
         const int64_t i = rows.first + (p - count) / keys;
         texts[p] = next;
         if (p < count)
-            next += 1 + sprintf(next, "mode %" PRId64 " (%.7g Hz)", p + 1, r->frequencies[p]);
+            next += 1 + sprintf(next, "mode %" PRId64 " (%.7g Hz)", p + 1, shown_hertz(r, p, 7));
         else
-            next += 1 + sprintf(next, "%" PRId64,
-                                !r->labels        ? i + 1
-                                : (p - count) % 2 ? r->labels[i].direction
-                                                  : r->labels[i].node);
+            next += 1 + sprintf(next, "%" PRId64, key_of(r, i, (p - count) % keys));
     }
     const ritz_headings headings = {texts, (int)keys, r->labels ? labelled : numbered, texts + count};
     const ritz_status status = ranks_write(s, order, count, r->eig->vectors, &headings, path);

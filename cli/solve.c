@@ -273,8 +273,11 @@ static void print_table(const session *s, const ritz_solve_result *r, eig_second
 static int finish(session *s, void *asked, eig_seconds seconds)
 {
     const request *r = asked;
-    int status = r->out ? exit_status(ranks_write(s, r->result->order, r->width, r->x, NULL, r->out)) : 0;
-    if (status == 0 && s->options.plot && ranks_is_first())
+    const bool has_answer = r->result->iterations > 0 || r->result->converged;
+    int status = r->out && has_answer
+                     ? exit_status(ranks_write(s, r->result->order, r->width, r->x, NULL, r->out))
+                     : 0;
+    if (status == 0 && has_answer && s->options.plot && ranks_is_first())
         status = plot(s, r);
     seconds.total = seconds_now() - s->start;
     int printed = 0;

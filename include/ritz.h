@@ -228,6 +228,7 @@ typedef struct {
      * share of the matrix's. */
     int64_t sweeps;
     double off_diagonal;
+    const double *mass_rounding_bounds; /* the part of `rounding_bounds` that is due to M; null without one */
 } ritz_eig_result;
 
 RITZ_API ritz_eig_options ritz_eig_defaults(void);
@@ -343,17 +344,29 @@ typedef struct {
     const char *fixed_path;
 } ritz_modes_options;
 
+typedef enum {
+    RITZ_MODE_ELASTIC,
+    RITZ_MODE_RIGID,
+    RITZ_MODE_UNRESOLVED /* the digits of K can move it to zero, and nothing shows that it is rigid */
+} ritz_mode_kind;
+
+/* Only the library allocates a result, so later releases can add members at its end. */
 typedef struct {
     const ritz_eig_result *eig; /* its vectors are the shapes, with zeros at the unknowns that are held */
     const double *frequencies;  /* in hertz; −√|λ| / 2π for a negative λ */
-    int64_t rigid_body_modes;   /* how many values are zero to the digits that K has */
+    int64_t rigid_body_modes;   /* how many are of the kind RITZ_MODE_RIGID */
     int64_t first_rigid;        /* where those start; not 0 only if a value is truly negative */
     int64_t fixed_count;
     const ritz_label *labels; /* one for each row of the shapes; null if they are unknown */
-    const double
-        *participation; /* count × RITZ_DIRECTIONS: xᵀMr, for a unit translation r; null without labels */
+    /* count × RITZ_DIRECTIONS: xᵀMr, for a unit translation r. Null without labels that give the directions.
+     */
+    const double *participation;
     const double *effective_mass;       /* its square; likewise */
     double total_mass[RITZ_DIRECTIONS]; /* rᵀMr, which the effective masses of all modes add up to */
+    const double *uncertainties;        /* in hertz: how far the digits of K and M can move each frequency */
+    const ritz_mode_kind *kinds;
+    const int32_t
+        *occurrences; /* for each row, from 1: which of those with its label it is; null if none repeats */
 } ritz_modes_result;
 
 RITZ_API ritz_modes_options ritz_modes_defaults(void);

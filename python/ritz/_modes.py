@@ -16,6 +16,7 @@ from ._matrices import calling, matrix
 from ._places import HOST, Array, Place, place_of
 
 _COMPLETENESS = {getattr(c, f"RITZ_COMPLETENESS_{word.upper()}"): word for word in ("none", "probe", "inertia", "full")}
+_KINDS = {getattr(c, f"RITZ_MODE_{word.upper()}"): word for word in ("elastic", "rigid", "unresolved")}
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,9 +25,12 @@ class Modes:
 
     Attributes:
         frequencies_hz, eigenvalues: Ascending. A negative λ has the frequency -√|λ| / 2π.
+        uncertainties_hz: How far the digits of K and M can move each frequency.
+        kinds: "elastic", "rigid" or "unresolved" for each mode. The digits of K can move the last kind to zero.
         vectors: The shapes, M-normalized, one a column, with zeros at the unknowns that are held.
         labels: The node and the direction of each row of the shapes, or None if they are unknown.
-        participation, effective_mass: A row for each mode and a column for each of x, y and z; None without labels.
+        participation, effective_mass: A row for each mode and a column for each of x, y and z. None without
+            labels that give the directions.
         total_mass: What the effective masses of all modes add up to in each direction; likewise.
         residuals, rounding_bounds, orthogonality, completeness: The evidence that the modes are right and none is
             missing, as the command reports it.
@@ -49,6 +53,8 @@ class Modes:
     device: str
     seconds: float
     notes: list[str]
+    uncertainties_hz: Array = field(repr=False)
+    kinds: list[str] = field(repr=False)
 
 
 def _integers(call: Call, values: Any, name: str) -> Any:
@@ -104,6 +110,8 @@ def _report(owned: Owned, place: Place, seconds: float) -> Modes:
         device=text(eig.device),
         seconds=seconds,
         notes=texts(eig.notes, eig.note_count),
+        uncertainties_hz=give(owned.array(r.uncertainties, eig.count)),
+        kinds=[_KINDS[kind] for kind in owned.array(r.kinds, eig.count, dtype=np.intc).tolist()],
     )
 
 

@@ -69,6 +69,8 @@ ritz_status modes_match(structure *t, const matrix *stiffness, const matrix *mas
 {
     t->stiffness = stiffness;
     t->mass = mass;
+    t->printed_digits[0] = stiffness->printed_digits;
+    t->printed_digits[1] = mass->printed_digits;
     t->order = matrix_total_rows(stiffness);
     t->labels = stiffness->labels ? stiffness->labels : mass->labels;
     const bool are_square = matrix_total_rows(stiffness) == matrix_total_columns(stiffness) &&

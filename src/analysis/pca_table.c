@@ -9,6 +9,7 @@
 static const double least_squares = 1e-100, most_squares = 1e100;
 /* If its mean makes up more of a column's sum of squares than this, over four bits would cancel. */
 static const double most_mean_share = 15.0 / 16;
+static const double noise_units = 16;
 
 /* One number for each column of X. */
 typedef struct {
@@ -36,6 +37,56 @@ static double power_for(double size)
     return size > 0 ? ldexp(1, -(int)most(ilogb(size), DBL_MIN_EXP)) : 1;
 }
 
+static ritz_status read_column(scope *s, const matrix *a, int64_t j, const double **column)
+{
+    if (!a->borrowed) {
+        double *copy = NEW(s, double, a->rows);
+        for (int64_t i = 0; copy && i < a->rows; i++)
+            copy[i] = matrix_entry(a, i, j);
+        *column = copy;
+        return s->status;
+    }
+    backend *b = a->borrowed->backend;
+    const view unit = view_create(b, s, a->columns, 1), picked = view_create(b, s, a->rows, 1);
+    TRY(s->status);
+    TRY(KERNEL(b, fill, 0, 0, unit));
+    TRY(KERNEL(b, fill, 1, 1, view_rows(unit, j, 1)));
+    TRY(resident_multiply(a->borrowed, PRODUCT_PLAIN, unit, picked));
+    *column = backend_fetch(b, s, picked.data, a->rows, sizeof **column);
+    return s->status;
+}
+
+/* Whole numbers that float32 holds are exact. */
+static ritz_status was_rounded_to_single(const matrix *a, int64_t j, bool *is_single)
+{
+    LOCAL_SCOPE(temporary);
+    const double *column = NULL;
+    bool is_whole = true;
+    TRY(read_column(&temporary, a, j, &column));
+    *is_single = true;
+    for (int64_t i = 0; i < a->rows; i++) {
+        *is_single &= fabs(column[i]) <= FLT_MAX && column[i] == (float)column[i];
+        is_whole &= column[i] == rint(column[i]);
+    }
+    *is_single &= !is_whole;
+    return RITZ_OK;
+}
+
+/* A column that varies only in the last bits of its mean, as totals of shares do, is constant. Standardizing
+ * would make a component of its rounding. */
+static ritz_status clear_noise(const matrix *a, const centred_table *t, const column_facts *f)
+{
+    for (int64_t j = 0; j < t->columns.global; j++) {
+        const double deviation = sqrt(f->squares[j] / (double)(t->rows.global - 1));
+        const double mean = fabs(t->means[j] * f->powers[j]);
+        bool is_noise = deviation <= noise_units * DBL_EPSILON * mean;
+        if (!is_noise && deviation <= noise_units / 4 * FLT_EPSILON * mean)
+            TRY(was_rounded_to_single(a, j, &is_noise));
+        f->squares[j] = is_noise ? 0 : f->squares[j];
+    }
+    return RITZ_OK;
+}
+
 /* From the powers and the centred sums of squares. */
 static void choose_factors(centred_table *t, bool standardize, const column_facts *f)
 {
@@ -50,7 +101,7 @@ static void choose_factors(centred_table *t, bool standardize, const column_fact
     for (int64_t j = 0; j < p; j++) {
         const double deviation = sqrt(f->squares[j] / (double)(t->rows.global - 1));
         t->scales[j] = standardize && deviation > 0 ? deviation / f->powers[j] : 1;
-        f->factors[j] = deviation == 0 ? 1
+        f->factors[j] = deviation == 0 ? !standardize
                         : standardize  ? 1 / deviation
                                        : ldexp(1, -ilogb(f->powers[j]) - t->exponent);
         t->squares += f->squares[j] * f->factors[j] * f->factors[j];
@@ -145,8 +196,8 @@ static ritz_status subtract_means(centred_table *t, block y, const column_facts 
 }
 
 /* The second mean is the rounding of the first. Without it a constant column would not come out as zero. */
-static ritz_status centre_explicitly(centred_table *t, block x, bool standardize, const column_facts *f,
-                                     block y)
+static ritz_status centre_explicitly(const matrix *a, centred_table *t, block x, bool standardize,
+                                     const column_facts *f, block y)
 {
     const bool in_range = is_in_range(x.width, f->squares, standardize);
     if (!in_range)
@@ -159,6 +210,8 @@ static ritz_status centre_explicitly(centred_table *t, block x, bool standardize
     TRY(sum_columns(y, f->sums));
     TRY(subtract_means(t, y, f));
     TRY(block_dots(y, y, f->squares));
+    if (standardize)
+        TRY(clear_noise(a, t, f));
     choose_factors(t, standardize, f);
     t->dense = block_view(y);
     return in_range && !standardize && t->exponent == 0 ? RITZ_OK
@@ -188,7 +241,7 @@ static ritz_status fill_dense(scope *s, const matrix *a, bool resident, bool sta
         TRY(backend_require(b, bytes, "a centred copy of the table"));
     const block y = resident ? block_create(s, &t->rows, x.width) : x;
     TRY(s->status);
-    return centre_explicitly(t, x, standardize, f, y);
+    return centre_explicitly(a, t, x, standardize, f, y);
 }
 
 /* ---- Sparse tables ---- */
@@ -201,8 +254,8 @@ static ritz_status take_columns(scope *s, backend *b, const matrix *a, csr_view 
     return csr_transpose(s, b, &given->sparse, columns);
 }
 
-static void take_surveys(centred_table *t, const column_survey *surveys, bool standardize,
-                         const column_facts *f)
+static ritz_status take_surveys(const matrix *a, centred_table *t, const column_survey *surveys,
+                                bool standardize, const column_facts *f)
 {
     for (int64_t j = 0; j < t->columns.global; j++) {
         const column_survey *c = surveys + j;
@@ -210,9 +263,12 @@ static void take_surveys(centred_table *t, const column_survey *surveys, bool st
         f->powers[j] = c->power;
         f->squares[j] = c->squares;
     }
+    if (standardize)
+        TRY(clear_noise(a, t, f));
     choose_factors(t, standardize, f);
     for (int64_t j = 0; j < t->columns.global; j++)
         f->offsets[j] = surveys[j].offset * f->factors[j];
+    return RITZ_OK;
 }
 
 /* Makes Xᵀ. */
@@ -230,7 +286,7 @@ static ritz_status centre_columns(scope *s, const matrix *a, bool standardize, c
     TRY(RUN_CREWS(b, survey_column, a->columns, columns, surveys, draft.offsets));
     const column_survey *fetched = backend_fetch(b, &temporary, surveys, a->columns, sizeof *surveys);
     TRY(temporary.status);
-    take_surveys(t, fetched, standardize, f);
+    TRY(take_surveys(a, t, fetched, standardize, f));
     const double *factors = backend_borrow(b, &temporary, f->factors, a->columns, sizeof *factors);
     TRY(temporary.status);
     TRY(draft_entries(s, b, centred, &draft));

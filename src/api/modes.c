@@ -2,7 +2,10 @@
 
 #include "analysis/modes.h"
 #include "api/context.h"
+#include "base/arithmetic.h"
 #include "io/io.h"
+
+enum { FURTHER_MODES = 12 };
 
 typedef struct {
     ritz_modes_result visible;
@@ -69,13 +72,44 @@ static ritz_status pose(structure *t, ritz_context *context, const matrix *stiff
     return modes_translate(t, &o->solver, solver);
 }
 
-static ritz_status report(structure *t, const ritz_eig_options *asked, ritz_eig_result *solved,
-                          owned_modes **modes)
+static ritz_status examine(const structure *t, const ritz_eig_result *solved, export_facts *facts)
 {
-    TRY(scope_adopt(t->result, free_solution, NULL, solved));
+    TRY(modes_precision(t->stiffness, t->printed_digits[0], &facts->stiffness));
+    TRY(modes_precision(t->mass, t->printed_digits[1], &facts->mass));
+    for (int64_t i = 0; i < solved->count; i++)
+        if (modes_may_be_zero(facts, solved, i))
+            return modes_find_floating(t, facts);
+    return RITZ_OK;
+}
+
+/* If even the last value may be zero, only higher ones can tell rigid-body modes from unresolved ones. Where
+ * there are none to be had, the values in hand must do. */
+static ritz_status look_further(const structure *t, ritz_context *context, ritz_eig_options solver,
+                                const export_facts *facts, const ritz_eig_result **values)
+{
+    const ritz_eig_result *solved = *values;
+    ritz_eig_result *wider = NULL;
+    if (!solved->converged || solved->count == 0 || solved->count == solved->order ||
+        !modes_may_be_zero(facts, solved, solved->count - 1))
+        return RITZ_OK;
+    solver.which = RITZ_SMALLEST;
+    solver.count = least(solved->count + FURTHER_MODES, solved->order);
+    solver.values_only = true;
+    ritz_eig(context, t->stiffness, t->mass, &solver, &wider);
+    TRY(scope_adopt(t->memory, free_solution, NULL, wider));
+    if (wider && wider->converged &&
+        fabs(wider->values[0] - solved->values[0]) <=
+            modes_uncertainty(facts, wider, 0) + 100 * wider->rounding_bounds[0])
+        *values = wider;
+    return RITZ_OK;
+}
+
+static ritz_status report(structure *t, const ritz_eig_options *asked, const export_facts *facts,
+                          const ritz_eig_result *solved, const ritz_eig_result *wider, owned_modes **modes)
+{
     *modes = NEW(t->result, owned_modes, 1);
     TRY(t->result->status);
-    return modes_report(t, asked, solved, &(*modes)->visible);
+    return modes_report(t, asked, facts, solved, wider, &(*modes)->visible);
 }
 
 ritz_status ritz_modes(ritz_context *context, const ritz_matrix *stiffness, const ritz_matrix *mass,
@@ -96,7 +130,12 @@ ritz_status ritz_modes(ritz_context *context, const ritz_matrix *stiffness, cons
     const ritz_status status = ritz_eig(context, t.stiffness, t.mass, &solver, &solved);
     if (!solved)
         return status;
-    TRY(team_settle(context->team, report(&t, &o.solver, solved, &modes)));
+    export_facts facts = {0};
+    const ritz_eig_result *wider = solved;
+    TRY(team_settle(context->team, scope_adopt(&owned, free_solution, NULL, solved)));
+    TRY(team_settle(context->team, examine(&t, solved, &facts)));
+    TRY(team_settle(context->team, look_further(&t, context, solver, &facts, &wider)));
+    TRY(team_settle(context->team, report(&t, &o.solver, &facts, solved, wider, &modes)));
     modes->owned = scope_move(&owned);
     *result = &modes->visible;
     return status;

@@ -39,12 +39,13 @@ typedef struct {
 
 /* What verification measured of one vector. */
 typedef struct {
-    double value;    /* its Rayleigh quotient */
-    double residual; /* ‖Kx − λMx‖ / ‖Mx‖ */
-    double floor;    /* what rounding alone can leave of that */
-    double bound;    /* how far rounding the matrices can move the value */
-    double scale;    /* |λ|, or a stand-in if that is zero to rounding */
-    double overlap;  /* its share of ‖XᵀMX − I‖², with itself and the vectors before it */
+    double value;      /* its Rayleigh quotient */
+    double residual;   /* ‖Kx − λMx‖ / ‖Mx‖ */
+    double floor;      /* what rounding alone can leave of that */
+    double bound;      /* how far rounding the matrices can move the value */
+    double mass_bound; /* the part of that which is due to M */
+    double scale;      /* |λ|, or a stand-in if that is zero to rounding */
+    double overlap;    /* its share of ‖XᵀMX − I‖², with itself and the vectors before it */
     bool orthonormal;
 } pair;
 

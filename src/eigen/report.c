@@ -120,7 +120,7 @@ ritz_status report_pairs(job *j)
         TRY(drop_extras(j, kept));
     const int count = j->found.size;
     double *numbers =
-               NEW(&j->result->owned, double, 3 * (int64_t)count), *keys = NEW(&temporary, double, count);
+               NEW(&j->result->owned, double, 4 * (int64_t)count), *keys = NEW(&temporary, double, count);
     int32_t *order = NEW(&temporary, int32_t, count);
     TRY(j->result->owned.status);
     TRY(temporary.status);
@@ -133,12 +133,14 @@ ritz_status report_pairs(job *j)
         values[i] = unscaled(j, p->value);
         residuals[i] = p->residual / p->scale;
         bounds[i] = unscaled(j, p->bound);
+        bounds[count + i] = unscaled(j, p->mass_bound);
         overlap += p->overlap;
     }
     r->count = count;
     r->values = values;
     r->residuals = residuals;
     r->rounding_bounds = bounds;
+    r->mass_rounding_bounds = j->given_mass ? bounds + count : NULL;
     r->orthogonality = sqrt(overlap);
     return j->options->values_only ? RITZ_OK : report_vectors(j, order);
 }

@@ -57,6 +57,7 @@ static ritz_status measure_rounding(const job *j, const workspace *w, pair *pair
     TRY(block_dots(w->product, w->product, w->second));
     for (int c = 0; c < w->x.width; c++) {
         pairs[c].bound = DBL_EPSILON * w->first[c] / w->mass_norm[c];
+        pairs[c].mass_bound = DBL_EPSILON * fabs(pairs[c].value) * w->mass_rounding[c] / w->mass_norm[c];
         pairs[c].floor = ROUNDING * sqrt(w->second[c] / w->mass_length[c]);
     }
     return RITZ_OK;

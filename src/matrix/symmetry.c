@@ -5,11 +5,16 @@
 #include "matrix/assemble.h"
 #include "matrix/share.h"
 
-enum { FEWEST_PRINTED_DIGITS = 6, MOST_PRINTED_DIGITS = 10 };
+enum { FEWEST_PRINTED_DIGITS = 6, MOST_PRINTED_DIGITS = 10, SHORT_BITS = 34 };
 
-static const double relative_rounding = 1e-10;
-/* An entry whose terms cancelled in assembly keeps noise on the scale of the diagonal. */
-static const double assembly_noise = 1e-13;
+/* Each is a share of the scale that its name gives. An entry whose terms cancelled keeps their noise. */
+static const double noise_of_entry = 1e-10, noise_of_rows = 1e-9, noise_of_diagonal = 1e-13;
+/* The same for short numbers, which were summed in float32 or lost their leading bits by cancellation. */
+static const double short_noise_of_rows = 1e-4, short_noise_of_diagonal = 8 * FLT_EPSILON;
+/* The rows of a graded matrix are large by entries that say nothing of its small ones. */
+static const double most_noise_of_grade = 1e-2;
+
+typedef enum { DIFFERS, ROUNDED_IF_SHORT, ROUNDED } likeness;
 
 static bool is_whole(double x)
 {
@@ -28,21 +33,58 @@ static bool differ_in_last_digit(double a, double b)
     return false;
 }
 
-static bool is_single_precision(double x)
+static bool is_short(double x)
 {
-    return fabs(x) <= FLT_MAX && x == (double)(float)x;
+    int exponent = 0;
+    const double bits = ldexp(frexp(x, &exponent), SHORT_BITS);
+    return bits == rint(bits);
 }
 
-static bool equal_to_rounding(const matrix *m, int64_t i, int64_t j, double a, double b)
+/* Whole numbers that float32 holds exactly were counted or typed, not rounded. */
+static bool are_short_and_rounded(double a, double b)
+{
+    const bool are_counts = a == rint(a) && b == rint(b) && larger(fabs(a), fabs(b)) < 1 / FLT_EPSILON;
+    return is_short(a) && is_short(b) && !are_counts;
+}
+
+/* Off the diagonal, where a penalty does not count. */
+static bool row_reaches(const matrix *m, int64_t i, double size)
+{
+    const matrix_row row = matrix_row_at(m, i);
+    for (int64_t p = 0; p < row.count; p++)
+        if (fabs(row.values[p]) >= size && row_column(row, p) != i)
+            return true;
+    return false;
+}
+
+/* Centring leaves nothing but noise in the row of a point that lies at the mean. */
+static bool rows_reach(const matrix *m, int64_t i, int64_t j, double difference, double share)
+{
+    const bool first = row_reaches(m, i, difference / share), second = row_reaches(m, j, difference / share);
+    const int64_t small = first ? j : i;
+    return first == second ? first
+                           : !row_reaches(m, small, 100 * difference) &&
+                                 fabs(matrix_entry(m, small, small)) < 100 * difference;
+}
+
+static likeness compare(const matrix *m, int64_t i, int64_t j, double a, double b)
 {
     const double size = larger(fabs(a), fabs(b)), difference = fabs(a - b);
-    if (difference <= relative_rounding * size)
-        return true;
-    if (difference <= assembly_noise * fmin(fabs(matrix_entry(m, i, i)), fabs(matrix_entry(m, j, j))))
-        return true;
-    if (is_single_precision(a) && is_single_precision(b) && difference <= 4 * FLT_EPSILON * size)
-        return true;
-    return differ_in_last_digit(a, b);
+    if (difference <= noise_of_entry * size)
+        return ROUNDED;
+    const double first = fabs(matrix_entry(m, i, i)), second = fabs(matrix_entry(m, j, j));
+    const bool are_short = is_short(a) && is_short(b);
+    if (difference <= noise_of_diagonal * fmin(first, second) ||
+        (are_short && difference <= 4 * FLT_EPSILON * size) ||
+        (are_short_and_rounded(a, b) && difference <= short_noise_of_diagonal * fmin(first, second)) ||
+        differ_in_last_digit(a, b))
+        return ROUNDED;
+    const double grade = sqrt(first) * sqrt(second);
+    if (grade > 0 && difference > most_noise_of_grade * larger(size, grade))
+        return DIFFERS;
+    if (are_short && rows_reach(m, i, j, difference, short_noise_of_rows))
+        return ROUNDED_IF_SHORT;
+    return rows_reach(m, i, j, difference, noise_of_rows) ? ROUNDED : DIFFERS;
 }
 
 /* One pass in storage order, wrong once in 2⁶⁴. */
@@ -65,10 +107,12 @@ symmetry symmetry_examine(const matrix *a)
     if (a->symmetric || symmetry_hash(a, 0) == 0)
         return (symmetry){.kind = SYMMETRY_EXACT, .is_mirror_image = true};
     const int64_t n = a->rows;
-    int64_t first_mismatch = n * n;
-    bool exact = true, has_lower = false, has_upper = false;
-#pragma omp parallel for schedule(dynamic, 64) reduction(min : first_mismatch) reduction(&& : exact) \
-    reduction(|| : has_lower, has_upper)
+    int64_t first_mismatch = n * n, first_short = n * n;
+    /* Exact data can be short too. Rounding shows in that it parts large entries a little, and not only small
+     * ones. */
+    bool exact = true, has_lower = false, has_upper = false, shows_rounding = false;
+#pragma omp parallel for schedule(dynamic, 64) reduction(min : first_mismatch, first_short) reduction(&& : exact) \
+    reduction(|| : has_lower, has_upper, shows_rounding)
     for (int64_t i = 0; i < n; i++) {
         const matrix_row row = matrix_row_at(a, i);
         for (int64_t p = 0; p < row.count; p++) {
@@ -79,12 +123,21 @@ symmetry symmetry_examine(const matrix *a)
             has_upper |= j > i;
             if (first_mismatch < i * n + j)
                 continue;
-            const double image = matrix_entry(a, j, i);
-            exact &= image == row.values[p];
-            if (image != row.values[p] && !equal_to_rounding(a, i, j, row.values[p], image))
+            const double value = row.values[p], image = matrix_entry(a, j, i);
+            if (image == value)
+                continue;
+            const likeness found = compare(a, i, j, value, image);
+            exact = false;
+            shows_rounding = shows_rounding || (fabs(value - image) <= short_noise_of_rows * fabs(value) &&
+                                                are_short_and_rounded(value, image));
+            if (found == DIFFERS)
                 first_mismatch = i * n + j;
+            else if (found == ROUNDED_IF_SHORT)
+                first_short = least(first_short, i * n + j);
         }
     }
+    if (first_mismatch == n * n && !shows_rounding)
+        first_mismatch = first_short;
     if (first_mismatch == n * n)
         return (symmetry){.kind = exact ? SYMMETRY_EXACT : SYMMETRY_ROUNDED};
     const int64_t i = first_mismatch / n, j = first_mismatch % n;

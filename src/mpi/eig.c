@@ -60,7 +60,8 @@ static ritz_status share_report(ranks *r, eigen_result *e)
     ritz_eig_result *v = &e->visible;
     TRY(ranks_broadcast(r, v, sizeof *v));
     v->notes = e->notes;
-    const double **const arrays[] = {&v->values, &v->residuals, &v->rounding_bounds, &v->imaginary};
+    const double **const arrays[] = {&v->values, &v->residuals, &v->rounding_bounds, &v->mass_rounding_bounds,
+                                     &v->imaginary};
     const char **const texts[] = {&v->method, &v->device, &v->reason};
     for (int i = 0; i < LENGTH(arrays); i++)
         TRY(share_numbers(&e->owned, r, arrays[i], v->count));
