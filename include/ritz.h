@@ -138,7 +138,9 @@ typedef enum {
     RITZ_MAGNITUDE,
     RITZ_NEAREST,
     RITZ_ALL,
-    RITZ_INTERVAL
+    RITZ_INTERVAL,
+    RITZ_ABOVE, /* the first values from the shift upwards; fewer if there are no more */
+    RITZ_BELOW  /* and downwards */
 } ritz_which;
 
 typedef enum {
@@ -180,7 +182,7 @@ RITZ_API void ritz_ordering_free(ritz_ordering *ordering);
 typedef struct {
     int64_t count; /* how many eigenpairs; RITZ_ALL and RITZ_INTERVAL ignore it */
     ritz_which which;
-    double shift; /* what RITZ_NEAREST is nearest to */
+    double shift; /* of RITZ_NEAREST, RITZ_ABOVE and RITZ_BELOW */
     ritz_method method;
     ritz_factor factor;
     double tolerance;       /* of ‖Kx − λMx‖ against |λ|‖Mx‖ */

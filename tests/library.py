@@ -11,7 +11,7 @@ import scipy.sparse as sp
 BUILD = Path(os.environ.get("RITZ_BUILD", Path(__file__).parents[1] / "build"))
 DEVICE = os.environ.get("RITZ_TEST_DEVICE", "cpu")
 
-WHICH = ["smallest", "largest", "magnitude", "nearest", "all", "interval"]
+WHICH = ["smallest", "largest", "magnitude", "nearest", "all", "interval", "above", "below"]
 METHODS = ["auto", "lanczos", "shift-invert", "dense", "chebyshev", "arnoldi", "jacobi", "two-stage"]
 FACTORS = ["auto", "mumps", "dense", "multifrontal"]
 COMPLETENESS = ["none", "probe", "inertia", "full"]

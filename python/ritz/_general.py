@@ -9,8 +9,8 @@ import scipy.sparse
 
 from ._errors import InputError
 from ._library import Call, c
-from ._linear import inverse
-from ._matrices import Operator, calling, is_operator, matrix, order_of, product
+from ._linear import LARGEST_FORMED, SingularError, inverse
+from ._matrices import Operator, calling, is_operator, matrix, order_of, product, shape_of
 from ._pairs import Pairs, Pencil, apply_arpack_arguments, options_for
 from ._places import HOST, Array, Place, is_single, place_of
 from ._symmetric import check_inverses
@@ -71,7 +71,7 @@ def _shifted(A: Array, M: Array, sigma: complex, place: Place) -> Array:
 def _shift_inverted(call: Call, A: Array, M: Array, sigma: complex, OPinv: Array, imaginary: bool) -> Operator:
     """The real or the imaginary part of (A - sigma M)⁻¹ M."""
     n, place = order_of(A), place_of(A, M, OPinv)
-    solver = inverse(call, _shifted(A, M, sigma, place)) if OPinv is None else OPinv
+    solver = inverse(call, _shifted(A, M, sigma, place), "A - sigma M") if OPinv is None else OPinv
 
     def apply(x: Array) -> Array:
         x = x if M is None else product(M, x, place)
@@ -83,22 +83,85 @@ def _shift_inverted(call: Call, A: Array, M: Array, sigma: complex, OPinv: Array
     return Operator((n, n), place, apply)
 
 
-def _recover_values(call: Call, A: Array, M: Array, found: Pairs, shift: complex, tolerance: float) -> Pairs:
-    """One part of a complex inverse maps two values to one, so its vectors may be mixtures. Those are dropped."""
-    place, x = found.place, found.vectors
+def _verified(call: Call, A: Array, M: Array, found: Pairs, tolerance: float, *, has_values: bool = True) -> Pairs:
+    """The pairs of a transformed operator that hold for A and M themselves.
 
-    def times(a: Array) -> Array:
-        return x if a is None else product(a, x.real, place) + 1j * product(a, x.imag, place)
+    One part of a complex inverse maps two values to one, so its values are found anew, and its vectors may be mixtures.
+    """
+    place, x = found.place, found.vectors
+    if not len(found.values):
+        return found
+    # Random weights undo the cancellation within each row, so these products have the size of their terms.
+    weighted = x * place.give(np.random.default_rng(0).uniform(-2, 2, (x.shape[0], 1)))
+
+    def times(a: Array, y: Array) -> Array:
+        return y if a is None else product(a, y.real, place) + 1j * product(a, y.imag, place)
 
     def lengths(y: Array) -> Any:
         return place.to_host((abs(y) ** 2).sum(0) ** 0.5)
 
-    ax, mx = times(A), times(M)
-    values = (x.conj() * ax).sum(0) / (x.conj() * mx).sum(0)
-    passed = lengths(ax - mx * values) <= max(1e-8, 100 * tolerance) * (lengths(ax) + abs(shift) * lengths(mx))
+    ax, mx = times(A, x), times(M, x)
+    is_finite = np.isfinite(found.values) & (lengths(mx) > 1e-10 * lengths(times(M, x * 0 + abs(weighted).max())))
+    if not is_finite.all():
+        raise InputError(f"M is singular, and only {is_finite.sum()} of the values that were asked for are finite")
+    values = found.values if has_values else place.to_host((mx.conj() * ax).sum(0) / (mx.conj() * mx).sum(0))
+    terms = lengths(times(A, weighted)) + abs(values) * lengths(times(M, weighted))
+    allowed = max(1e-6, 100 * tolerance) * abs(values) * lengths(mx) + max(1e-11, tolerance) * terms
+    passed = lengths(ax - mx * place.give(values)) <= allowed
     if not passed.all():
-        call.fall_short(f"{passed.sum()} of {len(passed)} pairs have converged; try the other OPpart, or move sigma")
-    return Pairs(place.to_host(values), x, place).take(np.flatnonzero(passed))
+        advice = "move sigma" if has_values else "try the other OPpart, or move sigma"
+        call.fall_short(f"{passed.sum()} of {len(passed)} pairs have converged; {advice}")
+    return Pairs(values, x, place).take(np.flatnonzero(passed))
+
+
+def _as_symmetric(call: Call, A: Array, M: Array, k: int, shift: float | None, options: Any) -> Pairs | None:
+    """A structure's pencil is solved as what it is, with its proof. None if it is no such pencil."""
+    place, symmetric = place_of(A, M), type(options).from_buffer_copy(options)
+    symmetric.nonsymmetric, symmetric.shift = False, shift or 0
+    pencil = Pencil(call, place, order_of(A), matrix(call, A), matrix(call, M), symmetric)
+    try:
+        found = pencil.solve(c.RITZ_MAGNITUDE if shift is None else c.RITZ_NEAREST, k)
+    except InputError:
+        return None
+    found = Pairs(found.values + 0j, found.vectors / (found.vectors**2).sum(0) ** 0.5 + 0j, place)
+    return found.take(_most_wanted("LM" if shift is None else "SM", found.values - symmetric.shift, k))
+
+
+def _by_mass_inverse(call: Call, A: Array, M: Array, Minv: Array, which: str, k: int, options: Any) -> Pairs:
+    place = place_of(A, M, Minv)
+    solver = inverse(call, M, "M", definite=True) if Minv is None else Minv
+    op = Operator(shape_of(A, "A"), place, lambda x: product(solver, product(A, x, place), place))
+    try:
+        return _search(call, op, which, k, options)
+    except SingularError:
+        raise InputError("M is singular, so some eigenvalues are infinite; give sigma for the finite ones") from None
+
+
+def _near_shift(
+    call: Call, A: Array, M: Array, OPinv: Array, shift: complex, part: str, which: str, k: int, options: Any
+) -> Pairs:
+    """A shift that is an eigenvalue is moved aside, by a share of the matrices' own scale."""
+    place, probe = place_of(A, M, OPinv), np.random.default_rng(0).standard_normal((order_of(A), 1))
+    try:
+        found = _search(call, _shift_inverted(call, A, M, shift, OPinv, part == "i"), which, k, options)
+    except SingularError:
+        sizes = [float(abs(probe if a is None else product(a, probe, place)).mean()) for a in (A, M)]
+        shift -= 1e-7 * (abs(shift) + sizes[0] / sizes[1])
+        found = _search(call, _shift_inverted(call, A, M, shift, OPinv, part == "i"), which, k, options)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        found.values = shift + 1 / found.values
+    return _verified(call, A, M, found, options.tolerance, has_values=not shift.imag)
+
+
+def _farthest(call: Call, A: Array, M: Array, shift: float, k: int, options: Any) -> Pairs:
+    place = place_of(A, M)
+    shifted = _shifted(A, M, shift, place)
+    found = (
+        _search(call, shifted, "LM", k, options)
+        if M is None
+        else _by_mass_inverse(call, shifted, M, None, "LM", k, options)
+    )
+    return _verified(call, A, M, Pairs(found.values + shift, place.give(found.vectors), place), options.tolerance)
 
 
 def _search(call: Call, op: Array, which: str, k: int, options: Any) -> Pairs:
@@ -146,30 +209,32 @@ def eigs(
     shift = None if sigma is None else complex(sigma)
     if which not in (*_ENDS, "LI", "SI"):
         raise InputError(f"which is one of LM, SM, LR, SR, LI and SI, not {which!r}")
-    if OPpart not in (None, "r", "i") or (OPpart and shift is None) or (OPpart == "i" and not np.imag(shift or 0)):
+    part = (OPpart or "r").lower()
+    if part not in ("r", "i") or (OPpart and shift is None) or (part == "i" and not np.imag(shift or 0)):
         raise InputError(f"OPpart is 'r' with a sigma, or 'i' with a complex one; not {OPpart!r}")
     check_inverses(M, sigma, Minv, OPinv)
     options = options_for(n, tol, A, M, Minv, OPinv)
     options.nonsymmetric = True
     apply_arpack_arguments(options, n, k, v0, ncv, maxiter, rng)
-    place = place_of(A, M, OPinv, Minv)
-    is_plain = M is None and OPinv is None and not is_operator(A)
-    if shift is None and which == "SM" and not is_plain:
+    if shift is None and which == "SM":
         shift, which = 0j, "LM"
+    place, is_real = place_of(A, M, OPinv, Minv), shift is None or not shift.imag
+    is_plain = M is None and OPinv is None and (not is_operator(A) or n <= LARGEST_FORMED)
     with calling(device, place) as call:
-        if shift is None and M is not None:
-            solver = inverse(call, M, definite=True) if Minv is None else Minv
-            op = Operator((n, n), place, lambda x: product(solver, product(A, x, place), place))
-            found = _search(call, op, which, k, options)
-        elif shift is None or (is_plain and which == "LM" and not shift.imag):
+        found = None
+        if M is not None and which == "LM" and is_real and OPinv is None and not is_operator(A) and not is_operator(M):
+            found = _as_symmetric(call, A, M, k, None if shift is None else shift.real, options)
+        if found is not None:
+            pass
+        elif shift is None and M is not None:
+            found = _verified(call, A, M, _by_mass_inverse(call, A, M, Minv, which, k, options), options.tolerance)
+        elif shift is None or (is_plain and which == "LM" and is_real):
             options.shift, options.values_only = (shift or 0).real, not return_eigenvectors
             found = _search(call, A, which if shift is None else "SM", k, options)
+        elif which == "SM" and is_real:
+            found = _farthest(call, A, M, shift.real, k, options)
         else:
-            found = _search(call, _shift_inverted(call, A, M, shift, OPinv, OPpart == "i"), which, k, options)
-            if shift.imag:
-                found = _recover_values(call, A, M, found, shift, options.tolerance)
-            else:
-                found.values = shift + 1 / found.values
+            found = _near_shift(call, A, M, OPinv, shift, part, which, k, options)
         if not return_eigenvectors:
             found = found.take(np.arange(len(found.values))[::-1].copy())
         return found.finish(call, "complex64" if is_single(A) else "complex128", return_eigenvectors)

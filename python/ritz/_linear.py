@@ -15,7 +15,8 @@ Callback = Callable[[Any], object]
 
 _PRECONDITIONERS = ("auto", "none", "jacobi", "block_jacobi", "ilu0", "amg")
 # Up to this order, forming an operator takes fewer products than a few iterative solves with it.
-_LARGEST_FORMED = 2000
+LARGEST_FORMED = 2000
+_STOP_AT_ONCE = c.ritz_solve_callback(lambda _user, _progress: 1)
 
 
 def _vector(place: Place, x: Array, order: int, name: str) -> Array:
@@ -26,11 +27,11 @@ def _vector(place: Place, x: Array, order: int, name: str) -> Array:
 
 
 def _options(method: int, rtol: float, atol: float, iterations: int | None) -> Any:
-    if iterations is not None and iterations < 1:
-        raise InputError(f"maxiter must be positive, and it is {iterations}")
+    if iterations is not None and iterations < 0:
+        raise InputError(f"maxiter must not be negative, and it is {iterations}")
     options = c.ritz_solve_defaults()
     options.method, options.tolerance, options.absolute_tolerance = method, rtol, atol
-    options.max_iterations = min(int(iterations or 0), 2**62)
+    options.max_iterations = -1 if iterations is None else min(int(iterations), 2**62)
     return options
 
 
@@ -54,7 +55,8 @@ def _solve(
     place, dtype = place_of(b, A, M, x0), "float32" if is_single(A, b) else "float64"
     given = None if isinstance(M, str) else M
     n = order_of(A, M=given)
-    options.max_iterations = options.max_iterations or 10 * n
+    may_iterate = options.max_iterations != 0
+    options.max_iterations = 10 * n if options.max_iterations < 0 else options.max_iterations
 
     def report(progress: Any) -> None:
         if watch and progress.contents.iterations > 0:
@@ -68,7 +70,8 @@ def _solve(
         if n == 0:
             return place.give(x, dtype), 0
         _precondition(call, options, M)
-        options.progress = call.guarded(c.ritz_solve_callback, report)
+        # The library's 0 is its default, so there it is stopped before its first step.
+        options.progress = call.guarded(c.ritz_solve_callback, report) if may_iterate else _STOP_AT_ONCE
         a = matrix(call, A, copied=True)
         owned = Owned(c.ritz_solve_result, c.ritz_solve_result_free)
         guess = None if x0 is None else place.address(x0)
@@ -214,14 +217,18 @@ def gmres(
     return x, -(-info // unit)
 
 
-def inverse(call: Call, a: Array, *, definite: bool = False) -> Operator:
+class SingularError(InputError):
+    """A matrix that was to be inverted has no inverse."""
+
+
+def inverse(call: Call, a: Array, name: str, *, definite: bool = False) -> Operator:
     """A⁻¹ for as long as `call` lasts: by a factorization, or for a large operator by iteration."""
     place, n = place_of(a), order_of(a)
-    if is_operator(a) and n <= _LARGEST_FORMED:
+    if is_operator(a) and n <= LARGEST_FORMED:
         a = product(a, np.eye(n), place)
     inner = call.enter_context(calling(call.device, place))
     iterative = c.RITZ_SOLVE_CG if definite else c.RITZ_SOLVE_GMRES
-    options = _options(iterative if is_operator(a) else c.RITZ_SOLVE_DIRECT, 1e-13, 0, None)
+    options = _options(iterative if is_operator(a) else c.RITZ_SOLVE_DIRECT, 1e-13, 0, 0)
     options.nonsymmetric = not definite
     options.progress = inner.guarded(c.ritz_solve_callback, lambda _progress: None)
     solver = ctypes.c_void_p()
@@ -236,6 +243,8 @@ def inverse(call: Call, a: Array, *, definite: bool = False) -> Operator:
         # Rounding may well stop a solve short of the tolerance. An iteration that ends far from it has failed.
         if is_operator(a) and not owned.pointer.contents.residual < 1e-9:
             raise NoConvergence("the iterative solve with an operator did not converge; give OPinv or Minv")
+        if not owned.pointer.contents.residual < 1e-3:
+            raise SingularError(f"{name} is singular")
         return x
 
     return Operator((n, n), place, apply)

@@ -78,6 +78,7 @@ class Pencil:
     a: int | None
     mass: int | None
     options: Any
+    has_entries: bool = False
 
     def solve(self, which: int, count: int) -> Pairs:
         """Ascending. There are fewer than `count` if the call has stopped short."""

@@ -11,10 +11,10 @@ import scipy.sparse
 from ._batch import eigh_batch
 from ._errors import InputError
 from ._library import Call, c
-from ._linear import inverse
 from ._matrices import Operator, calling, is_operator, matrix, order_of, product
 from ._pairs import Pairs, Pencil, apply_arpack_arguments, options_for
 from ._places import Array, is_single, place_of
+from ._product import Product
 
 _ENDS = {"LM": c.RITZ_MAGNITUDE, "SM": c.RITZ_NEAREST, "LA": c.RITZ_LARGEST, "SA": c.RITZ_SMALLEST}
 _LARGEST_BATCHED = 64
@@ -62,17 +62,21 @@ def _around_shift(pencil: Pencil, which: str, k: int, centre: float, weight: flo
         rivals = np.array([centre - reach, centre + reach, np.clip(0, centre - reach, centre + reach)])
         if _choose(which, np.r_[images, rivals], k).max() < count:
             return found.take(picks)
+        if which in ("LA", "SA") and pencil.has_entries and count <= 2 * k + 2:
+            # The values on the other side may be a whole null space.
+            found = pencil.solve(c.RITZ_ABOVE if (which == "LA") == (weight > 0) else c.RITZ_BELOW, k)
+            if len(found.values) == k or pencil.call.stopped_short:
+                return found
         count = min(n, 2 * count)
 
 
 def _pencil(call: Call, A: Array, M: Array, Minv: Array, OPinv: Array, options: Any) -> Pencil:
-    if M is not None and is_operator(M) and Minv is None and OPinv is None:
-        Minv = inverse(call, M, definite=True)
     options.mass_inverse = matrix(call, Minv, copied=True)
     options.shifted_inverse = matrix(call, OPinv, copied=True)
     a = matrix(call, A)
     mass = matrix(call, M)
-    return Pencil(call, place_of(A, M, OPinv, Minv), order_of(A), a, mass, options)
+    has_entries = OPinv is None and not is_operator(A) and not is_operator(M)
+    return Pencil(call, place_of(A, M, OPinv, Minv), order_of(A), a, mass, options, has_entries)
 
 
 def _buckle(call: Call, A: Array, M: Array, OPinv: Array, sigma: float, options: Any, which: str, k: int) -> Pairs:
@@ -223,15 +227,17 @@ def eigh(
     def solve(a: Array, b: Array) -> Any:
         n = order_of(a, b=b)
         a, b = mirrored(a), None if b is None else mirrored(b)
-        if b is not None and type != 1:
-            a = mirrored(b @ a @ b)
+        reduced = None
+        if b is not None and type != 1 and n:
+            reduced = Product(place, a, b)
+            a, b = mirrored(reduced.matrix), None
         with calling(device, place) as call:
             options = options_for(n, 0)
-            options.values_only = eigvals_only
+            options.values_only = eigvals_only and not reduced
             pencil = Pencil(call, place, n, None, matrix(call, b) if n else None, options)
             found = _subset(pencil, a, subset_by_index, subset_by_value)
-            if b is not None and type == 3 and not eigvals_only:
-                found.vectors = b @ found.vectors
+            if reduced:
+                found = reduced.restore(call, found, type)
             return found.finish(call, dtype, not eigvals_only)
 
     with place.entered():

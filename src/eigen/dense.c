@@ -2,11 +2,16 @@
 
 #include "base/sort.h"
 #include "eigen/jacobi.h"
+#include "eigen/refine.h"
 #include "eigen/two_stage.h"
 #include "eigen/verify.h"
 
 /* Of θ: the inverted pencil resolves values down to about this share of its largest. */
 static const double resolvable_ratio = 1e-7;
+
+/* Errors of ε‖A‖ are no worse than the rounding of the entries, where no row is smaller than ‖A‖ over this.
+ */
+static const double even_rows = 1e3;
 
 /* A x = θ B x, where B = UᵀU or the identity. */
 typedef struct {
@@ -75,8 +80,20 @@ static ritz_status diagonalize(job *j, reduction *r, bool *definite)
     return solve_standard(j, r, true);
 }
 
-/* The `count` most wanted vectors become the candidates. */
-static ritz_status extract(job *j, const reduction *r, const transform *t, int count)
+typedef enum { MOST_WANTED, LARGEST_THETA, SMALLEST_SIZE } ranking;
+
+/* An interval was counted, so its values are known by their ranks. */
+static double rank_key(const job *j, const reduction *r, ranking by, int64_t i)
+{
+    if (by != MOST_WANTED)
+        return by == LARGEST_THETA ? -r->values[i] : fabs(r->values[i]);
+    if (j->goal.which == RITZ_INTERVAL)
+        return i < j->goal.skipped ? INFINITY : r->values[i];
+    return goal_key(&j->goal, r->values[i]);
+}
+
+/* The first `count` vectors of that ranking become the candidates. `gap` parts their keys from the next. */
+static ritz_status extract(job *j, const reduction *r, ranking by, int count, double *gap)
 {
     LOCAL_SCOPE(temporary);
     backend *b = j->space.backend;
@@ -85,8 +102,11 @@ static ritz_status extract(job *j, const reduction *r, const transform *t, int c
     int32_t *order = NEW(&temporary, int32_t, n);
     TRY(temporary.status);
     for (int64_t i = 0; i < n; i++)
-        keys[i] = t->inverted ? -r->values[i] : goal_key(&j->goal, r->values[i]);
+        keys[i] = rank_key(j, r, by, i);
     sort_positions(n, keys, order);
+    *gap = count < n ? keys[order[count]] - keys[order[count - 1]] : INFINITY;
+    if (by == MOST_WANTED && j->goal.which == RITZ_INTERVAL && order[0] > 0)
+        *gap = smaller(*gap, r->values[order[0]] - r->values[order[0] - 1]);
     const int32_t *picks = backend_borrow(b, &temporary, order, count, sizeof *order);
     TRY(temporary.status);
     block x;
@@ -95,7 +115,7 @@ static ritz_status extract(job *j, const reduction *r, const transform *t, int c
                                                  : KERNEL(b, gather, TRANSPOSED, r->a, picks, block_view(x)));
     if (r->u.data)
         TRY(KERNEL(b, trsm, FROM_LEFT, AS_IS, r->u, block_view(x)));
-    if (!t->inverted)
+    if (by != LARGEST_THETA)
         return RITZ_OK;
     for (int c = 0; c < count; c++)
         keys[c] = 1 / sqrt(r->values[order[c]]);
@@ -110,20 +130,25 @@ static double normwise_error(const job *j)
 
 static ritz_status note_normwise(job *j)
 {
-    if (j->dense_method == RITZ_METHOD_JACOBI)
-        return RITZ_OK;
     return job_note(j,
-                    "A whole spectrum is accurate to a small multiple of the rounding of its largest value, "
-                    "and was judged so.");
+                    "The values were judged against the rounding of the largest, which drowns none of them.");
+}
+
+/* Whether an error of ε‖A‖ is more than some value may have, and far more than its own rows could cause. A
+ * value that may be zero goes by the smallest row. */
+static bool drowns_values(const job *j, const double *values, double norm)
+{
+    double smallest = INFINITY;
+    for (int64_t i = 0; i < j->space.global; i++)
+        smallest =
+            smaller(smallest, fabs(values[i]) > ROUNDING * norm ? fabs(values[i]) : j->pencil.least_row);
+    return norm > even_rows * j->pencil.least_row && DBL_EPSILON * norm > j->options->tolerance * smallest;
 }
 
 static ritz_status judge_normwise(job *j, double norm, int *passed)
 {
     const char *phase = job_enter(j, "verify");
-    /* Jacobi resolves the values of small rows, and they then need bounds of their own. */
-    const bool by_entries =
-        j->dense_method == RITZ_METHOD_JACOBI && j->pencil.least_row < 0.1 * j->pencil.largest_row;
-    TRY(by_entries ? verify_measure(j, 0, j->goal.count) : verify_measure_whole(j, norm));
+    TRY(verify_measure_whole(j, norm));
     for (*passed = 0; *passed < j->goal.count; ++*passed) {
         pair *p = &j->pairs[*passed];
         p->floor = normwise_error(j) * norm;
@@ -131,30 +156,69 @@ static ritz_status judge_normwise(job *j, double norm, int *passed)
             break;
     }
     job_enter(j, phase);
-    return note_normwise(j);
+    return *passed == j->goal.count ? note_normwise(j) : RITZ_OK;
+}
+
+/* Pairs that pass are still the wrong ones, if the reduction's error has changed the ranking. */
+static bool ranking_holds(const job *j, double norm, double gap)
+{
+    const pair *last = &j->pairs[j->goal.count - 1];
+    return gap > 2 * normwise_error(j) * norm || norm <= even_rows * j->pencil.least_row ||
+           DBL_EPSILON * norm <= j->options->tolerance * last->scale;
+}
+
+static ritz_status reduce_directly(scope *s, job *j, reduction *r, bool *definite)
+{
+    TRY(create(s, j, j->pencil.mass, r));
+    TRY(form(j, 1, 0, r->a));
+    if (r->u.data)
+        TRY(form(j, 0, 1, r->u));
+    return diagonalize(j, r, definite);
+}
+
+static ritz_status refine_all(job *j, scope *reduction_memory, const reduction *r, int *passed)
+{
+    double gap = 0;
+    j->found.size = 0;
+    TRY(extract(j, r, SMALLEST_SIZE, (int)j->space.global, &gap));
+    scope_close(reduction_memory);
+    TRY(refine_spectrum(j));
+    *passed = j->found.size;
+    j->was_refined = true;
+    return RITZ_OK;
+}
+
+static ritz_status solve_refined(job *j, int *passed)
+{
+    LOCAL_SCOPE(temporary);
+    reduction r;
+    bool definite = false;
+    TRY(reduce_directly(&temporary, j, &r, &definite));
+    return definite ? refine_all(j, &temporary, &r, passed) : RITZ_OK;
 }
 
 static ritz_status solve_direct(job *j, int *passed)
 {
     LOCAL_SCOPE(temporary);
-    const transform direct = {0};
     reduction r;
     bool definite = false;
-    TRY(create(&temporary, j, j->pencil.mass, &r));
-    TRY(form(j, 1, 0, r.a));
-    if (r.u.data)
-        TRY(form(j, 0, 1, r.u));
-    TRY(diagonalize(j, &r, &definite));
+    double gap = 0;
+    TRY(reduce_directly(&temporary, j, &r, &definite));
     if (!definite)
         return RITZ_OK;
-    TRY(extract(j, &r, &direct, j->goal.count));
+    const double norm = larger(-r.values[0], r.values[r.a.rows - 1]);
+    const bool is_normwise = j->goal.which == RITZ_ALL && !j->pencil.mass;
+    if (is_normwise && drowns_values(j, r.values, norm))
+        return refine_all(j, &temporary, &r, passed);
+    TRY(extract(j, &r, MOST_WANTED, j->goal.count, &gap));
     TRY(j->space.backend->kernels->synchronize(
         j->space.backend->device)); /* or its time would count as verifying */
-    const double norm = larger(-r.values[0], r.values[r.a.rows - 1]);
     scope_close(&temporary);
-    if (j->goal.which == RITZ_ALL && !j->pencil.mass)
-        return judge_normwise(j, norm, passed);
-    return polish_candidates(j, NULL, j->goal.count, passed);
+    TRY(is_normwise ? judge_normwise(j, norm, passed) : polish_candidates(j, NULL, j->goal.count, passed));
+    /* Orthogonality to vectors that are right only against ‖K‖ would spoil the low modes, so none is kept. */
+    if (*passed < j->goal.count || !ranking_holds(j, norm, gap))
+        *passed = 0;
+    return RITZ_OK;
 }
 
 /* Returns how many of the largest θ are resolved, up to the number wanted. */
@@ -192,7 +256,8 @@ static ritz_status solve_inverted(job *j, int *passed)
     }
     if (resolved == 0)
         return RITZ_OK;
-    TRY(extract(j, &r, &t, resolved));
+    double gap = 0;
+    TRY(extract(j, &r, LARGEST_THETA, resolved, &gap));
     scope_close(&temporary);
     return polish_candidates(j, &t, resolved, passed);
 }
@@ -206,21 +271,29 @@ static void enter(job *j)
                                                               : "dense (two-stage)";
 }
 
+static bool may_refine(const job *j, int passed)
+{
+    const double bytes = 6.0 * sizeof(double) * (double)j->space.global * (double)j->space.global;
+    return passed < j->goal.count && j->stop == RITZ_OK && !j->pencil.mass_is_singular && !j->was_refined &&
+           row_space_require(&j->space, bytes, "refinement") == RITZ_OK;
+}
+
 ritz_status dense_solve(job *j)
 {
     int passed = 0;
     enter(j);
     if (!j->pencil.mass_is_singular)
         TRY(solve_direct(j, &passed));
-    /* Orthogonality to vectors that are right only against ‖K‖ would spoil the low modes, so none is kept. */
-    if (passed < j->goal.count)
-        passed = 0;
+    if (j->goal.which != RITZ_SMALLEST && may_refine(j, passed))
+        TRY(solve_refined(j, &passed));
     if (passed == 0 && j->stop == RITZ_OK && job_has_entries(j) &&
         (j->goal.which == RITZ_SMALLEST || j->goal.which == RITZ_ALL))
         TRY(solve_inverted(j, &passed));
+    if (may_refine(j, passed))
+        TRY(solve_refined(j, &passed));
     j->found.size = passed;
     j->engine = NULL;
-    if (passed == j->goal.count)
+    if (passed >= j->goal.count)
         j->result->visible.completeness = RITZ_COMPLETENESS_FULL;
     return RITZ_OK;
 }
@@ -266,6 +339,8 @@ ritz_status dense_values(job *j, double *values, double *bound)
     if (!(fabsl(trace) <= allowed && fabsl(sqrtl(squares) - sqrtl(value_squares)) <= allowed))
         return FAIL(RITZ_LIBRARY_ERROR,
                     "the eigenvalues do not add up to the trace and the norm of the matrix");
+    if (drowns_values(j, values, norm))
+        return RITZ_OK;
     j->result->visible.completeness = RITZ_COMPLETENESS_FULL;
     return note_normwise(j);
 }

@@ -7,7 +7,8 @@
  * they all pass, it sets the result's completeness. Otherwise it keeps those that a search can build on. */
 ritz_status dense_solve(job *j);
 
-/* All values of a standard problem with no vectors, checked by the trace and the Frobenius norm. */
+/* All values of a standard problem with no vectors, checked by the trace and the Frobenius norm. It leaves
+ * the completeness unset if the small values are drowned, and need the vectors after all. */
 ritz_status dense_values(job *j, double *values, double *bound);
 
 #endif

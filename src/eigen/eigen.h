@@ -5,6 +5,9 @@
 #include "backend/backend.h"
 #include "matrix/matrix.h"
 
+/* Up to here a search that fails has the whole spectrum to fall back on. */
+enum { LARGEST_DENSE_RESCUE = 4000 };
+
 /* Sizes and options alone, so that it is quick. */
 ritz_status eigen_check_request(const matrix *stiffness, const matrix *mass, const ritz_eig_options *options);
 

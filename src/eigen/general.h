@@ -22,7 +22,7 @@ typedef struct {
 /* Candidates, most wanted first, with pairs as in schur.h. One passes if its vector fits and its value is
  * sure. */
 typedef struct {
-    int count;
+    int count, left_out; /* the latter were found along the way, and are not wanted */
     double *real, *imaginary, *conditions;
     block vectors;
     bool complete, is_of_whole_spectrum;
@@ -56,7 +56,7 @@ int general_first_in_doubt(const general_pairs *pairs);
 
 static inline bool general_succeeded(const general_pairs *pairs)
 {
-    return pairs->complete && general_passed(pairs) == pairs->count;
+    return pairs->complete && general_passed(pairs) == pairs->count - pairs->left_out;
 }
 
 /* Smaller is more wanted. */
@@ -90,8 +90,9 @@ void general_keep_better(scope *s, general_pairs *best, scope *found_memory, con
 /* Fills the result with the pairs that have passed. Those without vectors have no residuals either. */
 ritz_status general_report(const general_problem *p, const general_pairs *pairs);
 
-/* Both fill an empty scope, and verify. */
+/* These fill an empty scope, and verify. The last leaves the pairs empty unless it succeeds. */
 ritz_status general_dense(scope *s, general_problem *p, general_pairs *pairs);
 ritz_status general_arnoldi(scope *s, general_problem *p, general_pairs *pairs);
+ritz_status general_near_edge(scope *s, general_problem *p, general_pairs *pairs);
 
 #endif

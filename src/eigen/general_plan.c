@@ -1,8 +1,9 @@
 #include "eigen/general_plan.h"
 
+#include "eigen/eigen.h"
 #include "eigen/general_restore.h"
 
-enum { LARGEST_DENSE_RESCUE = 4000, PATIENCE = 1000, PATIENCE_WITH_RESCUE = 100 };
+enum { PATIENCE = 1000, PATIENCE_WITH_RESCUE = 100 };
 
 /* Ranges of D, as powers of two: from which on it is worth a search before any trouble shows, and a try. */
 enum { CLEAR_DRIFT = 16, LEAST_DRIFT = 3 };
@@ -115,6 +116,18 @@ static ritz_status try_balanced(attempts *t, double least_range)
     return RITZ_OK;
 }
 
+static ritz_status try_near_edge(attempts *t)
+{
+    LOCAL_SCOPE(memory);
+    general_pairs found = {0};
+    const ritz_status status = general_near_edge(&memory, t->problem, &found);
+    if (status != RITZ_OK || !general_succeeded(&found))
+        return status == RITZ_NO_MEMORY || status == RITZ_BAD_INPUT ? RITZ_OK : status;
+    offer(t, &memory, &found, false);
+    return job_note(t->problem->job,
+                    "Arnoldi did not converge, so shift-invert searched the edge of the spectrum.");
+}
+
 /* Balancing is not always for the better, so whichever form comes first, the other follows if it fails. */
 static ritz_status try_both_forms(attempts *t)
 {
@@ -138,6 +151,9 @@ ritz_status general_solve(scope *s, general_problem *p, bool dense, general_pair
     if (is_stored && !p->shifted_inverse)
         TRY(balance_survey(&temporary, &p->a.host, &t.balance));
     TRY(try_both_forms(&t));
+    if (!dense && is_stored && j->options->method == RITZ_METHOD_AUTO && j->goal.which != RITZ_NEAREST &&
+        is_open(&t))
+        TRY(try_near_edge(&t));
     if (may_rescue && is_open(&t)) {
         TRY(job_note(j, "Arnoldi did not converge, so the whole spectrum was computed."));
         t.dense = true;

@@ -102,13 +102,22 @@ ritz_status job_reserve(job *j, int count, block *candidates)
     return RITZ_OK;
 }
 
+double job_pair_key(const job *j, int i)
+{
+    const pair *p = &j->pairs[i];
+    const double key = goal_key(&j->goal, p->value);
+    if (j->goal.which != RITZ_INTERVAL)
+        return key;
+    return key > 4 * p->bound + ROUNDING * p->scale ? INFINITY : j->goal.side < 0 ? -p->value : p->value;
+}
+
 ritz_status job_rank(const job *j, scope *s, int32_t **order)
 {
     double *keys = NEW(s, double, j->found.size);
     *order = NEW(s, int32_t, j->found.size);
     TRY(s->status);
     for (int i = 0; i < j->found.size; i++)
-        keys[i] = goal_key(&j->goal, j->pairs[i].value);
+        keys[i] = job_pair_key(j, i);
     sort_positions(j->found.size, keys, *order);
     return RITZ_OK;
 }

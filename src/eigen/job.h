@@ -24,7 +24,7 @@ typedef struct {
     bool mass_is_diagonal, mass_is_singular;
     bool mass_is_benign; /* so well conditioned that conjugate gradients showed it definite */
     int64_t rows_with_mass;
-    /* Of Σⱼ|Kᵢⱼ| / Mᵢᵢ, over the rows where that is positive and finite. */
+    /* Of Σⱼ|Kᵢⱼ| / Mᵢᵢ, over the rows where that is positive and finite. The least allows for grading. */
     double least_row, typical_row, largest_row;
     /* Of Kᵢᵢ / Mᵢᵢ. The spectrum reaches at least as far. */
     double lowest_diagonal, highest_diagonal;
@@ -35,6 +35,8 @@ typedef struct {
     int count;
     double shift;
     double low, high;
+    int64_t skipped; /* eigenvalues below an interval */
+    int side;        /* 1 or −1 if only the first values of an interval are wanted, upwards or downwards */
 } goal;
 
 /* What verification measured of one vector. */
@@ -57,7 +59,7 @@ typedef struct {
 
 typedef struct {
     scope *memory;
-    const ritz_eig_options *options;
+    ritz_eig_options *options; /* a copy, whose tolerance allows for the noise of a callback */
     const matrix *given_stiffness, *given_mass; /* not scaled, and perhaps not quite symmetric */
     row_space space, reported_space;
     const int32_t *reported_rows; /* on the backend: each row's place in the latter; null if they are one */
@@ -68,7 +70,6 @@ typedef struct {
         infinite; /* negative pivots that no shift removes, as from Lagrange multipliers; −1 until counted */
     basis found;  /* the verified vectors; candidates wait in the storage after them */
     pair *pairs;  /* one for each column of that storage */
-    int kept;     /* how many of the most wanted are reported, where that is not the goal's count; or −1 */
     double
         blur; /* values this close are taken as copies, once a cluster has shown that no shift parts them */
     uint64_t draws;       /* random blocks so far */
@@ -77,7 +78,7 @@ typedef struct {
     const char *engine;   /* likewise: the factorization that was iterated on, or null */
     ritz_method
         dense_method; /* what diagonalizes a dense matrix; RITZ_METHOD_DENSE is the backend's library */
-    bool is_sliced;
+    bool is_sliced, was_refined, is_prepared;
     ritz_status stop;     /* RITZ_OK, or why no further step may be taken */
     double *host_vectors; /* the result's array, if it was made ahead */
     scope *mapping;       /* of that array, while it is being mapped */
@@ -99,6 +100,11 @@ static inline double goal_key(const goal *g, double value)
     default:
         return value;
     }
+}
+
+static inline bool which_is_counted(ritz_which which)
+{
+    return which == RITZ_INTERVAL || which == RITZ_ABOVE || which == RITZ_BELOW;
 }
 
 static inline bool goal_is_at_an_end(const goal *g)
@@ -152,6 +158,9 @@ ritz_status job_stored_mass(job *j, const resident_matrix **mass);
 /* Makes room for `count` candidates after the found vectors, and returns it. */
 ritz_status job_reserve(job *j, int count, block *candidates);
 
+/* The key of a found pair, which is infinite outside an interval. One that is on an edge, to its own
+ * rounding, lies within. */
+double job_pair_key(const job *j, int i);
 /* The positions of the found pairs, most wanted first. */
 ritz_status job_rank(const job *j, scope *s, int32_t **order);
 

@@ -8,6 +8,9 @@ enum { PROBE_STEPS = 150 };
 
 static const double most_negative = 1e-8; /* real exports reach −1e-10 */
 static const double least_positive = 1e-11;
+/* A dense mass is rather an overlap than an export, and calling it singular would withhold its largest
+ * values. */
+static const double least_positive_dense = 64 * DBL_EPSILON;
 static const double massless_weight = 1e-6; /* of a typical row, where a row has no diagonal to scale by */
 
 static ritz_status refuse(const char *name, const char *evidence, int64_t number)
@@ -86,6 +89,11 @@ static ritz_status probe_definite(job *j, const double *weights, bool *definite)
     return run_probe(j, &p, definite);
 }
 
+static bool wants_top(const job *j)
+{
+    return j->goal.which == RITZ_ALL || j->goal.which == RITZ_LARGEST || j->goal.which == RITZ_MAGNITUDE;
+}
+
 static ritz_status examine_by_factor(job *j, const double *weights, const char *name)
 {
     LOCAL_SCOPE(temporary);
@@ -98,7 +106,9 @@ static ritz_status examine_by_factor(job *j, const double *weights, const char *
     TRY(resident_create(&temporary, j->space.backend, diagonal, &stored));
     TRY(factor_create(&temporary, p->stored_mass, stored, j->options->factor, &f));
     if (!p->mass_is_singular)
-        TRY(factor_definite(f, 1, -least_positive, &definite));
+        TRY(factor_definite(
+            f, 1, wants_top(j) && p->stored_mass->is_dense ? -least_positive_dense : -least_positive,
+            &definite));
     p->mass_is_singular = !definite;
     if (!definite)
         TRY(factor_definite(f, 1, most_negative, &definite));

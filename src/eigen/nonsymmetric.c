@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "backend/outline.h"
+#include "eigen/callbacks.h"
 #include "eigen/general_plan.h"
 #include "eigen/report.h"
 #include "eigen/validate.h"
@@ -43,6 +44,7 @@ static ritz_status check_request(job *j, const matrix *a)
         return refuse(a, "shift-invert without a shift (--near)");
     if (o->factor == RITZ_FACTOR_MULTIFRONTAL && o->which == RITZ_NEAREST)
         return refuse(a, "the multifrontal factorization");
+    j->is_prepared = true;
     if (o->which == RITZ_NEAREST && a->kind == MATRIX_CALLBACK && !o->shifted_inverse &&
         o->method != RITZ_METHOD_DENSE)
         return FAIL(RITZ_BAD_INPUT,
@@ -64,6 +66,8 @@ static ritz_status scale_callback(general_problem *p)
     TRY(krylov_sums(&j->space, SWEEP_MAGNITUDE, (krylov_vectors){.x = y.data}, state, sums));
     if (!isfinite(sums[0]))
         return FAIL(RITZ_BAD_INPUT, "the callback gives numbers that are not finite");
+    double noise = 0;
+    TRY(callbacks_allow_for_noise(j, p->a.op, &noise));
     const double typical = sums[0] / (double)j->space.global;
     p->a.exponent = isnormal(typical) && abs(ilogb(typical)) > SAFE_EXPONENT ? ilogb(typical) : 0;
     p->a.least_row = ldexp(typical, -p->a.exponent);
@@ -173,7 +177,7 @@ ritz_status nonsymmetric_solve(job *j, const matrix *a)
     ritz_eig_result *r = &j->result->visible;
     if (general_succeeded(&pairs))
         r->completeness = pairs.is_of_whole_spectrum ? RITZ_COMPLETENESS_FULL : RITZ_COMPLETENESS_PROBE;
-    j->goal.count = (int)most(j->goal.count, pairs.count);
+    j->goal.count = (int)most(j->goal.count, pairs.count - pairs.left_out);
     j->stop = j->stop == RITZ_OK ? RITZ_NOT_CONVERGED : j->stop; /* which counts only without completeness */
     const ritz_status status = report_finish(j);
     r->factorizations = p.factorizations;

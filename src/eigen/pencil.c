@@ -5,12 +5,14 @@
 
 #include "backend/outline.h"
 #include "base/sort.h"
+#include "eigen/callbacks.h"
 #include "eigen/validate.h"
 
 enum {
     HARMLESS_EXPONENT = 64, /* a matrix this near to 1 is not copied for the sake of scaling */
     HIGHEST_EXPONENT = 900,
     SAMPLES = 8,
+    UNGRADED_RATIO = 64,
     PARALLEL_ROWS = 1 << 16
 };
 
@@ -50,7 +52,7 @@ static void measure_entries(measured *m)
     m->is_single = is_single;
 }
 
-static ritz_status check_sampled_symmetry(block x, block y, const char *role)
+static ritz_status check_sampled_symmetry(block x, block y, double noise, const char *role)
 {
     double products[SAMPLES * SAMPLES], largest = 0, difference = 0;
     TRY(block_inner(x, y, products));
@@ -58,7 +60,7 @@ static ritz_status check_sampled_symmetry(block x, block y, const char *role)
         largest = larger(largest, fabs(products[p]));
         difference = larger(difference, fabs(products[p] - products[p % SAMPLES * SAMPLES + p / SAMPLES]));
     }
-    if (difference > 1e-6 * largest)
+    if (difference > larger(1e-6, 100 * noise) * largest)
         return FAIL(RITZ_BAD_INPUT,
                     "the callback for %s is not symmetric: x'Ay and y'Ax differ by %.1g of their size", role,
                     difference / largest);
@@ -91,7 +93,9 @@ static ritz_status measure_callback(job *j, measured *m, const char *role)
     if (first_bad < j->space.local)
         return FAIL(RITZ_BAD_INPUT, "the callback for %s gives a number that is not finite in row %" PRId64,
                     role, j->space.offset + first_bad);
-    return check_sampled_symmetry(x, y, role);
+    double noise = 0;
+    TRY(callbacks_allow_for_noise(j, op, &noise));
+    return check_sampled_symmetry(x, y, noise, role);
 }
 
 /* Low modes live on the scale of a typical row, which a penalty row must not set. Even, so that the vectors
@@ -146,6 +150,14 @@ static ritz_status combine_summaries(team *t, pencil *p)
     return team_count(t, &p->rows_with_mass);
 }
 
+/* The sum of a graded row is made by its entries in far larger columns, while its values go by its diagonal.
+ * A diagonal entry that is too small for any grading says nothing. */
+static double graded_size(double sum, double diagonal, double largest_sum)
+{
+    return diagonal == 0 ? sum
+                         : smaller(sum, UNGRADED_RATIO * larger(fabs(diagonal), sum * (sum / largest_sum)));
+}
+
 /* Overwrites the row sizes of K. */
 static ritz_status summarize_rows(pencil *p, const row_space *space, measured *stiffness,
                                   const measured *mass)
@@ -154,9 +166,13 @@ static ritz_status summarize_rows(pencil *p, const row_space *space, measured *s
     double least_row = INFINITY, lowest = INFINITY, highest = -INFINITY, largest_row = 0;
     bool is_diagonal = !mass || mass->matrix->kind != MATRIX_CALLBACK, is_indefinite = false;
     int64_t with_mass = 0;
+    double largest_sum = 0;
+    for (int64_t i = 0; i < n; i++)
+        largest_sum = larger(largest_sum, stiffness->sizes[i]);
+    TRY(team_max(space->group, &largest_sum, 1));
 #pragma omp parallel for if (n > PARALLEL_ROWS) reduction(min : least_row, lowest) reduction(max : highest, largest_row) reduction(&& : is_diagonal) reduction(|| : is_indefinite) reduction(+ : with_mass)
     for (int64_t i = 0; i < n; i++) {
-        const double weight = mass ? mass->diagonal[i] : 1;
+        const double weight = mass ? mass->diagonal[i] : 1, sum = stiffness->sizes[i];
         is_diagonal &= !mass || mass->sizes[i] == fabs(weight);
         stiffness->sizes[i] = weight > 0 ? smaller(stiffness->sizes[i] / weight, DBL_MAX) : 0;
         if (weight <= 0)
@@ -167,7 +183,9 @@ static ritz_status summarize_rows(pencil *p, const row_space *space, measured *s
         highest = larger(highest, stiffness->diagonal[i] / weight);
         largest_row = larger(largest_row, stiffness->sizes[i]);
         if (stiffness->sizes[i] > 0)
-            least_row = smaller(least_row, stiffness->sizes[i]);
+            least_row =
+                smaller(least_row, larger(graded_size(sum, stiffness->diagonal[i], largest_sum) / weight,
+                                          DBL_MIN / DBL_EPSILON));
     }
     *p = (pencil){.is_indefinite = is_indefinite,
                   .mass_is_diagonal = is_diagonal,
@@ -206,6 +224,8 @@ static ritz_status set_goal(job *j)
     g->shift = ldexp(j->options->shift, p->mass_exponent - p->stiffness_exponent);
     g->low = ldexp(j->options->low, p->mass_exponent - p->stiffness_exponent);
     g->high = ldexp(j->options->high, p->mass_exponent - p->stiffness_exponent);
+    if (g->side)
+        g->low = g->high = g->shift;
     /* From far outside the spectrum, rounding would make all distances equal. */
     const double outside = (p->mass_is_diagonal ? 1 : 1e8) * p->largest_row;
     if (g->which == RITZ_NEAREST && fabs(g->shift) > outside && job_has_entries(j) && !p->mass_is_singular &&
@@ -217,7 +237,7 @@ static ritz_status set_goal(job *j)
         return FAIL(RITZ_BAD_INPUT, "the mass matrix is singular, so the largest eigenvalues are infinite");
     if (g->which == RITZ_ALL && p->rows_with_mass > 0)
         g->count = (int)p->rows_with_mass;
-    if (g->count > p->rows_with_mass)
+    if (g->which != RITZ_INTERVAL && g->count > p->rows_with_mass)
         return FAIL(RITZ_BAD_INPUT,
                     "k is %d, but only %" PRId64 " rows have mass, so no more eigenvalues are finite",
                     g->count, p->rows_with_mass);

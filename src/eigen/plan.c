@@ -1,10 +1,12 @@
 #include "eigen/plan.h"
 
+#include "base/memory.h"
 #include "eigen/eigen.h"
 
 enum {
     ALWAYS_DENSE_ORDER = 300,
     CHEAP_JACOBI_ORDER = 1000,
+    CHEAP_CALLBACK_ORDER = 2000,
     DENSE_SHARE = 5,       /* from k = n / this on, the whole spectrum is cheaper */
     DIRECT_PATIENCE = 300, /* iterations */
     WORTH_A_DIRECT_TRY = 5000,
@@ -55,6 +57,30 @@ ritz_status plan_check_size(const job *j)
     const double bytes =
         dense ? plan_bytes(j, RITZ_METHOD_DENSE) : fmin(iterative, plan_bytes(j, RITZ_METHOD_CHEBYSHEV));
     return row_space_require(&j->space, bytes, "this problem");
+}
+
+bool plan_rescues(const job *j, const plan *p)
+{
+    return j->stop == RITZ_NOT_CONVERGED && j->result->visible.iterations < j->options->max_iterations &&
+           j->result->visible.completeness == RITZ_COMPLETENESS_NONE &&
+           j->options->method == RITZ_METHOD_AUTO && p->method != RITZ_METHOD_DENSE && job_has_entries(j) &&
+           !j->options->shifted_inverse && !j->space.group && !j->pencil.mass_is_singular &&
+           j->space.global <= LARGEST_DENSE_RESCUE;
+}
+
+bool plan_forms_at_once(const matrix *mass, const ritz_eig_options *options, int64_t order)
+{
+    const bool iterates_on_mass = mass && !matrix_has_entries(mass) && !options->mass_inverse;
+    return order <= CHEAP_CALLBACK_ORDER && (iterates_on_mass || options->which == RITZ_NEAREST);
+}
+
+int64_t plan_callback_patience(const job *j)
+{
+    /* Some products for each column, unless the entries, which may be n², are too many to hope for. */
+    const double n = (double)j->space.global;
+    if (64 * n * n > memory_available())
+        return INT64_MAX;
+    return most(DIRECT_PATIENCE, j->options->nonsymmetric ? j->space.global / 8 : j->space.global);
 }
 
 ritz_status plan_weigh_factor(job *j, bool *fits, int64_t *iterations)

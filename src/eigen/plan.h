@@ -24,6 +24,14 @@ ritz_status plan_choose(job *j, plan *p);
 /* The kind of Lanczos that finishes what the filter left. */
 ritz_status plan_after_filter(job *j, plan *p);
 
+/* Whether a search that has given up is to be followed by the whole spectrum. */
+bool plan_rescues(const job *j, const plan *p);
+
+/* Whether a callback is so small that its entries cost less than a first try without them. */
+bool plan_forms_at_once(const matrix *mass, const ritz_eig_options *options, int64_t order);
+/* The iterations on a callback after which finding its entries is the better hope. */
+int64_t plan_callback_patience(const job *j);
+
 /* Whether shift-invert fits, and how many direct iterations cost as much as its factorization. */
 ritz_status plan_weigh_factor(job *j, bool *fits, int64_t *iterations);
 

@@ -8,17 +8,7 @@ static const double largest_angle = 1e-3; /* up to here a rotation of second ord
 /* Kx − λMx for the candidates. */
 static ritz_status form_residual(scope *s, const job *j, block x, block *residual)
 {
-    LOCAL_SCOPE(temporary);
-    const block mass_x = block_create(&temporary, x.space, x.width);
-    double *factors = NEW(&temporary, double, x.width);
-    *residual = block_create(s, x.space, x.width);
-    TRY(temporary.status);
-    TRY(s->status);
-    for (int c = 0; c < x.width; c++)
-        factors[c] = -j->pairs[j->found.size + c].value;
-    TRY(operator_apply_wide(j->pencil.held_stiffness, x, *residual));
-    TRY(operator_apply_wide(j->pencil.mass, x, mass_x));
-    return block_add_scaled_columns(mass_x, factors, 1, *residual);
+    return verify_form_residuals(s, j, j->pencil.held_stiffness, j->found.size, x.width, residual);
 }
 
 /* x ← x − (K − σM)⁻¹(Kx − λMx). That is Sx/θ again, but the solve's error shrinks with the residual. */
@@ -69,8 +59,7 @@ static ritz_status decouple(job *j, block x)
     return verify_measure(j, 0, j->found.size);
 }
 
-/* Cholesky QR leaves each vector free of those before it, which the transform favours. */
-static ritz_status orthonormalize(job *j, block x)
+ritz_status polish_orthonormalize(job *j, bool keeps_rounding, block x)
 {
     LOCAL_SCOPE(temporary);
     backend *b = j->space.backend, host = backend_cpu(NULL);
@@ -78,7 +67,14 @@ static ritz_status orthonormalize(job *j, block x)
     double *products = NEW(&temporary, double, most(j->found.size, x.width) * x.width);
     TRY(temporary.status);
     TRY(operator_apply_wide(j->pencil.mass, x, mass_x));
-    TRY(basis_project_out(&j->found, mass_x, x, products));
+    if (j->found.size > 0) {
+        /* An overlap at the level of rounding is left: removing it would add a penalty's rows to a small
+         * value. */
+        TRY(block_inner(basis_vectors(&j->found), mass_x, products));
+        for (int64_t p = 0; p < (int64_t)j->found.size * x.width; p++)
+            products[p] = keeps_rounding && fabs(products[p]) < ROUNDING ? 0 : products[p];
+        TRY(block_combine(-1, basis_vectors(&j->found), products, 1, x));
+    }
     TRY(operator_apply_wide(j->pencil.mass, x, mass_x));
     TRY(block_inner(x, mass_x, products));
     bool independent = false;
@@ -100,8 +96,8 @@ static ritz_status polish(job *j, const transform *t, polish_step step, block x)
     } else if (step == CORRECT) {
         TRY(correct(j, t, x));
     }
-    TRY(orthonormalize(j, x));
-    return step == ONLY_ORTHONORMALIZE ? RITZ_OK : orthonormalize(j, x);
+    TRY(polish_orthonormalize(j, step == CORRECT, x));
+    return step == ONLY_ORTHONORMALIZE ? RITZ_OK : polish_orthonormalize(j, step == CORRECT, x);
 }
 
 /* For the first candidate, which has failed. */

@@ -97,7 +97,8 @@ static ritz_status report_vectors(job *j, const int32_t *order)
 {
     LOCAL_SCOPE(temporary);
     vector_outlet outlet;
-    scope_close(j->mapping);
+    if (j->mapping)
+        scope_close(j->mapping);
     TRY(report_open_vectors(&temporary, j, j->found.size, &outlet));
     if (j->found.size == 0)
         return RITZ_OK;
@@ -111,11 +112,22 @@ static ritz_status report_vectors(job *j, const int32_t *order)
     return report_close_vectors(&outlet);
 }
 
+/* An interval was searched a little past its edges. */
+static int count_wanted(const job *j)
+{
+    if (j->goal.which != RITZ_INTERVAL)
+        return j->goal.count;
+    int count = 0;
+    for (int i = 0; i < j->found.size; i++)
+        count += job_pair_key(j, i) < INFINITY;
+    return j->goal.side ? (int)least(count, j->options->count) : count;
+}
+
 ritz_status report_pairs(job *j)
 {
     LOCAL_SCOPE(temporary);
     ritz_eig_result *r = &j->result->visible;
-    const int kept = j->kept >= 0 ? j->kept : j->goal.count;
+    const int kept = count_wanted(j);
     if (j->found.size > kept)
         TRY(drop_extras(j, kept));
     const int count = j->found.size;

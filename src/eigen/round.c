@@ -96,12 +96,16 @@ static double better_shift(const round_state *r)
 }
 
 /* For a value that fails although its estimate passed. The shift was too far for the solves to resolve it, or
- * so near another value that they were poor. */
+ * so near another value, or within the rounding of this one, that they were poor. */
 static double closer_shift(const round_state *r, int rank)
 {
     const transform *t = r->transform;
     const double theta = r->lanczos.thetas[rank], value = transform_value(t, theta);
-    const double distance = 0.01 * fabs(value) + 1e-6 * fabs(value - t->shift);
+    const job *j = r->job;
+    const double rounding =
+        (rank < r->converged ? j->pairs[j->found.size].bound : 0) + DBL_EPSILON * j->pencil.least_row;
+    const bool is_in_cloud = fabs(value - t->shift) < 100 * rounding;
+    const double distance = is_in_cloud ? 1e4 * rounding : 0.01 * fabs(value) + 1e-6 * fabs(value - t->shift);
     return theta == 0 ? t->shift : value - copysign(distance, value - t->shift);
 }
 

@@ -88,6 +88,7 @@ static ritz_status run_round(search *s, round_request request, round_end *end)
     request.patience = s->patience;
     request.may_sharpen = !s->shuns_polynomials && !request.probing;
     request.legacy = &s->legacy;
+    TRY(transform_keep_clear(j, &s->current));
     TRY(transform_restore(j, &s->current));
     job_enter(j, request.probing ? "probe" : "iterate");
     TRY(round_run(j, &s->current, &request, &outcome));
@@ -101,7 +102,10 @@ static ritz_status run_round(search *s, round_request request, round_end *end)
         return RITZ_OK;
     }
     const bool failed = outcome.end == ROUND_FAILED && outcome.added == 0;
-    s->fruitless = outcome.added > 0 ? 0 : s->fruitless + failed;
+    /* From beyond a penalty, each move gains only some decades on the other values. */
+    const bool approaches = s->current.inverted && fabs(s->current.shift) > j->pencil.least_row &&
+                            fabs(outcome.better_shift) < 1e-3 * fabs(s->current.shift) && !s->current.fixed;
+    s->fruitless = outcome.added > 0 ? 0 : s->fruitless + (failed && !approaches);
     if (j->stop != RITZ_OK)
         return RITZ_OK;
     if (!s->current.inverted && (failed || outcome.end == ROUND_STALLED))

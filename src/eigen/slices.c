@@ -4,7 +4,7 @@
 #include "eigen/plan.h"
 #include "eigen/round.h"
 
-enum { MOST_EDGE_TRIES = 12, MOST_IDLE_ROUNDS = 2, MOST_MOVES = 10, MOST_SWEEPS = 4, WIDENING = 16 };
+enum { MOST_EDGE_TRIES = 12, MOST_IDLE_ROUNDS = 2, MOST_MOVES = 10, MOST_SWEEPS = 7, WIDENING = 16 };
 
 /* Moves the edge on by a hair where it meets an eigenvalue exactly. */
 static ritz_status count_before(job *j, spectrum_end end, double direction, double *edge, int64_t *count)
@@ -53,6 +53,7 @@ static ritz_status fill(job *j, spectrum_end end, const stretch *slice)
             TRY(transform_at(j, outcome.better_shift, end, &t));
         else if (rounds == 0 || idle > 0)
             TRY(aim(j, end, slice, &t));
+        TRY(transform_keep_clear(j, &t));
         const int wanted = (int)least(missing, 2 * plan_slice_size(j));
         job_enter(j, "iterate");
         TRY(round_run(
@@ -130,17 +131,44 @@ ritz_status slices_solve_end(job *j, spectrum_end end)
     return sweep(j, end, &whole, j->goal.count, share * j->pencil.typical_row);
 }
 
+/* The tolerance of a zero is that of another value, and would push the edge out past its neighbours. */
+static double edge_clearance(const job *j, int i)
+{
+    return fmin(count_uncertainty(j, i), 2 * j->pairs[i].residual + 4 * j->pairs[i].bound);
+}
+
 static ritz_status count_widened(job *j, double widening, stretch *whole)
 {
     const double edges[2] = {j->goal.low, j->goal.high}, reach = transform_reach(&j->pencil);
     for (int k = 0; k < 2; k++) {
         const double direction = 2 * k - 1, edge = fmax(-reach, fmin(edges[k], reach));
-        const double margin = 4 * j->options->tolerance * (fabs(edge) + 1e-4 * j->pencil.least_row) +
-                              ROUNDING * j->pencil.typical_row;
-        whole->edges[k] = edge + direction * widening * margin;
+        double margin =
+            widening * (4 * j->options->tolerance * fabs(edge) + 4 * ROUNDING * j->pencil.typical_row);
+        for (int i = 0; i < j->found.size; i++) {
+            const double beyond = direction * (j->pairs[i].value - edge),
+                         clearance = 2 * edge_clearance(j, i);
+            margin = fabs(beyond - margin) < clearance ? beyond + clearance : margin;
+        }
+        whole->edges[k] = edge + direction * margin;
         TRY(count_before(j, LOW_END, direction, &whole->edges[k], &whole->counts[k]));
     }
+    j->goal.skipped = whole->counts[0];
     j->goal.count = (int)most(whole->counts[1] - whole->counts[0], 0);
+    return RITZ_OK;
+}
+
+/* Moves the goal's far edge out from the shift, until the interval holds the values that are wanted. */
+static ritz_status open_interval(job *j)
+{
+    const spectrum_end end = j->goal.side > 0 ? LOW_END : HIGH_END;
+    const int64_t wanted = j->options->count;
+    const double start = end * j->goal.shift, reach = transform_reach(&j->pencil);
+    stretch onward = {.edges = {fmax(-reach, fmin(start, reach)), reach}};
+    for (int k = 0; k < 2; k++)
+        TRY(count_before(j, end, 1, &onward.edges[k], &onward.counts[k]));
+    TRY(find_edge(j, end, wanted, 2 * wanted + 8,
+                  j->pencil.typical_row * (double)wanted / (double)j->space.global, &onward));
+    *(end == LOW_END ? &j->goal.high : &j->goal.low) = end * larger(onward.edges[1], start);
     return RITZ_OK;
 }
 
@@ -148,6 +176,8 @@ ritz_status slices_count_interval(job *j, stretch *whole)
 {
     TRY(job_prepare_factor(j));
     TRY(transform_count_infinite(j));
+    if (j->goal.side)
+        TRY(open_interval(j));
     return count_widened(j, 1, whole);
 }
 
@@ -156,7 +186,7 @@ static bool is_proven(const job *j, const stretch *whole)
 {
     for (int i = 0; i < j->found.size; i++)
         for (int k = 0; k < 2; k++)
-            if (fabs(j->pairs[i].value - whole->edges[k]) < count_uncertainty(j, i))
+            if (fabs(j->pairs[i].value - whole->edges[k]) < edge_clearance(j, i))
                 return false;
     return found_between(j, LOW_END, whole->edges[0], whole->edges[1]) == whole->counts[1] - whole->counts[0];
 }
@@ -179,13 +209,5 @@ ritz_status slices_solve_interval(job *j, stretch *whole)
         else if (attempt + 1 == MOST_SWEEPS)
             job_give_up(j, "the inertia count does not agree with the values found");
     }
-    /* A value that is on an edge to its own rounding belongs to the interval. */
-    double boundary = 0;
-    for (int i = 0; i < j->found.size; i++) {
-        const double key = goal_key(&j->goal, j->pairs[i].value);
-        if (key <= 4 * j->pairs[i].bound + ROUNDING * j->pairs[i].scale)
-            boundary = larger(boundary, key);
-    }
-    j->kept = count_found_within(j, nextafter(boundary, INFINITY));
     return RITZ_OK;
 }

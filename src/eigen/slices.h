@@ -14,8 +14,7 @@ typedef struct {
 /* Counts the goal's interval, a little widened, and makes that the goal's count. */
 ritz_status slices_count_interval(job *j, stretch *whole);
 
-/* Finds the rest of them, unless the spectrum is known in full. Then it keeps those within the goal's own
- * edges, and sets the result's completeness. */
+/* Finds the rest of them, unless the spectrum is known in full. Then it sets the result's completeness. */
 ritz_status slices_solve_interval(job *j, stretch *whole);
 
 /* For a large count at one end. A search must follow, for the rest and for the proof. */

@@ -135,7 +135,8 @@ ritz_status transform_beyond(job *j, spectrum_end end, transform *t)
     TRY(job_prepare_factor(j));
     *t = (transform){.inverted = true, .sign = end, .inverse = factor_inverse(j->factor)};
     const double known = end == LOW_END ? -p->lowest_diagonal : p->highest_diagonal;
-    double distance = 2 * larger(known, 0) + first_offset * p->typical_row;
+    double distance =
+        2 * larger(known, 0) + larger(fmin(first_offset * p->typical_row, p->least_row), DBL_MIN);
     for (bool beyond = false; !beyond;) {
         if (!isfinite(distance))
             return FAIL(RITZ_BAD_INPUT,
@@ -169,6 +170,17 @@ ritz_status transform_at(job *j, double shift, double sign, transform *t)
     j->engine = factor_name(j->factor);
     job_enter(j, phase);
     return RITZ_OK;
+}
+
+ritz_status transform_keep_clear(job *j, transform *t)
+{
+    const double step = first_offset * (fabs(t->shift) + j->pencil.typical_row);
+    bool is_near = false;
+    for (int i = 0; i < j->found.size; i++)
+        is_near |= fabs(j->pairs[i].value - t->shift) < step / 16;
+    if (!is_near || !t->inverted || t->fixed || !j->pencil.mass_is_singular)
+        return RITZ_OK;
+    return transform_at(j, t->shift - t->sign * step, t->sign, t);
 }
 
 ritz_status transform_restore(job *j, const transform *t)

@@ -26,6 +26,10 @@ ritz_status transform_beyond(job *j, spectrum_end end, transform *t);
 ritz_status transform_at(job *j, double shift, double sign, transform *t);
 ritz_status transform_given(job *j, transform *t);
 
+/* Moves a shift that lies on a found value. With a singular mass, the rounding along that vector would pass
+ * for the infinite values, and hide all the finite ones. */
+ritz_status transform_keep_clear(job *j, transform *t);
+
 /* Factorizes again if the job's factor has since served for something else. */
 ritz_status transform_restore(job *j, const transform *t);
 

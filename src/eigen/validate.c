@@ -31,7 +31,7 @@ static ritz_status check_labels(const matrix *stiffness, const matrix *mass)
 
 static ritz_status check_options(const ritz_eig_options *o, int64_t order)
 {
-    if ((unsigned)o->which > RITZ_INTERVAL || (unsigned)o->format > RITZ_FORMAT_MERGE ||
+    if ((unsigned)o->which > RITZ_BELOW || (unsigned)o->format > RITZ_FORMAT_MERGE ||
         (unsigned)o->method > RITZ_METHOD_TWO_STAGE || (unsigned)o->factor > RITZ_FACTOR_MULTIFRONTAL)
         return FAIL(RITZ_BAD_INPUT, "`which`, `format`, `method` or `factor` is none of its constants");
     if (o->which != RITZ_ALL && o->which != RITZ_INTERVAL && (o->count < 1 || o->count > order))
@@ -44,7 +44,7 @@ static ritz_status check_options(const ritz_eig_options *o, int64_t order)
     if (o->max_iterations < 1)
         return FAIL(RITZ_BAD_INPUT, "the iteration limit must be 1 or more, and it is %" PRId64,
                     o->max_iterations);
-    if (o->which == RITZ_NEAREST && !isfinite(o->shift))
+    if ((o->which == RITZ_NEAREST || o->which >= RITZ_ABOVE) && !isfinite(o->shift))
         return FAIL(RITZ_BAD_INPUT, "the shift is %g, not finite", o->shift);
     if (o->shifted_inverse && o->which != RITZ_NEAREST)
         return FAIL(RITZ_BAD_INPUT, "a shifted inverse serves only to find the values nearest its shift");
@@ -53,7 +53,7 @@ static ritz_status check_options(const ritz_eig_options *o, int64_t order)
 
 static ritz_status check_interval(const ritz_eig_options *o, bool has_entries)
 {
-    if (!(o->low <= o->high))
+    if (o->which == RITZ_INTERVAL && !(o->low <= o->high))
         return FAIL(RITZ_BAD_INPUT, "the interval's low edge, %g, must not lie above its high edge, %g",
                     o->low, o->high);
     if (!has_entries)
@@ -62,7 +62,7 @@ static ritz_status check_interval(const ritz_eig_options *o, bool has_entries)
     if (o->method != RITZ_METHOD_AUTO && o->method != RITZ_METHOD_SHIFT_INVERT && !method_is_dense(o->method))
         return FAIL(RITZ_BAD_INPUT,
                     "an interval needs factorizations, so its method is shift-invert or a dense one");
-    if (o->vectors_out)
+    if (o->which == RITZ_INTERVAL && o->vectors_out)
         return FAIL(RITZ_BAD_INPUT,
                     "the count of an interval is not known beforehand, so `vectors_out` cannot serve");
     return RITZ_OK;
@@ -97,7 +97,7 @@ ritz_status eigen_check_request(const matrix *stiffness, const matrix *mass, con
     TRY(check_companion(options->mass_inverse, "the inverse mass", stiffness));
     TRY(check_labels(stiffness, mass));
     TRY(check_options(options, matrix_total_rows(stiffness)));
-    if (options->which == RITZ_INTERVAL)
+    if (which_is_counted(options->which))
         TRY(check_interval(options, have_entries(stiffness, mass)));
     if (mass && (options->nonsymmetric || options->method == RITZ_METHOD_ARNOLDI))
         return FAIL(RITZ_BAD_INPUT,

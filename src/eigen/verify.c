@@ -134,6 +134,26 @@ ritz_status verify_measure(job *j, int first, int count)
     return RITZ_OK;
 }
 
+ritz_status verify_form_residuals(scope *s, const job *j, const linear_operator *stiffness, int first,
+                                  int count, block *residuals)
+{
+    LOCAL_SCOPE(temporary);
+    const int chunk = (int)least(count, block_chunk_width(&j->space));
+    workspace w;
+    *residuals = block_create(s, &j->space, count);
+    TRY(s->status);
+    TRY(create_workspace(&temporary, j, chunk, 0, &w));
+    for (int at = 0; at < count; at += chunk) {
+        TRY(load(j, first + at, (int)least(chunk, count - at), &w));
+        for (int c = 0; c < w.x.width; c++)
+            w.first[c] = -j->pairs[first + at + c].value;
+        TRY(operator_apply_as(stiffness, PRODUCT_COMPENSATED, w.x, w.product));
+        TRY(block_add_scaled_columns(w.mass_x, w.first, 1, w.product));
+        TRY(block_copy(w.product, block_columns(*residuals, at, w.x.width)));
+    }
+    return RITZ_OK;
+}
+
 bool verify_passes(const job *j, const pair *p)
 {
     return p->orthonormal && isfinite(p->floor) && p->residual <= j->options->tolerance * p->scale + p->floor;
@@ -168,12 +188,21 @@ static ritz_status inverse_defects(const job *j, const transform *t, int first, 
     return RITZ_OK;
 }
 
-/* A solve repeats itself to about ε√κ, and a correction to εκ, where κ is the condition of this one value. */
+/* A solve repeats itself to about ε√κ, and a correction to εκ, where κ is the condition of this one value. A
+ * vector on one side of a bipartite matrix has no rounding of its own, but its solve has. */
 static double allowed_defect(const job *j, const transform *t, const pair *p, bool corrected)
 {
-    const double condition = 1 + p->bound / DBL_EPSILON / larger(fabs(p->value - t->shift), p->bound);
-    return j->options->tolerance + fmin(j->blur / fabs(p->value - t->shift), 1e-2) +
-           (corrected ? ROUNDING * sqrt(condition) + DBL_EPSILON * condition : ROUNDING * sqrt(condition));
+    const double distance = fabs(p->value - t->shift),
+                 rounding = p->bound + DBL_EPSILON * j->pencil.least_row;
+    const double condition = 1 + rounding / DBL_EPSILON / larger(distance, rounding);
+    const double allowed =
+        j->options->tolerance + fmin(j->blur / distance, 1e-2) + ROUNDING * sqrt(condition) +
+        (corrected ? DBL_EPSILON * condition + ROUNDING * j->pencil.least_row / larger(distance, rounding)
+                   : 0);
+    /* Seen from a far shift, small values are all alike, and any mixture of their vectors would pass. */
+    const double resolution =
+        (j->options->tolerance * p->scale + ROUNDING / DBL_EPSILON * rounding) / distance;
+    return t->fixed ? allowed : resolution < ROUNDING ? -1 : fmin(allowed, resolution);
 }
 
 /* Lowers `passed` to the first candidate that needs the test and fails it. */

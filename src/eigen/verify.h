@@ -16,6 +16,10 @@ ritz_status verify_measure(job *j, int first, int count);
 ritz_status verify_measure_whole(job *j, double norm);
 void verify_set_scales(job *j, int count);
 
+/* Kx − λMx for measured columns of the found storage, with that K. */
+ritz_status verify_form_residuals(scope *s, const job *j, const linear_operator *stiffness, int first,
+                                  int count, block *residuals);
+
 /* Whether the residual is within the tolerance plus the rounding floor, and the vector orthonormal. */
 bool verify_passes(const job *j, const pair *p);
 
@@ -26,5 +30,8 @@ ritz_status verify_candidates(job *j, const transform *t, int count, bool correc
 /* Like verify_candidates, but polishes the candidates while that can help. The caller adds them to `found`.
  */
 ritz_status polish_candidates(job *j, const transform *t, int count, int *passed);
+
+/* Cholesky QR against the found vectors, which leaves each candidate free of those before it. */
+ritz_status polish_orthonormalize(job *j, bool keeps_rounding, block x);
 
 #endif

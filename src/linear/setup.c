@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/arithmetic.h"
+#include "base/interrupt.h"
 
 /* Below this order the set-up of AMG gains nothing over the diagonal. */
 enum { SMALLEST_FOR_AMG = 1000, LEAST_PATIENCE = 100 };
@@ -151,7 +152,24 @@ static ritz_status prepare_direct(linear_solver *s)
     return direct_create(s->direct_memory, &s->system, &s->direct);
 }
 
-ritz_status setup_attempt(linear_solver *s)
+static bool wants_stop(void *solver)
+{
+    linear_solver *s = solver;
+    setup_enter(s, s->space.backend->profile->phase);
+    return s->interrupted;
+}
+
+/* What was cut short is begun again by a later solve. */
+static ritz_status forget_if_interrupted(linear_solver *s, ritz_status status)
+{
+    if (status != RITZ_INTERRUPTED)
+        return status;
+    s->direct = NULL;
+    s->iteration.method = NULL;
+    return RITZ_OK;
+}
+
+static ritz_status build_attempt(linear_solver *s)
 {
     attempt *a = &s->attempts[s->current];
     if (s->iteration.method == a->method)
@@ -177,6 +195,12 @@ ritz_status setup_attempt(linear_solver *s)
     TRY(iteration_create(s->iteration_memory, &it));
     s->iteration = it;
     return RITZ_OK;
+}
+
+ritz_status setup_attempt(linear_solver *s)
+{
+    WITH_INTERRUPT(s->space.group ? NULL : wants_stop, s);
+    return forget_if_interrupted(s, build_attempt(s));
 }
 
 /* ---- When a factorization is the cheaper way. A clock would make the answer differ from run to run. ---- */

@@ -5,8 +5,6 @@
 #include "mpi/collective.h"
 
 enum { STIFFNESS, MASS, SHIFTED_INVERSE, MASS_INVERSE, MATRICES };
-/* Up to here Arnoldi has the whole spectrum to fall back on. */
-enum { LARGEST_DENSE_RESCUE = 4000 };
 
 typedef struct {
     ritz_context *context;

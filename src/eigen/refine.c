@@ -1,0 +1,202 @@
+/* With all vectors X in hand and XᵀMX = I, the matrix C = Xᵀ(KX − MXΛ) is all that parts Λ from the spectrum.
+ * Its rounding goes by the rows that each vector lies in, and not by ‖K‖. If no |Cᵢⱼ| exceeds √(wᵢwⱼ), where
+ * w is the error that a value may have, then Λ + C is diagonally dominant after scaling, and each value is
+ * right on its own scale (Barlow and Demmel). Until then, each pass removes C, as in Ogita and Aishima's
+ * refinement: by small rotations between values that are well apart, and by a reduction of its own within
+ * each cluster of the others. */
+#include "eigen/refine.h"
+
+#include <string.h>
+
+#include "base/sort.h"
+#include "eigen/verify.h"
+
+enum { MOST_PASSES = 64, MOST_IDLE_PASSES = 3, CHUNK = 512, LARGEST_ON_HOST = 160 };
+
+static const double largest_angle = 1e-3; /* up to here a rotation of first order converges */
+static const double harmless_angle = 1e-7;
+
+typedef struct {
+    job *job;
+    int64_t order;
+    double *couplings;      /* row c holds Xᵀr for the residual r of vector c */
+    double *mixtures;       /* row c holds the next vector c, in terms of X */
+    double *values, *roots; /* √w */
+    int32_t *leaders, *members;
+} refinement;
+
+static ritz_status find_couplings(const refinement *r)
+{
+    LOCAL_SCOPE(temporary);
+    const job *j = r->job;
+    const block x = block_columns(j->found.storage, 0, (int)r->order);
+    for (int first = 0; first < r->order; first += CHUNK) {
+        const int width = (int)least(CHUNK, r->order - first);
+        block residual;
+        scope_close(&temporary);
+        TRY(verify_form_residuals(&temporary, j, j->pencil.stiffness, first, width, &residual));
+        TRY(block_inner(residual, x, r->couplings + first * r->order));
+    }
+    return RITZ_OK;
+}
+
+/* From the residual of the smaller value, which the rounding of XᵀMX spoils less. */
+static double coupling(const refinement *r, int64_t a, int64_t b)
+{
+    return fabs(r->values[a]) <= fabs(r->values[b]) ? r->couplings[a * r->order + b]
+                                                    : r->couplings[b * r->order + a];
+}
+
+/* The logarithms by which the vectors miss their tests, added up. It is 0 once all pass. */
+static double shortfall(const refinement *r)
+{
+    const job *j = r->job;
+    double sum = 0;
+    for (int64_t a = 0; a < r->order; a++) {
+        pair *p = &j->pairs[a];
+        p->floor += 4 * p->bound; /* an ill-conditioned M passes its rounding on, through orthogonality */
+        r->values[a] = p->value;
+        r->roots[a] = sqrt(j->options->tolerance * p->scale + ROUNDING / DBL_EPSILON * p->bound);
+    }
+    for (int64_t a = 0; a < r->order; a++) {
+        double worst = verify_passes(j, &j->pairs[a]) ? 0 : 2;
+        for (int64_t b = 0; b < r->order; b++)
+            if (b != a && fabs(r->values[a]) <= fabs(r->values[b]))
+                worst = larger(worst, fabs(r->couplings[a * r->order + b]) / r->roots[a] / r->roots[b]);
+        sum += worst <= 1 ? 0 : 1 + log(worst);
+    }
+    return sum;
+}
+
+static int32_t leader_of(int32_t *leaders, int32_t a)
+{
+    while (leaders[a] != a)
+        a = leaders[a] = leaders[leaders[a]];
+    return a;
+}
+
+/* Where the values are close, a coupling at the level of rounding would ask for a large angle, and is left
+ * alone. */
+static bool matters(const refinement *r, int64_t a, int64_t b)
+{
+    return fabs(coupling(r, a, b)) * 4 * sqrt((double)r->order) > r->roots[a] * r->roots[b];
+}
+
+static bool angle_is_within(const refinement *r, int64_t a, int64_t b, double limit)
+{
+    return fabs(coupling(r, a, b)) < limit * fabs(r->values[a] - r->values[b]);
+}
+
+static void find_clusters(const refinement *r)
+{
+    for (int32_t a = 0; a < r->order; a++) {
+        r->leaders[a] = a;
+        for (int32_t b = 0; b < a; b++)
+            if (!angle_is_within(r, a, b, largest_angle) && matters(r, a, b))
+                r->leaders[leader_of(r->leaders, a)] = leader_of(r->leaders, b);
+    }
+    for (int32_t a = 0; a < r->order; a++)
+        r->leaders[a] = leader_of(r->leaders, a);
+}
+
+static void rotate_between_clusters(const refinement *r)
+{
+    const int64_t n = r->order;
+    for (int64_t a = 0; a < n; a++) {
+        r->mixtures[a * n + a] = 1;
+        for (int64_t b = 0; b < a; b++) {
+            const bool turns = r->leaders[a] != r->leaders[b] &&
+                               (angle_is_within(r, a, b, harmless_angle) || matters(r, a, b));
+            r->mixtures[a * n + b] = turns ? coupling(r, a, b) / (r->values[a] - r->values[b]) : 0;
+            r->mixtures[b * n + a] = -r->mixtures[a * n + b];
+        }
+    }
+}
+
+/* Its rounding goes by the cluster's own width. */
+static ritz_status reduce_cluster(const refinement *r, int64_t size)
+{
+    LOCAL_SCOPE(temporary);
+    backend host = backend_cpu(NULL), *b = size > LARGEST_ON_HOST ? r->job->space.backend : &host;
+    const int64_t n = r->order;
+    double *small = NEW(&temporary, double, size * size), *rows = NEW(&temporary, double, size * n);
+    double *offsets = NEW(&temporary, double, size), centre = INFINITY;
+    const view mixed = view_create(b, &temporary, size, n);
+    TRY(temporary.status);
+    for (int64_t a = 0; a < size; a++)
+        centre = fabs(r->values[r->members[a]]) < fabs(centre) ? r->values[r->members[a]] : centre;
+    for (int64_t a = 0; a < size; a++) {
+        for (int64_t c = 0; c < a; c++)
+            small[a * size + c] = small[c * size + a] = coupling(r, r->members[a], r->members[c]);
+        small[a * size + a] = r->values[r->members[a]] - centre;
+        memcpy(rows + a * n, r->mixtures + r->members[a] * n, (size_t)n * sizeof *rows);
+    }
+    const view vectors =
+        view_packed(backend_borrow(b, &temporary, small, size * size, sizeof *small), size, size);
+    const view before = view_packed(backend_borrow(b, &temporary, rows, size * n, sizeof *rows), size, n);
+    TRY(temporary.status);
+    TRY(KERNEL(b, symmetric_eigen, vectors, true, offsets));
+    TRY(KERNEL(b, gemm, 1, AS_IS, vectors, AS_IS, before, 0, mixed));
+    TRY(KERNEL(b, download, mixed.data, rows, (size_t)(size * n) * sizeof *rows));
+    for (int64_t a = 0; a < size; a++) {
+        memcpy(r->mixtures + r->members[a] * n, rows + a * n, (size_t)n * sizeof *rows);
+        r->values[r->members[a]] = centre + offsets[a];
+    }
+    return RITZ_OK;
+}
+
+/* The smaller values come first again, so that Cholesky QR adds nothing of a larger one to them. */
+static ritz_status rotate(const refinement *r)
+{
+    const int64_t n = r->order;
+    find_clusters(r);
+    rotate_between_clusters(r);
+    for (int32_t leader = 0; leader < n; leader++) {
+        int64_t size = 0;
+        for (int32_t a = 0; a < n && r->leaders[leader] == leader; a++)
+            if (r->leaders[a] == leader)
+                r->members[size++] = a;
+        if (size > 1)
+            TRY(reduce_cluster(r, size));
+    }
+    for (int64_t a = 0; a < n; a++)
+        r->values[a] = fabs(r->values[a]);
+    sort_positions(n, r->values, r->members);
+    for (int64_t i = 0; i < n; i++)
+        for (int64_t c = 0; c < n; c++)
+            r->couplings[i * n + c] = r->mixtures[r->members[c] * n + i];
+    return basis_rotate(&r->job->found, (int)n, r->couplings, (int)n);
+}
+
+ritz_status refine_spectrum(job *j)
+{
+    LOCAL_SCOPE(temporary);
+    const int64_t n = j->space.global;
+    refinement r = {.job = j, .order = n};
+    r.couplings = NEW(&temporary, double, n * n);
+    r.mixtures = NEW(&temporary, double, n * n);
+    r.values = NEW(&temporary, double, n);
+    r.roots = NEW(&temporary, double, n);
+    r.leaders = NEW(&temporary, int32_t, n);
+    r.members = NEW(&temporary, int32_t, n);
+    TRY(temporary.status);
+    double best = INFINITY;
+    for (int pass = 0, idle = 0; pass < MOST_PASSES && idle < MOST_IDLE_PASSES; pass++) {
+        job_enter(j, "refine");
+        if (j->stop != RITZ_OK)
+            break;
+        if (pass > 0)
+            TRY(rotate(&r));
+        TRY(polish_orthonormalize(j, false, block_columns(j->found.storage, 0, (int)n)));
+        TRY(verify_measure(j, 0, (int)n));
+        TRY(find_couplings(&r));
+        const double missing = shortfall(&r);
+        if (missing == 0)
+            j->found.size = (int)n;
+        if (missing == 0 || !isfinite(missing))
+            break;
+        idle = missing < best - 1 ? 0 : idle + 1;
+        best = smaller(best, missing);
+    }
+    return RITZ_OK;
+}
