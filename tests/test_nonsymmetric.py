@@ -157,8 +157,9 @@ def test_a_callback_with_its_shifted_inverse(ritz):
     inverse = sla.LinearOperator(a.shape, sla.splu((a - 2 * sp.identity(900)).tocsc()).solve)
     given = {"which": "nearest", "shift": 2.0, "nonsymmetric": True}
     expect(ritz.eig(sla.aslinearoperator(a), inverses=(inverse, None), **given), a, spectrum, 6, "nearest", 2.0)
+    expect(ritz.eig(sla.aslinearoperator(a), **given), a, spectrum, 6, "nearest", 2.0)
     with pytest.raises(RitzError, match="shifted inverse"):
-        ritz.eig(sla.aslinearoperator(a), **given)
+        ritz.eig(sla.aslinearoperator(a), method="arnoldi", **given)
 
 
 def test_the_whole_spectrum(ritz):
@@ -246,7 +247,7 @@ def test_the_whole_spectrum_far_from_normal(ritz, values_only):
 def test_pseudo_eigenvalues_of_a_callback_do_not_pass(ritz, which, k, tolerance):
     a, _ = line(np.full(299, 1.3), np.full(300, 3.0), np.full(299, 0.7))
     inverse = sla.LinearOperator(a.shape, sla.splu((a - 3.92 * sp.identity(300)).tocsc()).solve)
-    asked = {"which": which, "k": k, "tolerance": tolerance, "shift": 3.92, "nonsymmetric": True}
+    asked = {"which": which, "k": k, "tolerance": tolerance, "shift": 3.92, "nonsymmetric": True, "method": "arnoldi"}
     with pytest.raises(RitzError, match=r"not converged.*far from normal") as caught:
         ritz.eig(sla.aslinearoperator(a), inverses=(inverse if which == "nearest" else None, None), **asked)
     assert len(caught.value.partial.values) == 0

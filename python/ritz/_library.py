@@ -142,10 +142,11 @@ class Call(contextlib.ExitStack):
         """Runs a function that may end with a partial result. `finish` then raises for that."""
         with contextlib.ExitStack() as stack:
             self._defer_signals(stack)
-            self._status = function(*arguments)
-            self._message = text(c.ritz_message())
-        if self._status not in (c.RITZ_OK, c.RITZ_NOT_CONVERGED, c.RITZ_INTERRUPTED):
-            raise self._raised or _EXCEPTIONS.get(self._status, _errors.Error)(self._message)
+            status, message = function(*arguments), text(c.ritz_message())
+        if status not in (c.RITZ_OK, c.RITZ_NOT_CONVERGED, c.RITZ_INTERRUPTED):
+            raised, self._raised = self._raised, None
+            raise raised or _EXCEPTIONS.get(status, _errors.Error)(message)
+        self._status, self._message = status, message
 
     def fall_short(self, message: str) -> None:
         if self._status == c.RITZ_OK:

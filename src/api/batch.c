@@ -26,63 +26,7 @@ static stack stack_part(stack whole, int64_t first, int64_t count)
                    whole.values + first * n, whole.vectors ? whole.vectors + first * n * n : NULL};
 }
 
-static ritz_status judge(const double *errors, stack part, int64_t first)
-{
-    const double allowed = 32 * DBL_EPSILON * (4 + sqrt((double)part.order));
-    for (int64_t i = 0; i < part.count; i++) {
-        if (errors[i] < 0)
-            return FAIL(RITZ_BAD_INPUT,
-                        "matrix %" PRId64 " of the batch has an entry or an eigenvalue that is not finite",
-                        first + i);
-        if (!(errors[i] <= allowed))
-            return FAIL(RITZ_NOT_CONVERGED,
-                        "matrix %" PRId64 " of the batch was left with a relative error of %.1e", first + i,
-                        errors[i]);
-    }
-    return RITZ_OK;
-}
-
-/* With `travels` the arrays are on the host, and the backend is not. */
-static ritz_status solve_piece(backend *b, bool travels, stack part, int64_t first)
-{
-    LOCAL_SCOPE(temporary);
-    const int64_t rows = part.count * part.order, entries = rows * part.order;
-    jacobi_batch batch = {part.count,  (int)part.order, part.matrices,
-                          part.values, part.vectors,    NEW_ON(b, &temporary, double, part.count)};
-    double *errors = NEW(&temporary, double, part.count);
-    if (travels) {
-        batch.matrices = backend_borrow(b, &temporary, part.matrices, entries, sizeof(double));
-        batch.values = NEW_ON(b, &temporary, double, rows);
-        batch.vectors = part.vectors ? NEW_ON(b, &temporary, double, entries) : NULL;
-    }
-    TRY(temporary.status);
-    TRY(KERNEL_OF(b, jacobi, batch, &batch));
-    TRY(KERNEL(b, download, batch.errors, errors, (size_t)part.count * sizeof(double)));
-    TRY(judge(errors, part, first));
-    if (travels)
-        TRY(KERNEL(b, download, batch.values, part.values, (size_t)rows * sizeof(double)));
-    if (travels && part.vectors)
-        TRY(KERNEL(b, download, batch.vectors, part.vectors, (size_t)entries * sizeof(double)));
-    return RITZ_OK;
-}
-
-static ritz_status solve_side_by_side(ritz_context *context, backend *home, stack whole)
-{
-    backend *b = home, *gpu = NULL;
-    const double work = (double)whole.count * pow((double)whole.order, 3);
-    if (context->choice == DEVICE_CUDA)
-        TRY(context_gpu(context, &b));
-    else if (backend_is_host(home) && context->choice == DEVICE_AUTO &&
-             work >= (context->gpu ? worth_sending : worth_opening) && context_gpu(context, &gpu) == RITZ_OK)
-        b = gpu;
-    context->profile.count = 0;
-    const int64_t piece = least(PIECE_MATRICES, PIECE_ENTRIES / (whole.order * whole.order));
-    for (int64_t first = 0; first < whole.count; first += piece)
-        TRY(solve_piece(b, b != home, stack_part(whole, first, piece), first));
-    return RITZ_OK;
-}
-
-static ritz_status solve_alone(ritz_context *context, backend *home, stack one)
+static ritz_status solve_alone(ritz_context *context, backend *home, stack one, int64_t number)
 {
     LOCAL_SCOPE(temporary);
     const int64_t n = one.order;
@@ -102,7 +46,69 @@ static ritz_status solve_alone(ritz_context *context, backend *home, stack one)
         status = KERNEL(home, upload, result->values, one.values, (size_t)n * sizeof(double));
     ritz_eig_result_free(result);
     ritz_matrix_free(a);
-    return status;
+    return status == RITZ_OK ? RITZ_OK
+                             : FAIL(status, "matrix %" PRId64 " of the batch: %s", number, status_message());
+}
+
+static ritz_status judge(const double *errors, stack part, int64_t first)
+{
+    const double allowed = 32 * DBL_EPSILON * (4 + sqrt((double)part.order));
+    for (int64_t i = 0; i < part.count; i++) {
+        if (errors[i] < 0)
+            return FAIL(RITZ_BAD_INPUT,
+                        "matrix %" PRId64 " of the batch has an entry or an eigenvalue that is not finite",
+                        first + i);
+        if (!(errors[i] <= allowed) && !isinf(errors[i]))
+            return FAIL(RITZ_NOT_CONVERGED,
+                        "matrix %" PRId64 " of the batch was left with a relative error of %.1e", first + i,
+                        errors[i]);
+    }
+    return RITZ_OK;
+}
+
+/* The arrays lie at home. */
+static ritz_status solve_piece(ritz_context *context, backend *home, backend *b, stack part, int64_t first)
+{
+    LOCAL_SCOPE(temporary);
+    const bool travels = b != home;
+    const int64_t rows = part.count * part.order, entries = rows * part.order;
+    jacobi_batch batch = {part.count,  (int)part.order, part.matrices,
+                          part.values, part.vectors,    NEW_ON(b, &temporary, double, part.count)};
+    double *errors = NEW(&temporary, double, part.count);
+    if (travels) {
+        batch.matrices = backend_borrow(b, &temporary, part.matrices, entries, sizeof(double));
+        batch.values = NEW_ON(b, &temporary, double, rows);
+        batch.vectors = part.vectors ? NEW_ON(b, &temporary, double, entries) : NULL;
+    }
+    TRY(temporary.status);
+    TRY(KERNEL_OF(b, jacobi, batch, &batch));
+    TRY(RUN_STEP(b, mark_drowned, part.count, batch.order, batch.matrices, batch.values, batch.errors));
+    TRY(KERNEL(b, download, batch.errors, errors, (size_t)part.count * sizeof(double)));
+    TRY(judge(errors, part, first));
+    if (travels)
+        TRY(KERNEL(b, download, batch.values, part.values, (size_t)rows * sizeof(double)));
+    if (travels && part.vectors)
+        TRY(KERNEL(b, download, batch.vectors, part.vectors, (size_t)entries * sizeof(double)));
+    for (int64_t i = 0; i < part.count; i++)
+        if (isinf(errors[i]))
+            TRY(solve_alone(context, home, stack_part(part, i, 1), first + i));
+    return RITZ_OK;
+}
+
+static ritz_status solve_side_by_side(ritz_context *context, backend *home, stack whole)
+{
+    backend *b = home, *gpu = NULL;
+    const double work = (double)whole.count * pow((double)whole.order, 3);
+    if (context->choice == DEVICE_CUDA)
+        TRY(context_gpu(context, &b));
+    else if (backend_is_host(home) && context->choice == DEVICE_AUTO &&
+             work >= (context->gpu ? worth_sending : worth_opening) && context_gpu(context, &gpu) == RITZ_OK)
+        b = gpu;
+    context->profile.count = 0;
+    const int64_t piece = least(PIECE_MATRICES, PIECE_ENTRIES / (whole.order * whole.order));
+    for (int64_t first = 0; first < whole.count; first += piece)
+        TRY(solve_piece(context, home, b, stack_part(whole, first, piece), first));
+    return RITZ_OK;
 }
 
 ritz_status ritz_eig_batch(ritz_context *context, int64_t count, int64_t order, const double *matrices,
@@ -121,11 +127,8 @@ ritz_status ritz_eig_batch(ritz_context *context, int64_t count, int64_t order, 
     backend *home = NULL;
     TRY(context_backend(context, memory, &home));
     if (order <= JACOBI_PAIR)
-        return solve_side_by_side(context, home, whole);
-    for (int64_t i = 0; i < count; i++) {
-        const ritz_status status = solve_alone(context, home, stack_part(whole, i, 1));
-        if (status != RITZ_OK)
-            return FAIL(status, "matrix %" PRId64 " of the batch: %s", i, status_message());
-    }
+        TRY(solve_side_by_side(context, home, whole));
+    for (int64_t i = 0; i < count && order > JACOBI_PAIR; i++)
+        TRY(solve_alone(context, home, stack_part(whole, i, 1), i));
     return home->kernels->synchronize(home->device);
 }

@@ -4,6 +4,7 @@
 
 #include "backend/steps/aggregate.h"
 #include "backend/steps/assign.h"
+#include "backend/steps/batch.h"
 #include "backend/steps/centre.h"
 #include "backend/steps/csr.h"
 #include "backend/steps/graph.h"
@@ -33,7 +34,7 @@ typedef struct {
     X(weigh_edges) X(keep_edges) X(merge_edges) X(sum_edges) X(plant_vertex) X(join_vertices) X(find_root) \
     X(reach_level) X(laplacian_row) \
     X(measure_point) X(lessen_tile) X(choose_centre) X(sum_groups) X(survey_column) X(centre_column) \
-    X(eliminate_row) X(mirror_factor) \
+    X(eliminate_row) X(mirror_factor) X(mark_drowned) \
     X(count_strong) X(list_strong) X(spread_claims) X(settle_claims) X(mark_roots) \
     X(join_root) X(join_neighbours) \
     X(find_scale) X(scale_matrix) X(bound_spectrum) X(square_entries) X(rigid_modes) X(tentative_pattern) \

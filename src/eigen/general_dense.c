@@ -7,6 +7,13 @@
 /* Past this order LAPACK's 32-bit indices into the matrix overflow. */
 enum { LARGEST_ORDER = 46340 };
 
+/* Up to this ratio of the largest value to the smallest row, ε‖A‖ is like the rounding of the entries. */
+static const double even_rows = 1e3;
+/* Past this ratio of the rows only vectors can show that the small values are right. */
+static const double drowning_rows = 1e6;
+
+typedef enum { BALANCED, AS_GIVEN, WITH_INVERSE } dense_round;
+
 typedef struct {
     double trace, trace_of_square, norm;
 } invariants;
@@ -84,6 +91,8 @@ static ritz_status take_wanted(scope *s, const general_problem *p, const dense_s
         if (p->job->goal.which == RITZ_ALL)
             pairs->radius = larger(pairs->radius, hypot(pairs->real[c], pairs->imaginary[c]));
     }
+    if (pairs->radius > even_rows * p->a.least_row) /* a penalty is no scale to judge the other values by */
+        pairs->radius = p->a.least_row;
     pairs->complete = pairs->is_of_whole_spectrum = true;
     if (!all->vectors)
         return RITZ_OK;
@@ -129,21 +138,25 @@ static ritz_status confirm(const general_problem *p, double *copy, bool balances
     return RITZ_OK;
 }
 
-static ritz_status solve(scope *s, general_problem *p, bool with_vectors, bool balances, general_pairs *pairs)
+static ritz_status solve(scope *s, general_problem *p, bool with_vectors, dense_round round,
+                         general_pairs *pairs)
 {
+    const bool balances = round != AS_GIVEN;
     LOCAL_SCOPE(temporary);
     const int64_t n = p->a.host.rows;
     double *copy = NEW(&temporary, double, n * n);
-    dense_spectrum all = {.vectors = with_vectors ? NEW(&temporary, double, n * n) : NULL};
-    all.real = NEW(&temporary, double, n);
-    all.imaginary = NEW(&temporary, double, n);
-    all.conditions = NEW(&temporary, double, n);
-    TRY(temporary.status);
+    dense_spectrum all;
+    TRY(dense_spectrum_create(&temporary, n, with_vectors, &all));
     TRY(copy_by_rows(p, copy));
     const invariants sums = transpose(n, copy);
     if (!isfinite(sums.norm))
         return FAIL(RITZ_BAD_INPUT, "the norm of the matrix is not finite");
     TRY(dense_spectrum_compute((int)n, copy, balances, &all));
+    if (round == WITH_INVERSE) {
+        TRY(copy_by_rows(p, copy));
+        transpose(n, copy);
+        TRY(dense_spectrum_mend_small((int)n, copy, -M_LN2 * p->a.least_row, &all));
+    }
     TRY(take_wanted(s, p, &all, pairs));
     pairs->cause =
         "the dense solver is accurate only against the norm of the matrix (--near finds small values)";
@@ -160,7 +173,8 @@ ritz_status general_dense(scope *s, general_problem *p, general_pairs *pairs)
 {
     job *j = p->job;
     const double n = (double)j->space.global;
-    const bool with_vectors = j->goal.which != RITZ_ALL || !j->options->values_only;
+    const bool with_vectors = j->goal.which != RITZ_ALL || !j->options->values_only ||
+                              p->a.largest_row > drowning_rows * p->a.least_row;
     if (n > LARGEST_ORDER)
         return FAIL(RITZ_BAD_INPUT, "LAPACK takes dense matrices up to order %d, and this is %.0f",
                     LARGEST_ORDER, n);
@@ -168,14 +182,15 @@ ritz_status general_dense(scope *s, general_problem *p, general_pairs *pairs)
     j->method = "dense";
     j->engine = "LAPACK";
     /* LAPACK's balancing makes small values more accurate, and now and then spoils the vectors. */
-    for (int round = 0; round < 2 && !general_succeeded(pairs) && general_first_in_doubt(pairs) < 0;
-         round++) {
+    for (dense_round round = BALANCED; round <= WITH_INVERSE && !general_succeeded(pairs); round++) {
+        if (round == AS_GIVEN && general_first_in_doubt(pairs) >= 0)
+            continue;
         LOCAL_SCOPE(latest);
         general_pairs found;
         job_enter(j, "dense");
         if (j->stop != RITZ_OK)
             break;
-        TRY(solve(&latest, p, with_vectors, round == 0, &found));
+        TRY(solve(&latest, p, with_vectors || round == WITH_INVERSE, round, &found));
         general_keep_better(s, pairs, &latest, &found);
     }
     return RITZ_OK;

@@ -89,11 +89,6 @@ static ritz_status probe_definite(job *j, const double *weights, bool *definite)
     return run_probe(j, &p, definite);
 }
 
-static bool wants_top(const job *j)
-{
-    return j->goal.which == RITZ_ALL || j->goal.which == RITZ_LARGEST || j->goal.which == RITZ_MAGNITUDE;
-}
-
 static ritz_status examine_by_factor(job *j, const double *weights, const char *name)
 {
     LOCAL_SCOPE(temporary);
@@ -106,9 +101,8 @@ static ritz_status examine_by_factor(job *j, const double *weights, const char *
     TRY(resident_create(&temporary, j->space.backend, diagonal, &stored));
     TRY(factor_create(&temporary, p->stored_mass, stored, j->options->factor, &f));
     if (!p->mass_is_singular)
-        TRY(factor_definite(
-            f, 1, wants_top(j) && p->stored_mass->is_dense ? -least_positive_dense : -least_positive,
-            &definite));
+        TRY(factor_definite(f, 1, p->stored_mass->is_dense ? -least_positive_dense : -least_positive,
+                            &definite));
     p->mass_is_singular = !definite;
     if (!definite)
         TRY(factor_definite(f, 1, most_negative, &definite));

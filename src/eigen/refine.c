@@ -11,7 +11,7 @@
 #include "base/sort.h"
 #include "eigen/verify.h"
 
-enum { MOST_PASSES = 64, MOST_IDLE_PASSES = 3, CHUNK = 512, LARGEST_ON_HOST = 160 };
+enum { MOST_PASSES = 64, MOST_IDLE_PASSES = 4, MOST_SETTLED_PASSES = 3, CHUNK = 512, LARGEST_ON_HOST = 160 };
 
 static const double largest_angle = 1e-3; /* up to here a rotation of first order converges */
 static const double harmless_angle = 1e-7;
@@ -25,18 +25,33 @@ typedef struct {
     int32_t *leaders, *members;
 } refinement;
 
-static ritz_status find_couplings(const refinement *r)
+/* For a chunk of vectors: their rows of C, and those of |X|ᵀ|K||X| in the mixtures' place. */
+static ritz_status find_couplings(const refinement *r, block sizes, int first, int width)
 {
     LOCAL_SCOPE(temporary);
     const job *j = r->job;
-    const block x = block_columns(j->found.storage, 0, (int)r->order);
-    for (int first = 0; first < r->order; first += CHUNK) {
-        const int width = (int)least(CHUNK, r->order - first);
-        block residual;
-        scope_close(&temporary);
-        TRY(verify_form_residuals(&temporary, j, j->pencil.stiffness, first, width, &residual));
-        TRY(block_inner(residual, x, r->couplings + first * r->order));
-    }
+    const block own = block_create(&temporary, &j->space, width);
+    block residual;
+    TRY(verify_form_residuals(&temporary, j, j->pencil.stiffness, first, width, &residual));
+    TRY(block_inner(residual, block_columns(j->found.storage, 0, (int)r->order),
+                    r->couplings + first * r->order));
+    TRY(block_copy(block_columns(sizes, first, width), own));
+    TRY(operator_apply_as(j->pencil.stiffness, PRODUCT_ABSOLUTE, own, residual));
+    return block_inner(residual, sizes, r->mixtures + first * r->order);
+}
+
+static ritz_status measure(const refinement *r)
+{
+    LOCAL_SCOPE(temporary);
+    job *j = r->job;
+    const block x = block_columns(j->found.storage, 0, (int)r->order),
+                sizes = block_create(&temporary, &j->space, x.width);
+    TRY(temporary.status);
+    TRY(polish_orthonormalize(j, false, x));
+    TRY(verify_measure(j, 0, x.width));
+    TRY(block_entrywise(ENTRY_ABSOLUTE, x, sizes));
+    for (int first = 0; first < x.width; first += CHUNK)
+        TRY(find_couplings(r, sizes, first, (int)least(CHUNK, x.width - first)));
     return RITZ_OK;
 }
 
@@ -47,25 +62,33 @@ static double coupling(const refinement *r, int64_t a, int64_t b)
                                                     : r->couplings[b * r->order + a];
 }
 
-/* The logarithms by which the vectors miss their tests, added up. It is 0 once all pass. */
-static double shortfall(const refinement *r)
+typedef struct {
+    double of_values; /* the logarithms by which the couplings are too large, added up; 0 once all pass */
+    int of_vectors;   /* how many residuals are too large */
+} shortfall;
+
+static shortfall judge(const refinement *r)
 {
     const job *j = r->job;
-    double sum = 0;
-    for (int64_t a = 0; a < r->order; a++) {
+    const int64_t n = r->order;
+    shortfall missing = {0};
+    for (int64_t a = 0; a < n; a++) {
         pair *p = &j->pairs[a];
         p->floor += 4 * p->bound; /* an ill-conditioned M passes its rounding on, through orthogonality */
         r->values[a] = p->value;
         r->roots[a] = sqrt(j->options->tolerance * p->scale + ROUNDING / DBL_EPSILON * p->bound);
+        missing.of_vectors += !verify_passes(j, p);
     }
-    for (int64_t a = 0; a < r->order; a++) {
-        double worst = verify_passes(j, &j->pairs[a]) ? 0 : 2;
-        for (int64_t b = 0; b < r->order; b++)
+    for (int64_t a = 0; a < n; a++) {
+        double worst = j->pairs[a].orthonormal && isfinite(j->pairs[a].residual) ? 0 : 2;
+        for (int64_t b = 0; b < n; b++) {
+            const double allowed = r->roots[a] * r->roots[b] + ROUNDING * r->mixtures[a * n + b];
             if (b != a && fabs(r->values[a]) <= fabs(r->values[b]))
-                worst = larger(worst, fabs(r->couplings[a * r->order + b]) / r->roots[a] / r->roots[b]);
-        sum += worst <= 1 ? 0 : 1 + log(worst);
+                worst = larger(worst, fabs(r->couplings[a * n + b]) / allowed);
+        }
+        missing.of_values += worst <= 1 ? 0 : 1 + log(worst);
     }
-    return sum;
+    return missing;
 }
 
 static int32_t leader_of(int32_t *leaders, int32_t a)
@@ -181,22 +204,23 @@ ritz_status refine_spectrum(job *j)
     r.members = NEW(&temporary, int32_t, n);
     TRY(temporary.status);
     double best = INFINITY;
-    for (int pass = 0, idle = 0; pass < MOST_PASSES && idle < MOST_IDLE_PASSES; pass++) {
+    for (int pass = 0, idle = 0, settled = 0; pass < MOST_PASSES && idle < MOST_IDLE_PASSES; pass++) {
         job_enter(j, "refine");
         if (j->stop != RITZ_OK)
             break;
         if (pass > 0)
             TRY(rotate(&r));
-        TRY(polish_orthonormalize(j, false, block_columns(j->found.storage, 0, (int)n)));
-        TRY(verify_measure(j, 0, (int)n));
-        TRY(find_couplings(&r));
-        const double missing = shortfall(&r);
-        if (missing == 0)
+        TRY(measure(&r));
+        const shortfall missing = judge(&r);
+        /* The couplings are the residuals, each part on its own scale. Their plain length can stay above its
+         * floor, which is only an estimate where the entries span hundreds of decades. */
+        settled += missing.of_values == 0;
+        if (missing.of_values == 0 && (missing.of_vectors == 0 || settled == MOST_SETTLED_PASSES)) {
             j->found.size = (int)n;
-        if (missing == 0 || !isfinite(missing))
             break;
-        idle = missing < best - 1 ? 0 : idle + 1;
-        best = smaller(best, missing);
+        }
+        idle = missing.of_values < best - 1 || missing.of_values == 0 ? 0 : idle + 1;
+        best = smaller(best, missing.of_values);
     }
     return RITZ_OK;
 }

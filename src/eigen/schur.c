@@ -99,6 +99,15 @@ static void find_conditions(int64_t n, const double *left, const dense_spectrum 
     }
 }
 
+ritz_status dense_spectrum_create(scope *s, int64_t order, bool with_vectors, dense_spectrum *result)
+{
+    *result = (dense_spectrum){.vectors = with_vectors ? NEW(s, double, order * order) : NULL};
+    result->real = NEW(s, double, order);
+    result->imaginary = NEW(s, double, order);
+    result->conditions = NEW(s, double, order);
+    return s->status;
+}
+
 ritz_status dense_spectrum_compute(int n, double *a, bool balances, const dense_spectrum *r)
 {
     LOCAL_SCOPE(temporary);
@@ -140,9 +149,7 @@ ritz_status schur_leading_spectrum(scope *s, const schur *f, int count, dense_sp
 {
     const int64_t n = count;
     double *leading = NEW(s, double, n * n);
-    *result =
-        (dense_spectrum){NEW(s, double, n), NEW(s, double, n), NEW(s, double, n * n), NEW(s, double, n)};
-    TRY(s->status);
+    TRY(dense_spectrum_create(s, n, true, result));
     for (int64_t c = 0; c < n; c++)
         memcpy(leading + c * n, f->t + c * f->size, (size_t)n * sizeof *leading);
     return dense_spectrum_compute(count, leading, false, result);

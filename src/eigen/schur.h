@@ -42,8 +42,13 @@ typedef struct {
     double *conditions; /* of each value, 1 or more; given with the vectors */
 } dense_spectrum;
 
-/* Overwrites `a`. The caller provides the arrays. */
+ritz_status dense_spectrum_create(scope *s, int64_t order, bool with_vectors, dense_spectrum *result);
+
+/* Overwrites `a`. */
 ritz_status dense_spectrum_compute(int order, double *a, bool balances, const dense_spectrum *result);
+
+/* Replaces the pairs that (A − shift·I)⁻¹ holds better than A does. Overwrites `a`. */
+ritz_status dense_spectrum_mend_small(int order, double *a, double shift, const dense_spectrum *all);
 
 /* That of the one nearest to `value`. */
 double dense_spectrum_condition(const dense_spectrum *spectrum, int count, double complex value);

@@ -131,6 +131,7 @@ static ritz_status take_entries(scope *s, backend *b, const ritz_solve_options *
         system->exponent = middle;
     }
     system->least_row = ldexp(rows.least, -system->exponent);
+    system->largest_row = ldexp(rows.largest, -system->exponent);
     system->one_signed = rows.one_signed;
     system->dominant = rows.dominant;
     if (rows.largest > WEIGHTED_SLACK * rows.least)

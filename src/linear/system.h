@@ -16,8 +16,9 @@ typedef struct {
     int exponent;          /* the user's A − shift·I is ours times 2 to this */
     const double *weights; /* on the backend: 1 / Σⱼ|Aᵢⱼ|. Null if the rows are alike, or unknown. */
     double least_row;      /* the least of the largest entries of the rows that are not empty */
-    bool one_signed;       /* the diagonal is, as that of a definite matrix must be */
-    bool dominant;         /* by so much in each row that the diagonal is preconditioner enough */
+    double largest_row;
+    bool one_signed; /* the diagonal is, as that of a definite matrix must be */
+    bool dominant;   /* by so much in each row that the diagonal is preconditioner enough */
     bool knows_symmetry;
     symmetry symmetry;
 } linear_system;

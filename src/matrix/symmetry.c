@@ -5,7 +5,13 @@
 #include "matrix/assemble.h"
 #include "matrix/share.h"
 
-enum { FEWEST_PRINTED_DIGITS = 6, MOST_PRINTED_DIGITS = 10, SHORT_BITS = 34 };
+enum {
+    FEWEST_PRINTED_DIGITS = 6,
+    MOST_PRINTED_DIGITS = 10,
+    SHORT_BITS = 34,
+    SAMPLED_ROWS = 32,
+    NOISE_SPREAD = 8
+};
 
 /* Each is a share of the scale that its name gives. An entry whose terms cancelled keeps their noise. */
 static const double noise_of_entry = 1e-10, noise_of_rows = 1e-9, noise_of_diagonal = 1e-13;
@@ -57,14 +63,33 @@ static bool row_reaches(const matrix *m, int64_t i, double size)
     return false;
 }
 
-/* Centring leaves nothing but noise in the row of a point that lies at the mean. */
-static bool rows_reach(const matrix *m, int64_t i, int64_t j, double difference, double share)
+static bool rows_reach(const matrix *m, int64_t i, int64_t j, double size)
 {
-    const bool first = row_reaches(m, i, difference / share), second = row_reaches(m, j, difference / share);
-    const int64_t small = first ? j : i;
-    return first == second ? first
-                           : !row_reaches(m, small, 100 * difference) &&
-                                 fabs(matrix_entry(m, small, small)) < 100 * difference;
+    return row_reaches(m, i, size) && row_reaches(m, j, size);
+}
+
+/* Exact data can be short too. Rounding shows in that it parts large entries a little. */
+static bool shows_short_rounding(double a, double b)
+{
+    return a != b && fabs(a - b) <= short_noise_of_rows * fabs(a) && are_short_and_rounded(a, b);
+}
+
+/* Centring a Gram matrix leaves the same noise in every entry, also in the small rows of points near the
+ * mean. The large entries of some rows show it. */
+static double noise_of_full_matrix(const matrix *m)
+{
+    double noise = 0;
+    if (4 * (double)matrix_entries(m) < (double)m->rows * (double)m->rows)
+        return 0;
+    for (int64_t i = 0; i < m->rows; i += 1 + m->rows / SAMPLED_ROWS) {
+        const matrix_row row = matrix_row_at(m, i);
+        for (int64_t p = 0; p < row.count; p++) {
+            const double a = row.values[p], b = matrix_entry(m, row_column(row, p), i);
+            if (fabs(a - b) <= noise_of_entry * fabs(a) || shows_short_rounding(a, b))
+                noise = larger(noise, fabs(a - b));
+        }
+    }
+    return NOISE_SPREAD * noise;
 }
 
 static likeness compare(const matrix *m, int64_t i, int64_t j, double a, double b)
@@ -82,9 +107,9 @@ static likeness compare(const matrix *m, int64_t i, int64_t j, double a, double 
     const double grade = sqrt(first) * sqrt(second);
     if (grade > 0 && difference > most_noise_of_grade * larger(size, grade))
         return DIFFERS;
-    if (are_short && rows_reach(m, i, j, difference, short_noise_of_rows))
+    if (are_short && rows_reach(m, i, j, difference / short_noise_of_rows))
         return ROUNDED_IF_SHORT;
-    return rows_reach(m, i, j, difference, noise_of_rows) ? ROUNDED : DIFFERS;
+    return rows_reach(m, i, j, difference / noise_of_rows) ? ROUNDED : DIFFERS;
 }
 
 /* One pass in storage order, wrong once in 2⁶⁴. */
@@ -108,8 +133,7 @@ symmetry symmetry_examine(const matrix *a)
         return (symmetry){.kind = SYMMETRY_EXACT, .is_mirror_image = true};
     const int64_t n = a->rows;
     int64_t first_mismatch = n * n, first_short = n * n;
-    /* Exact data can be short too. Rounding shows in that it parts large entries a little, and not only small
-     * ones. */
+    const double noise = noise_of_full_matrix(a);
     bool exact = true, has_lower = false, has_upper = false, shows_rounding = false;
 #pragma omp parallel for schedule(dynamic, 64) reduction(min : first_mismatch, first_short) reduction(&& : exact) \
     reduction(|| : has_lower, has_upper, shows_rounding)
@@ -126,10 +150,9 @@ symmetry symmetry_examine(const matrix *a)
             const double value = row.values[p], image = matrix_entry(a, j, i);
             if (image == value)
                 continue;
-            const likeness found = compare(a, i, j, value, image);
+            const likeness found = fabs(value - image) <= noise ? ROUNDED : compare(a, i, j, value, image);
             exact = false;
-            shows_rounding = shows_rounding || (fabs(value - image) <= short_noise_of_rows * fabs(value) &&
-                                                are_short_and_rounded(value, image));
+            shows_rounding = shows_rounding || shows_short_rounding(value, image);
             if (found == DIFFERS)
                 first_mismatch = i * n + j;
             else if (found == ROUNDED_IF_SHORT)
