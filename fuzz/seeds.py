@@ -20,7 +20,9 @@ MATRICES: dict[str, list[str | bytes]] = {
     "npz": [saved(np.savez, A=A, B=A)]
     + [saved(sp.save_npz, sp.coo_matrix(A).asformat(f), False) for f in ("csr", "csc", "coo", "dia", "bsr")],
     "petsc": [exports.petsc(A) + exports.petsc(A[0]), exports.petsc(A, ">i8")],
-    "hb": [exports.harwell_boeing(A, kind, kind == "RSA") for kind in ("RUA", "RSA", "PSA")],
+    "hb": [exports.harwell_boeing(A, kind, kind == "RSA") for kind in ("RUA", "RSA", "PSA")]
+    + [exports.fortran_formatted(A, "(3(2X,1P,E13.5))", 3, lambda value: f"  {value:13.5E}")],
+    "mat": [saved(scipy.io.savemat, {"A": a, "B": A}, format="4") for a in (A, sp.csr_matrix(A))],
     "op4": [exports.op4_text("A", A, layout) + exports.op4_text("B", A, layout) for layout in LAYOUTS]
     + [exports.op4_binary("B", A, layout, ">", word) for layout in LAYOUTS for word in (4, 8)],
     "dmig": [

@@ -55,7 +55,8 @@ function(ritz_shared_library name)
   if(NOT SKBUILD) # a wheel cannot hold links
     set_target_properties(${name} PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
   endif()
-  target_link_options(${name} PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/exports.map)
+  # METIS keeps calling into the library, which therefore stays loaded.
+  target_link_options(${name} PRIVATE LINKER:-z,nodelete LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/exports.map)
   if(RITZ_WITH_CUDA)
     add_dependencies(${name} ritz_cuda)
   endif()

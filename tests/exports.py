@@ -34,6 +34,18 @@ def harwell_boeing(a, kind="RUA", has_rhs=False):
     )
 
 
+def fortran_formatted(a, value_format, per_line, field):
+    """Harwell-Boeing, with a skipped column before the indices."""
+    a = sp.csc_matrix(a)
+    indices = [in_lines([f"{i + 1:5}" for i in part], 8).splitlines() for part in (a.indptr, a.indices)]
+    return (
+        f"A title\n{9:14}{1:14}{1:14}{1:14}{0:14}\n{'RUA':14}{a.shape[0]:14}{a.shape[1]:14}{a.nnz:14}{0:14}\n"
+        + f"{'(1X,8I5)':16}{'(1X,8I5)':16}{value_format}\n"
+        + "".join(f" {line}\n" for part in indices for line in part)
+        + in_lines([field(value) for value in a.data], per_line)
+    )
+
+
 def entries(a):
     return [(i, j, float(a[i, j])) for j in range(a.shape[1]) for i in range(a.shape[0]) if a[i, j]]
 

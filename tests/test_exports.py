@@ -60,6 +60,18 @@ FILES = [
     ("a", saved(scipy.io.savemat, {"Problem": {"b": WIDE, "A": sp.csc_matrix(SKEW), "id": 7}}), SKEW),
     ("a", saved(scipy.io.savemat, {"n": 12, "A": (2 * WIDE).astype(np.int16)}), 2 * WIDE),
     ("a.mat", saved(scipy.io.savemat, {"A": WIDE}, format="4"), WIDE),
+    *[("a.mat", saved(scipy.io.savemat, {"A": f(WIDE)}, format="4"), WIDE) for f in (sp.csr_matrix, sp.csc_matrix)],
+    ("a.mat", saved(scipy.io.savemat, {"A": sp.csr_matrix((4, 3))}, format="4"), np.zeros((4, 3))),
+    *[("a.npy", saved(np.save, WIDE.astype(kind)), WIDE) for kind in (np.float16, np.longdouble)],
+    ("a", exports.petsc(WIDE, scalar=">f4"), WIDE),
+    ("a:2", exports.op4_text("A", SQUARE, "dense") + exports.op4_text("A", WIDE, "dense"), WIDE),
+    ("a.op4", exports.op4_text("", WIDE, "dense"), WIDE),
+    ("a:KAAX", "BEGIN BULK\n" + PUNCH + "ENDDATA\nDMIG,KAAX,2,1,,2,1,9.0\n", SYMMETRIC),
+    ("a", exports.fortran_formatted(WIDE, "(5F9.2)", 5, lambda v: f"{100 * v:9.0f}"), WIDE),
+    ("a", exports.fortran_formatted(WIDE, "(2P,4F12.1)", 4, lambda v: f"{100 * v:12.1f}"), WIDE),
+    ("a", exports.fortran_formatted(WIDE, "(3(2X,1P,E13.5))", 3, lambda v: f"  {v:13.5E}"), WIDE),
+    ("a", exports.fortran_formatted(WIDE, "(1P2G16.8)", 2, lambda v: f"{v:16.8E}"), WIDE),
+    ("a", exports.fortran_formatted(np.diag([1, 2, 3, 4]), "(3E16.8)", 3, lambda v: f"{v} "), np.diag([1, 2, 3, 4])),
     ("a.txt", saved(np.savetxt, WIDE), WIDE),
     ("a.csv", saved(np.savetxt, SYMMETRIC, delimiter=",", fmt="%g"), SYMMETRIC),
     ("a.txt", "0 0 0\n0 0 1\n0 1 0\n0 1 1\n.5 0 0\n", [[0, 0, 0], [0, 0, 1], [0, 1, 0], [0, 1, 1], [0.5, 0, 0]]),
@@ -104,6 +116,20 @@ def test_labels_ascend_and_are_shared_by_the_matrices_of_a_punch_file(read):
     mass = read("a:M", PUNCH + exports.dmig("M", np.array([[4.0]]), [(30, 2)]))
     assert mass.labels.tolist() == [list(label) for label in LABELS]
     assert np.array_equal(dense(mass), np.diag(4.0 * (np.arange(12) == 7)))
+
+
+def test_a_deck_includes_files_beside_it(read, tmp_path):
+    cards = exports.dmig("K", SYMMETRIC, LABELS, fields="small")
+    middle = cards.index("\nDMIG", len(cards) // 2) + 1
+    (tmp_path / "parts").mkdir()
+    (tmp_path / "parts/rest.pch").write_text(cards[middle:])
+    assert np.array_equal(dense(read("a.bdf", cards[:middle] + "include 'parts/rest.pch'\n")), SYMMETRIC)
+    with pytest.raises(ritz.InputError, match="gone.pch"):
+        read("a.bdf", cards + "INCLUDE 'gone.pch'\n")
+    with pytest.raises(ritz.InputError, match="gone.pch"):
+        read("a.bdf", "BEGIN BULK\n" + cards + "INCLUDE 'gone.pch'\nBEGIN BULK SUPER=2\n")
+    with pytest.raises(ritz.InputError, match="circle"):
+        read("a.bdf", "BEGIN BULK\nINCLUDE 'a.bdf'\n")
 
 
 def test_files_wider_than_the_window(read):

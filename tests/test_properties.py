@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import scipy.linalg
 import scipy.sparse as sp
+from library import METHODS
 from problems import check, congruent, dense, with_spectrum
 
 TRIALS = int(os.environ.get("RITZ_TEST_TRIALS", "120"))
@@ -63,7 +64,25 @@ def test_any_request_matches_lapack(ritz, seed):
         rtol=2 * tolerance,
         atol=max(1e-12, 0.1 * tolerance * (kind != "graded")),
     )
-    assert result.method.startswith("" if method == "auto" else method)
+    assert result.method.split()[0] in (METHODS[1:] if method == "auto" else [method])
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_the_filter_and_intervals_past_the_dense_solvers_reach(ritz, seed):
+    rng = np.random.default_rng([seed, 1])
+    n, kind = int(rng.integers(600, 3000)), rng.choice(["uniform", "indefinite", "negative"])
+    spectrum, k = np.sort(SPECTRA[kind](n, rng)), int(rng.choice([5, 40]))
+    a, method = with_spectrum(spectrum, rng), ["chebyshev", "auto"][seed % 4 == 3]
+    if seed % 2 == 0:
+        which = rng.choice(["smallest", "largest"])
+        result = ritz.eig(a, None, k, which, method)
+        check(result, a, None, spectrum, k, which, rtol=2e-8, atol=1e-9)
+    else:
+        first = rng.integers(1, n - k - 1)
+        low, high = ((spectrum[i - 1] + spectrum[i]) / 2 for i in (first, first + k))
+        result = ritz.eig(a, which="interval", method=method, low=low, high=high)
+        check(result, a, None, spectrum[first : first + k], k, rtol=2e-8, atol=1e-9)
+    assert method == "auto" or result.method.startswith(method)
 
 
 @pytest.mark.parametrize("n", [1, 2, 33, 260])

@@ -91,23 +91,26 @@ def _verified(call: Call, A: Array, M: Array, found: Pairs, tolerance: float, *,
     place, x = found.place, found.vectors
     if not len(found.values):
         return found
-    # Random weights undo the cancellation within each row, so these products have the size of their terms.
-    weighted = x * place.give(np.random.default_rng(0).uniform(-2, 2, (x.shape[0], 1)))
 
     def times(a: Array, y: Array) -> Array:
         return y if a is None else product(a, y.real, place) + 1j * product(a, y.imag, place)
 
-    def lengths(y: Array) -> Any:
-        return place.to_host((abs(y) ** 2).sum(0) ** 0.5)
+    def lengths(y: Array, rows: Array) -> Any:
+        return place.to_host((abs(y / (rows + (rows == 0))) ** 2).sum(0) ** 0.5)
 
-    ax, mx = times(A, x), times(M, x)
-    is_finite = np.isfinite(found.values) & (lengths(mx) > 1e-10 * lengths(times(M, x * 0 + abs(weighted).max())))
+    # Each row is judged on its own scale, which products with random vectors show.
+    probes = place.give(np.random.default_rng(0).standard_normal((x.shape[0], 4)))
+    images = [probes if a is None else product(a, probes, place) for a in (A, M)]
+    a_rows, m_rows = (abs(image).mean(1)[:, None] for image in images)
+    noise = lengths(product(A, probes * np.e, place) / np.e - images[0], a_rows).max() / x.shape[0] ** 0.5
+    ax, mx, size = times(A, x), times(M, x), lengths(x, 0 * a_rows)
+    is_finite = np.isfinite(found.values) & (lengths(mx, m_rows) > 1e-10 * size)
     if not is_finite.all():
         raise InputError(f"M is singular, and only {is_finite.sum()} of the values that were asked for are finite")
     values = found.values if has_values else place.to_host((mx.conj() * ax).sum(0) / (mx.conj() * mx).sum(0))
-    terms = lengths(times(A, weighted)) + abs(values) * lengths(times(M, weighted))
-    allowed = max(1e-6, 100 * tolerance) * abs(values) * lengths(mx) + max(1e-11, tolerance) * terms
-    passed = lengths(ax - mx * place.give(values)) <= allowed
+    rows = a_rows + m_rows * place.give(abs(values))
+    allowed = max(1e-6, 100 * tolerance) * abs(values) * lengths(mx, rows) + max(1e-11, tolerance, 1e3 * noise) * size
+    passed = lengths(ax - mx * place.give(values), rows) <= allowed
     if not passed.all():
         advice = "move sigma" if has_values else "try the other OPpart, or move sigma"
         call.fall_short(f"{passed.sum()} of {len(passed)} pairs have converged; {advice}")

@@ -12,8 +12,9 @@ class Product:
     """The largest rows come first, so that L mixes none of them into a smaller one."""
 
     def __init__(self, place: Place, a: Array, b: Array) -> None:
-        sizes = np.sqrt(abs(place.to_host(a.diagonal()))) * np.sqrt(abs(place.to_host(b.diagonal())))
-        order = np.lexsort((-place.to_host(b.diagonal()), -sizes))
+        roots = abs(b.diagonal()) ** 0.5
+        sizes = place.to_host(roots * (abs(a) * roots).sum(1))
+        order = np.lexsort((-place.to_host(roots), -sizes))
         self._place, self._back, picks = place, place.give(np.argsort(order)), place.give(order)
         self._a, self._b = a[picks][:, picks], b[picks][:, picks]
         try:

@@ -14,6 +14,7 @@ enum {
     FEWEST_DIGITS = 3,
     PLAINLY_ROUNDED_DIGITS = 5,
     MANY_VALUES = 20,
+    LONG_FACTOR = 1000,
     FULL_DIGITS = 16
 };
 
@@ -107,6 +108,24 @@ static int rounded_digits(const digit_counts *c, int longest, int printed)
     return are_many && 2 * c->lengths[longest - 1] > c->lengths[longest] ? longest - 1 : longest;
 }
 
+/* A few values that are small multiples of one long number, as 15625 and 31250 are, were not rounded one by
+ * one. */
+static bool have_long_factor(const double *sizes, int64_t count, double finest)
+{
+    double factor = 0;
+    for (int64_t p = 0; p < count; p++) {
+        double rest = rint(sizes[p] / pow(10, finest));
+        if (!(rest < 1 / DBL_EPSILON))
+            return false;
+        while (rest > 0) {
+            const double next = fmod(factor, rest);
+            factor = rest;
+            rest = next;
+        }
+    }
+    return count == 0 || factor >= LONG_FACTOR;
+}
+
 ritz_status modes_precision(const matrix *a, int printed_digits, double *precision)
 {
     LOCAL_SCOPE(temporary);
@@ -121,7 +140,9 @@ ritz_status modes_precision(const matrix *a, int printed_digits, double *precisi
     int longest = 0;
     for (int digits = 0; digits < NUMBER_BYTES; digits++)
         longest = c.lengths[digits] > 0 ? digits : longest;
-    const int digits = longest < FULL_DIGITS ? rounded_digits(&c, longest, (int)printed) : 0;
+    double is_exact = (printed == 0 || finest == 0) && have_long_factor(sizes, count, finest);
+    TRY(team_min(t, &is_exact, 1));
+    const int digits = longest < FULL_DIGITS && is_exact == 0 ? rounded_digits(&c, longest, (int)printed) : 0;
     *precision = larger(DBL_EPSILON, digits > 0 ? 5 * pow(10, -digits) : 0);
     if (c.single == c.count && longest > 12)
         *precision = FLT_EPSILON;

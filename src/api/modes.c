@@ -64,6 +64,9 @@ static ritz_status pose(structure *t, ritz_context *context, const matrix *stiff
     TRY(context_check_matrix(context, mass));
     if (context->team && o->solver.vectors_memory == RITZ_DEVICE_MEMORY)
         return FAIL(RITZ_BAD_INPUT, "across ranks, the shapes of modes come in host memory");
+    if (context_needs_gpu(stiffness) ||
+        context_needs_gpu(mass)) /* their kernels need it to be the current one */
+        TRY(context_backend(context, RITZ_DEVICE_MEMORY, &t->home));
     TRY(context_backend(context, o->solver.vectors_memory, &t->home));
     TRY(modes_match(t, stiffness, mass));
     TRY(find_labels(t, stiffness, o));
@@ -85,7 +88,8 @@ static ritz_status examine(const structure *t, const ritz_eig_result *solved, ex
 /* If even the last value may be zero, only higher ones can tell rigid-body modes from unresolved ones. Where
  * there are none to be had, the values in hand must do. */
 static ritz_status look_further(const structure *t, ritz_context *context, ritz_eig_options solver,
-                                const export_facts *facts, const ritz_eig_result **values)
+                                const export_facts *facts, const ritz_eig_result **values,
+                                ritz_status *outcome)
 {
     const ritz_eig_result *solved = *values;
     ritz_eig_result *wider = NULL;
@@ -95,8 +99,15 @@ static ritz_status look_further(const structure *t, ritz_context *context, ritz_
     solver.which = RITZ_SMALLEST;
     solver.count = least(solved->count + FURTHER_MODES, solved->order);
     solver.values_only = true;
-    ritz_eig(context, t->stiffness, t->mass, &solver, &wider);
+    const profile first = context->profile;
+    const ritz_status status = ritz_eig(context, t->stiffness, t->mass, &solver, &wider);
+    for (int i = 0; i < first.count; i++)
+        profile_add(&context->profile, first.rows[i].name, first.rows[i].is_kernel, first.rows[i].seconds);
     TRY(scope_adopt(t->memory, free_solution, NULL, wider));
+    if (status == RITZ_INTERRUPTED)
+        *outcome = status;
+    else if (status != RITZ_NOT_CONVERGED && status != RITZ_BAD_INPUT && status != RITZ_NO_MEMORY)
+        TRY(status);
     if (wider && wider->converged &&
         fabs(wider->values[0] - solved->values[0]) <=
             modes_uncertainty(facts, wider, 0) + 100 * wider->rounding_bounds[0])
@@ -127,14 +138,14 @@ ritz_status ritz_modes(ritz_context *context, const ritz_matrix *stiffness, cons
     ritz_eig_options solver;
     ritz_eig_result *solved = NULL;
     TRY(team_settle(context->team, pose(&t, context, stiffness, mass, &o, &solver)));
-    const ritz_status status = ritz_eig(context, t.stiffness, t.mass, &solver, &solved);
+    ritz_status status = ritz_eig(context, t.stiffness, t.mass, &solver, &solved);
     if (!solved)
         return status;
     export_facts facts = {0};
     const ritz_eig_result *wider = solved;
     TRY(team_settle(context->team, scope_adopt(&owned, free_solution, NULL, solved)));
     TRY(team_settle(context->team, examine(&t, solved, &facts)));
-    TRY(team_settle(context->team, look_further(&t, context, solver, &facts, &wider)));
+    TRY(team_settle(context->team, look_further(&t, context, solver, &facts, &wider, &status)));
     TRY(team_settle(context->team, report(&t, &o.solver, &facts, solved, wider, &modes)));
     modes->owned = scope_move(&owned);
     *result = &modes->visible;

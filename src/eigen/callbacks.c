@@ -3,11 +3,13 @@
 #include "base/interrupt.h"
 #include "base/memory.h"
 #include "matrix/assemble.h"
+#include "matrix/symmetry.h"
 
 enum { LARGEST_FORMED_ORDER = 50000, COLUMNS_AT_ONCE = 32, NOISE_SEED = 9 };
 
 /* Below the first is the rounding of float64, and above the second a function that is not linear. */
 static const double least_noise = 1e-13, most_noise = 1e-4;
+static const double most_asymmetry = 1e-6;
 
 ritz_status callbacks_allow_for_noise(job *j, const linear_operator *op, double *noise)
 {
@@ -86,6 +88,23 @@ static ritz_status collect_columns(scope *s, const row_space *space, const linea
     return RITZ_OK;
 }
 
+/* Products of a composed operator part the triangles by more than stored entries would. */
+static ritz_status take_symmetric_part(scope *s, const matrix *a, matrix **part)
+{
+    double largest = 0, difference = 0;
+    for (int64_t i = 0; i < a->rows; i++) {
+        const matrix_row row = matrix_row_at(a, i);
+        for (int64_t p = 0; p < row.count; p++) {
+            largest = larger(largest, fabs(row.values[p]));
+            difference = larger(difference, fabs(row.values[p] - matrix_entry(a, row_column(row, p), i)));
+        }
+    }
+    if (difference > most_asymmetry * largest && symmetry_examine(a).kind > SYMMETRY_ROUNDED)
+        return FAIL(RITZ_BAD_INPUT, "a callback is not symmetric: its triangles differ by %.1g of their size",
+                    difference / largest);
+    return symmetry_restore(s, a, 0.5, part);
+}
+
 ritz_status callbacks_form(scope *s, backend *b, bool is_symmetric, const matrix **a)
 {
     LOCAL_SCOPE(temporary);
@@ -99,10 +118,11 @@ ritz_status callbacks_form(scope *s, backend *b, bool is_symmetric, const matrix
     TRY(triplets_create(&entries, space.global, space.global, 0, &t));
     TRY(operator_from_callback(&temporary, *a, 1, &op));
     TRY(collect_columns(&entries, &space, op, &t));
-    /* Mirroring the halves takes the mean of the two triangles. */
-    for (int64_t p = 0; is_symmetric && p < t.count; p++)
-        t.value[p] *= t.row[p] == t.column[p] ? 1 : 0.5;
-    TRY(assemble(s, &t, is_symmetric ? MIRROR_SYMMETRIC : MIRROR_NONE, &formed));
+    TRY(assemble(is_symmetric ? &temporary : s, &t, MIRROR_NONE, &formed));
+    scope_close(&entries);
+    TRY(matrix_check_finite(formed));
+    if (is_symmetric)
+        TRY(take_symmetric_part(s, formed, &formed));
     *a = formed;
-    return matrix_check_finite(formed);
+    return RITZ_OK;
 }

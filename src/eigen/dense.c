@@ -9,10 +9,6 @@
 /* Of θ: the inverted pencil resolves values down to about this share of its largest. */
 static const double resolvable_ratio = 1e-7;
 
-/* Errors of ε‖A‖ are no worse than the rounding of the entries, where no row is smaller than ‖A‖ over this.
- */
-static const double even_rows = 1e3;
-
 /* A x = θ B x, where B = UᵀU or the identity. */
 typedef struct {
     view a, u;
@@ -142,7 +138,7 @@ static bool drowns_values(const job *j, const double *values, double norm)
     for (int64_t i = 0; i < j->space.global; i++)
         smallest =
             smaller(smallest, fabs(values[i]) > ROUNDING * norm ? fabs(values[i]) : j->pencil.least_row);
-    return norm > even_rows * j->pencil.least_row && DBL_EPSILON * norm > j->options->tolerance * smallest;
+    return norm > EVEN_ROWS * j->pencil.least_row && DBL_EPSILON * norm > j->options->tolerance * smallest;
 }
 
 static ritz_status judge_normwise(job *j, double norm, int *passed)
@@ -163,7 +159,7 @@ static ritz_status judge_normwise(job *j, double norm, int *passed)
 static bool ranking_holds(const job *j, double norm, double gap)
 {
     const pair *last = &j->pairs[j->goal.count - 1];
-    return gap > 2 * normwise_error(j) * norm || norm <= even_rows * j->pencil.least_row ||
+    return gap > 2 * normwise_error(j) * norm || norm <= EVEN_ROWS * j->pencil.least_row ||
            DBL_EPSILON * norm <= j->options->tolerance * last->scale;
 }
 

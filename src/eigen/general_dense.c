@@ -1,4 +1,5 @@
 /* The whole spectrum of a matrix that need not be symmetric, by LAPACK on the host. */
+#include "backend/steps/step.h"
 #include "base/memory.h"
 #include "base/random.h"
 #include "base/sort.h"
@@ -7,8 +8,6 @@
 /* Past this order LAPACK's 32-bit indices into the matrix overflow. */
 enum { LARGEST_ORDER = 46340 };
 
-/* Up to this ratio of the largest value to the smallest row, ε‖A‖ is like the rounding of the entries. */
-static const double even_rows = 1e3;
 /* Past this ratio of the rows only vectors can show that the small values are right. */
 static const double drowning_rows = 1e6;
 
@@ -91,7 +90,7 @@ static ritz_status take_wanted(scope *s, const general_problem *p, const dense_s
         if (p->job->goal.which == RITZ_ALL)
             pairs->radius = larger(pairs->radius, hypot(pairs->real[c], pairs->imaginary[c]));
     }
-    if (pairs->radius > even_rows * p->a.least_row) /* a penalty is no scale to judge the other values by */
+    if (pairs->radius > EVEN_ROWS * p->a.least_row) /* a penalty is no scale to judge the other values by */
         pairs->radius = p->a.least_row;
     pairs->complete = pairs->is_of_whole_spectrum = true;
     if (!all->vectors)

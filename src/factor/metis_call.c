@@ -3,6 +3,7 @@
  * belong to the calling thread. Any other caller of METIS reaches the C library as before. */
 #include "factor/metis_call.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -24,6 +25,13 @@ typedef struct {
 
 static _Thread_local metis_call *running;
 
+/* Taken beforehand: where METIS is linked statically, its imports are ours too. */
+static struct libc_calls {
+    sighandler_t (*signal)(int, sighandler_t), (*sysv_signal)(int, sighandler_t);
+    int (*raise)(int), (*rand)(void);
+    void (*srand)(unsigned);
+} libc;
+
 static sighandler_t own_handler(int number, sighandler_t handler)
 {
     const sighandler_t before = running->handlers[number];
@@ -33,12 +41,12 @@ static sighandler_t own_handler(int number, sighandler_t handler)
 
 static sighandler_t own_signal(int number, sighandler_t handler)
 {
-    return running ? own_handler(number, handler) : signal(number, handler);
+    return running ? own_handler(number, handler) : libc.signal(number, handler);
 }
 
 static sighandler_t own_sysv_signal(int number, sighandler_t handler)
 {
-    return running ? own_handler(number, handler) : sysv_signal(number, handler);
+    return running ? own_handler(number, handler) : libc.sysv_signal(number, handler);
 }
 
 /* The handler jumps to the end of the call, where METIS frees what it holds. */
@@ -46,7 +54,7 @@ static int own_raise(int number)
 {
     if (running && running->handlers[number])
         running->handlers[number](number);
-    return raise(number);
+    return libc.raise(number);
 }
 
 static void own_srand(unsigned seed)
@@ -54,7 +62,7 @@ static void own_srand(unsigned seed)
     if (running)
         srandom_r(seed, &running->generator);
     else
-        srand(seed);
+        libc.srand(seed);
 }
 
 /* METIS draws all through its work, which makes this the place to stop it. */
@@ -63,7 +71,7 @@ static int own_rand(void)
     metis_call *call = running;
     int32_t drawn = 0;
     if (!call)
-        return rand();
+        return libc.rand();
     if (++call->draws % DRAWS_PER_POLL == 0 && call->handlers[SIGTERM]) {
         running = NULL; /* the program's own code runs here */
         call->interruption = interrupt_poll();
@@ -75,14 +83,21 @@ static int own_rand(void)
     return drawn;
 }
 
-static void install_stand_ins(void)
+static void install_in(any_function member)
 {
-    const any_function member = (any_function)METIS_NodeND;
     imports_replace(member, "signal", (any_function)own_signal);
     imports_replace(member, "__sysv_signal", (any_function)own_sysv_signal);
     imports_replace(member, "raise", (any_function)own_raise);
     imports_replace(member, "srand", (any_function)own_srand);
     imports_replace(member, "rand", (any_function)own_rand);
+}
+
+/* Those calls are made by GKlib, which is part of METIS's library or one of its own. */
+static void install_stand_ins(void)
+{
+    libc = (struct libc_calls){signal, sysv_signal, raise, rand, srand};
+    install_in((any_function)METIS_NodeND);
+    install_in((any_function)dlsym(RTLD_DEFAULT, "gk_sigtrap"));
 }
 
 static ritz_status begin(scope *s, metis_graph g, const char *purpose)

@@ -14,7 +14,7 @@ typedef struct {
     void *user;
     const char *main_path;
     int includes;
-    bool has_ended;
+    bool is_in_bulk, has_ended;
     /* A file that is not there matters unless BEGIN BULK follows: above that, it holds no bulk data. */
     char missing[PATH_MAX + 512];
 } walk;
@@ -112,8 +112,10 @@ static ritz_status take_line(walk *w, text_reader *text, span line, int depth)
     if (take_keyword(&line, "INCLUDE"))
         return include(w, text, line, depth);
     line = span_take_line(&line, '$');
-    if (begins_bulk(line))
+    if (!w->is_in_bulk && begins_bulk(line)) {
+        w->is_in_bulk = true;
         *w->missing = '\0';
+    }
     w->has_ended = take_keyword(&line, "ENDDATA");
     return w->has_ended || span_is_blank(line) ? RITZ_OK : w->visit(w->user, line);
 }

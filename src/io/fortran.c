@@ -96,6 +96,7 @@ bool fortran_parse_format(span text, fortran_format *format)
 {
     format_parser p = {.text = text, .format = format, .items_left = 8 * MOST_FORTRAN_FIELDS};
     format->count = format->repeated_field = format->repeated_column = 0;
+    format->was_left = false;
     take_any(&p.text, "(");
     return take_items(&p, 0) && format->count > format->repeated_field;
 }
@@ -103,6 +104,7 @@ bool fortran_parse_format(span text, fortran_format *format)
 void fortran_even_format(int count, int width, fortran_format *format)
 {
     format->count = count;
+    format->was_left = false;
     format->repeated_field = format->repeated_column = 0;
     for (int i = 0; i < count; i++)
         format->fields[i] = (fortran_field){.start = i * width, .width = width};
@@ -131,7 +133,7 @@ static double as_fortran_reads(span number, fortran_field field, double value)
     return power == 0 ? value : power > 0 ? value / pow(10, power) : value * pow(10, -power);
 }
 
-static bool parse_words(span line, const fortran_format *format, int count, double *values)
+static bool parse_words(span line, fortran_format *format, int count, double *values)
 {
     span numbers[MOST_FORTRAN_FIELDS], rest = line;
     bool keep_to_columns = true;
@@ -145,12 +147,15 @@ static bool parse_words(span line, const fortran_format *format, int count, doub
         keep_to_columns &=
             numbers[i].at - line.at >= field.start && rest.at - line.at <= field.start + field.width;
     }
-    for (int i = 0; i < count && keep_to_columns; i++)
+    if (!span_is_blank(rest))
+        return false;
+    format->was_left |= !keep_to_columns;
+    for (int i = 0; i < count && !format->was_left; i++)
         values[i] = as_fortran_reads(numbers[i], format->fields[i], values[i]);
-    return span_is_blank(rest);
+    return true;
 }
 
-ritz_status fortran_parse_line(span line, const fortran_format *format, int count, double *values)
+ritz_status fortran_parse_line(span line, fortran_format *format, int count, double *values)
 {
     if (count == 0 || parse_words(line, format, count, values))
         return RITZ_OK;

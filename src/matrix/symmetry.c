@@ -10,7 +10,9 @@ enum {
     MOST_PRINTED_DIGITS = 10,
     SHORT_BITS = 34,
     SAMPLED_ROWS = 32,
-    NOISE_SPREAD = 8
+    NOISE_SPREAD = 8,
+    EVEN_NOISE = 100,
+    ONE_SIDED = 10
 };
 
 /* Each is a share of the scale that its name gives. An entry whose terms cancelled keeps their noise. */
@@ -19,6 +21,7 @@ static const double noise_of_entry = 1e-10, noise_of_rows = 1e-9, noise_of_diago
 static const double short_noise_of_rows = 1e-4, short_noise_of_diagonal = 8 * FLT_EPSILON;
 /* The rows of a graded matrix are large by entries that say nothing of its small ones. */
 static const double most_noise_of_grade = 1e-2;
+static const double centred_share = 1e-3;
 
 typedef enum { DIFFERS, ROUNDED_IF_SHORT, ROUNDED } likeness;
 
@@ -74,28 +77,44 @@ static bool shows_short_rounding(double a, double b)
     return a != b && fabs(a - b) <= short_noise_of_rows * fabs(a) && are_short_and_rounded(a, b);
 }
 
+typedef struct {
+    bool is_full;
+    double noise; /* that every entry has, or 0 */
+} row_sample;
+
 /* Centring a Gram matrix leaves the same noise in every entry, also in the small rows of points near the
- * mean. The large entries of some rows show it. */
-static double noise_of_full_matrix(const matrix *m)
+ * mean. Such a matrix is full, its rows add up to zero, and most entries show noise of one size. */
+static row_sample sample_rows(const matrix *m)
 {
-    double noise = 0;
+    double rows = 0, centred = 0, filled = 0, unequal = 0, noisy = 0, sum = 0, largest = 0;
     if (4 * (double)matrix_entries(m) < (double)m->rows * (double)m->rows)
-        return 0;
-    for (int64_t i = 0; i < m->rows; i += 1 + m->rows / SAMPLED_ROWS) {
+        return (row_sample){0};
+    for (int64_t i = 0; i < m->rows; i += 1 + m->rows / SAMPLED_ROWS, rows++) {
         const matrix_row row = matrix_row_at(m, i);
+        double total = 0, size = 0;
         for (int64_t p = 0; p < row.count; p++) {
             const double a = row.values[p], b = matrix_entry(m, row_column(row, p), i);
-            if (fabs(a - b) <= noise_of_entry * fabs(a) || shows_short_rounding(a, b))
-                noise = larger(noise, fabs(a - b));
+            const bool is_noisy =
+                a != b && (fabs(a - b) <= noise_of_entry * fabs(a) || shows_short_rounding(a, b));
+            total += a;
+            size += fabs(a);
+            filled += a != 0;
+            unequal += a != b;
+            noisy += is_noisy;
+            sum += is_noisy ? fabs(a - b) : 0;
+            largest = larger(largest, is_noisy ? fabs(a - b) : 0);
         }
+        centred += fabs(total) <= centred_share * size;
     }
-    return NOISE_SPREAD * noise;
+    const bool is_full = 4 * filled >= rows * (double)m->rows;
+    const bool is_even = 2 * centred > rows && 2 * noisy > unequal && largest * noisy <= EVEN_NOISE * sum;
+    return (row_sample){is_full, is_full && is_even ? NOISE_SPREAD * largest : 0};
 }
 
-static likeness compare(const matrix *m, int64_t i, int64_t j, double a, double b)
+static likeness compare(const matrix *m, row_sample sample, int64_t i, int64_t j, double a, double b)
 {
     const double size = larger(fabs(a), fabs(b)), difference = fabs(a - b);
-    if (difference <= noise_of_entry * size)
+    if (difference <= noise_of_entry * size || difference <= sample.noise)
         return ROUNDED;
     const double first = fabs(matrix_entry(m, i, i)), second = fabs(matrix_entry(m, j, j));
     const bool are_short = is_short(a) && is_short(b);
@@ -107,7 +126,9 @@ static likeness compare(const matrix *m, int64_t i, int64_t j, double a, double 
     const double grade = sqrt(first) * sqrt(second);
     if (grade > 0 && difference > most_noise_of_grade * larger(size, grade))
         return DIFFERS;
-    if (are_short && rows_reach(m, i, j, difference / short_noise_of_rows))
+    /* That is for kernels and weights. In a stencil, whose rows cancel, so much is a convection. */
+    if (are_short && (sample.is_full || (a > 0 && b > 0)) &&
+        rows_reach(m, i, j, difference / short_noise_of_rows))
         return ROUNDED_IF_SHORT;
     return rows_reach(m, i, j, difference / noise_of_rows) ? ROUNDED : DIFFERS;
 }
@@ -133,10 +154,11 @@ symmetry symmetry_examine(const matrix *a)
         return (symmetry){.kind = SYMMETRY_EXACT, .is_mirror_image = true};
     const int64_t n = a->rows;
     int64_t first_mismatch = n * n, first_short = n * n;
-    const double noise = noise_of_full_matrix(a);
+    const row_sample sample = sample_rows(a);
+    int64_t rises = 0, falls = 0; /* rounding goes both ways */
     bool exact = true, has_lower = false, has_upper = false, shows_rounding = false;
 #pragma omp parallel for schedule(dynamic, 64) reduction(min : first_mismatch, first_short) reduction(&& : exact) \
-    reduction(|| : has_lower, has_upper, shows_rounding)
+    reduction(|| : has_lower, has_upper, shows_rounding) reduction(+ : rises, falls)
     for (int64_t i = 0; i < n; i++) {
         const matrix_row row = matrix_row_at(a, i);
         for (int64_t p = 0; p < row.count; p++) {
@@ -150,7 +172,9 @@ symmetry symmetry_examine(const matrix *a)
             const double value = row.values[p], image = matrix_entry(a, j, i);
             if (image == value)
                 continue;
-            const likeness found = fabs(value - image) <= noise ? ROUNDED : compare(a, i, j, value, image);
+            const likeness found = compare(a, sample, i, j, value, image);
+            rises += j < i && value < image;
+            falls += j < i && value > image;
             exact = false;
             shows_rounding = shows_rounding || shows_short_rounding(value, image);
             if (found == DIFFERS)
@@ -159,7 +183,7 @@ symmetry symmetry_examine(const matrix *a)
                 first_short = least(first_short, i * n + j);
         }
     }
-    if (first_mismatch == n * n && !shows_rounding)
+    if (first_mismatch == n * n && (!shows_rounding || ONE_SIDED * (1 + least(rises, falls)) < rises + falls))
         first_mismatch = first_short;
     if (first_mismatch == n * n)
         return (symmetry){.kind = exact ? SYMMETRY_EXACT : SYMMETRY_ROUNDED};

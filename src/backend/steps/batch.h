@@ -27,7 +27,7 @@ STEP void mark_drowned_step(const mark_drowned_arguments *s, int64_t item)
             largest = greater(largest, size);
             is_bounded = is_bounded && size <= 1.01 * sqrt(fabs(a[i * n + i])) * sqrt(fabs(a[j * n + j]));
         }
-        has_small_row = has_small_row || (largest > 0 && largest < 1e-3 * norm);
+        has_small_row = has_small_row || (largest > 0 && EVEN_ROWS * largest < norm);
     }
     if (has_small_row && !is_bounded && s->errors[item] >= 0)
         s->errors[item] = INFINITY;

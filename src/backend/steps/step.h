@@ -8,6 +8,10 @@
 
 #include "backend/kernels.h"
 
+/* Errors of ε‖A‖ are no worse than the rounding of the entries, where no row is smaller than ‖A‖ over this.
+ */
+enum { EVEN_ROWS = 1000 };
+
 #ifdef __CUDACC__
 #define STEP __device__ static inline
 #else
