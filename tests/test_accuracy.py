@@ -58,6 +58,28 @@ def test_a_whole_spectrum_of_uneven_rows(build, seed):
     assert_allclose(ritz.eigh(np.stack([np.eye(19), a]), **ON)[0][1], wanted, rtol=1e-7)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_empty_diagonals_beside_penalties(seed):
+    """Their values are like 1 / penalty, far below every entry."""
+    rng = np.random.default_rng(seed)
+    a = np.triu(rng.normal(size=(12, 12)) * (rng.random((12, 12)) < 0.2), 2) + np.eye(12, k=1)
+    a[::3, ::3] = 0
+    a = a + a.T + np.diag((np.arange(12) % 3 > 0) * rng.choice([-1, 1], 12) * 10 ** rng.uniform(15, 25, 12))
+    assert_allclose(ritz.eigh(a, **ON)[0], precise_values(a), rtol=1e-6)
+
+
+def test_eigs_near_zero_of_graded_matrices():
+    rng = np.random.default_rng(0)
+    a = graded(16, 50, rng, definite=False)
+    wanted = precise_values(a)
+    assert_allclose(ritz.eigs(a, 3, sigma=0, **ON)[0], wanted[np.argsort(abs(wanted))[:3]], rtol=1e-7)
+    scales = rng.permutation(np.logspace(-9, 0, 60))
+    core = np.eye(60) + rng.normal(size=(60, 60)) / 50
+    inverted = la.eigvals(la.inv(core) / np.outer(scales, scales))
+    found = ritz.eigs(core * np.outer(scales, scales), 3, sigma=0, **ON)[0]
+    assert_allclose(found, 1 / inverted[np.argsort(-abs(inverted))[:3]], rtol=1e-7)
+
+
 def test_penalties_in_a_large_whole_spectrum():
     a = dense(path(601))
     a[300, 300] = 1e22

@@ -78,6 +78,19 @@ def test_a_penalty_does_not_hide_an_asymmetry():
         ritz.eigsh(a, 2, **ON)
 
 
+def test_pca_tells_cancellation_from_large_counts():
+    rng = np.random.default_rng(5)
+    table, large, counts = rng.normal(size=(80, 2)), 50 * rng.random(80), rng.integers(0, 9, 80)
+    found = ritz.pca(np.c_[table, counts + 2e15, (large + 0.7) - large], 3, standardize=True, **ON)
+    assert_allclose(found.variances, la.eigvalsh(np.corrcoef(np.c_[table, counts].T))[::-1], rtol=1e-7)
+
+
+@pytest.mark.parametrize("mode", ["buckling", "cayley"])
+def test_infinite_values_are_named_as_the_cause(mode):
+    with pytest.raises(ritz.InputError, match="infinite"):
+        ritz.eigsh(path(120), 3, sp.diags((np.arange(120) % 4 == 0) * 1.0), sigma=-0.02, mode=mode, **ON)
+
+
 def test_pca_takes_a_column_of_rounding_noise_as_constant():
     rng = np.random.default_rng(2)
     table, shares = rng.normal(size=(90, 4)) @ rng.normal(size=(4, 4)), rng.random((90, 7))

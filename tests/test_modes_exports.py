@@ -93,6 +93,18 @@ def test_rotations_that_are_labelled_as_translations(modes):
     assert "act as rotations" in " ".join(report["notes"])
 
 
+def test_incompatible_modes_carry_no_mass_of_their_own(modes):
+    """One C3D8I on springs. CalculiX labels its three inner modes as nodes."""
+    corners = np.array(list(itertools.product((-1, 1), repeat=3)))
+    gauss = corners / np.sqrt(3)
+    shapes = np.c_[(1 + gauss[:, None] * corners).prod(2) / 8, 1 - gauss**2]
+    mass = np.kron(shapes.T @ shapes / 8, np.eye(3))
+    labels = list(itertools.product(range(1, 12), (1, 2, 3)))
+    report = modes(np.diag(np.arange(1.0, 34)), mass, "-k", 24, "--json", labels=labels).report
+    assert report["total_mass"] == pytest.approx(dict.fromkeys("xyz", 1))
+    assert sum(report["effective_mass"]["y"]) == pytest.approx(1)
+
+
 def test_shapes_tell_repeated_labels_apart(modes, tmp_path):
     stiffness, mass = np.diag(np.arange(1.0, 10)), np.eye(9)
     modes(stiffness, mass, "-k", 2, "--vectors", "x.csv", labels=list(itertools.product((4, 4, 5), (1, 2, 3))))

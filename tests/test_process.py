@@ -63,6 +63,25 @@ def test_a_forked_child_solves_after_a_threaded_parent():
     )
 
 
+def test_a_child_solves_though_it_was_forked_during_a_solve():
+    script = """
+        a = grid(grid(path(20), path(21)), path(22))
+        solve, statuses = lambda: ritz.eigsh(a, 2, sigma=0, device="cpu"), []
+        for round in range(6):
+            busy = threading.Thread(target=solve)
+            busy.start()
+            busy.join(0.03 * round + 0.02)
+            if os.fork() == 0:
+                signal.alarm(60)
+                solve()
+                os._exit(0)
+            statuses.append(os.wait()[1])
+            busy.join()
+        print(statuses)
+    """
+    assert printed_by(script, OMP_NUM_THREADS="2") == [0] * 6
+
+
 def test_the_programs_handler_gets_sigterm_during_an_ordering():
     script = """
         signal.signal(signal.SIGTERM, lambda *_: None)

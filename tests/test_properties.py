@@ -72,7 +72,7 @@ def test_the_filter_and_intervals_past_the_dense_solvers_reach(ritz, seed):
     rng = np.random.default_rng([seed, 1])
     n, kind = int(rng.integers(600, 3000)), rng.choice(["uniform", "indefinite", "negative"])
     spectrum, k = np.sort(SPECTRA[kind](n, rng)), int(rng.choice([5, 40]))
-    a, method = with_spectrum(spectrum, rng), ["chebyshev", "auto"][seed % 4 == 3]
+    a, method = with_spectrum(spectrum, rng), ["chebyshev", "shift-invert", "chebyshev", "auto"][seed % 4]
     if seed % 2 == 0:
         which = rng.choice(["smallest", "largest"])
         result = ritz.eig(a, None, k, which, method)

@@ -118,9 +118,10 @@ def _verified(call: Call, A: Array, M: Array, found: Pairs, tolerance: float, *,
 
 
 def _as_symmetric(call: Call, A: Array, M: Array, k: int, shift: float | None, options: Any) -> Pairs | None:
-    """A structure's pencil is solved as what it is, with its proof. None if it is no such pencil."""
+    """A symmetric problem is solved as what it is, with its proof. None if it is no such problem."""
     place, symmetric = place_of(A, M), type(options).from_buffer_copy(options)
     symmetric.nonsymmetric, symmetric.shift = False, shift or 0
+    symmetric.certify = M is None  # which refuses any other matrix before it is solved
     pencil = Pencil(call, place, order_of(A), matrix(call, A), matrix(call, M), symmetric)
     try:
         found = pencil.solve(c.RITZ_MAGNITUDE if shift is None else c.RITZ_NEAREST, k)
@@ -225,7 +226,8 @@ def eigs(
     is_plain = M is None and OPinv is None and (not is_operator(A) or n <= LARGEST_FORMED)
     with calling(device, place) as call:
         found = None
-        if M is not None and which == "LM" and is_real and OPinv is None and not is_operator(A) and not is_operator(M):
+        has_entries = OPinv is None and not is_operator(A) and not is_operator(M)
+        if (M is not None or shift is not None) and which == "LM" and is_real and has_entries:
             found = _as_symmetric(call, A, M, k, None if shift is None else shift.real, options)
         if found is not None:
             pass

@@ -1,8 +1,8 @@
 /* Participation factors and effective masses, from the unit translations r that the labels give.
  *
  * CalculiX labels every unknown as a translation, the rotations of rigid bodies and of the joints of beams
- * too. The matrices give those away: the mass of a node's true translations is the same in all directions,
- * and joins no two different ones. */
+ * too, and the inner modes of elements. The matrices give those away: the mass of a node's true translations
+ * is the same in all directions, and joins no two different ones. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -116,7 +116,7 @@ static int64_t mark_suspects(const structure *t, const mass_survey *s, double *m
         for (end = first; end == first || (end < t->order && t->labels[end].node == t->labels[first].node &&
                                            t->labels[end].direction > t->labels[end - 1].direction);
              end++) {
-            if (t->places[end] < 0)
+            if (t->places[end] < 0 || !s->directions[t->places[end]])
                 continue;
             lightest = smaller(lightest, s->masses[t->places[end]]);
             heaviest = larger(heaviest, s->masses[t->places[end]]);
@@ -152,6 +152,52 @@ static ritz_status drop_strained(const matrix *k, const mass_survey *s, double *
     return RITZ_OK;
 }
 
+/* The three incompatible modes of a C3D8I, and so of an S4 or a B31, have one value at all of its Gauss
+ * points. Each is thus joined to the two others by just its own mass, and to the corners by 3/16 of it. */
+static bool is_incompatible_mode(const matrix *m, int64_t i, const uint8_t *directions)
+{
+    const matrix_row parts[] = {matrix_row_at(m, i), matrix_coupling_at(m, i)};
+    const double mass = matrix_entry(m, i, i);
+    int equal = 0;
+    for (int part = 0; part < LENGTH(parts); part++) {
+        for (int64_t p = 0; p < parts[part].count; p++) {
+            const int64_t column = row_column(parts[part], p), own = matrix_first_row(m);
+            const double share = parts[part].values[p] / mass;
+            if (directions[part ? m->share->ghosts[column] : own + column] != directions[own + i])
+                continue;
+            if (fabs(share - 1) < 1e-9)
+                equal++;
+            else if (fabs(share - 0.5) < 0.1 || fabs(share) > 1) /* as between the corners of a wedge */
+                return false;
+        }
+    }
+    return equal == 3 && mass > 0;
+}
+
+static ritz_status drop_incompatible_modes(structure *t, uint8_t *directions)
+{
+    LOCAL_SCOPE(temporary);
+    const matrix *m = t->mass;
+    const int64_t order = matrix_total_rows(m);
+    double *marks = NEW_ZEROS(&temporary, double, order);
+    int64_t count = 0;
+    TRY(temporary.status);
+    TRY(outline_complete(&m));
+#pragma omp parallel for schedule(static, 1024) if (m->rows > 8192)
+    for (int64_t i = 0; i < m->rows; i++)
+        marks[matrix_first_row(m) + i] = is_incompatible_mode(m, i, directions);
+    TRY(team_max(matrix_team(m), marks, order));
+    for (int64_t i = 0; i < order; i++) {
+        count += marks[i] > 0;
+        directions[i] = marks[i] > 0 ? 0 : directions[i];
+    }
+    return count == 0 ? RITZ_OK
+                      : STRUCTURE_NOTE(t,
+                                       "%" PRId64 " unknowns are incompatible modes of elements, which the "
+                                                  "effective masses do not take as translations.",
+                                       count);
+}
+
 static bool labels_name_rotations(const structure *t)
 {
     for (int64_t i = 0; i < t->order; i++)
@@ -169,6 +215,7 @@ static ritz_status check_directions(structure *t, bool labels_repeat, uint8_t *d
     const int64_t order = matrix_total_rows(m);
     if (labels_name_rotations(t) || t->stiffness->kind == MATRIX_CALLBACK)
         return RITZ_OK;
+    TRY(drop_incompatible_modes(t, directions));
     double *numbers = NEW_ZEROS(&temporary, double, 3 * order), coupling = 0;
     TRY(temporary.status);
     const mass_survey s = {directions, numbers, numbers + order, forces};

@@ -9,7 +9,8 @@
 static const double least_squares = 1e-100, most_squares = 1e100;
 /* If its mean makes up more of a column's sum of squares than this, over four bits would cancel. */
 static const double most_mean_share = 15.0 / 16;
-static const double noise_units = 16;
+/* Of the mean: the rounding of a few steps of arithmetic, some of which cancel. */
+static const double double_noise = 1000 * DBL_EPSILON, single_noise = 4 * FLT_EPSILON;
 
 /* One number for each column of X. */
 typedef struct {
@@ -79,8 +80,9 @@ static ritz_status clear_noise(const matrix *a, const centred_table *t, const co
     for (int64_t j = 0; j < t->columns.global; j++) {
         const double deviation = sqrt(f->squares[j] / (double)(t->rows.global - 1));
         const double mean = fabs(t->means[j] * f->powers[j]);
-        bool is_noise = deviation <= noise_units * DBL_EPSILON * mean;
-        if (!is_noise && deviation <= noise_units / 4 * FLT_EPSILON * mean)
+        const bool may_be_counts = deviation >= 0.25 * f->powers[j] && fabs(t->means[j]) < 2 / DBL_EPSILON;
+        bool is_noise = deviation <= double_noise * mean && !may_be_counts;
+        if (!is_noise && deviation <= single_noise * mean)
             TRY(was_rounded_to_single(a, j, &is_noise));
         f->squares[j] = is_noise ? 0 : f->squares[j];
     }

@@ -154,7 +154,8 @@ static ritz_status solve(scope *s, general_problem *p, bool with_vectors, dense_
     if (round == WITH_INVERSE) {
         TRY(copy_by_rows(p, copy));
         transpose(n, copy);
-        TRY(dense_spectrum_mend_small((int)n, copy, -M_LN2 * p->a.least_row, &all));
+        TRY(dense_spectrum_mend_small(
+            (int)n, copy, p->job->goal.which == RITZ_NEAREST ? p->shift : -M_LN2 * p->a.least_row, &all));
     }
     TRY(take_wanted(s, p, &all, pairs));
     pairs->cause =
@@ -172,8 +173,8 @@ ritz_status general_dense(scope *s, general_problem *p, general_pairs *pairs)
 {
     job *j = p->job;
     const double n = (double)j->space.global;
-    const bool with_vectors = j->goal.which != RITZ_ALL || !j->options->values_only ||
-                              p->a.largest_row > drowning_rows * p->a.least_row;
+    const bool is_uneven = p->a.largest_row > drowning_rows * p->a.least_row;
+    const bool with_vectors = j->goal.which != RITZ_ALL || !j->options->values_only || is_uneven;
     if (n > LARGEST_ORDER)
         return FAIL(RITZ_BAD_INPUT, "LAPACK takes dense matrices up to order %d, and this is %.0f",
                     LARGEST_ORDER, n);
@@ -181,7 +182,10 @@ ritz_status general_dense(scope *s, general_problem *p, general_pairs *pairs)
     j->method = "dense";
     j->engine = "LAPACK";
     /* LAPACK's balancing makes small values more accurate, and now and then spoils the vectors. */
-    for (dense_round round = BALANCED; round <= WITH_INVERSE && !general_succeeded(pairs); round++) {
+    static const dense_round even[] = {BALANCED, AS_GIVEN, WITH_INVERSE},
+                             uneven[] = {WITH_INVERSE, BALANCED, AS_GIVEN};
+    for (int i = 0; i < LENGTH(even) && !general_succeeded(pairs); i++) {
+        const dense_round round = is_uneven && j->goal.which == RITZ_NEAREST ? uneven[i] : even[i];
         if (round == AS_GIVEN && general_first_in_doubt(pairs) >= 0)
             continue;
         LOCAL_SCOPE(latest);

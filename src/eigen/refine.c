@@ -11,7 +11,14 @@
 #include "base/sort.h"
 #include "eigen/verify.h"
 
-enum { MOST_PASSES = 64, MOST_IDLE_PASSES = 4, MOST_SETTLED_PASSES = 3, CHUNK = 512, LARGEST_ON_HOST = 160 };
+enum {
+    MOST_PASSES = 64,
+    MOST_IDLE_PASSES = 4,
+    MOST_SETTLED_PASSES = 5,
+    SET_BY_ENTRIES = 1000,
+    CHUNK = 512,
+    LARGEST_ON_HOST = 160
+};
 
 static const double largest_angle = 1e-3; /* up to here a rotation of first order converges */
 static const double harmless_angle = 1e-7;
@@ -64,8 +71,27 @@ static double coupling(const refinement *r, int64_t a, int64_t b)
 
 typedef struct {
     double of_values; /* the logarithms by which the couplings are too large, added up; 0 once all pass */
-    int of_vectors;   /* how many residuals are too large */
+    int of_vectors;   /* how many residuals are too large, or tiny values not yet right to their own size */
 } shortfall;
+
+/* A value that counts as zero can still be set by the entries, as that of an empty diagonal beside a penalty
+ * is. The next rotation then aims at its own size. Returns how many of those are not there yet. */
+static int sharpen_tiny(const refinement *r)
+{
+    const job *j = r->job;
+    int missing = 0;
+    for (int64_t a = 0; a < r->order; a++) {
+        const pair *p = &j->pairs[a];
+        if (fabs(p->value) >= p->scale || fabs(p->value) <= SET_BY_ENTRIES * p->bound)
+            continue;
+        r->roots[a] = sqrt(j->options->tolerance * fabs(p->value));
+        bool is_coupled = false;
+        for (int64_t b = 0; b < r->order; b++)
+            is_coupled |= b != a && fabs(coupling(r, a, b)) > r->roots[a] * r->roots[b];
+        missing += is_coupled;
+    }
+    return missing;
+}
 
 static shortfall judge(const refinement *r)
 {
@@ -88,6 +114,8 @@ static shortfall judge(const refinement *r)
         }
         missing.of_values += worst <= 1 ? 0 : 1 + log(worst);
     }
+    if (missing.of_values == 0)
+        missing.of_vectors += sharpen_tiny(r);
     return missing;
 }
 

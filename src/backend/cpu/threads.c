@@ -125,7 +125,9 @@ ritz_status threads_require_one(void)
 int threads_enter(int count)
 {
     const int before = omp_get_max_threads();
-    omp_set_num_threads((int)most(1, fit_threads(count > 0 ? count : before)));
+    const int wanted = process_was_forked_in_call() ? 1 : count > 0 ? count : before;
+    process_count_calls(1);
+    omp_set_num_threads((int)most(1, fit_threads(wanted)));
     count_callers(1);
     return before;
 }
@@ -133,6 +135,7 @@ int threads_enter(int count)
 void threads_leave(const int *before)
 {
     count_callers(-1);
+    process_count_calls(-1);
     omp_set_num_threads(*before);
 }
 
