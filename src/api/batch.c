@@ -34,14 +34,15 @@ static ritz_status solve_alone(ritz_context *context, backend *home, stack one, 
     ritz_matrix *a = NULL;
     TRY(temporary.status);
     TRY(RUN_CREWS(home, mirror_row, n, view_packed(one.matrices, n, n), whole));
-    TRY(ritz_matrix_borrow_dense(context, n, n, whole.data, backend_memory(home), &a));
+    ritz_status status = ritz_matrix_borrow_dense(context, n, n, whole.data, backend_memory(home), &a);
     ritz_eig_options options = ritz_eig_defaults();
     options.which = RITZ_ALL;
     options.values_only = !one.vectors;
     options.vectors_out = one.vectors;
     options.vectors_memory = backend_memory(home);
     ritz_eig_result *result = NULL;
-    ritz_status status = ritz_eig(context, a, NULL, &options, &result);
+    if (status == RITZ_OK)
+        status = ritz_eig(context, a, NULL, &options, &result);
     if (status == RITZ_OK)
         status = KERNEL(home, upload, result->values, one.values, (size_t)n * sizeof(double));
     ritz_eig_result_free(result);
