@@ -124,9 +124,9 @@ def test_a_deck_includes_files_beside_it(read, tmp_path):
     (tmp_path / "parts").mkdir()
     (tmp_path / "parts/rest.pch").write_text(cards[middle:])
     assert np.array_equal(dense(read("a.bdf", cards[:middle] + "include 'parts/rest.pch'\n")), SYMMETRIC)
-    with pytest.raises(ritz.InputError, match="gone.pch"):
+    with pytest.raises(ritz.InputError, match=r"gone\.pch"):
         read("a.bdf", cards + "INCLUDE 'gone.pch'\n")
-    with pytest.raises(ritz.InputError, match="gone.pch"):
+    with pytest.raises(ritz.InputError, match=r"gone\.pch"):
         read("a.bdf", "BEGIN BULK\n" + cards + "INCLUDE 'gone.pch'\nBEGIN BULK SUPER=2\n")
     with pytest.raises(ritz.InputError, match="circle"):
         read("a.bdf", "BEGIN BULK\nINCLUDE 'a.bdf'\n")

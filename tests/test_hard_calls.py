@@ -37,7 +37,7 @@ def test_the_least_values_of_a_singular_operator():
 @pytest.mark.parametrize("skew", [0, 0.2])
 def test_eigs_returns_no_infinite_value_as_a_number(skew):
     a, mass = path(24) + sp.eye(24, k=1) * skew, sp.diags(np.tile([0.0, 1, 2], 8))
-    with pytest.raises(ritz.Error, match="singular|finite"):
+    with pytest.raises(ritz.Error, match=r"singular|finite"):
         ritz.eigs(a, 2, mass, **ON)
 
 

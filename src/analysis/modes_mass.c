@@ -194,7 +194,7 @@ static ritz_status drop_incompatible_modes(structure *t, uint8_t *directions)
     return count == 0 ? RITZ_OK
                       : STRUCTURE_NOTE(t,
                                        "%" PRId64 " unknowns are incompatible modes of elements, which the "
-                                                  "effective masses do not take as translations.",
+                                       "effective masses do not take as translations.",
                                        count);
 }
 

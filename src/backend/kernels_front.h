@@ -6,9 +6,9 @@
  * The pivots are taken a block at a time, in steps, and pivoting stays within the block.
  *
  * The pivot is the largest diagonal entry, unless its row holds an entry of over twice its size. Then, as in
- * Bunch and Parlett's rule, the largest entry a of the whole block is taken. Its two rows are added, and its two
- * columns, with the sign that makes the new diagonal entry at least 2|a|; no other entry of that row can pass
- * 2|a|. So every pivot is found in one search, and no multiplier within a block exceeds 2. */
+ * Bunch and Parlett's rule, the largest entry a of the whole block is taken. Its two rows are added, and its
+ * two columns, with the sign that makes the new diagonal entry at least 2|a|; no other entry of that row can
+ * pass 2|a|. So every pivot is found in one search, and no multiplier within a block exceeds 2. */
 #ifndef RITZ_BACKEND_KERNELS_FRONT_H
 #define RITZ_BACKEND_KERNELS_FRONT_H
 

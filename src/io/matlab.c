@@ -1,5 +1,7 @@
 /* MATLAB's .mat files from version 5 on, through matio. A matrix is a variable or a field of a structure,
  * such as Problem.A. */
+#include <string.h>
+
 #include "io/format.h"
 
 enum { HEADER_BYTES = 128 };
