@@ -4,6 +4,7 @@
 
 #include <argp.h>
 #include <jansson.h>
+#include <limits.h>
 
 #include "ritz.h"
 
@@ -90,6 +91,15 @@ json_t *json_numbers(const double *values, int64_t count);
 
 /* The phases and kernels of the latest solve, as a table and as JSON. */
 void print_profile(const session *s);
+typedef struct {
+    char text[2 * PATH_MAX];
+} sentence;
+
+/* A message or a note of the library, with the command's flags in place of its options. */
+sentence with_flags(const char *text);
+void print_notes(const char *const *notes, int count);
+json_t *json_with_notes(json_t *array, const char *const *notes, int count);
+
 json_t *profile_json(const session *s);
 
 /* ---- progress.c ---- */

@@ -6,7 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "plot.h"
+#include "plot/plot.h"
 #include "ranks.h"
 
 int complain(int status, const char *format, ...)
@@ -26,13 +26,13 @@ int exit_status(ritz_status status)
     case RITZ_OK:
         return 0;
     case RITZ_BAD_INPUT:
-        return complain(EXIT_USAGE, "%s", ritz_message());
+        return complain(EXIT_USAGE, "%s", with_flags(ritz_message()).text);
     case RITZ_NOT_CONVERGED:
-        return complain(EXIT_NOT_CONVERGED, "not converged: %s", ritz_message());
+        return complain(EXIT_NOT_CONVERGED, "not converged: %s", with_flags(ritz_message()).text);
     case RITZ_INTERRUPTED:
-        return complain(EXIT_INTERRUPTED, "%s", ritz_message());
+        return complain(EXIT_INTERRUPTED, "%s", with_flags(ritz_message()).text);
     default:
-        return complain(EXIT_MACHINE, "%s", ritz_message());
+        return complain(EXIT_MACHINE, "%s", with_flags(ritz_message()).text);
     }
 }
 

@@ -37,10 +37,14 @@ RITZ_API const char *ritz_version(void);
 
 typedef struct ritz_context ritz_context;
 
+/* Every struct of options ends in `reserved`, which must be zeros. Later options take their room from it, and
+ * 0 is their default, so that a struct keeps its size and a compiled program keeps working. */
+
 typedef struct {
     const char *device; /* "auto", "cpu", "cuda" or "cuda:N" */
     int threads;        /* 0: as many as OpenMP offers */
     bool profile;       /* time each kernel; this waits for the GPU after every one */
+    uint64_t reserved[8];
 } ritz_context_options;
 
 RITZ_API ritz_context_options ritz_context_defaults(void);
@@ -206,6 +210,7 @@ typedef struct {
      * that holds some must be freed before its context. */
     ritz_memory vectors_memory;
     ritz_ordering *ordering; /* optional, for a symmetric problem in one process */
+    uint64_t reserved[32];
 } ritz_eig_options;
 
 /* Only the library allocates a result, so later releases can add members at its end. */
@@ -344,6 +349,7 @@ typedef struct {
     int64_t fixed_count;
     const int64_t *fixed;
     const char *fixed_path;
+    uint64_t reserved[16];
 } ritz_modes_options;
 
 typedef enum {
@@ -399,6 +405,7 @@ typedef struct {
     double products;    /* how many are expected: `auto` converts only if that pays for itself */
     bool transposed;    /* Aᵀ in place of A */
     ritz_memory memory; /* where the vectors will lie. On the device "auto", the products run there. */
+    uint64_t reserved[8];
 } ritz_product_options;
 
 /* A matrix laid out on a device. It must be freed before its context and its matrix. */
@@ -579,6 +586,7 @@ typedef struct {
     bool wants_iterates; /* show each iterate to `progress`, which waits for the GPU at every step */
     ritz_solve_callback progress;
     void *progress_user;
+    uint64_t reserved[16];
 } ritz_solve_options;
 
 /* Only the library allocates a result, so later releases can add members at its end. */
@@ -636,6 +644,7 @@ typedef struct {
     double *embedding_out;
     ritz_progress_callback progress;
     void *progress_user;
+    uint64_t reserved[16];
 } ritz_cluster_options;
 
 /* Only the library allocates a result, so later releases can add members at its end. */
@@ -678,6 +687,7 @@ typedef struct {
     double *scores_out, *loadings_out;
     ritz_progress_callback progress;
     void *progress_user;
+    uint64_t reserved[16];
 } ritz_pca_options;
 
 /* Only the library allocates a result, so later releases can add members at its end. */

@@ -31,6 +31,7 @@ typedef struct {
     ritz_context_options context;
     ritz_partition partition;
     bool through_host; /* give MPI no device memory, even if it says that it is CUDA-aware */
+    uint64_t reserved[8];
 } ritz_mpi_options;
 
 RITZ_API ritz_mpi_options ritz_mpi_defaults(void);

@@ -2,8 +2,8 @@ add_library(ritz_internal INTERFACE)
 target_include_directories(ritz_internal INTERFACE ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 
 # An object library, so that each library built on it links its own MUMPS.
-file(GLOB core_sources CONFIGURE_DEPENDS */*.c */*.cpp backend/cpu/*.c)
-list(FILTER core_sources EXCLUDE REGEX "/src/mpi/[^/]*$")
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS *.c *.cpp)
+list(FILTER core_sources EXCLUDE REGEX "/(mpi|simd|sequential)/[^/]*$")
 add_library(ritz_core OBJECT ${core_sources})
 target_link_libraries(ritz_core PUBLIC ritz_internal OpenMP::OpenMP_C Threads::Threads ZLIB::ZLIB
   deps::blas deps::lapacke deps::metis deps::fast_float deps::zip $<TARGET_NAME_IF_EXISTS:deps::matio> ${CMAKE_DL_LIBS} m)
@@ -31,7 +31,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 
 if(RITZ_WITH_CUDA)
-  file(GLOB cuda_sources CONFIGURE_DEPENDS backend/cuda/*.cu)
+  file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS backend/cuda/*.cu)
   add_library(ritz_cuda MODULE ${cuda_sources})
   target_link_libraries(ritz_cuda PRIVATE ritz_internal CUDA::cublas CUDA::cusolver ${OpenMP_CXX_LIBRARIES})
   target_compile_options(ritz_cuda PRIVATE -lineinfo -Xcompiler=-Wall,${OpenMP_CXX_FLAGS})
@@ -53,7 +53,7 @@ function(ritz_shared_library name)
   add_library(ritz::${name} ALIAS ${name})
   target_include_directories(${name} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   if(NOT SKBUILD) # a wheel cannot hold links
-    set_target_properties(${name} PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+    set_target_properties(${name} PROPERTIES VERSION 1.${PROJECT_VERSION} SOVERSION 1)
   endif()
   # METIS keeps calling into the library, which therefore stays loaded.
   target_link_options(${name} PRIVATE LINKER:-z,nodelete LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/exports.map)

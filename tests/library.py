@@ -22,7 +22,7 @@ Apply = c.CFUNCTYPE(c.c_int, c.c_void_p, c.c_int64, c.c_int, Doubles, Doubles)
 
 
 class ContextOptions(c.Structure):
-    _fields_ = [("device", c.c_char_p), ("threads", c.c_int), ("profile", c.c_bool)]
+    _fields_ = [("device", c.c_char_p), ("threads", c.c_int), ("profile", c.c_bool), ("reserved", c.c_uint64 * 8)]
 
 
 class Options(c.Structure):
@@ -33,7 +33,7 @@ class Options(c.Structure):
         ("progress", c.c_void_p), ("progress_user", c.c_void_p),
         ("low", c.c_double), ("high", c.c_double), ("format", c.c_int), ("double_only", c.c_bool),
         ("nonsymmetric", c.c_bool), ("vectors_out", c.c_void_p), ("vectors_memory", c.c_int),
-        ("ordering", c.c_void_p),
+        ("ordering", c.c_void_p), ("reserved", c.c_uint64 * 32),
     ]  # fmt: skip
 
 

@@ -8,7 +8,7 @@
 
 #include "backend/backend.h"
 #include "base/arithmetic.h"
-#include "eigen/jacobi_schedule.h"
+#include "dense/jacobi_schedule.h"
 
 enum { MOST_SWEEPS = 40, TIMED_ROUNDS = 2 * JACOBI_REPLAYED_ROUNDS };
 
@@ -51,7 +51,7 @@ static ritz_status start(scope *s, const problem *p, jacobi_sweeper **sweeper)
         TRY(KERNEL_OF(b, jacobi, transfer, &p->m, &vectors));
     TRY(KERNEL_OF(b, jacobi, open, &p->m, sweeper));
     TRY(scope_adopt(s, b->kernels->jacobi->close, b->device, *sweeper));
-    return b->kernels->synchronize(b->device);
+    return backend_synchronize(b);
 }
 
 /* Rounds that are handed over singly are neither replayed nor overlapped. */
@@ -60,7 +60,7 @@ static ritz_status run(const problem *p, jacobi_sweeper *sweeper, jacobi_schedul
     for (int round = 0; round < (replays ? 1 : plan.rounds); round++)
         TRY(KERNEL_OF(p->backend, jacobi, rounds, sweeper, plan.partners + (int64_t)round * plan.pairs,
                       replays ? plan.rounds : 1));
-    return p->backend->kernels->synchronize(p->backend->device);
+    return backend_synchronize(p->backend);
 }
 
 static ritz_status converge(const problem *p, const char *name, jacobi_schedule plan, bool replays)
@@ -75,7 +75,7 @@ static ritz_status converge(const problem *p, const char *name, jacobi_schedule 
             return FAIL(RITZ_NOT_CONVERGED, "%s did not converge", name);
         TRY(run(p, sweeper, plan, replays));
         TRY(KERNEL_OF(p->backend, jacobi, measure, &p->m, 1, p->device_rows));
-        TRY(KERNEL(p->backend, download, p->device_rows, p->rows, (size_t)p->m.order * sizeof *p->rows));
+        TRY(backend_download(p->backend, p->device_rows, p->rows, (size_t)p->m.order * sizeof *p->rows));
         squares = 0;
         for (int64_t i = 0; i < p->m.order; i++)
             squares += p->rows[i].squares;

@@ -2,7 +2,7 @@
 #ifndef RITZ_BENCH_PRODUCTS_PEER_H
 #define RITZ_BENCH_PRODUCTS_PEER_H
 
-#include "backend/layout.h"
+#include "backend/kernels/layout.h"
 
 #ifdef __cplusplus
 extern "C" {

@@ -3,11 +3,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "backend/timing.h"
 #include "base/arithmetic.h"
 #include "base/random.h"
 #include "matrix/model.h"
 #include "peer.h"
+#include "sparse/timing.h"
 
 enum { CHECKED_ROWS = 2000, X_SEED = 2 };
 
@@ -19,7 +19,7 @@ static ritz_status check_answer(backend *b, const contest *c, const char *who)
     TRY(temporary.status);
     for (int64_t sample = 0; sample <= CHECKED_ROWS; sample++) {
         const int64_t i = (a->rows - 1) * sample / CHECKED_ROWS;
-        TRY(KERNEL(b, download, c->y + i * c->width, found, (size_t)c->width * sizeof *found));
+        TRY(backend_download(b, c->y + i * c->width, found, (size_t)c->width * sizeof *found));
         for (int j = 0; j < c->width; j++) {
             double sum = 0;
             for (int64_t p = a->offsets[i]; p < a->offsets[i + 1]; p++)
@@ -67,7 +67,7 @@ static ritz_status race(resident_matrix a, contest c)
         scope_close(&memory);
         const double start = clock_seconds();
         TRY(resident_tune(&memory, &a, &(product_use){.width = c.width, .products = INFINITY}));
-        TRY(b->kernels->synchronize(b->device));
+        TRY(backend_synchronize(b));
         setup = clock_seconds() - start;
     }
     const view x = view_create(b, &memory, c.host.columns, c.width);
@@ -75,7 +75,7 @@ static ritz_status race(resident_matrix a, contest c)
     c.y = NEW_ON(b, &memory, double, c.host.rows * c.width);
     TRY(memory.status);
     TRY(KERNEL(b, random, X_SEED, 0, 0, 1, x));
-    TRY(b->kernels->synchronize(b->device));
+    TRY(backend_synchronize(b));
     for (int variant = 0; peer_variant_name(variant); variant++) {
         const ritz_status status =
             peer_prepare(&c, variant) ? take_turns(&a, &c, peer_variant_name(variant), setup) : RITZ_OK;

@@ -2,8 +2,8 @@
 #include <stdatomic.h>
 
 #include "api/context.h"
-#include "backend/triangle.h"
 #include "matrix/matrix.h"
+#include "sparse/triangle.h"
 
 struct ritz_csr {
     ritz_context *context;
@@ -24,7 +24,7 @@ struct ritz_triangle {
 /* Each call waits for the device on its way in, since the arrays may be the user's, and on its way out. */
 static ritz_status wait_for(const backend *b)
 {
-    return b->kernels->synchronize(b->device);
+    return backend_synchronize(b);
 }
 
 static ritz_status hand_over(scope *s, ritz_context *context, backend *b, csr_view arrays, ritz_csr **result)
@@ -63,10 +63,10 @@ static ritz_status upload_matrix(scope *s, backend *b, const matrix *a, csr_view
         int64_t *offsets = NEW_ON(b, s, int64_t, a->rows + 1);
         *copy = (csr_view){.rows = a->rows, .columns = a->columns, .entries = entries, .offsets = offsets};
         TRY(csr_allocate(s, b, copy));
-        TRY(KERNEL(b, upload, a->offsets, offsets, (size_t)(a->rows + 1) * sizeof *offsets));
-        TRY(KERNEL(b, upload, a->indices, csr_indices(*copy), (size_t)entries * sizeof *a->indices));
+        TRY(backend_upload(b, a->offsets, offsets, (size_t)(a->rows + 1) * sizeof *offsets));
+        TRY(backend_upload(b, a->indices, csr_indices(*copy), (size_t)entries * sizeof *a->indices));
     }
-    return KERNEL(b, upload, a->values, csr_values(*copy), (size_t)entries * sizeof *a->values);
+    return backend_upload(b, a->values, csr_values(*copy), (size_t)entries * sizeof *a->values);
 }
 
 ritz_status ritz_csr_create(ritz_context *context, const ritz_matrix *a, ritz_csr **result)
@@ -117,7 +117,7 @@ ritz_status ritz_csr_set_values(ritz_csr *a, const double *values, ritz_memory m
         TRY(KERNEL(a->backend, add, 1, view_packed(values, entries, 1), 0,
                    view_packed(a->arrays.values, entries, 1)));
     else
-        TRY(KERNEL(a->backend, upload, values, csr_values(a->arrays), (size_t)entries * sizeof *values));
+        TRY(backend_upload(a->backend, values, csr_values(a->arrays), (size_t)entries * sizeof *values));
     return wait_for(a->backend);
 }
 
@@ -209,7 +209,7 @@ ritz_status ritz_csr_colour(const ritz_csr *a, int32_t *colours, int32_t *order,
     TRY(wait_for(b));
     int32_t *narrow = NEW_ON(b, &temporary, int32_t, n);
     TRY(colouring_create(&temporary, b, &a->arrays, &c));
-    TRY(RUN_STEP(b, pick_indices, n, c.order, NULL, narrow));
+    TRY(RUN_STEP(b, algebra, pick_indices, n, c.order, NULL, narrow));
     if (colours)
         TRY(counters_read(b, c.colours, n, colours));
     if (order)
@@ -301,14 +301,14 @@ ritz_status ritz_triangle_solve(ritz_triangle *t, int width, const double *b, do
         return FAIL(RITZ_BAD_INPUT, "an array cannot have %d columns", width);
     TRY(check_memory(on, memory));
     TRY(wait_for(on));
-    if (memory == RITZ_DEVICE_MEMORY || backend_is_host(on)) {
+    if (!backend_needs_copy(on, memory)) {
         TRY(triangle_solve(&t->solver, view_packed(b, n, width), view_packed(x, n, width)));
         return wait_for(on);
     }
     const view copy = view_packed(backend_borrow(on, &temporary, b, n * width, sizeof *b), n, width);
     TRY(temporary.status);
     TRY(triangle_solve(&t->solver, copy, copy));
-    return KERNEL(on, download, copy.data, x, (size_t)(n * width) * sizeof *x);
+    return backend_download(on, copy.data, x, (size_t)(n * width) * sizeof *x);
 }
 
 int64_t ritz_triangle_levels(const ritz_triangle *t)

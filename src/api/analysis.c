@@ -1,9 +1,9 @@
 #include <inttypes.h>
 
-#include "analysis/cluster.h"
-#include "analysis/pca.h"
+#include "analysis/cluster/cluster.h"
+#include "analysis/pca/pca.h"
 #include "api/context.h"
-#include "eigen/eigen.h"
+#include "eigen/plan/plan.h"
 
 static ritz_status check_limits(double tolerance, int64_t max_iterations, ritz_format format)
 {
@@ -34,6 +34,7 @@ ritz_status ritz_cluster(ritz_context *context, const ritz_matrix *graph, const 
     TRY(matrix_check_whole(graph));
     ENTER_LIBRARY(context);
     const ritz_cluster_options o = options ? *options : ritz_cluster_defaults();
+    TRY(CHECK_RESERVED(o));
     TRY(cluster_check_request(graph, &o));
     TRY(check_limits(o.tolerance, o.max_iterations, o.format));
     context->profile.count = 0;
@@ -43,7 +44,7 @@ ritz_status ritz_cluster(ritz_context *context, const ritz_matrix *graph, const 
         return cluster_solve(gpu, graph, &o, result);
     }
     if (context->choice == DEVICE_AUTO &&
-        eigen_suits_gpu(graph, NULL, &(ritz_eig_options){.count = o.count}, context->gpu) &&
+        plan_suits_gpu(graph, NULL, &(ritz_eig_options){.count = o.count}, context->gpu) &&
         context_gpu(context, &gpu) == RITZ_OK) {
         const ritz_status status = cluster_solve(gpu, graph, &o, result);
         if (status != RITZ_NO_MEMORY)
@@ -69,6 +70,7 @@ static ritz_status pca_anywhere(ritz_context *context, const matrix *table, ritz
 {
     ENTER_LIBRARY(context);
     const ritz_pca_options o = options ? *options : ritz_pca_defaults();
+    TRY(CHECK_RESERVED(o));
     TRY(pca_check_request(table, &o));
     TRY(check_limits(o.tolerance, o.max_iterations, o.format));
     context->profile.count = 0;

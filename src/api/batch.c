@@ -2,9 +2,10 @@
 #include <inttypes.h>
 
 #include "api/context.h"
-#include "backend/csr.h"
-#include "backend/kernels_jacobi.h"
+#include "backend/kernels/jacobi.h"
+#include "backend/kernels/summary.h"
 #include "base/arithmetic.h"
+#include "sparse/csr.h"
 
 /* A piece bounds the memory that is taken beside the caller's, and the size of a launch. */
 enum { PIECE_ENTRIES = 1 << 25, PIECE_MATRICES = 1 << 20 };
@@ -33,7 +34,7 @@ static ritz_status solve_alone(ritz_context *context, backend *home, stack one, 
     const view whole = view_create(home, &temporary, n, n);
     ritz_matrix *a = NULL;
     TRY(temporary.status);
-    TRY(RUN_CREWS(home, mirror_row, n, view_packed(one.matrices, n, n), whole));
+    TRY(RUN_SUBGROUPS(home, summary, mirror_row, n, view_packed(one.matrices, n, n), whole));
     ritz_status status = ritz_matrix_borrow_dense(context, n, n, whole.data, backend_memory(home), &a);
     ritz_eig_options options = ritz_eig_defaults();
     options.which = RITZ_ALL;
@@ -44,7 +45,7 @@ static ritz_status solve_alone(ritz_context *context, backend *home, stack one, 
     if (status == RITZ_OK)
         status = ritz_eig(context, a, NULL, &options, &result);
     if (status == RITZ_OK)
-        status = KERNEL(home, upload, result->values, one.values, (size_t)n * sizeof(double));
+        status = backend_upload(home, result->values, one.values, (size_t)n * sizeof(double));
     ritz_eig_result_free(result);
     ritz_matrix_free(a);
     return status == RITZ_OK ? RITZ_OK
@@ -83,13 +84,14 @@ static ritz_status solve_piece(ritz_context *context, backend *home, backend *b,
     }
     TRY(temporary.status);
     TRY(KERNEL_OF(b, jacobi, batch, &batch));
-    TRY(RUN_STEP(b, mark_drowned, part.count, batch.order, batch.matrices, batch.values, batch.errors));
-    TRY(KERNEL(b, download, batch.errors, errors, (size_t)part.count * sizeof(double)));
+    TRY(RUN_STEP(b, summary, mark_drowned, part.count, batch.order, batch.matrices, batch.values,
+                 batch.errors));
+    TRY(backend_download(b, batch.errors, errors, (size_t)part.count * sizeof(double)));
     TRY(judge(errors, part, first));
     if (travels)
-        TRY(KERNEL(b, download, batch.values, part.values, (size_t)rows * sizeof(double)));
+        TRY(backend_download(b, batch.values, part.values, (size_t)rows * sizeof(double)));
     if (travels && part.vectors)
-        TRY(KERNEL(b, download, batch.vectors, part.vectors, (size_t)entries * sizeof(double)));
+        TRY(backend_download(b, batch.vectors, part.vectors, (size_t)entries * sizeof(double)));
     for (int64_t i = 0; i < part.count; i++)
         if (isinf(errors[i]))
             TRY(solve_alone(context, home, stack_part(part, i, 1), first + i));
@@ -102,7 +104,7 @@ static ritz_status solve_side_by_side(ritz_context *context, backend *home, stac
     const double work = (double)whole.count * pow((double)whole.order, 3);
     if (context->choice == DEVICE_CUDA)
         TRY(context_gpu(context, &b));
-    else if (backend_is_host(home) && context->choice == DEVICE_AUTO &&
+    else if (home == &context->cpu && context->choice == DEVICE_AUTO &&
              work >= (context->gpu ? worth_sending : worth_opening) && context_gpu(context, &gpu) == RITZ_OK)
         b = gpu;
     context->profile.count = 0;
@@ -131,5 +133,5 @@ ritz_status ritz_eig_batch(ritz_context *context, int64_t count, int64_t order, 
         TRY(solve_side_by_side(context, home, whole));
     for (int64_t i = 0; i < count && order > JACOBI_PAIR; i++)
         TRY(solve_alone(context, home, stack_part(whole, i, 1), i));
-    return home->kernels->synchronize(home->device);
+    return backend_synchronize(home);
 }

@@ -1,6 +1,6 @@
 /* Matrices that stay in the caller's arrays, as callbacks that the library itself answers. */
 #include "api/context.h"
-#include "backend/outline.h"
+#include "sparse/summary.h"
 
 /* An iterative solve takes at least about this many products. */
 enum { EXPECTED_PRODUCTS = 200 };
@@ -35,7 +35,7 @@ static ritz_status borrow(backend *b, csr_view arrays, ritz_matrix **result)
     TRY(owned.status);
     a->layouts = layouts;
     a->arrays = resident_of(b, arrays, false);
-    TRY(outline_check(&a->arrays));
+    TRY(summary_check(&a->arrays));
     a->visible = (matrix){.kind = MATRIX_CALLBACK,
                           .rows = arrays.rows,
                           .columns = arrays.columns,
@@ -63,7 +63,7 @@ ritz_status ritz_matrix_borrow_csr(ritz_context *context, int64_t rows, int64_t 
         .rows = rows, .columns = columns, .offsets = offsets, .indices = indices, .values = values};
     TRY(matrix_check_shape(rows, columns));
     TRY(context_backend(context, memory, &b));
-    TRY(KERNEL(b, download, offsets + rows, &arrays.entries, sizeof arrays.entries));
+    TRY(backend_download(b, offsets + rows, &arrays.entries, sizeof arrays.entries));
     if (arrays.entries != 0) {
         REQUIRE(indices);
         REQUIRE(values);

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "backend/kernels_transfer.h"
-#include "backend/outline.h"
+#include "backend/kernels/transfer.h"
 #include "base/arithmetic.h"
+#include "sparse/summary.h"
 
 enum { MOST_THREADS = 1024, MOST_GPUS = 1024 };
 
@@ -60,7 +60,7 @@ ritz_status context_gpu(ritz_context *context, backend **gpu)
         TRY(backend_open_cuda(context->gpu_memory, context->gpu_index, &context->profile, &context->gpu));
     }
     *gpu = context->gpu;
-    return context->gpu->kernels->synchronize(context->gpu->device);
+    return backend_synchronize(context->gpu);
 }
 
 ritz_status context_backend(ritz_context *context, ritz_memory memory, backend **b)
@@ -71,9 +71,19 @@ ritz_status context_backend(ritz_context *context, ritz_memory memory, backend *
 
 bool context_needs_gpu(const matrix *a)
 {
-    if (a && a->outline)
-        return !backend_is_host(a->outline->resident.backend);
+    if (a && a->summary)
+        return !backend_is_host(a->summary->resident.backend);
     return a && a->kind == MATRIX_CALLBACK && a->callback_memory == RITZ_DEVICE_MEMORY;
+}
+
+ritz_status context_check_reserved(const uint64_t *reserved, int count)
+{
+    for (int i = 0; i < count; i++)
+        if (reserved[i] != 0)
+            return FAIL(RITZ_BAD_INPUT,
+                        "the options did not start from their defaults, or set one that Ritz " RITZ_VERSION
+                        " does not have");
+    return RITZ_OK;
 }
 
 ritz_status context_check_matrix(const ritz_context *context, const matrix *a)
@@ -97,6 +107,7 @@ ritz_status context_create(const ritz_context_options *options, int turn, ritz_c
     LOCAL_SCOPE(memory);
     *result = NULL;
     const ritz_context_options o = options ? *options : ritz_context_defaults();
+    TRY(CHECK_RESERVED(o));
     if (o.threads < 0 || o.threads > MOST_THREADS)
         return FAIL(RITZ_BAD_INPUT, "the number of threads must lie between 1 and %d, and it is %d",
                     MOST_THREADS, o.threads);

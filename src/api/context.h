@@ -4,6 +4,7 @@
 #include "backend/backend.h"
 #include "backend/cpu/cpu.h"
 #include "backend/cpu/threads.h"
+#include "base/arithmetic.h"
 #include "linear/solver.h"
 #include "matrix/assemble.h"
 
@@ -50,6 +51,10 @@ struct ritz_context {
         if (!(argument))                                                                                     \
             return FAIL(RITZ_BAD_INPUT, "%s: `%s` is null", __func__, #argument);                            \
     } while (0)
+
+/* Refuses options that a later release has added. */
+#define CHECK_RESERVED(options) context_check_reserved((options).reserved, LENGTH((options).reserved))
+ritz_status context_check_reserved(const uint64_t *reserved, int count);
 
 /* As ritz_context_create. Unless the options name a GPU it takes that of its turn, counted round the
  * machine's. */

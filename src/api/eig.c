@@ -1,30 +1,32 @@
 #include "api/context.h"
-#include "backend/outline.h"
 #include "base/arithmetic.h"
 #include "eigen/eigen.h"
+#include "eigen/plan/plan.h"
+#include "eigen/problem/request.h"
+#include "sparse/summary.h"
 
 ritz_eig_options ritz_eig_defaults(void)
 {
     return (ritz_eig_options){.count = 6, .which = RITZ_SMALLEST, .tolerance = 1e-8, .max_iterations = 20000};
 }
 
-/* A borrowed matrix gets its outline where it is solved. */
+/* A borrowed matrix gets its row summary where it is solved. */
 static ritz_status take_borrowed(scope *s, backend *b, const ritz_eig_options *o, const matrix **a)
 {
     if (*a && (*a)->borrowed)
-        TRY(outline_on(s, b, a));
-    return o->nonsymmetric || o->method == RITZ_METHOD_ARNOLDI ? RITZ_OK : outline_symmetric(s, a);
+        TRY(summary_on(s, b, a));
+    return o->nonsymmetric || o->method == RITZ_METHOD_ARNOLDI ? RITZ_OK : summary_symmetric(s, a);
 }
 
 static ritz_status solve_on(backend *b, const matrix *a, const matrix *mass, const ritz_eig_options *o,
                             ritz_eig_result **result)
 {
-    LOCAL_SCOPE(outlines);
+    LOCAL_SCOPE(summaries);
     team *t = matrix_team(a);
     profile_enter(b->profile, "prepare");
-    ritz_status status = take_borrowed(&outlines, b, o, &a);
+    ritz_status status = take_borrowed(&summaries, b, o, &a);
     if (status == RITZ_OK)
-        status = take_borrowed(&outlines, b, o, &mass);
+        status = take_borrowed(&summaries, b, o, &mass);
     if (status == RITZ_OK)
         status = eigen_solve(b, a, mass, o, result);
     profile_enter(b->profile, NULL);
@@ -47,7 +49,7 @@ ritz_status context_eig(ritz_context *context, const matrix *a, const matrix *ma
         TRY(team_settle(t, context_gpu(context, &gpu)));
         return solve_on(gpu, a, mass, o, result);
     }
-    if (context->choice == DEVICE_AUTO && eigen_suits_gpu(a, mass, o, context->gpu && !t) &&
+    if (context->choice == DEVICE_AUTO && plan_suits_gpu(a, mass, o, context->gpu && !t) &&
         team_settle(t, context_gpu(context, &gpu)) == RITZ_OK) {
         const ritz_status status = solve_on(gpu, a, mass, o, result);
         if (status != RITZ_NO_MEMORY)
@@ -59,6 +61,7 @@ ritz_status context_eig(ritz_context *context, const matrix *a, const matrix *ma
 static ritz_status check(const ritz_context *context, const matrix *a, const matrix *mass,
                          const ritz_eig_options *o)
 {
+    TRY(CHECK_RESERVED(*o));
     if (!a)
         return FAIL(RITZ_BAD_INPUT, "ritz_eig: `a` is null");
     const matrix *const matrices[] = {a, mass, o->shifted_inverse, o->mass_inverse};
@@ -66,7 +69,7 @@ static ritz_status check(const ritz_context *context, const matrix *a, const mat
         TRY(context_check_matrix(context, matrices[i]));
     if (context->team && o->vectors_memory == RITZ_DEVICE_MEMORY && !o->vectors_out)
         return FAIL(RITZ_BAD_INPUT, "across ranks, vectors in device memory need `vectors_out`");
-    return eigen_check_request(a, mass, o);
+    return request_check(a, mass, o);
 }
 
 ritz_status ritz_eig(ritz_context *context, const ritz_matrix *a, const ritz_matrix *mass,

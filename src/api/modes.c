@@ -1,6 +1,6 @@
 #include <inttypes.h>
 
-#include "analysis/modes.h"
+#include "analysis/modes/modes.h"
 #include "api/context.h"
 #include "base/arithmetic.h"
 #include "io/io.h"
@@ -133,6 +133,7 @@ ritz_status ritz_modes(ritz_context *context, const ritz_matrix *stiffness, cons
     REQUIRE(context);
     ENTER_LIBRARY(context);
     const ritz_modes_options o = options ? *options : ritz_modes_defaults();
+    TRY(CHECK_RESERVED(o));
     structure t = {.memory = &temporary, .result = &owned};
     owned_modes *modes = NULL;
     ritz_eig_options solver;

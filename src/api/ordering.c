@@ -1,4 +1,4 @@
-#include "factor/ordering.h"
+#include "factor/ordering/ordering.h"
 
 #include "api/context.h"
 

@@ -72,6 +72,7 @@ static ritz_status create(ritz_context *context, const matrix *a, const ritz_sol
     LOCAL_SCOPE(arranged);
     ENTER_LIBRARY(context);
     ritz_solve_options o = options ? *options : ritz_solve_defaults();
+    TRY(CHECK_RESERVED(o));
     ritz_solver *solver = NULL;
     TRY(team_settle(context->team, pose(context, &arranged, &a, &o, &solver)));
     TRY(create_on_device(solver, a, &o, memory));
@@ -95,7 +96,7 @@ static ritz_status resume(ritz_solver *solver)
     if (solver->timings_are_spent)
         solver->context->profile.count = 0;
     solver->timings_are_spent = false;
-    return solver->backend->kernels->synchronize(solver->backend->device);
+    return backend_synchronize(solver->backend);
 }
 
 static ritz_status solve_in_place(ritz_solver *solver, const linear_request *q, ritz_solve_result **result)
@@ -115,16 +116,16 @@ static ritz_status solve_through_host(ritz_solver *solver, const linear_request 
     const size_t bytes = (size_t)count * sizeof *q->b;
     double *b = NEW(&temporary, double, count), *x = NEW(&temporary, double, count);
     TRY(temporary.status);
-    TRY(KERNEL(gpu, download, q->b, b, bytes));
+    TRY(backend_download(gpu, q->b, b, bytes));
     if (q->guess)
-        TRY(KERNEL(gpu, download, q->guess, x, bytes));
+        TRY(backend_download(gpu, q->guess, x, bytes));
     const linear_request on_host = {q->width, b, q->guess ? x : NULL, x, RITZ_HOST_MEMORY};
     const ritz_status status = solve_in_place(solver, &on_host, result);
     if (!*result)
         return status;
-    ritz_status copied = KERNEL(gpu, upload, x, q->x, bytes);
+    ritz_status copied = backend_upload(gpu, x, q->x, bytes);
     if (copied == RITZ_OK)
-        copied = gpu->kernels->synchronize(gpu->device);
+        copied = backend_synchronize(gpu);
     return copied == RITZ_OK ? status : copied;
 }
 

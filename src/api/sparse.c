@@ -2,10 +2,10 @@
 #include <stdio.h>
 
 #include "api/context.h"
-#include "backend/csr.h"
-#include "backend/timing.h"
 #include "base/arithmetic.h"
 #include "matrix/statistics.h"
+#include "sparse/csr.h"
+#include "sparse/timing.h"
 
 _Static_assert(RITZ_FORMATS == RITZ_FORMAT_MERGE + 1, "a format is not counted");
 
@@ -87,11 +87,11 @@ static ritz_status lay_out(ritz_product *p, scope *s, csr_view a, bool symmetric
     backend *b = p->given->backend;
     const product_use use = use_of(&p->options);
     resident_matrix *tuned = NULL;
-    TRY(b->kernels->synchronize(b->device));
+    TRY(backend_synchronize(b));
     const double start = clock_seconds();
     TRY(orient(s, b, a, symmetric, p->options.transposed, &tuned));
     TRY(resident_tune(s, tuned, &use));
-    TRY(b->kernels->synchronize(b->device));
+    TRY(backend_synchronize(b));
     p->setup_seconds = clock_seconds() - start;
     p->tuned = tuned;
     scope_close(p->layout_memory);
@@ -114,6 +114,7 @@ ritz_status ritz_product_create(ritz_context *context, const ritz_matrix *a,
     TRY(owned.status);
     *p = (ritz_product){.context = context, .options = options ? *options : ritz_product_defaults()};
     backend *b = NULL;
+    TRY(CHECK_RESERVED(p->options));
     TRY(check_options(&p->options));
     TRY(backend_for(context, p->options.memory, &b));
     TRY(matrix_as_sparse(&owned, a, &a));
@@ -155,15 +156,15 @@ ritz_status ritz_product_set_values(ritz_product *product, const double *values,
         double *copy = NEW(&temporary, double, a.entries);
         TRY(temporary.status);
         TRY(context_gpu(product->context, &gpu));
-        TRY(KERNEL(gpu, download, values, copy, bytes));
+        TRY(backend_download(gpu, values, copy, bytes));
         values = copy;
     }
     TRY(check_range(&product->options, values, a.entries));
-    TRY(b->kernels->synchronize(b->device));
+    TRY(backend_synchronize(b));
     double *kept = NEW_ON(b, &layout_memory, double, a.entries);
     a.values = kept;
     TRY(layout_memory.status);
-    TRY(KERNEL(b, upload, values, kept, bytes));
+    TRY(backend_upload(b, values, kept, bytes));
     product->options.format = layout_of(product)->format;
     return lay_out(product, &layout_memory, a, false);
 }
@@ -183,7 +184,7 @@ static ritz_status recur_through_bus(const resident_matrix *a, recurrence r)
         r.weights = backend_borrow(b, &temporary, r.weights, 1, row_bytes);
     TRY(temporary.status);
     TRY(resident_recur(a, &r));
-    return KERNEL(b, download, r.y, host_y, (size_t)a->sparse.rows * row_bytes);
+    return backend_download(b, r.y, host_y, (size_t)a->sparse.rows * row_bytes);
 }
 
 static ritz_status check_recurrence(const csr_view *a, const recurrence *r)
@@ -221,11 +222,11 @@ ritz_status ritz_product_recur(ritz_product *product, const ritz_recurrence *ter
     if (width == 0 || a->sparse.rows == 0)
         return RITZ_OK;
     TRY(check_recurrence(&a->sparse, &r));
-    TRY(b->kernels->synchronize(b->device));
-    if (!backend_is_host(b) && product->options.memory == RITZ_HOST_MEMORY)
+    TRY(backend_synchronize(b));
+    if (backend_needs_copy(b, product->options.memory))
         return recur_through_bus(a, r);
     TRY(resident_recur(a, &r));
-    return b->kernels->synchronize(b->device);
+    return backend_synchronize(b);
 }
 
 ritz_status ritz_product_apply(ritz_product *product, int width, const void *x, void *y)
@@ -255,7 +256,7 @@ ritz_status ritz_product_time(ritz_product *product, int width, double *seconds)
     const resident_matrix *a = product->tuned;
     backend *b = a->backend;
     const scalar_type type = use_of(&product->options).type;
-    TRY(b->kernels->synchronize(b->device));
+    TRY(backend_synchronize(b));
     const view x = view_create(b, &temporary, a->sparse.columns, width),
                y = view_create(b, &temporary, a->sparse.rows, width);
     TRY(temporary.status);
@@ -308,6 +309,7 @@ ritz_status ritz_matrix_summarize(ritz_context *context, const ritz_matrix *a,
     REQUIRE(summary);
     ENTER_LIBRARY(context);
     const ritz_product_options o = options ? *options : ritz_product_defaults();
+    TRY(CHECK_RESERVED(o));
     const product_use use = use_of(&o);
     backend *b = NULL;
     resident_matrix *resident = NULL;

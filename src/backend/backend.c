@@ -22,14 +22,14 @@ ritz_status backend_end_kernel(backend *b, const char *name, ritz_status status)
 {
     if (status != RITZ_OK || !is_timed(b))
         return status;
-    TRY(b->kernels->synchronize(b->device));
+    TRY(backend_synchronize(b));
     profile_add(b->profile, name, true, clock_seconds() - b->kernel_start);
     return RITZ_OK;
 }
 
 backend backend_cpu(profile *p)
 {
-    return (backend){.kernels = &cpu_kernels, .name = "cpu", .profile = p};
+    return (backend){.kernels = &cpu_kernels, .tuning = &cpu_tuning, .name = "cpu", .profile = p};
 }
 
 static void close_device(void *kernels, void *d)
@@ -39,7 +39,7 @@ static void close_device(void *kernels, void *d)
 
 ritz_status backend_open_cuda(scope *s, int index, profile *p, backend **b)
 {
-    backend opened = {.profile = p};
+    backend opened = {.tuning = &cuda_tuning, .profile = p};
     snprintf(opened.name, sizeof opened.name, "cuda:%d", index);
     TRY(backend_cuda_kernels(&opened.kernels));
     TRY(opened.kernels->open(index, &opened.device));
@@ -73,7 +73,7 @@ const void *backend_borrow(backend *b, scope *s, const void *host, int64_t count
         return host;
     void *memory = backend_allocate(b, s, count, size);
     if (s->status == RITZ_OK)
-        s->status = KERNEL(b, upload, host, memory, (size_t)count * size);
+        s->status = backend_upload(b, host, memory, (size_t)count * size);
     return s->status == RITZ_OK ? memory : NULL;
 }
 
@@ -83,8 +83,18 @@ const void *backend_fetch(backend *b, scope *s, const void *memory, int64_t coun
         return memory;
     void *host = scope_allocate(s, count, size);
     if (s->status == RITZ_OK)
-        s->status = KERNEL(b, download, memory, host, (size_t)count * size);
+        s->status = backend_download(b, memory, host, (size_t)count * size);
     return s->status == RITZ_OK ? host : NULL;
+}
+
+double *backend_staging(backend *b, scope *s, double *host, int64_t count)
+{
+    return backend_is_host(b) ? host : NEW_ON(b, s, double, count);
+}
+
+scope *backend_source_scope(const backend *b, scope *lasting, scope *temporary)
+{
+    return backend_is_host(b) ? lasting : temporary;
 }
 
 ritz_status backend_require(backend *b, double bytes, const char *purpose)
@@ -97,4 +107,21 @@ ritz_status backend_require(backend *b, double bytes, const char *purpose)
         return FAIL(RITZ_NO_MEMORY, "%s needs %.3g GB of memory on %s, and %.3g GB are free", purpose,
                     bytes / 1e9, b->name, available / 1e9);
     return RITZ_OK;
+}
+
+ritz_status backend_upload(backend *b, const void *host, void *memory, size_t bytes)
+{
+    backend_start_kernel(b);
+    return backend_end_kernel(b, "upload", b->kernels->upload(b->device, host, memory, bytes));
+}
+
+ritz_status backend_download(backend *b, const void *memory, void *host, size_t bytes)
+{
+    backend_start_kernel(b);
+    return backend_end_kernel(b, "download", b->kernels->download(b->device, memory, host, bytes));
+}
+
+ritz_status backend_synchronize(const backend *b)
+{
+    return b->kernels->synchronize(b->device);
 }

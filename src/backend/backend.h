@@ -2,23 +2,26 @@
 #ifndef RITZ_BACKEND_BACKEND_H
 #define RITZ_BACKEND_BACKEND_H
 
-#include "backend/kernels.h"
+#include "backend/kernels/block.h"
+#include "backend/tuning.h"
 #include "base/profile.h"
 #include "base/scope.h"
 
 typedef struct {
     const kernel_table *kernels;
+    const tuning *tuning;
     device *device;
     char name[16];
     profile *profile; /* may be null */
     double kernel_start;
 } backend;
 
-/* Calls a kernel, and times it if the profile asks for that. */
+/* Calls a kernel of the block group, and times it if the profile asks for that. */
 #define KERNEL(b, name, ...)                                                                                 \
-    (backend_start_kernel(b), backend_end_kernel((b), #name, (b)->kernels->name((b)->device, __VA_ARGS__)))
+    (backend_start_kernel(b),                                                                                \
+     backend_end_kernel((b), #name, (b)->kernels->block->name((b)->device, __VA_ARGS__)))
 
-/* The same for a kernel of one of the table's groups. */
+/* The same for a kernel of any of the table's groups. */
 #define KERNEL_OF(b, group, name, ...)                                                                       \
     (backend_start_kernel(b),                                                                                \
      backend_end_kernel((b), #group "_" #name, (b)->kernels->group->name((b)->device, __VA_ARGS__)))
@@ -48,6 +51,7 @@ typedef struct gpu_guard {
 void gpu_guard_enter(gpu_guard *guard);
 void gpu_guard_leave(const gpu_guard *guard);
 
+/* For questions of where memory lies. A choice about speed asks the tuning table. */
 static inline bool backend_is_host(const backend *b)
 {
     return b->kernels->is_host;
@@ -58,6 +62,16 @@ static inline ritz_memory backend_memory(const backend *b)
     return backend_is_host(b) ? RITZ_HOST_MEMORY : RITZ_DEVICE_MEMORY;
 }
 
+/* Whether an array of the user's must cross the bus to reach the kernels. */
+static inline bool backend_needs_copy(const backend *b, ritz_memory memory)
+{
+    return memory == RITZ_HOST_MEMORY && !backend_is_host(b);
+}
+
+ritz_status backend_upload(backend *b, const void *host, void *memory, size_t bytes);
+ritz_status backend_download(backend *b, const void *memory, void *host, size_t bytes);
+ritz_status backend_synchronize(const backend *b);
+
 /* Like NEW, in the backend's memory. */
 #define NEW_ON(b, s, type, count) ((type *)backend_allocate((b), (s), (count), sizeof(type)))
 void *backend_allocate(backend *b, scope *s, int64_t count, size_t size);
@@ -67,6 +81,11 @@ const void *backend_borrow(backend *b, scope *s, const void *host, int64_t count
 
 /* The other way: an array of the backend as the host can read it. */
 const void *backend_fetch(backend *b, scope *s, const void *memory, int64_t count, size_t size);
+
+/* Where a kernel writes what `host` is to hold: that array itself on the CPU. Fails like NEW. */
+double *backend_staging(backend *b, scope *s, double *host, int64_t count);
+/* The scope for an array that is needed only until backend_borrow or backend_fetch has been given it. */
+scope *backend_source_scope(const backend *b, scope *lasting, scope *temporary);
 
 /* Refuses with both figures. `purpose` is the subject of "needs". */
 ritz_status backend_require(backend *b, double bytes, const char *purpose);

@@ -55,12 +55,6 @@ typedef enum {
 
 typedef enum { FLOAT64, FLOAT32 } scalar_type;
 typedef enum { AS_IS, TRANSPOSED } orientation;
-typedef enum { FROM_LEFT, FROM_RIGHT } side;
-
-typedef enum {
-    ENTRY_ABSOLUTE, /* y = |x| */
-    ENTRY_PRODUCT   /* y = x y */
-} entry_operation;
 
 typedef struct {
     int version;
@@ -83,32 +77,8 @@ typedef struct {
     ritz_status (*upload)(device *d, const void *host, void *memory, size_t bytes);
     ritz_status (*download)(device *d, const void *memory, void *host, size_t bytes);
 
-    /* vector */
-    ritz_status (*fill)(device *d, double value, double diagonal, view y);
-    /* Entry (i, j) is drawn at position (first_row + i) · columns + j. */
-    ritz_status (*random)(device *d, uint64_t seed, int64_t first_row, double low, double high, view y);
-    /* y = αx + βy. A zero β does not read y. */
-    ritz_status (*add)(device *d, double alpha, view x, double beta, view y);
-    /* y = x diag(alpha) + βy. Likewise, and x may be y. */
-    ritz_status (*add_scaled_columns)(device *d, view x, const double *alpha, double beta, view y);
-    ritz_status (*entrywise)(device *d, entry_operation operation, view x, view y);
-    /* Column j of y is column picks[j] of op(x). Null picks take column j. */
-    ritz_status (*gather)(device *d, orientation op, view x, const int32_t *picks, view y);
-    ritz_status (*column_dots)(device *d, view x, view y, double *dots);
-
-    /* dense: a symmetric or triangular matrix is read from its upper triangle */
-    ritz_status (*gemm)(device *d, double alpha, orientation op_a, view a, orientation op_b, view b,
-                        double beta, view c);
-    /* c += α op(a) op(a)ᵀ */
-    ritz_status (*syrk)(device *d, double alpha, orientation op, view a, view c);
-    /* b ← op(u)⁻¹ b, or b op(u)⁻¹ */
-    ritz_status (*trsm)(device *d, side from, orientation op, view u, view b);
-    /* a = uᵀu, in place. The lower triangle may be overwritten. `definite` is on the host. */
-    ritz_status (*cholesky)(device *d, view a, bool *definite);
-    /* Ascending values go to the host. With vectors, row i of `a` becomes the i-th of them. */
-    ritz_status (*symmetric_eigen)(device *d, view a, bool with_vectors, double *values);
-
-    /* Groups, each described in backend/kernels_NAME.h */
+    /* Groups, each described in backend/kernels/NAME.h */
+    const struct block_kernels *block;       /* blocks of vectors and dense matrices */
     const struct sparse_kernels *sparse;     /* products in every format */
     const struct algebra_kernels *algebra;   /* transposes, sparse × sparse, triangular solves */
     const struct krylov_kernels *krylov;     /* fused updates of the linear solvers */
@@ -117,6 +87,9 @@ typedef struct {
     const struct jacobi_kernels *jacobi;     /* rotations of a dense matrix */
     const struct transfer_kernels *transfer; /* buffers for messages; null on the CPU */
     const struct band_kernels *band;         /* the two-stage solver */
+    const struct summary_kernels *summary;   /* checks of a matrix where it lies */
+    const struct precond_kernels *precond;
+    const struct analysis_kernels *analysis;
 } kernel_table;
 
 /* What a module exports under KERNELS_ENTRY. It reports the causes of its failures through `set_message`. */

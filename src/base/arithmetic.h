@@ -34,4 +34,7 @@ static inline double larger(double a, double b)
     return a > b ? a : b;
 }
 
+/* The "small multiple" of ε in every rounding floor. */
+#define ROUNDING (16 * DBL_EPSILON)
+
 #endif

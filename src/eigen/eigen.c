@@ -1,214 +1,161 @@
+/* The road of every eigenproblem: pose, plan, solve and verify, report. */
 #include "eigen/eigen.h"
 
 #include "base/interrupt.h"
-#include "eigen/callbacks.h"
-#include "eigen/chebyshev.h"
-#include "eigen/dense.h"
-#include "eigen/empty_rows.h"
-#include "eigen/nonsymmetric.h"
-#include "eigen/pencil.h"
-#include "eigen/report.h"
-#include "eigen/search.h"
-#include "eigen/slices.h"
-#include "eigen/validate.h"
+#include "base/memory.h"
+#include "eigen/problem/callbacks.h"
+#include "eigen/problem/empty_rows.h"
+#include "eigen/strategies/strategies.h"
 
-static ritz_status solve_for_values(job *j)
+/* A first try may leave out empty rows, takes a callback as it is, and leaves a general matrix on its device.
+ * A second does none of these. */
+typedef enum { FIRST_TRY, SECOND_TRY } attempt;
+
+/* ---- 1. Pose: check and scale the matrices. After this the problem does not change. ---- */
+
+static ritz_status pose(eigen_run *run, attempt which, eigenproblem *p)
 {
-    double *values = NEW(&j->result->owned, double, j->space.global), bound = 0;
-    TRY(j->result->owned.status);
-    TRY(dense_values(j, values, &bound));
-    return j->result->visible.completeness == RITZ_COMPLETENESS_NONE ? RITZ_OK
-                                                                     : report_values(j, values, bound);
+    monitor_enter(run->monitor, "prepare");
+    if (which == SECOND_TRY && callbacks_can_form(p->given_stiffness, p->given_mass, &p->options))
+        TRY(callbacks_form(run->memory, run->monitor, p));
+    const plan_facts sizes = facts_of(p);
+    TRY(row_space_require(p->space, plan_least_bytes(&sizes), "this problem"));
+    TRY(problem_pose(run->memory, run->monitor, which == SECOND_TRY, p));
+    TRY(pencil_hold_null_space(&run->pencil, p));
+    return p->goal.which == RITZ_INTERVAL ? interval_count(run, &p->goal) : RITZ_OK;
 }
 
-static ritz_status tune(job *j, const plan *p)
+/* ---- 2. Plan: choose the strategies, and lay the matrices out for the first. ---- */
+
+static ritz_status make_plan(eigen_run *run)
 {
-    if (p->method == RITZ_METHOD_CHEBYSHEV) {
-        const filter_shape shape = plan_filter(j);
-        const double products = 30.0 * shape.vectors / shape.chunk;
-        return pencil_tune(j, shape.chunk, products, products);
-    }
-    const bool inverted = p->method != RITZ_METHOD_LANCZOS;
-    const lanczos_shape shape = plan_lanczos(j, inverted, j->goal.count, 0);
-    const double steps =
-        p->method == RITZ_METHOD_DENSE ? 0 : (inverted ? 1.0 : 3.0) * shape.capacity / shape.width;
-    return pencil_tune(j, shape.width, inverted ? 1 : steps, 1 + 2 * steps);
+    const eigenproblem *p = run->problem;
+    run->facts = facts_of(p);
+    TRY(facts_measure_memory(p, &run->facts));
+    for (run->plan = plan_choose(&run->facts); run->plan.need; run->plan = plan_choose(&run->facts))
+        TRY(run_measure(run, run->plan.need));
+    if (run->plan.refusal)
+        return FAIL(RITZ_BAD_INPUT, "%s", run->plan.refusal);
+    TRY(row_space_require(p->space, plan_first_bytes(&run->facts, &run->plan), "this problem"));
+    const product_counts products = plan_products(&run->facts, run->plan.method);
+    return problem_tune(run->memory, p, products.width, products.stiffness, products.mass);
 }
 
-static bool is_open(const job *j)
-{
-    return j->result->visible.completeness == RITZ_COMPLETENESS_NONE && j->stop == RITZ_OK;
-}
+/* ---- 3. Solve and verify: run the strategies in turn, until one shows the answer to be complete. ---- */
 
-static ritz_status filter_first(job *j, plan *p)
+static ritz_status follow_plan(eigen_run *run)
 {
-    if (p->counts) {
-        TRY(job_prepare_factor(j));
-        TRY(factor_prefetch(j->factor));
-    }
-    TRY(chebyshev_solve(j, p));
-    return is_open(j) ? plan_after_filter(j, p) : RITZ_OK;
-}
-
-static ritz_status rescue(job *j)
-{
-    j->stop = RITZ_OK;
-    j->found.size = 0;
-    j->searched = NULL;
-    j->is_sliced = false;
-    TRY(job_note(j, "The search did not converge, so the whole spectrum was computed."));
-    TRY(dense_solve(j));
-    if (is_open(j))
-        job_give_up(j, "rounding keeps the residuals above the tolerance");
+    static ritz_status (*const strategies[])(eigen_run *) = {
+        [DENSE_VALUES] = dense_values_strategy,
+        [DENSE] = dense_strategy,
+        [FILTER] = filter_strategy,
+        [INTERVAL] = interval_strategy,
+        [SLICES] = slices_strategy,
+        [SEARCH] = search_strategy,
+        [DENSE_RESCUE] = dense_rescue_strategy,
+        [GENERAL_DENSE] = general_dense_strategy,
+        [GENERAL_ARNOLDI] = general_arnoldi_strategy,
+        [GENERAL_EDGE] = general_edge_strategy,
+        [GENERAL_RESCUE] = general_rescue_strategy,
+    };
+    for (const strategy *next = run->plan.strategies;
+         *next && run->found.completeness == RITZ_COMPLETENESS_NONE; next++)
+        if (*next == DENSE_RESCUE ? monitor_has_given_up(run->monitor) : run->monitor->stop == RITZ_OK)
+            TRY(strategies[*next](run));
     return RITZ_OK;
 }
 
-static ritz_status solve_for_pairs(job *j, plan *p, stretch *interval)
+/* ---- 4. Report: whatever has passed, also after an interruption. ---- */
+
+static ritz_status finish(eigen_run *run, report *r)
 {
-    TRY(tune(j, p));
-    TRY(report_prepare(j));
-    if (p->method == RITZ_METHOD_DENSE && is_open(j) && j->goal.count > 0)
-        TRY(dense_solve(j));
-    if (p->method == RITZ_METHOD_CHEBYSHEV && is_open(j))
-        TRY(filter_first(j, p));
-    if (j->goal.which == RITZ_INTERVAL)
-        TRY(slices_solve_interval(j, interval));
-    else if (p->slices && is_open(j))
-        TRY(slices_solve_end(j, j->goal.which == RITZ_LARGEST ? HIGH_END : LOW_END));
-    if (is_open(j))
-        TRY(search_run(j, p));
-    return plan_rescues(j, p) ? rescue(j) : RITZ_OK;
+    if (run->pencil.factor) {
+        run->record.factorizations += factor_count(run->pencil.factor);
+        run->record.engine = run->pencil.engine;
+    }
+    return report_write(&run->found, &run->record, run->plan.reason, r);
 }
 
-static ritz_status solve_symmetric(job *j, const matrix *stiffness)
+static ritz_status run_steps(eigen_run *run, attempt which, eigenproblem *p, report *r)
 {
-    plan p;
-    stretch interval;
-    TRY(pencil_prepare(j, stiffness, j->given_mass));
-    j->is_prepared = true;
-    if (j->goal.which == RITZ_INTERVAL)
-        TRY(slices_count_interval(j, &interval));
-    TRY(plan_choose(j, &p));
-    if (p.method == RITZ_METHOD_DENSE && !job_needs_vectors(j))
-        TRY(solve_for_values(j));
-    return j->result->visible.values ? RITZ_OK : solve_for_pairs(j, &p, &interval);
+    WITH_INTERRUPT(p->space->group ? NULL : monitor_wants_stop,
+                   run->monitor); /* ranks must all ask at the same step */
+    TRY(pose(run, which, p));
+    TRY(make_plan(run));
+    TRY(report_prepare(p, r));
+    return follow_plan(run);
 }
 
-/* An interruption within an ordering or a factorization comes back as a status. */
-static ritz_status finish(job *j, ritz_status status)
+static bool second_try_is_better(const eigen_run *run, const ritz_eig_options *asked, ritz_status status,
+                                 const ritz_eig_result *result)
 {
-    if (status != RITZ_OK && status != RITZ_INTERRUPTED)
-        return status;
-    profile_enter(j->space.backend->profile, "report");
-    if (!j->result->visible.values)
-        TRY(report_pairs(j));
-    return report_finish(j);
+    const eigenproblem *p = run->problem;
+    const bool fell_short = status == RITZ_NOT_CONVERGED && run->monitor->iterations < asked->max_iterations;
+    const bool was_posed = run->facts.order > 0;
+    if (callbacks_can_form(p->given_stiffness, p->given_mass, asked))
+        return fell_short || (status == RITZ_BAD_INPUT && was_posed);
+    if (p->structure == STRUCTURE_GENERAL && p->stored_stiffness && !run->facts.has_host_entries)
+        return fell_short;
+    return status == RITZ_OK && empty_rows_were_wanted(p, result);
 }
 
-static bool wants_stop(void *argument)
-{
-    job *j = argument;
-    job_poll(j, 0);
-    return j->stop == RITZ_INTERRUPTED;
-}
-
-static ritz_status form_callbacks(job *j)
-{
-    const bool is_symmetric = !j->options->nonsymmetric;
-    job_enter(j, "form");
-    TRY(callbacks_form(j->memory, j->space.backend, is_symmetric, &j->given_stiffness));
-    TRY(callbacks_form(j->memory, j->space.backend, is_symmetric, &j->given_mass));
-    return job_note(j, "These values are hard to reach by products alone, so the callback's entries were "
-                       "found, column by column.");
-}
-
-static ritz_status solve(job *j)
-{
-    const matrix *stiffness = j->given_stiffness;
-    TRY(plan_check_size(j));
-    matrix *known = NEW(j->memory, matrix, 1);
-    TRY(j->memory->status);
-    if (!validate_is_nonsymmetric(j, stiffness, j->given_mass, known))
-        return finish(j, solve_symmetric(j, known));
-    if (j->goal.which == RITZ_INTERVAL || (j->options->vectors_out && !j->options->nonsymmetric))
-        return FAIL(RITZ_BAD_INPUT,
-                    "the matrix is taken as not symmetric, and %s serves only symmetric problems",
-                    j->goal.which != RITZ_INTERVAL ? "`vectors_out` without `nonsymmetric`" : "an interval");
-    return nonsymmetric_solve(j, stiffness);
-}
-
-/* A first try may leave out empty rows, and takes a callback as it is. A second does neither. */
-static ritz_status run(job *j, bool is_first, bool forms)
-{
-    WITH_INTERRUPT(j->space.group ? NULL : wants_stop, j); /* ranks must all ask at the same step */
-    TRY(basis_create(j->memory, &j->space, 0, &j->found));
-    job_enter(j, "prepare");
-    ritz_status status = is_first ? empty_rows_set_aside(j) : forms ? form_callbacks(j) : RITZ_OK;
-    if (status == RITZ_OK)
-        status = solve(j);
-    if (status != RITZ_INTERRUPTED || j->result->visible.method)
-        return status;
-    j->found.size = 0;
-    return finish(j, status);
-}
-
-static goal goal_of(const ritz_eig_options *options, int64_t order)
-{
-    if (which_is_counted(options->which))
-        return (goal){RITZ_INTERVAL, 1,
-                      .side = (options->which == RITZ_ABOVE) - (options->which == RITZ_BELOW)};
-    return (goal){.which = options->which,
-                  .count = (int)(options->which == RITZ_ALL ? order : options->count)};
-}
-
-/* `again` says that a second try would do better. */
-static ritz_status attempt(backend *b, const matrix *stiffness, const matrix *mass, ritz_eig_options options,
-                           bool is_first, ritz_eig_result **result, bool *again)
+static ritz_status try_once(backend *b, const matrix *stiffness, const matrix *mass,
+                            const ritz_eig_options *o, attempt which, ritz_eig_result **result, bool *again)
 {
     LOCAL_SCOPE(memory);
-    LOCAL_SCOPE(first);
-    eigen_result *r = NEW_ZEROS(&first, eigen_result, 1);
-    TRY(first.status);
-    r->visible = (ritz_eig_result){.order = matrix_total_rows(stiffness), .notes = r->notes};
-    r->owned = scope_move(&first);
-    job j = {.memory = &memory,
-             .options = &options,
-             .given_stiffness = stiffness,
-             .given_mass = mass,
-             .space = row_space_of(b, stiffness),
-             .reported_space = row_space_of(b, stiffness),
-             .goal = goal_of(&options, r->visible.order),
-             .infinite = -1,
-             .result = r};
-    const bool can_form = callbacks_can_form(stiffness, mass, &options);
-    const int64_t limit = options.max_iterations;
-    if (can_form && is_first)
-        options.max_iterations = least(limit, plan_callback_patience(&j));
-    const ritz_status status = run(&j, is_first, can_form);
+    const row_space space = row_space_of(b, stiffness);
+    eigenproblem problem;
+    eigen_run run;
+    report r;
+    monitor m = MONITOR_OF(b->profile, o);
+    if (which == FIRST_TRY && callbacks_can_form(stiffness, mass, o))
+        m.max_iterations =
+            least(m.max_iterations, plan_callback_patience(o, space.global, memory_available()));
+    problem_init(&problem, &space, stiffness, mass, o);
+    if (which == FIRST_TRY)
+        TRY(empty_rows_set_aside(&memory, &problem));
+    TRY(run_create(&memory, &m, &problem, &run));
+    TRY(report_create(&memory, space.global, &r));
+    m.note_memory = &r.result->owned;
+    ritz_status status = run_steps(&run, which, &problem, &r);
+    if (status == RITZ_OK || status == RITZ_INTERRUPTED)
+        status = finish(&run, &r);
+    *again = which == FIRST_TRY && second_try_is_better(&run, o, status, &r.result->visible);
     scope_close(&memory);
     profile_enter(b->profile, NULL);
-    const bool fell_short = status == RITZ_NOT_CONVERGED ? r->visible.iterations < limit
-                                                         : status == RITZ_BAD_INPUT && j.is_prepared;
-    *again = is_first && ((can_form && fell_short) || (status == RITZ_OK && empty_rows_were_wanted(&j)));
     if (status_has_result(status) && !*again)
-        *result = &r->visible;
+        *result = &r.result->visible;
     else
-        eigen_free_result(&r->visible);
+        eigen_free_result(&r.result->visible);
     return status;
 }
 
 ritz_status eigen_solve(backend *b, const matrix *stiffness, const matrix *mass,
                         const ritz_eig_options *options, ritz_eig_result **result)
 {
-    bool again = false;
-    *result = NULL;
     const bool forms_at_once =
         callbacks_can_form(stiffness, mass, options) && plan_forms_at_once(mass, options, stiffness->rows);
-    const ritz_status status = attempt(b, stiffness, mass, *options, !forms_at_once, result, &again);
-    return again ? attempt(b, stiffness, mass, *options, false, result, &again) : status;
+    bool again = false;
+    *result = NULL;
+    const ritz_status status =
+        try_once(b, stiffness, mass, options, forms_at_once ? SECOND_TRY : FIRST_TRY, result, &again);
+    return again ? try_once(b, stiffness, mass, options, SECOND_TRY, result, &again) : status;
 }
 
-void eigen_free_result(ritz_eig_result *result)
+ritz_status eigen_solve_operator(monitor *m, const linear_operator *op, const ritz_eig_options *options,
+                                 block x, int *count, bool *is_complete)
 {
-    scope_close(&((eigen_result *)result)->owned);
+    LOCAL_SCOPE(memory);
+    eigenproblem problem;
+    eigen_run run;
+    int32_t *order = NULL;
+    problem_init(&problem, x.space, NULL, NULL, options);
+    TRY(run_create(&memory, m, &problem, &run));
+    TRY(problem_pose_operator(&memory, m, op, &problem));
+    TRY(make_plan(&run));
+    TRY(follow_plan(&run));
+    TRY(found_rank(&run.found, &memory, &order));
+    *count = (int)least(run.found.locked.size, x.width);
+    *is_complete = run.found.completeness != RITZ_COMPLETENESS_NONE;
+    return block_gather(basis_vectors(&run.found.locked), order, block_columns(x, 0, *count));
 }

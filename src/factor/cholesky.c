@@ -1,9 +1,9 @@
 /* A = UᵀU in a dense array, by panels of rows. Two things set it apart from one call of potrf:
  * - each panel stops at the envelope of A, since no fill lies past it;
  * - the diagonal blocks are inverted, so that a solve is nothing but GEMMs. */
-#include "backend/outline.h"
 #include "base/arithmetic.h"
 #include "factor/engine.h"
+#include "sparse/summary.h"
 
 struct cholesky {
     backend *backend;
@@ -20,7 +20,7 @@ typedef struct {
 
 static int64_t panel_height(const backend *b, int64_t order)
 {
-    return least(order, backend_is_host(b) ? 256 : 1536);
+    return least(order, b->tuning->cholesky_panel);
 }
 
 factor_cost cholesky_cost(const backend *b, int64_t order)
@@ -41,8 +41,8 @@ ritz_status cholesky_create(scope *s, const resident_matrix *a, const resident_m
     const int64_t n = a->host->rows;
     cholesky c = {.backend = a->backend, .a = a, .b = b, .height = panel_height(a->backend, n)};
     TRY(backend_require(c.backend, cholesky_cost(c.backend, n).backend_bytes, "the dense factorization"));
-    TRY(outline_fetch_indices(a->host));
-    TRY(outline_fetch_indices(b->host));
+    TRY(summary_fetch_indices(a->host));
+    TRY(summary_fetch_indices(b->host));
     c.panels = (n + c.height - 1) / c.height;
     c.u = view_part(view_create(c.backend, s, n, round_up(n, 16)), 0, n, 0, n); /* aligned rows */
     c.inverses = view_create(c.backend, s, n, c.height);
@@ -67,17 +67,10 @@ static panel panel_at(const cholesky *c, int64_t index)
                    view_part(c->u, first, height, end, c->reach[index] - end)};
 }
 
-static ritz_status form(const cholesky *c, double alpha, double beta)
-{
-    TRY(KERNEL(c->backend, fill, 0, 0, c->u));
-    TRY(resident_add_to_dense(alpha, c->a, c->u));
-    return resident_add_to_dense(beta, c->b, c->u);
-}
-
 ritz_status cholesky_compute(cholesky *c, double alpha, double beta, bool *definite)
 {
     backend *b = c->backend;
-    TRY(form(c, alpha, beta));
+    TRY(resident_combine_dense(alpha, c->a, beta, c->b, c->u));
     for (int64_t index = 0; index < c->panels; index++) {
         const panel p = panel_at(c, index);
         const int64_t end = p.first + p.height;
@@ -97,7 +90,7 @@ ritz_status cholesky_compute(cholesky *c, double alpha, double beta, bool *defin
 
 ritz_status cholesky_lifted_definite(cholesky *c, double alpha, double beta, block y, bool *definite)
 {
-    TRY(form(c, alpha, beta));
+    TRY(resident_combine_dense(alpha, c->a, beta, c->b, c->u));
     if (y.width > 0)
         TRY(KERNEL(c->backend, syrk, 1, AS_IS, block_view(y), c->u));
     return KERNEL(c->backend, cholesky, c->u, definite);

@@ -1,7 +1,7 @@
 #include "factor/combination.h"
 
-#include "backend/outline.h"
 #include "base/arithmetic.h"
+#include "sparse/summary.h"
 
 enum { EQUILIBRATION_PASSES = 3 };
 
@@ -41,8 +41,8 @@ static double largest_in(matrix_row row, const double *d)
 static ritz_status find_largest(const matrix *a, const double *d, double *largest)
 {
     LOCAL_SCOPE(temporary);
-    if (a->outline)
-        return outline_largest_scaled(a, d, largest);
+    if (a->summary)
+        return summary_largest_scaled(a, d, largest);
     double *ghosts = NULL;
     TRY(matrix_fetch_ghosts(&temporary, a, d, &ghosts));
 #pragma omp parallel for

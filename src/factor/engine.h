@@ -5,7 +5,8 @@
 #include "factor/combination.h"
 #include "factor/factor.h"
 
-/* A pivoted LDLᵀ on the host. It factorizes D(αA + βB)D, given the diagonal of D. */
+/* A pivoted factorization on the host, of D(αA + βB)D, given the diagonal of D. LU scales by itself, and
+ * takes a null D. */
 typedef struct host_engine {
     const char *name;
     void *state;
@@ -15,7 +16,7 @@ typedef struct host_engine {
     ritz_status (*solve)(void *state, int count, double *vectors);
 } host_engine;
 
-ritz_status mumps_create(scope *s, const combination *pattern, host_engine *engine);
+ritz_status mumps_create(scope *s, const combination *pattern, bool is_lu, host_engine *engine);
 ritz_status mumps_null_rows(const combination *c, const double *d, bool *is_null);
 ritz_status bunch_kaufman_create(scope *s, int64_t order, host_engine *engine);
 
@@ -27,5 +28,13 @@ ritz_status cholesky_create(scope *s, const resident_matrix *a, const resident_m
 ritz_status cholesky_compute(cholesky *c, double alpha, double beta, bool *definite);
 ritz_status cholesky_lifted_definite(cholesky *c, double alpha, double beta, block y, bool *definite);
 ritz_status cholesky_solve(const cholesky *c, block x, block y);
+
+typedef struct dense_lu dense_lu;
+
+factor_cost dense_lu_cost(int64_t order);
+ritz_status dense_lu_create(scope *s, const resident_matrix *a, const resident_matrix *b, dense_lu **f);
+ritz_status dense_lu_compute(dense_lu *f, double alpha, double beta, bool *singular);
+/* In place, for vectors that are the rows of an array on the backend. */
+ritz_status dense_lu_solve(const dense_lu *f, view vectors);
 
 #endif

@@ -1,22 +1,24 @@
-/* Chooses between the engines. On the backend: Cholesky for a dense definite matrix, and the multifrontal one
- * for a sparse matrix. On the host, with full pivoting: whatever those cannot do, or leave in doubt. */
+/* Chooses between the engines. On the backend: Cholesky for a dense definite matrix, LU for a dense general
+ * one, and the multifrontal engine for a sparse symmetric one. On the host, with full pivoting: whatever
+ * those cannot do, or leave in doubt. */
 #include "backend/cpu/threads.h"
-#include "backend/outline.h"
 #include "base/arithmetic.h"
 #include "base/interrupt.h"
 #include "factor/engine.h"
-#include "factor/multifrontal.h"
+#include "factor/multifrontal/multifrontal.h"
+#include "sparse/summary.h"
 
-typedef enum { HOLDS_NOTHING, HOLDS_CHOLESKY, HOLDS_FRONTS, HOLDS_PIVOTED } holding;
+typedef enum { HOLDS_NOTHING, HOLDS_CHOLESKY, HOLDS_DENSE_LU, HOLDS_FRONTS, HOLDS_PIVOTED } holding;
 
 struct factor {
     scope *memory;
     const resident_matrix *a, *b;
-    bool is_dense, uses_fronts;
+    bool is_general, is_dense, uses_fronts;
     symbolic_task *task;
     const symbolic_factor *symbolic;
     multifrontal *fronts;
     cholesky *cholesky;
+    dense_lu *lu;
     host_engine pivoted;
     double *scaling;
     holding holds;
@@ -28,6 +30,8 @@ struct factor {
 
 static void scale_vectors(const factor *f, view vectors)
 {
+    if (!f->scaling)
+        return;
 #pragma omp parallel for if (vectors.rows > 1)
     for (int64_t j = 0; j < vectors.rows; j++)
         for (int64_t i = 0; i < vectors.columns; i++)
@@ -48,20 +52,27 @@ static ritz_status solve_on_host(const factor *f, view vectors)
     return RITZ_OK;
 }
 
-static ritz_status solve_pivoted(const factor *f, block x, block y)
+static ritz_status solve_through_host(const factor *f, view vectors)
+{
+    LOCAL_SCOPE(temporary);
+    backend *b = f->a->backend;
+    const int64_t count = vectors.rows * vectors.columns;
+    double *host = (double *)backend_fetch(b, &temporary, vectors.data, count, sizeof *host);
+    TRY(temporary.status);
+    TRY(solve_on_host(f, view_packed(host, vectors.rows, vectors.columns)));
+    return host == vectors.data ? RITZ_OK
+                                : backend_upload(b, host, vectors.data, (size_t)count * sizeof *host);
+}
+
+/* For the engines that take one vector after another. */
+static ritz_status solve_transposed(const factor *f, block x, block y)
 {
     LOCAL_SCOPE(temporary);
     backend *b = x.space->backend;
     const view vectors = view_create(b, &temporary, x.width, x.space->local);
-    const int64_t count = vectors.rows * vectors.columns;
-    double *host = backend_is_host(b) ? vectors.data : NEW(&temporary, double, count);
     TRY(temporary.status);
     TRY(KERNEL(b, gather, TRANSPOSED, block_view(x), NULL, vectors));
-    if (!backend_is_host(b))
-        TRY(KERNEL(b, download, vectors.data, host, (size_t)count * sizeof *host));
-    TRY(solve_on_host(f, view_packed(host, vectors.rows, vectors.columns)));
-    if (!backend_is_host(b))
-        TRY(KERNEL(b, upload, host, vectors.data, (size_t)count * sizeof *host));
+    TRY(f->holds == HOLDS_DENSE_LU ? dense_lu_solve(f->lu, vectors) : solve_through_host(f, vectors));
     return KERNEL(b, gather, TRANSPOSED, vectors, NULL, block_view(y));
 }
 
@@ -71,7 +82,7 @@ static ritz_status apply_inverse(void *state, product_mode mode, block x, block 
     const factor *f = state;
     if (f->holds == HOLDS_FRONTS)
         return multifrontal_solve(f->fronts, x, y);
-    return f->holds == HOLDS_CHOLESKY ? cholesky_solve(f->cholesky, x, y) : solve_pivoted(f, x, y);
+    return f->holds == HOLDS_CHOLESKY ? cholesky_solve(f->cholesky, x, y) : solve_transposed(f, x, y);
 }
 
 static bool is_mostly_full(const matrix *a)
@@ -79,32 +90,53 @@ static bool is_mostly_full(const matrix *a)
     return 4 * (double)matrix_entries(a) > (double)a->rows * (double)a->rows;
 }
 
-ritz_status factor_create(scope *s, const resident_matrix *a, const resident_matrix *b, ritz_factor kind,
-                          factor **result)
+static ritz_status create_identity(scope *s, const resident_matrix *a, const resident_matrix **identity)
+{
+    matrix *ones = NULL;
+    resident_matrix *resident = NULL;
+    TRY(matrix_create_diagonal(s, a->host->rows, NULL, &ones));
+    TRY(resident_create(s, a->backend, ones, &resident));
+    *identity = resident;
+    return RITZ_OK;
+}
+
+ritz_status factor_create(scope *s, const resident_matrix *a, const resident_matrix *b,
+                          matrix_structure structure, ritz_factor kind, factor **result)
 {
     factor *f = NEW_ZEROS(s, factor, 1);
     scope *memory = scope_child(s);
     TRY(s->status);
+    if (!b)
+        TRY(create_identity(memory, a, &b));
     *f = (factor){.memory = memory,
+                  .is_general = structure == STRUCTURE_GENERAL,
                   .a = a,
                   .b = b,
                   .held = {a->host, b->host, 0, 0, NULL},
                   .inverse = {apply_inverse, f}};
     const bool has_indices = a->host->kind == MATRIX_SPARSE && b->host->kind == MATRIX_SPARSE;
     f->is_dense = kind == RITZ_FACTOR_DENSE || (kind == RITZ_FACTOR_MULTIFRONTAL && !has_indices) ||
-                  (kind == RITZ_FACTOR_AUTO && (is_mostly_full(a->host) || is_mostly_full(b->host)));
+                  (kind == RITZ_FACTOR_AUTO &&
+                   (f->is_general ? !has_indices : is_mostly_full(a->host) || is_mostly_full(b->host)));
     f->is_dense &= !a->host->share; /* only MUMPS works across processes */
-    f->uses_fronts = !f->is_dense && kind != RITZ_FACTOR_MUMPS && !a->host->share;
+    f->uses_fronts = !f->is_general && !f->is_dense && kind != RITZ_FACTOR_MUMPS && !a->host->share;
     *result = f;
     if (!f->uses_fronts)
         return RITZ_OK;
-    TRY(outline_fetch_indices(a->host));
-    return outline_fetch_indices(b->host);
+    TRY(summary_fetch_indices(a->host));
+    return summary_fetch_indices(b->host);
 }
 
 void factor_release(factor *f)
 {
     scope_close(f->memory);
+}
+
+void factor_forget(factor *f)
+{
+    f->holds = HOLDS_NOTHING;
+    f->held.a = f->a->host;
+    f->held.b = f->b->host;
 }
 
 void factor_keep_ordering(factor *f, ritz_ordering *kept)
@@ -122,12 +154,12 @@ static ritz_status prepare_cholesky(factor *f)
 
 static ritz_status prepare_pivoted(factor *f)
 {
+    TRY(summary_complete(&f->held.a));
+    TRY(summary_complete(&f->held.b));
     if (f->pivoted.state)
         return RITZ_OK;
-    TRY(outline_complete(&f->held.a));
-    TRY(outline_complete(&f->held.b));
     return f->is_dense ? bunch_kaufman_create(f->memory, f->a->host->rows, &f->pivoted)
-                       : mumps_create(f->memory, &f->held, &f->pivoted);
+                       : mumps_create(f->memory, &f->held, f->is_general, &f->pivoted);
 }
 
 static ritz_status start_symbolic(factor *f, bool in_background)
@@ -137,7 +169,7 @@ static ritz_status start_symbolic(factor *f, bool in_background)
     if (!f->uses_fronts || f->task)
         return RITZ_OK;
     TRY(b->kernels->available(b->device, &room));
-    return symbolic_start(f->memory, &f->held, backend_is_host(b), room, in_background, &f->task);
+    return symbolic_start(f->memory, &f->held, b->tuning, room, in_background, &f->task);
 }
 
 ritz_status factor_prefetch(factor *f)
@@ -166,7 +198,8 @@ ritz_status factor_estimate(factor *f, factor_cost *cost)
         *cost =
             (factor_cost){.backend_bytes = f->fronts ? 0 : f->symbolic->bytes, .flops = f->symbolic->flops};
     } else if (f->is_dense) {
-        *cost = cholesky_cost(f->a->backend, f->a->host->rows);
+        *cost =
+            f->is_general ? dense_lu_cost(f->a->host->rows) : cholesky_cost(f->a->backend, f->a->host->rows);
     } else {
         TRY(prepare_pivoted(f));
         *cost = f->pivoted.cost;
@@ -186,6 +219,8 @@ static ritz_status begin(factor *f, double alpha, double beta)
     f->held.alpha = alpha;
     f->held.beta = beta;
     f->computed++;
+    if (f->is_general)
+        return RITZ_OK;
     if (!f->scaling)
         f->scaling = NEW(f->memory, double, f->a->host->rows);
     TRY(f->memory->status);
@@ -212,20 +247,32 @@ static ritz_status compute_pivoted(factor *f, double alpha, double beta)
     return RITZ_OK;
 }
 
+static ritz_status compute_dense_lu(factor *f, double alpha, double beta)
+{
+    TRY(begin(f, alpha, beta));
+    if (!f->lu)
+        TRY(dense_lu_create(f->memory, f->a, f->b, &f->lu));
+    TRY(dense_lu_compute(f->lu, alpha, beta, &f->counts.singular));
+    f->holds = HOLDS_DENSE_LU;
+    return RITZ_OK;
+}
+
 static ritz_status compute(factor *f, double alpha, double beta, bool solves, bool thorough, inertia *counts)
 {
     if (!holds(f, alpha, beta)) {
         TRY(finish_symbolic(f));
         if (f->uses_fronts)
             TRY(compute_fronts(f, alpha, beta, solves));
-        if (!f->uses_fronts || (thorough && f->counts.doubtful))
+        if (f->is_general && f->is_dense)
+            TRY(compute_dense_lu(f, alpha, beta));
+        else if (!f->uses_fronts || (thorough && f->counts.doubtful))
             TRY(compute_pivoted(f, alpha, beta));
     }
     *counts = f->counts;
     return RITZ_OK;
 }
 
-ritz_status factor_indefinite(factor *f, double alpha, double beta, inertia *counts)
+ritz_status factor_compute(factor *f, double alpha, double beta, inertia *counts)
 {
     return compute(f, alpha, beta, true, true, counts);
 }
@@ -270,6 +317,8 @@ const linear_operator *factor_inverse(const factor *f)
 
 const char *factor_name(const factor *f)
 {
+    if (f->is_general)
+        return f->is_dense ? "dense LU" : f->pivoted.name;
     return f->holds == HOLDS_PIVOTED ? f->pivoted.name : f->is_dense ? "dense Cholesky" : "multifrontal";
 }
 

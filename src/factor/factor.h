@@ -1,27 +1,33 @@
-/* Factorizations of αA + βB, for one pair of symmetric matrices and any number of α and β. */
+/* Factorizations of αA + βB, for one pair of matrices and any number of α and β: Cholesky or LDLᵀ if both are
+ * symmetric, and otherwise LU. Solves take blocks on the matrices' backend. */
 #ifndef RITZ_FACTOR_FACTOR_H
 #define RITZ_FACTOR_FACTOR_H
 
-#include "operator/operator.h"
+#include "vectors/operator.h"
 
 typedef struct factor factor;
+
+typedef enum { STRUCTURE_SYMMETRIC, STRUCTURE_GENERAL } matrix_structure;
 
 typedef struct {
     bool singular; /* a pivot was exactly zero; nothing can be solved, and the count is void */
     bool doubtful; /* pivots grew so much that the count is no proof; only factor_inertia leaves this set */
-    int64_t negative; /* eigenvalues of the combination */
+    int64_t negative; /* eigenvalues of a symmetric combination */
 } inertia;
 
 typedef struct {
     double host_bytes, backend_bytes, flops;
 } factor_cost;
 
-/* Only chooses; the ordering and the memory wait until they are needed. */
-ritz_status factor_create(scope *s, const resident_matrix *a, const resident_matrix *b, ritz_factor kind,
-                          factor **f);
+/* Only chooses; the ordering and the memory wait until they are needed. A null B is the identity. */
+ritz_status factor_create(scope *s, const resident_matrix *a, const resident_matrix *b,
+                          matrix_structure structure, ritz_factor kind, factor **f);
 
 /* Ends its use before its scope ends. */
 void factor_release(factor *f);
+
+/* After the values of the matrices have changed in place. The ordering stays. */
+void factor_forget(factor *f);
 
 /* Before the ordering is needed. Null keeps none. */
 void factor_keep_ordering(factor *f, ritz_ordering *kept);
@@ -32,11 +38,10 @@ ritz_status factor_prefetch(factor *f);
 /* What a definite combination will cost. */
 ritz_status factor_estimate(factor *f, factor_cost *cost);
 
-/* Both replace the factorization held, unless it is the one asked for. The first can be cheaper, and holds
- * a factorization only if it finds the combination positive definite. */
+/* Both replace the factorization held, unless it is the one asked for. The second is for symmetric matrices:
+ * it can be cheaper, and holds a factorization only if it finds the combination positive definite. */
+ritz_status factor_compute(factor *f, double alpha, double beta, inertia *counts);
 ritz_status factor_definite(factor *f, double alpha, double beta, bool *definite);
-ritz_status factor_indefinite(factor *f, double alpha, double beta, inertia *counts);
-
 /* Only counts, and may hold no factorization afterwards. Unless it is `thorough`, it leaves a doubt standing
  * where it would otherwise turn to a slower engine. */
 ritz_status factor_inertia(factor *f, double alpha, double beta, bool thorough, inertia *counts);

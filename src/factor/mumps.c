@@ -3,8 +3,7 @@
 
 #include "base/memory.h"
 #include "base/process.h"
-#include "factor/lu.h"
-#include "factor/ordering.h"
+#include "factor/ordering/ordering.h"
 
 enum { UNSYMMETRIC = 0, GENERAL_SYMMETRIC = 2 };
 enum { SPARE_PERCENT = 10, MOST_SPARE_PERCENT = 100000 };
@@ -170,7 +169,7 @@ ritz_status mumps_solve(mumps *m, int count)
     return mumps_outcome(m);
 }
 
-static ritz_status create(scope *s, const combination *pattern, bool is_lu, host_engine *engine)
+ritz_status mumps_create(scope *s, const combination *pattern, bool is_lu, host_engine *engine)
 {
     if (pattern->a->share)
         return pattern->a->share->calls->mumps_create(s, pattern, is_lu, engine);
@@ -179,16 +178,6 @@ static ritz_status create(scope *s, const combination *pattern, bool is_lu, host
     const factor_cost cost = {.host_bytes = factor_bytes(m), .flops = m->id.RINFOG(1)};
     *engine = (host_engine){is_lu ? "MUMPS LU" : "MUMPS", m, cost, compute, solve};
     return RITZ_OK;
-}
-
-ritz_status mumps_create(scope *s, const combination *pattern, host_engine *engine)
-{
-    return create(s, pattern, false, engine);
-}
-
-ritz_status mumps_create_lu(scope *s, const combination *pattern, host_engine *engine)
-{
-    return create(s, pattern, true, engine);
 }
 
 void mumps_seek_null_rows(mumps *m)

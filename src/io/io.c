@@ -6,8 +6,8 @@
 
 #include "base/arithmetic.h"
 #include "io/format.h"
-#include "io/graph.h"
-#include "io/selection.h"
+#include "io/graphs/graph.h"
+#include "io/tables/selection.h"
 
 typedef struct {
     const char *names, *endings; /* separated by bars */

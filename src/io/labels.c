@@ -110,8 +110,9 @@ ritz_status labels_read(source *in, int64_t order, ritz_label *labels)
 static ritz_status hold_directions(const holder *h, int64_t node, int64_t first, int64_t last)
 {
     if (!h->sorted)
-        return FAIL(RITZ_BAD_INPUT,
-                    "the unknowns have no labels: give --dofs, or list their rows, counted from 1");
+        return FAIL(
+            RITZ_BAD_INPUT,
+            "the unknowns have no labels: give a file of `labels`, or list their rows, counted from 1");
     const ritz_label start = {node, first};
     int64_t low = 0;
     for (int64_t high = h->order; low < high;) {

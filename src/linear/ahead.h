@@ -3,7 +3,7 @@
 #ifndef RITZ_LINEAR_AHEAD_H
 #define RITZ_LINEAR_AHEAD_H
 
-#include "operator/operator.h"
+#include "vectors/operator.h"
 
 typedef struct {
     scope *memory;

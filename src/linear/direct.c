@@ -7,14 +7,10 @@
 struct direct {
     backend *backend;
     scope *values; /* what a refresh replaces */
-    /* The factor keeps the addresses of these. It factorizes A + βB for B = 0, and a new β for each set of
-     * values tells it that what it holds is stale. */
-    matrix host;
+    matrix host;   /* the factor keeps the addresses of these two */
     resident_matrix resident;
-    double beta;
-    bool positive_diagonal, computed, has_memory, singular;
+    bool may_be_definite, has_memory;
     factor *factor;
-    lu *lu;
 };
 
 static ritz_status take_values(direct *d, linear_system *system)
@@ -33,46 +29,38 @@ static ritz_status take_values(direct *d, linear_system *system)
     }
     d->resident = *resident;
     d->resident.host = &d->host;
-    d->beta++;
-    d->positive_diagonal = system->one_signed && (d->host.rows == 0 || matrix_entry(&d->host, 0, 0) > 0);
-    d->computed = false;
-    return team_all(matrix_team(&d->host), &d->positive_diagonal);
+    d->may_be_definite =
+        is_symmetric && system->one_signed && (d->host.rows == 0 || matrix_entry(&d->host, 0, 0) > 0);
+    return team_all(matrix_team(&d->host), &d->may_be_definite);
 }
 
 ritz_status direct_create(scope *s, linear_system *system, direct **result)
 {
-    const int64_t n = system->host.rows;
     direct *d = NEW_ZEROS(s, direct, 1);
     scope *values = scope_child(s);
-    const double *zeros = NEW_ZEROS(s, double, n);
     TRY(s->status);
     d->backend = system->resident->backend;
     d->values = values;
     TRY(take_values(d, system));
-    if (system_is_symmetric(system)) {
-        matrix *zero = NULL;
-        resident_matrix *resident_zero = NULL;
-        TRY(matrix_create_diagonal(s, n, zeros, &zero));
-        TRY(resident_create(s, d->backend, zero, &resident_zero));
-        TRY(factor_create(s, &d->resident, resident_zero, RITZ_FACTOR_AUTO, &d->factor));
-    } else {
-        TRY(lu_create(s, &d->host, RITZ_FACTOR_AUTO, &d->lu));
-    }
+    TRY(factor_create(s, &d->resident, NULL,
+                      system_is_symmetric(system) ? STRUCTURE_SYMMETRIC : STRUCTURE_GENERAL, RITZ_FACTOR_AUTO,
+                      &d->factor));
     *result = d;
     return RITZ_OK;
 }
 
 ritz_status direct_refresh(direct *d, linear_system *system)
 {
-    return take_values(d, system);
+    TRY(take_values(d, system));
+    factor_forget(d->factor);
+    return RITZ_OK;
 }
 
 ritz_status direct_estimate(direct *d, bool *fits, double *flops)
 {
-    factor_cost cost = d->lu ? lu_cost(d->lu) : (factor_cost){0};
+    factor_cost cost;
     const row_space space = row_space_of(d->backend, &d->host);
-    if (d->factor)
-        TRY(factor_estimate(d->factor, &cost));
+    TRY(factor_estimate(d->factor, &cost));
     TRY(row_space_fits(&space, cost.backend_bytes, cost.host_bytes, fits));
     /* Past the first values, the memory of the factor is taken already. */
     *fits |= d->has_memory;
@@ -80,32 +68,21 @@ ritz_status direct_estimate(direct *d, bool *fits, double *flops)
     return RITZ_OK;
 }
 
-static ritz_status factorize(direct *d)
-{
-    if (d->lu)
-        return lu_compute(d->lu, &d->host, 0, &d->singular);
-    bool definite = false;
-    inertia counts = {0};
-    if (d->positive_diagonal)
-        TRY(factor_definite(d->factor, 1, d->beta, &definite));
-    if (!definite)
-        TRY(factor_indefinite(d->factor, 1, d->beta, &counts));
-    d->singular = counts.singular;
-    return RITZ_OK;
-}
-
 ritz_status direct_inverse(direct *d, const linear_operator **inverse)
 {
-    if (!d->computed)
-        TRY(factorize(d));
-    d->computed = d->has_memory = true;
-    *inverse = d->singular ? NULL : d->lu ? lu_inverse(d->lu) : factor_inverse(d->factor);
+    inertia counts = {0};
+    if (d->may_be_definite)
+        TRY(factor_definite(d->factor, 1, 0, &d->may_be_definite));
+    if (!d->may_be_definite)
+        TRY(factor_compute(d->factor, 1, 0, &counts));
+    d->has_memory = true;
+    *inverse = counts.singular ? NULL : factor_inverse(d->factor);
     return RITZ_OK;
 }
 
 const char *direct_name(const direct *d)
 {
-    return d->lu ? lu_name(d->lu) : factor_name(d->factor);
+    return factor_name(d->factor);
 }
 
 /* ---- Iterative refinement, as a method whose run is one solve with the preconditioner ---- */
@@ -121,7 +98,7 @@ static ritz_status step(iteration *it)
     return operator_apply(it->precond, it->r, it->work[0]);
 }
 
-static ritz_status look(iteration *it)
+static ritz_status poll(iteration *it)
 {
     double squared = 0;
     TRY(operator_apply(it->a, it->work[0], it->work[1]));
@@ -132,4 +109,4 @@ static ritz_status look(iteration *it)
     return RITZ_OK;
 }
 
-const linear_method refinement_method = {"direct", 2, 2, start, step, look, iteration_add_first};
+const linear_method refinement_method = {"direct", 2, 2, start, step, poll, iteration_add_first};

@@ -2,12 +2,11 @@
 #ifndef RITZ_LINEAR_DIRECT_H
 #define RITZ_LINEAR_DIRECT_H
 
-#include "factor/lu.h"
+#include "factor/factor.h"
 #include "linear/system.h"
 
 typedef struct direct direct;
 
-/* Orders the matrix, and no more. */
 ritz_status direct_create(scope *s, linear_system *system, direct **d);
 
 /* For new values in the same pattern, with the same symmetry. The ordering stays. */
@@ -15,8 +14,7 @@ ritz_status direct_refresh(direct *d, linear_system *system);
 
 ritz_status direct_estimate(direct *d, bool *fits, double *flops);
 
-/* Factorizes, unless that is done. The inverse is null if a pivot is zero, and that of LU takes single
- * vectors only. */
+/* Factorizes, unless that is done. The inverse is null if a pivot is zero. */
 ritz_status direct_inverse(direct *d, const linear_operator **inverse);
 const char *direct_name(const direct *d);
 

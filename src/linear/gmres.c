@@ -1,6 +1,6 @@
 /* GMRES, preconditioned from the right. The backend builds the basis and the Hessenberg matrix by itself, and
- * the host rotates the new columns whenever it looks. A run is one cycle. */
-#include "backend/krylov_sweeps.h"
+ * the host rotates the new columns whenever it polls. A run is one cycle. */
+#include "backend/kernels/krylov_sweeps.h"
 #include "base/arithmetic.h"
 #include "linear/iteration.h"
 
@@ -108,13 +108,13 @@ static void take_column(gmres *g, krylov_scalars *s)
     record_step(s, fabs(g->right_side[j + 1]));
 }
 
-static ritz_status look(iteration *it)
+static ritz_status poll(iteration *it)
 {
     gmres *g = it->gmres;
     krylov_scalars *s = &it->scalars;
     const int64_t pitch = g->size + 1, first = s->steps * pitch;
-    TRY(KERNEL(it->space->backend, download, g->columns + first, g->triangle + first,
-               (size_t)(g->queued * pitch - first) * sizeof *g->triangle));
+    TRY(backend_download(it->space->backend, g->columns + first, g->triangle + first,
+                         (size_t)(g->queued * pitch - first) * sizeof *g->triangle));
     while (s->steps < g->queued && s->outcome == KRYLOV_RUNNING)
         take_column(g, s);
     if (s->outcome == KRYLOV_RUNNING && s->steps == g->size) {
@@ -143,4 +143,4 @@ static ritz_status correct(iteration *it, block x, block y)
     return vector_combine(1, x, 1, d, 0, y);
 }
 
-const linear_method gmres_method = {"gmres", PLAIN_COUNT, COUNT, start, step, look, correct};
+const linear_method gmres_method = {"gmres", PLAIN_COUNT, COUNT, start, step, poll, correct};

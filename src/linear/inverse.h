@@ -2,7 +2,7 @@
 #ifndef RITZ_LINEAR_INVERSE_H
 #define RITZ_LINEAR_INVERSE_H
 
-#include "operator/operator.h"
+#include "vectors/operator.h"
 
 /* Solves by CG to near rounding, all columns of a block together. `diagonal` is that of M, for the local
  * rows, on the host; it is copied, and may be null. Applying the inverse gives RITZ_BAD_INPUT if M proves not

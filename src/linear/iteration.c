@@ -1,6 +1,6 @@
 #include "linear/iteration.h"
 
-#include "backend/krylov_sweeps.h"
+#include "backend/kernels/krylov_sweeps.h"
 #include "base/arithmetic.h"
 
 ritz_status krylov_state_create(scope *s, backend *b, krylov_state **state)
@@ -8,7 +8,7 @@ ritz_status krylov_state_create(scope *s, backend *b, krylov_state **state)
     static const krylov_state zeros;
     *state = NEW_ON(b, s, krylov_state, 1);
     TRY(s->status);
-    return KERNEL(b, upload, &zeros, *state, sizeof zeros);
+    return backend_upload(b, &zeros, *state, sizeof zeros);
 }
 
 ritz_status krylov_run_sweep(const row_space *space, krylov_sweep sweep, krylov_vectors v,
@@ -20,19 +20,19 @@ ritz_status krylov_run_sweep(const row_space *space, krylov_sweep sweep, krylov_
     if (!space->group || !sweep_has_sums(sweep))
         return RITZ_OK;
     krylov_scalars s;
-    TRY(KERNEL(b, download, &state->scalars, &s, sizeof s));
+    TRY(backend_download(b, &state->scalars, &s, sizeof s));
     if (s.outcome != KRYLOV_RUNNING)
         return RITZ_OK;
     TRY(space->sum(space->group, s.sums, KRYLOV_SUMS));
     sweep_scalars(sweep, &s);
-    return KERNEL(b, upload, &s, &state->scalars, sizeof s);
+    return backend_upload(b, &s, &state->scalars, sizeof s);
 }
 
 ritz_status krylov_sums(const row_space *space, krylov_sweep sweep, krylov_vectors v, krylov_state *state,
                         double *sums)
 {
     TRY(krylov_run_sweep(space, sweep, v, state));
-    return KERNEL(space->backend, download, state->scalars.sums, sums, KRYLOV_SUMS * sizeof *sums);
+    return backend_download(space->backend, state->scalars.sums, sums, KRYLOV_SUMS * sizeof *sums);
 }
 
 ritz_status iteration_create(scope *s, iteration *it)
@@ -52,7 +52,7 @@ ritz_status iteration_start(iteration *it, block r, double norm, const krylov_sc
     it->room = INT64_MAX;
     it->scalars = *settings;
     it->scalars.preconditioned = it->precond && !(it->diagonal && it->method == &cg_method);
-    TRY(KERNEL(it->space->backend, upload, &it->scalars, &it->state->scalars, sizeof it->scalars));
+    TRY(backend_upload(it->space->backend, &it->scalars, &it->state->scalars, sizeof it->scalars));
     TRY(it->method->start(it));
     it->runs++;
     return RITZ_OK;
@@ -62,7 +62,7 @@ ritz_status iteration_advance(iteration *it, int64_t steps)
 {
     for (int64_t i = least(steps, it->room - it->scalars.steps); i > 0; i--)
         TRY(it->method->step(it));
-    return it->method->look(it);
+    return it->method->poll(it);
 }
 
 ritz_status iteration_precondition(const iteration *it, block x, block z)
@@ -72,7 +72,7 @@ ritz_status iteration_precondition(const iteration *it, block x, block z)
 
 ritz_status iteration_download(iteration *it)
 {
-    return KERNEL(it->space->backend, download, &it->state->scalars, &it->scalars, sizeof it->scalars);
+    return backend_download(it->space->backend, &it->state->scalars, &it->scalars, sizeof it->scalars);
 }
 
 ritz_status iteration_add_first(iteration *it, block x, block y)

@@ -2,9 +2,9 @@
 #ifndef RITZ_LINEAR_ITERATION_H
 #define RITZ_LINEAR_ITERATION_H
 
-#include "backend/kernels_krylov.h"
+#include "backend/kernels/krylov.h"
 #include "linear/span.h"
-#include "operator/operator.h"
+#include "vectors/operator.h"
 
 enum { MOST_WORK_VECTORS = 8 };
 
@@ -17,8 +17,8 @@ typedef struct {
     /* Queues one iteration, without waiting for the backend. */
     ritz_status (*step)(iteration *it);
     /* Brings `scalars` up to date. */
-    ritz_status (*look)(iteration *it);
-    /* y = x + d, for the d of the latest look. y may be x, and the run can go on. */
+    ritz_status (*poll)(iteration *it);
+    /* y = x + d, for the d of the latest poll. y may be x, and the run can go on. */
     ritz_status (*correct)(iteration *it, block x, block y);
 } linear_method;
 
@@ -34,7 +34,7 @@ struct iteration {
     scope *memory;
     block r, work[MOST_WORK_VECTORS];
     krylov_state *state;    /* on the backend */
-    krylov_scalars scalars; /* as of the latest look */
+    krylov_scalars scalars; /* as of the latest poll */
     double norm;            /* of r, at the start */
     int64_t runs, room;     /* `room` is the most steps that this run can take */
     struct gmres *gmres;
@@ -46,7 +46,7 @@ ritz_status iteration_create(scope *s, iteration *it);
 /* Starts on r, which it overwrites. `settings` is zero but for the target and the tests that end a run. */
 ritz_status iteration_start(iteration *it, block r, double norm, const krylov_scalars *settings);
 
-/* Takes up to `steps` iterations, at most KRYLOV_BATCH, and looks at the result. */
+/* Takes up to `steps` iterations, at most KRYLOV_BATCH, and polls at the result. */
 ritz_status iteration_advance(iteration *it, int64_t steps);
 
 /* Whether a further restart of GMRES would use a larger basis. */

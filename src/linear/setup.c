@@ -213,7 +213,8 @@ static int64_t as_iterations(const linear_solver *s, double seconds)
                                                           : 1) *
                             (a->method == &bicgstab_method ? 2 : 1);
     const double entries = (double)matrix_total_entries(&s->system.host);
-    const double each = backend_is_host(s->space.backend) ? 1e-6 + 2e-9 * entries : 5e-5 + 3e-11 * entries;
+    const tuning *t = s->space.backend->tuning;
+    const double each = t->product_latency + t->product_seconds_an_entry * entries;
     return (int64_t)fmin(seconds / (products * each), 1e15);
 }
 

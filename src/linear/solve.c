@@ -60,7 +60,7 @@ static ritz_status tell_progress(solve *v, double residual)
     ritz_solve_progress progress = {"iterate", v->column, f->iterations, residual, NULL};
     if (f->keeps_iterate) {
         TRY(vector_add(v->unit, f->iterate, 0, f->iterate));
-        TRY(v->shown ? block_download(f->iterate, v->shown) : b->kernels->synchronize(b->device));
+        TRY(v->shown ? block_download(f->iterate, v->shown) : backend_synchronize(b));
         progress.x = v->shown ? v->shown : f->iterate.data;
     }
     v->interrupted |= o->progress(o->progress_user, &progress) != 0;
@@ -288,7 +288,7 @@ static ritz_status prepare(scope *memory, solve *v)
     const linear_request *q = v->request;
     const ritz_solve_options *o = &s->options;
     backend *b = s->space.backend;
-    const bool crosses = q->memory == RITZ_HOST_MEMORY && !backend_is_host(b);
+    const bool crosses = backend_needs_copy(b, q->memory);
     const bool keeps_iterate = o->wants_iterates && o->progress;
     v->b = (block){&s->space, (double *)q->b, q->width, q->width};
     v->guess = v->x = v->b;
@@ -307,7 +307,7 @@ static ritz_status prepare(scope *memory, solve *v)
                                  .a = s->system.op,
                                  .weights = s->system.weights,
                                  .tolerance = o->tolerance,
-                                 .waits = backend_is_host(b) || keeps_iterate ||
+                                 .waits = !b->tuning->queues_work || keeps_iterate ||
                                           calls_back(s->system.given) || calls_back(o->preconditioner),
                                  .keeps_iterate = keeps_iterate,
                                  .watch = watch,
@@ -355,8 +355,7 @@ static ritz_status run(solve *v)
         TRY(solve_column(v));
     }
     v->solver->interrupted = false;
-    TRY(v->x.data != v->request->x ? block_download(v->x, v->request->x)
-                                   : b->kernels->synchronize(b->device));
+    TRY(v->x.data != v->request->x ? block_download(v->x, v->request->x) : backend_synchronize(b));
     return report(v);
 }
 

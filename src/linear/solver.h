@@ -2,8 +2,8 @@
 #ifndef RITZ_LINEAR_SOLVER_H
 #define RITZ_LINEAR_SOLVER_H
 
-#include "backend/row_space.h"
 #include "matrix/matrix.h"
+#include "vectors/row_space.h"
 
 typedef struct linear_solver linear_solver;
 

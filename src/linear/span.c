@@ -1,6 +1,6 @@
 #include "linear/span.h"
 
-#include "backend/kernels_krylov.h"
+#include "backend/kernels/krylov.h"
 #include "base/arithmetic.h"
 
 /* Vectors that lie a multiple of a page apart would crowd into the same sets of the cache. */
@@ -30,9 +30,9 @@ ritz_status sum_on_backend(const row_space *space, double *values, int count)
     LOCAL_SCOPE(temporary);
     double *host = NEW(&temporary, double, count);
     TRY(temporary.status);
-    TRY(KERNEL(space->backend, download, values, host, (size_t)count * sizeof *host));
+    TRY(backend_download(space->backend, values, host, (size_t)count * sizeof *host));
     TRY(space->sum(space->group, host, count));
-    return KERNEL(space->backend, upload, host, values, (size_t)count * sizeof *host);
+    return backend_upload(space->backend, host, values, (size_t)count * sizeof *host);
 }
 
 ritz_status span_create(scope *s, const row_space *space, int capacity, span *v)
@@ -75,9 +75,9 @@ ritz_status span_orthonormalize_now(const span *v, int j, double *column)
     double *w = span_vector(v, j).data, along_newest[NEWEST], taken = 0;
     TRY(project(v, newest, NULL, w, v->first_pass));
     TRY(project(v, newest, v->first_pass, w, v->second_pass));
-    TRY(KERNEL(b, download, v->first_pass, along_newest, (size_t)count * sizeof *column));
+    TRY(backend_download(b, v->first_pass, along_newest, (size_t)count * sizeof *column));
     TRY(project(v, before, NULL, w, v->first_pass));
-    TRY(KERNEL(b, download, v->first_pass, column, bytes));
+    TRY(backend_download(b, v->first_pass, column, bytes));
     for (int i = 0; i < j; i++)
         taken += column[i] * column[i];
     const bool once = taken < 0.2 * column[j];
@@ -85,7 +85,7 @@ ritz_status span_orthonormalize_now(const span *v, int j, double *column)
              : project(v, before, v->first_pass, w, v->second_pass));
     double *sums = once ? v->second_pass : v->first_pass, *last = once ? v->first_pass : v->second_pass;
     TRY(KERNEL_OF(b, krylov, normalize, before, sums, last, w));
-    TRY(KERNEL(b, download, sums, column, bytes));
+    TRY(backend_download(b, sums, column, bytes));
     for (int i = 0; i < count; i++)
         column[j - count + i] += along_newest[i];
     return RITZ_OK;
@@ -95,7 +95,7 @@ ritz_status span_dots(const span *v, int count, block w, double *dots)
 {
     backend *b = v->space->backend;
     TRY(KERNEL_OF(b, krylov, project, view_rows(v->vectors, 0, count), NULL, w.data, v->second_pass));
-    TRY(KERNEL(b, download, v->second_pass, dots, (size_t)(count + 1) * sizeof *dots));
+    TRY(backend_download(b, v->second_pass, dots, (size_t)(count + 1) * sizeof *dots));
     return v->space->sum(v->space->group, dots, count + 1);
 }
 
@@ -113,7 +113,7 @@ ritz_status span_rotate(const span *v, int first, int count, const double *c, in
 {
     LOCAL_SCOPE(temporary);
     backend *b = v->space->backend;
-    const int64_t n = v->space->local, panel_rows = least(n, backend_is_host(b) ? 1 << 13 : 1 << 18);
+    const int64_t n = v->space->local, panel_rows = least(n, b->tuning->span_rotation_rows);
     const double *coefficients = backend_borrow(b, &temporary, c, (int64_t)count * kept, sizeof *c);
     const view storage = view_create(b, &temporary, panel_rows, kept);
     TRY(temporary.status);

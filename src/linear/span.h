@@ -3,7 +3,7 @@
 #ifndef RITZ_LINEAR_SPAN_H
 #define RITZ_LINEAR_SPAN_H
 
-#include "backend/block.h"
+#include "vectors/block.h"
 
 /* For packed blocks: y = αx + βy, and z = αx + βy + γz. */
 ritz_status vector_add(double alpha, block x, double beta, block y);

@@ -1,10 +1,10 @@
 #include "linear/system.h"
 
-#include "backend/outline.h"
 #include "base/arithmetic.h"
 #include "base/random.h"
 #include "linear/refine.h"
 #include "linear/span.h"
+#include "sparse/summary.h"
 
 /* Products that a solve is likely to take, against which a layout must pay for itself. */
 enum { PLAIN_PRODUCTS = 500, PRECONDITIONED_PRODUCTS = 50 };
@@ -20,8 +20,8 @@ typedef struct {
 
 static row_sizes measure_row(const matrix *a, int64_t i)
 {
-    if (a->outline)
-        return (row_sizes){a->outline->largest[i], a->outline->sums[i], a->diagonal[i]};
+    if (a->summary)
+        return (row_sizes){a->summary->largest[i], a->summary->sums[i], a->diagonal[i]};
     const matrix_row row = matrix_row_at(a, i), coupling = matrix_coupling_at(a, i);
     row_sizes r = {.sum = matrix_coupling_size(a, i)};
     for (int64_t p = 0; p < coupling.count; p++)
@@ -57,7 +57,7 @@ static ritz_status weigh_rows(scope *s, backend *b, linear_system *system)
 {
     LOCAL_SCOPE(temporary);
     const int64_t n = system->host.rows;
-    double *weights = NEW(backend_is_host(b) ? s : &temporary, double, n);
+    double *weights = NEW(backend_source_scope(b, s, &temporary), double, n);
     TRY(s->status);
     TRY(temporary.status);
 #pragma omp parallel for
@@ -72,7 +72,7 @@ static ritz_status weigh_rows(scope *s, backend *b, linear_system *system)
 ritz_status system_complete(matrix *a)
 {
     const matrix *complete = a;
-    TRY(outline_complete(&complete));
+    TRY(summary_complete(&complete));
     *a = *complete;
     return RITZ_OK;
 }
@@ -182,7 +182,7 @@ ritz_status system_create(scope *s, const row_space *space, const matrix *a,
 {
     *result = (linear_system){.given = a};
     if (linear_needs_entries(options))
-        TRY(outline_create(s, &a));
+        TRY(summary_create(s, &a));
     result->host = *a;
     return a->kind == MATRIX_CALLBACK ? take_callback(s, space->backend, options, result)
                                       : take_entries(s, space->backend, options, result);
@@ -192,8 +192,8 @@ bool system_is_symmetric(linear_system *system)
 {
     if (!system->knows_symmetry) {
         const matrix *a = &system->host;
-        system->symmetry = a->outline
-                               ? (symmetry){.kind = a->outline->symmetry, .is_mirror_image = a->symmetric}
+        system->symmetry = a->summary
+                               ? (symmetry){.kind = a->summary->symmetry, .is_mirror_image = a->symmetric}
                                : symmetry_examine(a);
         system->host.symmetric = system->symmetry.is_mirror_image;
     }

@@ -3,7 +3,7 @@
 #define RITZ_LINEAR_SYSTEM_H
 
 #include "matrix/symmetry.h"
-#include "operator/operator.h"
+#include "vectors/operator.h"
 
 /* Within this range no square of a norm overflows, and the matrix is used without a copy. */
 enum { SAFE_EXPONENT = 100 };
@@ -34,7 +34,7 @@ static inline bool linear_needs_entries(const ritz_solve_options *o)
            (o->precond != RITZ_PRECOND_AUTO && o->precond != RITZ_PRECOND_NONE);
 }
 
-/* outline_complete, for a copy of the system's matrix. */
+/* summary_complete, for a copy of the system's matrix. */
 ritz_status system_complete(matrix *a);
 
 /* To the rounding of an export. It looks only when first asked, since plain iterations need not know. */

@@ -23,8 +23,8 @@ typedef struct ritz_matrix {
     const struct matrix_share *share;   /* null unless these are some rows of a larger matrix; see share.h */
     const struct ritz_matrix *coupling; /* of a shared matrix that is stored */
     const struct resident_matrix *borrowed; /* the arrays behind a callback that the library answers */
-    struct matrix_outline *outline;         /* not null if the values are missing; see backend/outline.h */
-    const double *diagonal;                 /* of an outline */
+    struct row_summary *summary;            /* not null if the values are missing; see sparse/summary.h */
+    const double *diagonal;                 /* of a row summary */
     int64_t borrowed_entries;
     scope owned; /* holds everything, this struct too, once the matrix is the user's */
 } matrix;

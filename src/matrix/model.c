@@ -137,12 +137,11 @@ ritz_status model_build(const char *text, scope *s, matrix **a, scope *mass_scop
     return label(mass_scope, *mass, text);
 }
 
-ritz_status model_describe(const char *text, model_outline *outline)
+ritz_status model_describe(const char *text, model_facts *facts)
 {
     model m;
     TRY(understand(text, &m));
-    *outline =
-        (model_outline){(int64_t)order_of(&m), m.family == SOLID, m.family == RMAT, m.family == SPECTRUM};
+    *facts = (model_facts){(int64_t)order_of(&m), m.family == SOLID, m.family == RMAT, m.family == SPECTRUM};
     return RITZ_OK;
 }
 

@@ -28,9 +28,9 @@ typedef struct {
     bool has_mass;
     bool is_graph;   /* it comes by model_edges, and the others by model_rows */
     bool is_rounded; /* its rows are those of the whole, and symmetric, only to rounding */
-} model_outline;
+} model_facts;
 
-ritz_status model_describe(const char *text, model_outline *outline);
+ritz_status model_describe(const char *text, model_facts *facts);
 /* The range must not split a solid's nodes, of three rows each. The labels are those of the whole. */
 ritz_status model_rows(scope *s, const char *text, bool of_mass, row_range range, matrix **rows);
 /* One of so many parts of the edges. Each stands for both directions, and counts once if it is repeated. */

@@ -23,7 +23,7 @@ typedef struct {
     ritz_status (*align)(scope *s, const matrix *model, const matrix **a);
     /* Completes the products of a resident diagonal block. */
     ritz_status (*connect)(scope *s, struct resident_matrix *a);
-    /* As their namesakes in factor/engine.h and factor/lu.h. */
+    /* As their namesakes in factor/engine.h. */
     ritz_status (*mumps_create)(scope *s, const struct combination *pattern, bool is_lu,
                                 struct host_engine *engine);
     ritz_status (*mumps_null_rows)(const struct combination *c, const double *d, bool *is_null);

@@ -64,6 +64,7 @@ static ritz_status create(ranks *r, ritz_mpi_options o, ritz_context **context)
 {
     int place = 0, cores = 0;
     TRY(survey_machine(r, &place, &cores));
+    TRY(CHECK_RESERVED(o));
     if ((unsigned)o.partition > RITZ_PARTITION_METIS)
         return FAIL(RITZ_BAD_INPUT, "`partition` is none of its constants");
     const int64_t offered = getenv("OMP_NUM_THREADS") ? INT32_MAX : most(1, cores / r->team.machine_size);

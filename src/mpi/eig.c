@@ -1,7 +1,7 @@
 /* An eigenproblem across ranks: the same solver on all of them, or on rank 0 if its method needs the whole
  * matrix. */
 #include "eigen/eigen.h"
-#include "eigen/job.h"
+#include "eigen/plan/plan.h"
 #include "mpi/collective.h"
 
 enum { STIFFNESS, MASS, SHIFTED_INVERSE, MASS_INVERSE, MATRICES };
@@ -31,7 +31,7 @@ static bool runs_on_root(const problem *p)
         return false;
     const bool is_general =
         o->nonsymmetric || (!p->matrices[MASS] && p->given->share->symmetry.kind == SYMMETRY_NONE);
-    return eigen_needs_whole_matrix(p->given, o) ||
+    return plan_needs_whole_matrix(p->given, o) ||
            (is_general && o->method == RITZ_METHOD_AUTO && p->given->share->order <= LARGEST_DENSE_RESCUE);
 }
 
@@ -86,8 +86,8 @@ static ritz_status share_vectors(const problem *p, eigen_result *e)
         return RITZ_OK;
     backend *b = NULL;
     TRY(context_backend(p->context, p->asked->vectors_memory, &b));
-    TRY(KERNEL(b, upload, own, p->asked->vectors_out, (size_t)count * sizeof *own));
-    return b->kernels->synchronize(b->device);
+    TRY(backend_upload(b, own, p->asked->vectors_out, (size_t)count * sizeof *own));
+    return backend_synchronize(b);
 }
 
 /* `status` is that of rank 0. */

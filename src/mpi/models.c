@@ -25,10 +25,10 @@ static ritz_status build_graph(scope *s, ranks *r, const char *text, matrix **a)
 static ritz_status build_balanced(scope *s, ranks *r, const char *text, int64_t order, int64_t **starts,
                                   matrix **rows)
 {
-    census c;
+    row_histogram c;
     scope *first_try = scope_child(s);
-    TRY(census_create(s, order, &c));
-    TRY(census_cut(s, r, &c, starts));
+    TRY(row_histogram_create(s, order, &c));
+    TRY(row_histogram_cut(s, r, &c, starts));
     TRY(model_rows(first_try, text, false, own_rows(r, *starts), rows));
     double heaviest = (double)matrix_entries(*rows), total = heaviest;
     TRY(team_max(&r->team, &heaviest, 1));
@@ -38,25 +38,24 @@ static ritz_status build_balanced(scope *s, ranks *r, const char *text, int64_t 
     for (int64_t i = 0; i < (*rows)->rows; i++)
         c.entries[((*starts)[r->team.rank] + i) / c.step] += (double)matrix_row_at(*rows, i).count;
     scope_close(first_try);
-    TRY(census_cut(s, r, &c, starts));
+    TRY(row_histogram_cut(s, r, &c, starts));
     return model_rows(s, text, false, own_rows(r, *starts), rows);
 }
 
-static ritz_status build_by_rows(scope *s, ranks *r, const char *text, const model_outline *outline,
-                                 matrix **a)
+static ritz_status build_by_rows(scope *s, ranks *r, const char *text, const model_facts *facts, matrix **a)
 {
     LOCAL_SCOPE(temporary);
     int64_t *starts = NULL;
     matrix *rows = NULL;
-    TRY(build_balanced(&temporary, r, text, outline->order, &starts, &rows));
-    TRY(spread_rows(outline->is_rounded ? &temporary : s, r, starts, rows, &exactly_symmetric, a));
-    if (outline->is_rounded)
+    TRY(build_balanced(&temporary, r, text, facts->order, &starts, &rows));
+    TRY(spread_rows(facts->is_rounded ? &temporary : s, r, starts, rows, &exactly_symmetric, a));
+    if (facts->is_rounded)
         return spread_restore(s, *a, 0.5, a);
     if (!rows->labels)
         return RITZ_OK;
-    ritz_label *labels = NEW(s, ritz_label, outline->order);
+    ritz_label *labels = NEW(s, ritz_label, facts->order);
     TRY(s->status);
-    for (int64_t i = 0; i < outline->order; i++)
+    for (int64_t i = 0; i < facts->order; i++)
         labels[i] = rows->labels[i];
     (*a)->labels = labels;
     return RITZ_OK;
@@ -65,12 +64,12 @@ static ritz_status build_by_rows(scope *s, ranks *r, const char *text, const mod
 ritz_status spread_model(ranks *r, const char *text, scope *s, matrix **a, scope *mass_scope, matrix **mass)
 {
     LOCAL_SCOPE(temporary);
-    model_outline outline;
+    model_facts facts;
     matrix *rows = NULL;
-    TRY(model_describe(text, &outline));
-    TRY(outline.is_graph ? build_graph(s, r, text, a) : build_by_rows(s, r, text, &outline, a));
+    TRY(model_describe(text, &facts));
+    TRY(facts.is_graph ? build_graph(s, r, text, a) : build_by_rows(s, r, text, &facts, a));
     (*a)->name = scope_format(s, "%s", text);
-    if (!mass || !outline.has_mass)
+    if (!mass || !facts.has_mass)
         return s->status;
     TRY(s->status);
     const int64_t *starts = (*a)->share->starts;

@@ -32,15 +32,15 @@ ritz_status partition_on_root(scope *s, const ranks *r, int64_t order, int64_t *
     return RITZ_OK;
 }
 
-ritz_status census_create(scope *s, int64_t order, census *c)
+ritz_status row_histogram_create(scope *s, int64_t order, row_histogram *c)
 {
     const int64_t node = (order % 2 == 0 ? 2 : 1) * (order % 3 == 0 ? 3 : 1);
     const int64_t step = round_up(1 + order / MOST_RUNS, node), runs = round_up(order, step) / step;
-    *c = (census){order, step, runs, NEW_ZEROS(s, double, runs)};
+    *c = (row_histogram){order, step, runs, NEW_ZEROS(s, double, runs)};
     return s->status;
 }
 
-ritz_status census_cut(scope *s, ranks *r, const census *c, int64_t **starts)
+ritz_status row_histogram_cut(scope *s, ranks *r, const row_histogram *c, int64_t **starts)
 {
     TRY(partition_on_root(s, r, c->order, starts));
     TRY(team_sum(&r->team, c->entries, c->runs));
@@ -59,12 +59,12 @@ ritz_status census_cut(scope *s, ranks *r, const census *c, int64_t **starts)
 ritz_status partition_balance(scope *s, ranks *r, const triplets *t, mirror_rule mirror, int64_t **starts)
 {
     LOCAL_SCOPE(temporary);
-    census c;
-    TRY(census_create(&temporary, t->rows, &c));
+    row_histogram c;
+    TRY(row_histogram_create(&temporary, t->rows, &c));
     for (int64_t p = 0; p < t->count; p++) {
         c.entries[t->row[p] / (int32_t)c.step]++;
         if (mirror && t->row[p] != t->column[p])
             c.entries[t->column[p] / (int32_t)c.step]++;
     }
-    return census_cut(s, r, &c, starts);
+    return row_histogram_cut(s, r, &c, starts);
 }

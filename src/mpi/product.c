@@ -2,18 +2,18 @@
  * and add what the coupling makes of those that arrive. Packing and adding are sparse products too. */
 #include <string.h>
 
-#include "backend/kernels_filter.h"
-#include "backend/kernels_transfer.h"
-#include "backend/resident.h"
+#include "backend/kernels/filter.h"
+#include "backend/kernels/transfer.h"
 #include "base/arithmetic.h"
 #include "mpi/halo.h"
+#include "sparse/resident.h"
 
 enum { STRETCHES = 2 };
 
 /* On a GPU, unless MPI takes its memory, the messages are copies in pinned memory. */
 typedef struct {
     char *on_backend, *message;
-} mailbox;
+} halo_buffer;
 
 typedef struct {
     remote_part calls;
@@ -25,9 +25,9 @@ typedef struct {
     /* The coupling without its longest run of empty rows, which is most of the interior. Null if empty. */
     resident_matrix *stretches[STRETCHES];
     int64_t firsts[STRETCHES];
-    scope *mail_memory;
+    scope *buffer_memory;
     int64_t row_room; /* in bytes */
-    mailbox outgoing, incoming;
+    halo_buffer outgoing, incoming;
 } remote;
 
 /* ---- The exchange ---- */
@@ -40,20 +40,20 @@ static void release_exposed(void *b, void *memory)
 static ritz_status allocate_exposed(const remote *m, ritz_memory place, int64_t bytes, char **memory)
 {
     TRY(KERNEL_OF(m->backend, transfer, allocate, place, (size_t)bytes + 1, (void **)memory));
-    return scope_adopt(m->mail_memory, release_exposed, m->backend, *memory);
+    return scope_adopt(m->buffer_memory, release_exposed, m->backend, *memory);
 }
 
-static ritz_status create_mailbox(const remote *m, int64_t bytes, mailbox *box)
+static ritz_status create_buffer(const remote *m, int64_t bytes, halo_buffer *buffer)
 {
-    if (!backend_is_host(m->backend) && m->ranks->takes_device_memory) {
-        TRY(allocate_exposed(m, RITZ_DEVICE_MEMORY, bytes, &box->message));
-        box->on_backend = box->message;
+    const bool on_host = backend_is_host(m->backend);
+    if (!on_host && m->ranks->takes_device_memory) {
+        TRY(allocate_exposed(m, RITZ_DEVICE_MEMORY, bytes, &buffer->message));
+        buffer->on_backend = buffer->message;
         return RITZ_OK;
     }
-    box->message = box->on_backend = NEW_ON(m->backend, m->mail_memory, char, bytes);
-    TRY(m->mail_memory->status);
-    return backend_is_host(m->backend) ? RITZ_OK
-                                       : allocate_exposed(m, RITZ_HOST_MEMORY, bytes, &box->message);
+    buffer->message = buffer->on_backend = NEW_ON(m->backend, m->buffer_memory, char, bytes);
+    TRY(m->buffer_memory->status);
+    return on_host ? RITZ_OK : allocate_exposed(m, RITZ_HOST_MEMORY, bytes, &buffer->message);
 }
 
 static ritz_status reserve(remote *m, int64_t row_bytes)
@@ -61,9 +61,9 @@ static ritz_status reserve(remote *m, int64_t row_bytes)
     if (row_bytes <= m->row_room)
         return RITZ_OK;
     m->row_room = 0;
-    scope_close(m->mail_memory);
-    TRY(create_mailbox(m, m->halo->pick->rows * row_bytes, &m->outgoing));
-    TRY(create_mailbox(m, m->ghosts * row_bytes, &m->incoming));
+    scope_close(m->buffer_memory);
+    TRY(create_buffer(m, m->halo->pick->rows * row_bytes, &m->outgoing));
+    TRY(create_buffer(m, m->ghosts * row_bytes, &m->incoming));
     m->row_room = row_bytes;
     return RITZ_OK;
 }
@@ -91,7 +91,7 @@ static ritz_status start_exchange(remote *m, scalar_type type, int width, const 
             &(recurrence){.type = type, .width = width, .alpha = 1, .x = x, .y = m->outgoing.on_backend}));
     TRY(copy(m, m->outgoing.on_backend, m->outgoing.message, m->halo->pick->rows * row_bytes));
     /* Also for the product before, which may still be reading the incoming rows. */
-    TRY(m->backend->kernels->synchronize(m->backend->device));
+    TRY(backend_synchronize(m->backend));
     return halo_post(m->ranks, m->halo, row_bytes, m->outgoing.message, m->incoming.message);
 }
 
@@ -222,7 +222,7 @@ static ritz_status tune(scope *s, remote_part *part, const product_use *use)
 
 static ritz_status create(scope *s, remote description, remote **made)
 {
-    description.mail_memory = scope_child(s);
+    description.buffer_memory = scope_child(s);
     description.row_room = 0;
     *made = NEW(s, remote, 1);
     TRY(s->status);

@@ -7,7 +7,7 @@
 #include "base/arithmetic.h"
 #include "io/format.h"
 #include "io/io.h"
-#include "io/matrix_market.h"
+#include "io/matrices/matrix_market.h"
 #include "mpi/spread.h"
 
 /* What rank 0 finds out for all. Bytes are counted after any gzip. */

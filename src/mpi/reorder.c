@@ -1,7 +1,7 @@
 /* Rank 0 partitions the graph of the matrix with METIS, and the rows move to the ranks that it names. */
 #include "base/arithmetic.h"
-#include "factor/graph.h"
-#include "factor/metis_call.h"
+#include "factor/ordering/graph.h"
+#include "factor/ordering/metis_call.h"
 #include "mpi/spread.h"
 
 enum { LEAST_VERTICES_A_RANK = 16, WEIGHT_LIMIT = 1 << 28 };

@@ -27,12 +27,12 @@ ritz_status partition_on_root(scope *s, const ranks *r, int64_t order, int64_t *
 typedef struct {
     int64_t order, step, runs;
     double *entries;
-} census;
+} row_histogram;
 
-ritz_status census_create(scope *s, int64_t order, census *c);
+ritz_status row_histogram_create(scope *s, int64_t order, row_histogram *c);
 /* Adds up the ranks' counts, and cuts it into blocks of about the same number of entries and rows together.
  */
-ritz_status census_cut(scope *s, ranks *r, const census *c, int64_t **starts);
+ritz_status row_histogram_cut(scope *s, ranks *r, const row_histogram *c, int64_t **starts);
 ritz_status partition_balance(scope *s, ranks *r, const triplets *t, mirror_rule mirror, int64_t **starts);
 
 /* ---- route.c: entries and vectors to the ranks that hold their rows ---- */

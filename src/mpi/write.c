@@ -6,7 +6,7 @@
 #include "base/number.h"
 #include "io/format.h"
 #include "io/io.h"
-#include "io/npy.h"
+#include "io/matrices/npy.h"
 #include "mpi/spread.h"
 
 enum { PIECE_BYTES = 1 << 20 };

@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "backend/kernels/precond.h"
 #include "base/arithmetic.h"
 
 /* A level that keeps more of the rows than this is not worth having. */
@@ -70,9 +71,9 @@ static ritz_status scale_matrix(backend *b, csr_view a, const double *left, cons
                                 double *values)
 {
     int sharing = 0;
-    while (!backend_is_host(b) && sharing < 5 && (a.rows << (sharing + 1)) < a.entries)
+    while (b->tuning->has_warps && sharing < 5 && (a.rows << (sharing + 1)) < a.entries)
         sharing++;
-    return RUN_STEP(b, scale_matrix, a.rows << sharing, a, sharing, left, right, values);
+    return RUN_STEP(b, precond, scale_matrix, a.rows << sharing, a, sharing, left, right, values);
 }
 
 static ritz_status fill_first_level(const precond *p, amg *m)
@@ -85,8 +86,10 @@ static ritz_status fill_first_level(const precond *p, amg *m)
     level *l = m->levels;
     l->a.offsets = p->a.offsets;
     l->a.indices = p->a.indices;
-    TRY(RUN_STEP(m->backend, rigid_modes, l->a.rows, m->coordinates, m->dimensions, l->block, l->modes));
-    TRY(RUN_STEP(m->backend, find_scale, l->a.rows, p->a, 0, 1, l->scale, m->signed_scale, l->modes));
+    TRY(RUN_STEP(m->backend, precond, rigid_modes, l->a.rows, m->coordinates, m->dimensions, l->block,
+                 l->modes));
+    TRY(RUN_STEP(m->backend, precond, find_scale, l->a.rows, p->a, 0, 1, l->scale, m->signed_scale,
+                 l->modes));
     return scale_matrix(m->backend, p->a, m->signed_scale, l->scale, csr_values(l->a));
 }
 
@@ -143,14 +146,14 @@ static ritz_status fill_prolongation(backend *b, const level *l)
 {
     LOCAL_SCOPE(temporary);
     const aggregation *g = &l->aggregates;
-    TRY(RUN_STEP(b, orthonormalize_aggregate, g->count, g->starts, g->members, l->block, l->modes,
+    TRY(RUN_STEP(b, precond, orthonormalize_aggregate, g->count, g->starts, g->members, l->block, l->modes,
                  g->tentative, l[1].modes.data));
     if (!l->smoothed)
         return RITZ_OK;
     const csr_view smoother = csr_like(&temporary, b, smoother_pattern(l));
     TRY(temporary.status);
-    TRY(RUN_STEP(b, fill_smoother, l->a.rows, l->a, smoother, prolongator_damping / l->radius, l->modes.data,
-                 l->skew_share));
+    TRY(RUN_STEP(b, precond, fill_smoother, l->a.rows, l->a, smoother, prolongator_damping / l->radius,
+                 l->modes.data, l->skew_share));
     return product_values(b, &smoother, &g->tentative, &l->prolongation);
 }
 
@@ -166,7 +169,8 @@ static ritz_status fill_next(backend *b, const level *l)
     TRY(transpose_values(b, &p, &l->restriction));
     TRY(product_values(b, &l->a, &p, &half));
     TRY(product_values(b, &r, &half, &next->a));
-    TRY(RUN_STEP(b, find_scale, r.rows, next->a, negligible_energy, 0, next->scale, NULL, next->modes));
+    TRY(RUN_STEP(b, precond, find_scale, r.rows, next->a, negligible_energy, 0, next->scale, NULL,
+                 next->modes));
     TRY(scale_matrix(b, next->a, next->scale, next->scale, csr_values(next->a)));
     TRY(scale_matrix(b, r, next->scale, NULL, csr_values(r)));
     return scale_matrix(b, p, NULL, next->scale, csr_values(p));

@@ -1,4 +1,5 @@
 /* Which unknowns of a level stand together for one node of the next. */
+#include "backend/kernels/precond.h"
 #include "precond/amg.h"
 
 /* Couplings between blocks are sums of squares, and so are their limits. */
@@ -13,7 +14,7 @@ static ritz_status couple_nodes(scope *s, backend *b, const level *l, csr_view *
     const csr_view squares = csr_like(&temporary, b, l->a);
     TRY(csr_selection(&temporary, b, l->a.rows, l->a.rows / l->block, NULL, l->block, &spread));
     TRY(csr_transpose(&temporary, b, &spread, &gather));
-    TRY(RUN_STEP(b, square_entries, l->a.entries, l->a.values, csr_values(squares)));
+    TRY(RUN_STEP(b, precond, square_entries, l->a.entries, l->a.values, csr_values(squares)));
     TRY(csr_product(&temporary, b, &gather, &squares, &half));
     return csr_product(s, b, &half, &spread, couplings);
 }
@@ -33,12 +34,12 @@ static ritz_status find_strong(scope *s, backend *b, const level *l, uint32_t *c
     strong.lengths = NEW_ON(b, s, int64_t, nodes + 1);
     TRY(s->status);
     *graph = (csr_view){.rows = nodes, .columns = nodes, .offsets = strong.lengths};
-    TRY(KERNEL_OF(b, algebra, count_strong, nodes, &strong));
+    TRY(KERNEL_OF(b, precond, count_strong, nodes, &strong));
     TRY(KERNEL_OF(b, algebra, lengths_to_offsets, nodes, strong.lengths, &graph->entries));
     graph->indices = NEW_ON(b, s, int32_t, graph->entries);
     TRY(s->status);
     strong.graph = *graph;
-    return KERNEL_OF(b, algebra, list_strong, nodes, &strong);
+    return KERNEL_OF(b, precond, list_strong, nodes, &strong);
 }
 
 /* A maximal independent set at distance two. The highest open claim is settled in every round. */
@@ -52,8 +53,8 @@ static ritz_status choose_roots_in_rounds(backend *b, const csr_view *graph, uin
     TRY(KERNEL_OF(b, algebra, set_bytes, round.nearby, 1, (size_t)graph->rows * sizeof *claims));
     for (int32_t open = 1; open;) {
         TRY(KERNEL_OF(b, algebra, set_bytes, round.open, 0, sizeof open));
-        TRY(KERNEL_OF(b, algebra, spread_claims, graph->rows, &round));
-        TRY(KERNEL_OF(b, algebra, settle_claims, graph->rows, &round));
+        TRY(KERNEL_OF(b, precond, spread_claims, graph->rows, &round));
+        TRY(KERNEL_OF(b, precond, settle_claims, graph->rows, &round));
         TRY(counters_read(b, round.open, 1, &open));
     }
     return RITZ_OK;
@@ -88,8 +89,8 @@ static ritz_status lay_out_tentative(scope *s, backend *b, const level *l, const
                             .entries = members * l->block * modes,
                             .offsets = offsets};
     TRY(csr_allocate(s, b, tentative));
-    return RUN_STEP(b, tentative_pattern, nodes, joined->owner, joined->numbers, l->block, (int)modes,
-                    offsets, csr_indices(*tentative));
+    return RUN_STEP(b, precond, tentative_pattern, nodes, joined->owner, joined->numbers, l->block,
+                    (int)modes, offsets, csr_indices(*tentative));
 }
 
 /* A node with no strong coupling joins no aggregate: the smoother alone takes care of it. */
@@ -103,14 +104,14 @@ ritz_status aggregation_create(scope *s, backend *b, const level *l, bool parall
     join.owner = NEW_ON(b, &temporary, int32_t, nodes);
     TRY(temporary.status);
     TRY(find_strong(s, b, l, claims, &g->graph));
-    TRY(backend_is_host(b) && !parallel_roots ? choose_roots_in_order(&g->graph, claims)
-                                              : choose_roots_in_rounds(b, &g->graph, claims));
+    TRY(b->tuning->suits_chains && !parallel_roots ? choose_roots_in_order(&g->graph, claims)
+                                                   : choose_roots_in_rounds(b, &g->graph, claims));
     join.graph = g->graph;
-    TRY(KERNEL_OF(b, algebra, mark_roots, nodes, &join));
+    TRY(KERNEL_OF(b, precond, mark_roots, nodes, &join));
     TRY(KERNEL_OF(b, algebra, lengths_to_offsets, nodes, join.numbers, &g->count));
     join.none = (int32_t)g->count;
-    TRY(KERNEL_OF(b, algebra, join_root, nodes, &join));
-    TRY(KERNEL_OF(b, algebra, join_neighbours, nodes, &join));
+    TRY(KERNEL_OF(b, precond, join_root, nodes, &join));
+    TRY(KERNEL_OF(b, precond, join_neighbours, nodes, &join));
     int64_t *starts = NEW_ON(b, s, int64_t, g->count + 2), *members = NEW_ON(b, s, int64_t, nodes);
     TRY(s->status);
     g->starts = starts;

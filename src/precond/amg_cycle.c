@@ -1,4 +1,5 @@
 /* One cycle of multigrid. Each of its operations is one fused sparse product. */
+#include "backend/kernels/precond.h"
 #include "precond/amg.h"
 
 enum { EXPECTED_CYCLES = 20, SMOOTHER_DEGREE = 2, CHEAPER_BY = 4 };
@@ -111,11 +112,11 @@ ritz_status cycle_apply(amg *m, view x, view y)
         m->symmetric ? first->scale : m->signed_scale, 1, x, m->type, first->cycle.rhs, m->exponent};
     if (m->type == FLOAT32) {
         TRY(KERNEL_OF(b, algebra, set_bytes, m->exponent, 0, sizeof *m->exponent));
-        TRY(KERNEL_OF(b, algebra, find_magnitude, x.rows, &in));
+        TRY(KERNEL_OF(b, precond, find_magnitude, x.rows, &in));
     }
-    TRY(KERNEL_OF(b, algebra, enter_cycle, x.rows, &in));
+    TRY(KERNEL_OF(b, precond, enter_cycle, x.rows, &in));
     first->cycle.current = NULL;
     TRY(visit(m, 0));
-    return RUN_STEP(b, leave_cycle, y.rows, first->scale, first->cycle.weight, y, m->type,
+    return RUN_STEP(b, precond, leave_cycle, y.rows, first->scale, first->cycle.weight, y, m->type,
                     (void *)first->cycle.current, m->exponent);
 }

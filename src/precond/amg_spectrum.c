@@ -2,6 +2,7 @@
 #include <lapacke.h>
 #include <string.h>
 
+#include "backend/kernels/precond.h"
 #include "base/arithmetic.h"
 #include "precond/amg.h"
 
@@ -54,7 +55,7 @@ ritz_status level_find_radius(backend *b, bool symmetric, level *l)
     int32_t found[2], *counters = counters_create(&temporary, b, LENGTH(found));
     TRY(temporary.status);
     l->skew_share = symmetric ? 0 : harmless_skew;
-    TRY(RUN_STEP(b, bound_spectrum, l->a.rows, l->a, counters, l->skew_share, counters + 1));
+    TRY(RUN_STEP(b, precond, bound_spectrum, l->a.rows, l->a, counters, l->skew_share, counters + 1));
     TRY(counters_read(b, counters, LENGTH(found), found));
     float bound = 0;
     memcpy(&bound, found, sizeof bound);
@@ -82,9 +83,8 @@ static ritz_status decompose(scope *s, backend *b, const csr_view *last, decompo
     resident_matrix *a = NULL;
     TRY(s->status);
     TRY(resident_wrap(&temporary, b, last, false, &a));
-    TRY(KERNEL(b, fill, 0, 0, dense));
-    TRY(resident_add_to_dense(1, a, dense));
-    TRY(KERNEL(b, download, dense.data, entries, (size_t)n * n * sizeof *entries));
+    TRY(resident_combine_dense(1, a, 0, NULL, dense));
+    TRY(backend_download(b, dense.data, entries, (size_t)n * n * sizeof *entries));
     if (LAPACKE_dgesdd(LAPACK_ROW_MAJOR, 'A', n, n, entries, n, d->values, d->left, n, d->right, n) != 0)
         return FAIL(RITZ_BAD_INPUT,
                     "AMG does not suit this matrix: its coarsest level could not be decomposed");

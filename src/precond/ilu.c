@@ -2,8 +2,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "backend/triangle.h"
+#include "backend/kernels/precond.h"
 #include "precond/method.h"
+#include "sparse/triangle.h"
 
 /* Colours cost up to twice the iterations. On a GPU they pay once the levels hold fewer entries than this,
  * unless the levels are so few that it hardly matters. */
@@ -44,7 +45,7 @@ static ritz_status analyse(precond *p)
     bool by_colour = p->options.ordering == ORDERING_COLOURS;
     if (!by_colour)
         TRY(triangle_analyse(natural, p->backend, &p->a, TRIANGLE_LOWER, true, &f->lower));
-    if (p->options.ordering == ORDERING_AUTO && !backend_is_host(p->backend))
+    if (p->options.ordering == ORDERING_AUTO && !p->backend->tuning->suits_chains)
         by_colour = f->lower.levels > FREE_LEVELS + p->a.entries / ENTRIES_PER_LEVEL;
     if (by_colour) {
         scope_close(natural);
@@ -63,10 +64,10 @@ static ritz_status eliminate(const triangle *lower, eliminate_row_arguments rows
     rows.rows = lower->order;
     rows.run = schedule->levels == 0 ? rows.a.rows : 1;
     if (schedule->levels == 0)
-        TRY(KERNEL_OF(b, algebra, eliminate_row, 1, &rows));
+        TRY(KERNEL_OF(b, precond, eliminate_row, 1, &rows));
     for (int64_t level = 0; level < schedule->levels; level++) {
         rows.rows = lower->order + schedule->starts[level];
-        TRY(KERNEL_OF(b, algebra, eliminate_row, schedule->starts[level + 1] - schedule->starts[level],
+        TRY(KERNEL_OF(b, precond, eliminate_row, schedule->starts[level + 1] - schedule->starts[level],
                       &rows));
     }
     return counters_read(b, rows.counts, PIVOT_COUNTS, counts);
@@ -106,7 +107,7 @@ static ritz_status compute(precond *p)
         TRY(eliminate(&f->lower, rows, counts));
     }
     if (p->options.symmetric)
-        TRY(RUN_STEP(b, mirror_factor, a.rows, a, rows.values, rows.pivots));
+        TRY(RUN_STEP(b, precond, mirror_factor, a.rows, a, rows.values, rows.pivots));
     describe(p, f, rows.shift, counts[PIVOTS_REPAIRED]);
     TRY(triangle_fill(&f->lower, &factors, NULL));
     return triangle_fill(&f->upper, &factors, rows.pivots);

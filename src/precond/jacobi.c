@@ -1,6 +1,7 @@
 /* Divides by the diagonal, or by its blocks. */
 #include <stdio.h>
 
+#include "backend/kernels/precond.h"
 #include "precond/method.h"
 
 static ritz_status analyse(precond *p)
@@ -12,12 +13,12 @@ static ritz_status analyse(precond *p)
 
 static ritz_status compute(precond *p)
 {
-    return RUN_STEP(p->backend, invert_diagonal, p->a.rows, p->a, p->options.symmetric, p->state);
+    return RUN_STEP(p->backend, precond, invert_diagonal, p->a.rows, p->a, p->options.symmetric, p->state);
 }
 
 static ritz_status apply(const precond *p, block x, block y)
 {
-    return RUN_STEP(p->backend, scale_rows, p->a.rows, p->diagonal, block_view(x), block_view(y));
+    return RUN_STEP(p->backend, algebra, scale_rows, p->a.rows, p->diagonal, block_view(x), block_view(y));
 }
 
 const precond_method jacobi_method = {analyse, compute, apply};
@@ -50,8 +51,8 @@ static ritz_status compute_blocks(precond *p)
     csr_view inverse = {
         .rows = n, .columns = n, .entries = (n - rest) * j->size + rest * rest, .offsets = offsets};
     TRY(csr_allocate(p->numbers, p->backend, &inverse));
-    TRY(RUN_STEP(p->backend, invert_block, (n + j->size - 1) / j->size, p->a, j->size, p->options.symmetric,
-                 offsets, csr_indices(inverse), csr_values(inverse)));
+    TRY(RUN_STEP(p->backend, precond, invert_block, (n + j->size - 1) / j->size, p->a, j->size,
+                 p->options.symmetric, offsets, csr_indices(inverse), csr_values(inverse)));
     TRY(resident_wrap(p->numbers, p->backend, &inverse, false, &j->inverse));
     return resident_tune(p->numbers, j->inverse,
                          &(product_use){.type = FLOAT64, .width = 1, .products = 200});

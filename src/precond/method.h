@@ -2,8 +2,8 @@
 #ifndef RITZ_PRECOND_METHOD_H
 #define RITZ_PRECOND_METHOD_H
 
-#include "backend/csr.h"
 #include "precond/precond.h"
+#include "sparse/csr.h"
 
 typedef struct {
     /* What depends on the pattern, or is decided once. It lives in p->memory. */

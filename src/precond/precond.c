@@ -1,6 +1,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "backend/kernels/precond.h"
 #include "precond/method.h"
 
 static ritz_status apply(void *state, product_mode mode, block x, block y)
@@ -45,7 +46,7 @@ ritz_status precond_survey_diagonal(const precond *p, int32_t *found)
     LOCAL_SCOPE(temporary);
     int32_t *counters = counters_create(&temporary, p->backend, DIAGONAL_KINDS);
     TRY(temporary.status);
-    TRY(RUN_STEP(p->backend, survey_diagonal, p->a.rows, p->a, counters));
+    TRY(RUN_STEP(p->backend, precond, survey_diagonal, p->a.rows, p->a, counters));
     return counters_read(p->backend, counters, DIAGONAL_KINDS, found);
 }
 

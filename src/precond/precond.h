@@ -2,7 +2,7 @@
 #ifndef RITZ_PRECOND_PRECOND_H
 #define RITZ_PRECOND_PRECOND_H
 
-#include "operator/operator.h"
+#include "vectors/operator.h"
 
 typedef struct precond precond;
 

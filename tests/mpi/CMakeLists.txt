@@ -2,7 +2,7 @@
 set(mpi_environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
   PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe ASAN_OPTIONS=detect_leaks=0)
 
-add_executable(test_ranks main.c eig.c solve.c files.c failures.c ../support.c)
+add_executable(test_ranks main.c eig.c solve.c files.c failures.c ../c/support.c)
 target_link_libraries(test_ranks PRIVATE ritz_ranks ritz_core deps::cmocka)
 target_compile_definitions(test_ranks PRIVATE HAS_MUMPS=$<BOOL:${RITZ_WITH_PARALLEL_MUMPS}>)
 target_compile_options(test_ranks PRIVATE -Wno-unused-parameter)

@@ -2,8 +2,9 @@
 #ifndef RITZ_TESTS_RANKS_SUPPORT_H
 #define RITZ_TESTS_RANKS_SUPPORT_H
 
-#include "../support.h"
+#include "../c/support.h"
 #include "mpi/spread.h"
+#include "vectors/operator.h"
 
 extern int rank, size;
 extern ritz_context *alone, *together, *by_metis;

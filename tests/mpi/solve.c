@@ -1,4 +1,3 @@
-#include "operator/operator.h"
 #include "ranks_support.h"
 
 enum { WIDTH = 2 };

@@ -3,7 +3,7 @@
 #define RITZ_BACKEND_CPU_ALGEBRA_H
 
 #include "backend/cpu/cpu.h"
-#include "backend/kernels_algebra.h"
+#include "backend/kernels/algebra.h"
 
 ritz_status cpu_set_bytes(device *d, void *memory, int byte, size_t count);
 ritz_status cpu_lengths_to_offsets(device *d, int64_t count, int64_t *offsets, int64_t *total);

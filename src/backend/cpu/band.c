@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "backend/cpu/steps.h"
-#include "backend/kernels_band.h"
+#include "backend/kernels/band.h"
 #include "base/arithmetic.h"
 
 enum { UNDONE_AT_ONCE = 32 }; /* columns, which stay in the cache through all sweeps */
@@ -118,7 +118,7 @@ static ritz_status undo_chase(device *d, view reflectors, view x)
 
 BAND_STEPS(DEFINE_STEP)
 
-const struct band_kernels cpu_band_kernels = {.crew = CREW,
+const struct band_kernels cpu_band_kernels = {.subgroup = SUBGROUP,
                                               .reflect_panel = reflect_panel,
                                               .chase_bulges = chase_bulges,
                                               .undo_chase = undo_chase,

@@ -2,7 +2,7 @@
 #ifndef RITZ_BACKEND_CPU_CPU_H
 #define RITZ_BACKEND_CPU_CPU_H
 
-#include "backend/kernels.h"
+#include "backend/kernels/block.h"
 #include "base/status.h"
 
 /* With less work than this, waking the other threads costs more than they save. */
@@ -16,6 +16,9 @@ extern const struct front_kernels cpu_front_kernels;
 extern const struct filter_kernels cpu_filter_kernels;
 extern const struct jacobi_kernels cpu_jacobi_kernels;
 extern const struct band_kernels cpu_band_kernels;
+extern const struct summary_kernels cpu_summary_kernels;
+extern const struct precond_kernels cpu_precond_kernels;
+extern const struct analysis_kernels cpu_analysis_kernels;
 
 ritz_status cpu_available(device *d, double *bytes);
 ritz_status cpu_allocate(device *d, size_t bytes, void **memory);
@@ -35,6 +38,8 @@ ritz_status cpu_gemm(device *d, double alpha, orientation op_a, view a, orientat
 ritz_status cpu_syrk(device *d, double alpha, orientation op, view a, view c);
 ritz_status cpu_trsm(device *d, side from, orientation op, view u, view b);
 ritz_status cpu_cholesky(device *d, view a, bool *definite);
+ritz_status cpu_lu(device *d, view a, int64_t *pivots, bool *singular);
+ritz_status cpu_lu_solve(device *d, view lu, const int64_t *pivots, view x);
 ritz_status cpu_symmetric_eigen(device *d, view a, bool with_vectors, double *values);
 
 #endif

@@ -110,6 +110,23 @@ ritz_status cpu_cholesky(device *d, view a, bool *definite)
     return RITZ_OK;
 }
 
+/* A row-major matrix is LAPACK's transpose. Its pivots are narrower than their room. */
+ritz_status cpu_lu(device *d, view a, int64_t *pivots, bool *singular)
+{
+    WITH_BLAS_THREADS(pow((double)a.rows, 3));
+    *singular = LAPACKE_dgetrf_work(LAPACK_COL_MAJOR, (int)a.rows, (int)a.rows, a.data, leading(a),
+                                    (lapack_int *)pivots) != 0;
+    return RITZ_OK;
+}
+
+ritz_status cpu_lu_solve(device *d, view lu, const int64_t *pivots, view x)
+{
+    WITH_BLAS_THREADS(2 * (double)x.rows * pow((double)lu.rows, 2));
+    const lapack_int info = LAPACKE_dgetrs_work(LAPACK_COL_MAJOR, 'T', (int)lu.rows, (int)x.rows, lu.data,
+                                                leading(lu), (const lapack_int *)pivots, x.data, leading(x));
+    return info == 0 ? RITZ_OK : FAIL(RITZ_LIBRARY_ERROR, "LAPACK's dgetrs failed with code %d", (int)info);
+}
+
 ritz_status cpu_symmetric_eigen(device *d, view a, bool with_vectors, double *values)
 {
     LOCAL_SCOPE(temporary);

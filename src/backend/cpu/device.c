@@ -23,16 +23,7 @@ static ritz_status synchronize(device *d)
     return RITZ_OK;
 }
 
-const kernel_table cpu_kernels = {
-    .version = KERNELS_VERSION,
-    .is_host = true,
-    .describe = describe,
-    .synchronize = synchronize,
-    .available = cpu_available,
-    .allocate = cpu_allocate,
-    .release = cpu_release,
-    .upload = cpu_copy,
-    .download = cpu_copy,
+static const struct block_kernels block_kernels = {
     .fill = cpu_fill,
     .random = cpu_random,
     .add = cpu_add,
@@ -44,7 +35,22 @@ const kernel_table cpu_kernels = {
     .syrk = cpu_syrk,
     .trsm = cpu_trsm,
     .cholesky = cpu_cholesky,
+    .lu = cpu_lu,
+    .lu_solve = cpu_lu_solve,
     .symmetric_eigen = cpu_symmetric_eigen,
+};
+
+const kernel_table cpu_kernels = {
+    .version = KERNELS_VERSION,
+    .is_host = true,
+    .describe = describe,
+    .synchronize = synchronize,
+    .available = cpu_available,
+    .allocate = cpu_allocate,
+    .release = cpu_release,
+    .upload = cpu_copy,
+    .download = cpu_copy,
+    .block = &block_kernels,
     .sparse = &cpu_sparse_kernels,
     .algebra = &cpu_algebra_kernels,
     .krylov = &cpu_krylov_kernels,
@@ -52,4 +58,7 @@ const kernel_table cpu_kernels = {
     .filter = &cpu_filter_kernels,
     .jacobi = &cpu_jacobi_kernels,
     .band = &cpu_band_kernels,
+    .summary = &cpu_summary_kernels,
+    .precond = &cpu_precond_kernels,
+    .analysis = &cpu_analysis_kernels,
 };

@@ -2,7 +2,7 @@
 
 #include "backend/cpu/cpu.h"
 #include "backend/cpu/threads.h"
-#include "backend/kernels_filter.h"
+#include "backend/kernels/filter.h"
 
 static inline double get(scalar_type type, const void *x, int64_t p)
 {

@@ -4,7 +4,7 @@
 
 #include "backend/cpu/cpu.h"
 #include "backend/cpu/simd/simd.h"
-#include "backend/kernels_front.h"
+#include "backend/kernels/front.h"
 #include "base/arithmetic.h"
 
 enum { BLOCK = 48, TILE_ROWS = 4 * BLOCK, TILE_COLUMNS = 12 * BLOCK, THIN_WIDTH = 32 };

@@ -3,7 +3,7 @@
 
 #include "backend/cpu/cpu.h"
 #include "backend/cpu/jacobi_small.h"
-#include "backend/jacobi_tiles.h"
+#include "backend/kernels/jacobi_tiles.h"
 #include "base/scope.h"
 
 enum { SIDE = JACOBI_PAIR, HALF = JACOBI_BLOCK, PARALLEL_ORDER = 2 * SIDE };

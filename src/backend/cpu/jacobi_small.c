@@ -1,6 +1,6 @@
 #include "backend/cpu/jacobi_small.h"
 
-#include "backend/jacobi_tiles.h"
+#include "backend/kernels/jacobi_tiles.h"
 #include "base/arithmetic.h"
 
 void small_start(small_matrix *s, int order)

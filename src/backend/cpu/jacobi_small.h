@@ -2,7 +2,7 @@
 #ifndef RITZ_BACKEND_CPU_JACOBI_SMALL_H
 #define RITZ_BACKEND_CPU_JACOBI_SMALL_H
 
-#include "backend/kernels_jacobi.h"
+#include "backend/kernels/jacobi.h"
 
 /* Rows are padded, or a column would fall into a few sets of the cache. */
 typedef struct {

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "backend/cpu/cpu.h"
-#include "backend/krylov_sweeps.h"
+#include "backend/kernels/krylov_sweeps.h"
 #include "base/arithmetic.h"
 #include "base/scope.h"
 

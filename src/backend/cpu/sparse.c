@@ -3,7 +3,7 @@
 
 #include "backend/cpu/cpu.h"
 #include "backend/cpu/simd/simd.h"
-#include "backend/layout_steps.h"
+#include "backend/kernels/layout_steps.h"
 #include "base/arithmetic.h"
 #include "base/scope.h"
 

@@ -6,7 +6,7 @@
 #include <cuda_runtime.h>
 #include <cusolverDn.h>
 
-#include "backend/kernels.h"
+#include "backend/kernels/block.h"
 
 enum { WARP = 32, THREADS = 256, STAGING_HALVES = 2, THIN_COLUMNS = 32 };
 static const unsigned FULL_WARP = 0xffffffffU;
@@ -106,6 +106,8 @@ ritz_status cuda_thin_gemm(device *d, double alpha, orientation op_a, view a, vi
 ritz_status cuda_syrk(device *d, double alpha, orientation op, view a, view c);
 ritz_status cuda_trsm(device *d, side from, orientation op, view u, view b);
 ritz_status cuda_cholesky(device *d, view a, bool *definite);
+ritz_status cuda_lu(device *d, view a, int64_t *pivots, bool *singular);
+ritz_status cuda_lu_solve(device *d, view lu, const int64_t *pivots, view x);
 ritz_status cuda_symmetric_eigen(device *d, view a, bool with_vectors, double *values);
 
 extern const struct sparse_kernels cuda_sparse_kernels;
@@ -116,5 +118,8 @@ extern const struct filter_kernels cuda_filter_kernels;
 extern const struct jacobi_kernels cuda_jacobi_kernels;
 extern const struct transfer_kernels cuda_transfer_kernels;
 extern const struct band_kernels cuda_band_kernels;
+extern const struct summary_kernels cuda_summary_kernels;
+extern const struct precond_kernels cuda_precond_kernels;
+extern const struct analysis_kernels cuda_analysis_kernels;
 
 #endif

@@ -1,5 +1,5 @@
-#include "backend/cuda/walk.cuh"
-#include "backend/kernels_filter.h"
+#include "backend/cuda/sparse/walk.cuh"
+#include "backend/kernels/filter.h"
 
 __device__ static inline double scale_at(scales by, int64_t i, int64_t j)
 {

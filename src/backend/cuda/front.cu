@@ -1,5 +1,5 @@
 #include "backend/cuda/cuda.cuh"
-#include "backend/kernels_front.h"
+#include "backend/kernels/front.h"
 
 enum { BLOCK = WARP, WARPS = THREADS / WARP, TILE = 32, FRAGMENTS = TILE / 8 };
 

@@ -1,5 +1,5 @@
 #include "backend/cuda/cuda.cuh"
-#include "backend/krylov_sweeps.h"
+#include "backend/kernels/krylov_sweeps.h"
 
 enum { WARPS = THREADS / WARP, RESIDENT_BLOCKS = 6, TILE = 1024 };
 

@@ -1,5 +1,5 @@
 #include "backend/cuda/cuda.cuh"
-#include "backend/kernels_transfer.h"
+#include "backend/kernels/transfer.h"
 
 static int count_devices()
 {

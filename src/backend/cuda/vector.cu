@@ -1,4 +1,4 @@
-#include "backend/cuda/walk.cuh"
+#include "backend/cuda/sparse/walk.cuh"
 #include "base/random.h"
 
 __global__ static void fill(double value, double diagonal, view y)

@@ -4,7 +4,7 @@
 
 #include "backend/steps/step.h"
 
-/* A crew takes a row: its squared length, and the row scaled to unit length. */
+/* A subgroup takes a row: its squared length, and the row scaled to unit length. */
 typedef struct {
     view embedding, points;
     double *squares;
@@ -12,20 +12,21 @@ typedef struct {
 
 STEP void measure_point_step(const measure_point_arguments *s, int64_t item)
 {
-    const int64_t i = item / CREW;
+    const int64_t i = item / SUBGROUP;
     const double *row = view_at(s->embedding, i, 0);
     double square = 0;
-    for (int64_t j = item % CREW; j < s->points.columns; j += CREW)
+    for (int64_t j = item % SUBGROUP; j < s->points.columns; j += SUBGROUP)
         square += row[j] * row[j];
-    square = crew_sum(square);
+    square = subgroup_sum(square);
     const double length = sqrt(square);
-    for (int64_t j = item % CREW; j < s->points.columns; j += CREW)
+    for (int64_t j = item % SUBGROUP; j < s->points.columns; j += SUBGROUP)
         *view_at(s->points, i, j) = length > 0 ? row[j] / length : 0;
-    if (item % CREW == 0)
+    if (item % SUBGROUP == 0)
         s->squares[i] = square;
 }
 
-/* A crew takes a tile of rows. Their squares lose those of the components, and it finds the largest left. */
+/* A subgroup takes a tile of rows. Their squares lose those of the components, and it finds the largest left.
+ */
 typedef struct {
     int64_t rows, tile_rows;
     const double *components;
@@ -34,15 +35,15 @@ typedef struct {
 
 STEP void lessen_tile_step(const lessen_tile_arguments *s, int64_t item)
 {
-    const int64_t tile = item / CREW;
+    const int64_t tile = item / SUBGROUP;
     double top = -INFINITY;
-    for (int64_t i = tile * s->tile_rows + item % CREW; i < (tile + 1) * s->tile_rows && i < s->rows;
-         i += CREW) {
+    for (int64_t i = tile * s->tile_rows + item % SUBGROUP; i < (tile + 1) * s->tile_rows && i < s->rows;
+         i += SUBGROUP) {
         s->squares[i] -= s->components ? s->components[i] * s->components[i] : 0;
         top = greater(top, s->squares[i]);
     }
-    top = crew_greatest(top);
-    if (item % CREW == 0)
+    top = subgroup_greatest(top);
+    if (item % SUBGROUP == 0)
         s->tops[tile] = top;
 }
 
@@ -72,8 +73,8 @@ STEP void choose_centre_step(const choose_centre_arguments *s, int64_t i)
     s->fits[i] = best_fit;
 }
 
-/* A crew takes a tile of rows, and adds to its own row of `sums`. That holds, for each of the k groups, the
- * weighted sum of its points, its weight and its size. */
+/* A subgroup takes a tile of rows, and adds to its own row of `sums`. That holds, for each of the k groups,
+ * the weighted sum of its points, its weight and its size. */
 enum { GROUP_WEIGHT, GROUP_SIZE, GROUP_EXTRAS };
 
 typedef struct {
@@ -86,13 +87,13 @@ typedef struct {
 
 STEP void sum_groups_step(const sum_groups_arguments *s, int64_t item)
 {
-    const int64_t tile = item / CREW, k = s->points.columns;
+    const int64_t tile = item / SUBGROUP, k = s->points.columns;
     for (int64_t i = tile * s->tile_rows; i < (tile + 1) * s->tile_rows && i < s->points.rows; i++) {
         const double *point = view_at(s->points, i, 0), weight = s->weights[i];
         double *sum = view_at(s->sums, tile, s->labels[i] * (k + GROUP_EXTRAS));
-        for (int64_t j = item % CREW; j < k; j += CREW)
+        for (int64_t j = item % SUBGROUP; j < k; j += SUBGROUP)
             sum[j] += weight * point[j];
-        if (item % CREW == 0) {
+        if (item % SUBGROUP == 0) {
             sum[k + GROUP_WEIGHT] += weight;
             sum[k + GROUP_SIZE]++;
         }

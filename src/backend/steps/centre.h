@@ -1,4 +1,4 @@
-/* Steps that centre the columns of a sparse table. They read its transpose, and a crew takes a column.
+/* Steps that centre the columns of a sparse table. They read its transpose, and a subgroup takes a column.
  *
  * A column whose mean can exceed its spread is over half full, so filling it at most doubles it. Such a one
  * loses its mean and then that mean's rounding. What is left, in any column, is the offset. */
@@ -28,14 +28,15 @@ STEP double centred(const column_survey *c, double value)
 /* Over the whole column, zeros too, of what the survey so far leaves of each entry, or of its square. */
 STEP double column_sum(const csr_view *columns, int64_t item, const column_survey *c, bool squared)
 {
-    const int64_t j = item / CREW, zeros = columns->columns - (columns->offsets[j + 1] - columns->offsets[j]);
+    const int64_t j = item / SUBGROUP,
+                  zeros = columns->columns - (columns->offsets[j + 1] - columns->offsets[j]);
     double sum = 0;
     EACH_OWN_ENTRY (p, columns, j, item) {
         const double left = centred(c, columns->values[p]) - c->offset;
         sum += squared ? left * left : left;
     }
     const double of_zero = centred(c, 0) - c->offset;
-    return crew_sum(sum) + (double)zeros * (squared ? of_zero * of_zero : of_zero);
+    return subgroup_sum(sum) + (double)zeros * (squared ? of_zero * of_zero : of_zero);
 }
 
 typedef struct {
@@ -47,11 +48,11 @@ typedef struct {
 STEP void survey_column_step(const survey_column_arguments *s, int64_t item)
 {
     const csr_view *a = &s->columns;
-    const int64_t j = item / CREW;
+    const int64_t j = item / SUBGROUP;
     double size = 0;
     EACH_OWN_ENTRY (p, a, j, item)
         size = greater(size, fabs(a->values[p]));
-    size = crew_greatest(size);
+    size = subgroup_greatest(size);
     column_survey c = {size > 0 ? ldexp(1.0, -ilogb(greater(size, 2 * DBL_MIN))) : 1, 0, 0, 0, 0};
     if (is_filled(a, j)) {
         c.mean = column_sum(a, item, &c, false) / (double)a->columns;
@@ -59,7 +60,7 @@ STEP void survey_column_step(const survey_column_arguments *s, int64_t item)
     }
     c.offset = column_sum(a, item, &c, false) / (double)a->columns;
     c.squares = column_sum(a, item, &c, true);
-    if (item % CREW > 0)
+    if (item % SUBGROUP > 0)
         return;
     s->surveys[j] = c;
     s->lengths[j] = is_filled(a, j) ? a->columns : a->offsets[j + 1] - a->offsets[j];
@@ -75,7 +76,7 @@ typedef struct {
 STEP void centre_column_step(const centre_column_arguments *s, int64_t item)
 {
     const csr_view *a = &s->columns;
-    const int64_t j = item / CREW, first = s->result.offsets[j], begin = a->offsets[j],
+    const int64_t j = item / SUBGROUP, first = s->result.offsets[j], begin = a->offsets[j],
                   end = a->offsets[j + 1];
     const column_survey c = s->surveys[j];
     const bool fills = is_filled(a, j);

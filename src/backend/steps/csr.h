@@ -97,7 +97,8 @@ STEP void count_misfits_step(const count_misfits_arguments *s, int64_t run)
     }
 }
 
-/* Entry (i, j) of x goes to (rows[i], columns[j]) of y. Null columns stay as they are. A crew takes a row. */
+/* Entry (i, j) of x goes to (rows[i], columns[j]) of y. Null columns stay as they are. A subgroup takes a
+ * row. */
 typedef struct {
     view x;
     const int32_t *rows, *columns;
@@ -106,8 +107,8 @@ typedef struct {
 
 STEP void scatter_rows_step(const scatter_rows_arguments *s, int64_t item)
 {
-    const int64_t i = item / CREW;
-    for (int64_t j = item % CREW; j < s->x.columns; j += CREW)
+    const int64_t i = item / SUBGROUP;
+    for (int64_t j = item % SUBGROUP; j < s->x.columns; j += SUBGROUP)
         *view_at(s->y, s->rows[i], s->columns ? s->columns[j] : j) = *view_at(s->x, i, j);
 }
 

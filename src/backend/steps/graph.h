@@ -1,4 +1,4 @@
-/* Steps on a graph, for spectral clustering. A crew takes a vertex, unless marked. */
+/* Steps on a graph, for spectral clustering. A subgroup takes a vertex, unless marked. */
 #ifndef RITZ_BACKEND_STEPS_GRAPH_H
 #define RITZ_BACKEND_STEPS_GRAPH_H
 
@@ -17,7 +17,7 @@ typedef struct {
 
 STEP void weigh_edges_step(const weigh_edges_arguments *s, int64_t item)
 {
-    const int64_t i = item / CREW;
+    const int64_t i = item / SUBGROUP;
     double top = 0;
     EACH_OWN_ENTRY (p, &s->a, i, item) {
         const double weight = column_at(&s->a, i, p) == i ? 0 : s->a.values[p];
@@ -38,17 +38,17 @@ typedef struct {
 
 STEP void keep_edges_step(const keep_edges_arguments *s, int64_t item)
 {
-    const int64_t i = item / CREW;
+    const int64_t i = item / SUBGROUP;
     int64_t next = s->edges.values ? s->edges.offsets[i] : 0;
     EACH_TURN (p, &s->a, i, item) {
         const double weight = p < p_end && column_at(&s->a, i, p) != i ? s->a.values[p] * s->unit : 0;
-        const int64_t place = crew_take_place(weight > 0, &next);
+        const int64_t place = subgroup_take_place(weight > 0, &next);
         if (weight > 0 && s->edges.values) {
             s->edges.indices[place] = (int32_t)column_at(&s->a, i, p);
             s->edges.values[place] = weight;
         }
     }
-    if (!s->edges.values && item % CREW == 0)
+    if (!s->edges.values && item % SUBGROUP == 0)
         s->edges.offsets[i] = next;
 }
 
@@ -85,12 +85,12 @@ typedef struct {
 
 STEP void sum_edges_step(const sum_edges_arguments *s, int64_t item)
 {
-    const int64_t i = item / CREW;
+    const int64_t i = item / SUBGROUP;
     double sum = 0;
     EACH_OWN_ENTRY (p, &s->w, i, item)
         sum += !s->labels || s->labels[s->w.indices[p]] != s->labels[i] ? s->w.values[p] : 0;
-    sum = crew_sum(sum);
-    if (item % CREW == 0)
+    sum = subgroup_sum(sum);
+    if (item % SUBGROUP == 0)
         s->sums[i] = sum;
 }
 
@@ -124,7 +124,7 @@ typedef plant_vertex_arguments join_vertices_arguments;
 
 STEP void join_vertices_step(const join_vertices_arguments *s, int64_t item)
 {
-    const int64_t i = item / CREW;
+    const int64_t i = item / SUBGROUP;
     EACH_OWN_ENTRY (p, &s->w, i, item) {
         for (int32_t one = (int32_t)i, other = s->w.indices[p]; s->w.indices[p] < i;) {
             one = climb(s->parents, one);
@@ -146,7 +146,7 @@ STEP void find_root_step(const find_root_arguments *s, int64_t i)
     s->roots[i] = climb(s->parents, (int32_t)i);
 }
 
-/* What a step needs of one component. Its crews or items take the members. */
+/* What a step needs of one component. Its subgroups or items take the members. */
 typedef struct {
     csr_view w;
     const int32_t *members, *places;
@@ -179,10 +179,10 @@ typedef struct {
 STEP void laplacian_row_step(const laplacian_row_arguments *s, int64_t item)
 {
     const csr_view *w = &s->c.w;
-    const int64_t i = item / CREW, vertex = s->c.members[i], begin = w->offsets[vertex],
+    const int64_t i = item / SUBGROUP, vertex = s->c.members[i], begin = w->offsets[vertex],
                   end = w->offsets[vertex + 1];
     if (!s->l.values) {
-        if (item % CREW == 0)
+        if (item % SUBGROUP == 0)
             s->l.offsets[i] = end - begin + 1;
         return;
     }
@@ -192,7 +192,7 @@ STEP void laplacian_row_step(const laplacian_row_arguments *s, int64_t item)
         s->l.indices[shift + p + (j > i)] = j;
         s->l.values[shift + p + (j > i)] = -w->values[p] / (s->roots[i] * s->roots[j]);
     }
-    if (item % CREW > 0)
+    if (item % SUBGROUP > 0)
         return;
     const int64_t diagonal = shift + index_search(w->indices, begin, end, vertex);
     s->l.indices[diagonal] = (int32_t)i;

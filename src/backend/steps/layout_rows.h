@@ -2,7 +2,7 @@
 #ifndef RITZ_BACKEND_STEPS_LAYOUT_ROWS_H
 #define RITZ_BACKEND_STEPS_LAYOUT_ROWS_H
 
-#include "backend/kernels_sparse.h"
+#include "backend/kernels/sparse.h"
 
 #ifdef __CUDACC__
 #define STEP __device__ static inline

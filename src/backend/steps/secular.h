@@ -1,4 +1,4 @@
-/* Steps that solve 1/ρ + Σ zⱼ² / (dⱼ − λ) = 0 for each node of a merge. A crew takes each row. */
+/* Steps that solve 1/ρ + Σ zⱼ² / (dⱼ − λ) = 0 for each node of a merge. A subgroup takes each row. */
 #ifndef RITZ_BACKEND_STEPS_SECULAR_H
 #define RITZ_BACKEND_STEPS_SECULAR_H
 
@@ -28,7 +28,7 @@ STEP secular_terms terms_at(const secular_equation *e, double offset)
 {
     const double base = e->poles[e->base].value, own = e->poles[e->base].weight / offset;
     double value = 0, size = 0, behind_slope = 0, other_slope = 0;
-    for (int32_t j = e->member; j < e->count; j += CREW) {
+    for (int32_t j = e->member; j < e->count; j += SUBGROUP) {
         const double ratio = e->poles[j].weight / (e->poles[j].value - base - offset);
         const double term = e->poles[j].weight * ratio, slope = j == e->base ? 0 : ratio * ratio;
         const bool is_behind = (j > e->base) != (e->other > e->base);
@@ -37,8 +37,8 @@ STEP secular_terms terms_at(const secular_equation *e, double offset)
         behind_slope += is_behind ? slope : 0;
         other_slope += is_behind ? 0 : slope;
     }
-    const secular_terms terms = {e->inverse_rho + crew_sum(value), e->inverse_rho + crew_sum(size), own * own,
-                                 crew_sum(behind_slope), crew_sum(other_slope)};
+    const secular_terms terms = {e->inverse_rho + subgroup_sum(value), e->inverse_rho + subgroup_sum(size),
+                                 own * own, subgroup_sum(behind_slope), subgroup_sum(other_slope)};
     return terms;
 }
 
@@ -107,12 +107,12 @@ STEP secular_root find_root(secular_equation e, double rho)
 
 STEP void solve_secular_step(const merge *s, int64_t item)
 {
-    const merge_node node = node_of_row(s, item / CREW);
-    const int32_t own = (int32_t)(item / CREW) - node.first, kept = s->deflations[node.first].kept;
+    const merge_node node = node_of_row(s, item / SUBGROUP);
+    const int32_t own = (int32_t)(item / SUBGROUP) - node.first, kept = s->deflations[node.first].kept;
     if (own >= kept)
         return;
     const double rho = node_rho(s, node);
-    const secular_equation e = {s->poles + node.first, kept, own, own + 1, 1 / rho, (int)(item % CREW)};
+    const secular_equation e = {s->poles + node.first, kept, own, own + 1, 1 / rho, (int)(item % SUBGROUP)};
     const secular_root root = find_root(e, rho);
     if (e.member == 0)
         s->roots[node.first + own] = root;
@@ -122,38 +122,38 @@ STEP void solve_secular_step(const merge *s, int64_t item)
  */
 STEP void recompute_weights_step(const merge *s, int64_t item)
 {
-    const int64_t own = item / CREW;
+    const int64_t own = item / SUBGROUP;
     const merge_node node = node_of_row(s, own);
     const int32_t kept_end = node.first + s->deflations[node.first].kept;
     if (own >= kept_end)
         return;
     const double value = s->poles[own].value;
     double product = 1;
-    for (int64_t i = node.first + item % CREW; i < kept_end; i += CREW)
+    for (int64_t i = node.first + item % SUBGROUP; i < kept_end; i += SUBGROUP)
         product *=
             (s->roots[i].base - value + s->roots[i].offset) / (i == own ? 1 : s->poles[i].value - value);
-    product = crew_product(product);
-    if (item % CREW == 0)
+    product = subgroup_product(product);
+    if (item % SUBGROUP == 0)
         s->roots[own].weight = copysign(sqrt(product), s->poles[own].weight);
 }
 
 STEP void place_values_step(const merge *s, int64_t item)
 {
-    const int64_t own = item / CREW;
+    const int64_t own = item / SUBGROUP;
     const merge_node node = node_of_row(s, own);
     const int32_t kept_end = node.first + s->deflations[node.first].kept;
     const double base = s->roots[own].base, offset = s->roots[own].offset, value = base + offset;
     double before = 0, squares = 0;
-    for (int64_t i = node.first + item % CREW; i < node.end; i += CREW) {
+    for (int64_t i = node.first + item % SUBGROUP; i < node.end; i += SUBGROUP) {
         const double other = s->roots[i].base + s->roots[i].offset;
         const double entry =
             own < kept_end && i < kept_end ? s->roots[i].weight / (s->poles[i].value - base - offset) : 0;
         before += other < value || (other == value && i < own);
         squares += entry * entry;
     }
-    const int64_t place = node.first + (int64_t)crew_sum(before);
-    squares = crew_sum(squares);
-    if (item % CREW > 0)
+    const int64_t place = node.first + (int64_t)subgroup_sum(before);
+    squares = subgroup_sum(squares);
+    if (item % SUBGROUP > 0)
         return;
     s->values[place] = value;
     s->ranked[place] = (int32_t)own;

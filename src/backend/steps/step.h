@@ -83,27 +83,27 @@ STEP void shared_raise(int32_t *word, int32_t value)
 #endif
 }
 
-/* A crew is a run of items that share one long sum: a warp on the GPU, and one item alone on the CPU. Every
- * member gets the same bits. */
+/* A subgroup is a run of items that share one long sum: a warp on the GPU, and one item alone on the CPU.
+ * Every member gets the same bits. */
 #ifdef __CUDACC__
-enum { CREW = 32 };
-#define CREW_PARTNER(x, distance) __shfl_xor_sync(0xffffffffU, (x), (distance))
+enum { SUBGROUP = 32 };
+#define SUBGROUP_PARTNER(x, distance) __shfl_xor_sync(0xffffffffU, (x), (distance))
 #else
-enum { CREW = 1 };
-#define CREW_PARTNER(x, distance) (x)
+enum { SUBGROUP = 1 };
+#define SUBGROUP_PARTNER(x, distance) (x)
 #endif
 
-STEP double crew_sum(double x)
+STEP double subgroup_sum(double x)
 {
-    for (int distance = CREW / 2; distance > 0; distance /= 2)
-        x += CREW_PARTNER(x, distance);
+    for (int distance = SUBGROUP / 2; distance > 0; distance /= 2)
+        x += SUBGROUP_PARTNER(x, distance);
     return x;
 }
 
-STEP double crew_product(double x)
+STEP double subgroup_product(double x)
 {
-    for (int distance = CREW / 2; distance > 0; distance /= 2)
-        x *= CREW_PARTNER(x, distance);
+    for (int distance = SUBGROUP / 2; distance > 0; distance /= 2)
+        x *= SUBGROUP_PARTNER(x, distance);
     return x;
 }
 
@@ -113,21 +113,21 @@ STEP double greater(double a, double b)
     return a > b ? a : b;
 }
 
-STEP double crew_greatest(double x)
+STEP double subgroup_greatest(double x)
 {
-    for (int distance = CREW / 2; distance > 0; distance /= 2)
-        x = greater(x, CREW_PARTNER(x, distance));
+    for (int distance = SUBGROUP / 2; distance > 0; distance /= 2)
+        x = greater(x, SUBGROUP_PARTNER(x, distance));
     return x;
 }
 
 /* Hands the places from `next` on to the members that want one, in their order. All members must call it. */
-STEP int64_t crew_take_place(bool wants, int64_t *next)
+STEP int64_t subgroup_take_place(bool wants, int64_t *next)
 {
     const int64_t first = *next;
 #ifdef __CUDACC__
     const unsigned takers = __ballot_sync(0xffffffffU, wants);
     *next += __popc(takers);
-    return first + __popc(takers & ((1U << threadIdx.x % CREW) - 1));
+    return first + __popc(takers & ((1U << threadIdx.x % SUBGROUP) - 1));
 #else
     *next += wants;
     return first;
@@ -147,12 +147,13 @@ STEP int64_t column_at(const csr_view *a, int64_t i, int64_t p)
 
 /* A member's share of row i. */
 #define EACH_OWN_ENTRY(p, a, i, item)                                                                        \
-    for (int64_t p = row_begin(a, i) + (item) % CREW, p##_end = row_begin(a, (i) + 1); p < p##_end; p += CREW)
+    for (int64_t p = row_begin(a, i) + (item) % SUBGROUP, p##_end = row_begin(a, (i) + 1); p < p##_end;      \
+         p += SUBGROUP)
 
 /* The same in step with the others, so `p` may lie past `p_end`. */
 #define EACH_TURN(p, a, i, item)                                                                             \
-    for (int64_t p = row_begin(a, i) + (item) % CREW, p##_end = row_begin(a, (i) + 1);                       \
-         p - (item) % CREW < p##_end; p += CREW)
+    for (int64_t p = row_begin(a, i) + (item) % SUBGROUP, p##_end = row_begin(a, (i) + 1);                   \
+         p - (item) % SUBGROUP < p##_end; p += SUBGROUP)
 
 /* A sparse matrix that a step writes in two runs: without values it only sets the rows' lengths. */
 typedef struct {

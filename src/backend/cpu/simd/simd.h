@@ -2,7 +2,7 @@
 #ifndef RITZ_BACKEND_CPU_SIMD_SIMD_H
 #define RITZ_BACKEND_CPU_SIMD_SIMD_H
 
-#include "backend/kernels_sparse.h"
+#include "backend/kernels/sparse.h"
 
 enum { SIMD_VARIANTS = 3 };
 

@@ -1,0 +1,59 @@
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "commands/modes.h"
+#include "plot/plot.h"
+
+static plot_panel frequency_panel(const ritz_modes_result *r, const double *numbers)
+{
+    const int64_t rigid = r->first_rigid == 0 ? r->rigid_body_modes : 0;
+    return (plot_panel){.title = "Natural frequencies",
+                        .x = {.label = "mode", .whole = true},
+                        .y = {.label = "frequency (Hz)"},
+                        .series = {{.name = rigid ? "elastic" : NULL,
+                                    .count = r->eig->count - rigid,
+                                    .x = numbers + rigid,
+                                    .y = r->frequencies + rigid},
+                                   {.name = "rigid body", .count = rigid, .y = r->frequencies}}};
+}
+
+/* Each curve starts from nothing just before the first mode. `work` has room for the frequencies and the
+ * sums. */
+static plot_panel mass_panel(const ritz_modes_result *r, double *work)
+{
+    const int64_t points = r->eig->count + 1;
+    plot_panel panel = {.title = "Cumulative effective mass",
+                        .x = {.label = "frequency (Hz)"},
+                        .y = {.label = "share of the free mass (%)", .low = -3, .high = 103}};
+    for (int64_t i = 0; i < points; i++)
+        work[i] = r->frequencies[i > 0 ? i - 1 : 0];
+    for (int d = 0; d < RITZ_DIRECTIONS; d++) {
+        double *sums = work + (d + 1) * points;
+        for (int64_t i = 0; i < points; i++)
+            sums[i] = i > 0 ? sums[i - 1] + mass_share(r, i - 1, d) : 0;
+        if (r->total_mass[d] > 0)
+            panel.series[d] = (plot_series){
+                .kind = PLOT_STEPS, .name = direction_names[d], .count = points, .x = work, .y = sums};
+    }
+    return panel;
+}
+
+int plot_modes(const ritz_modes_result *r, const char *path)
+{
+    const int64_t count = r->eig->count;
+    double *numbers = calloc((size_t)(count + 1) * (RITZ_DIRECTIONS + 2), sizeof *numbers);
+    if (!numbers)
+        return complain(EXIT_MACHINE, "out of memory");
+    for (int64_t i = 0; i < count; i++)
+        numbers[i] = (double)(i + 1);
+    const bool has_masses = r->effective_mass && count > 0;
+    const plot_panel panels[] = {frequency_panel(r, numbers),
+                                 has_masses ? mass_panel(r, numbers + count) : (plot_panel){0}};
+    char title[96];
+    snprintf(title, sizeof title, "%" PRId64 " modes of %" PRId64 " unknowns%s", count, r->eig->order,
+             r->eig->converged ? "" : " (not converged)");
+    const int status = plot_write(path, title, panels, 1 + has_masses);
+    free(numbers);
+    return status;
+}

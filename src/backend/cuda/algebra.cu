@@ -1,4 +1,0 @@
-#include "backend/cuda/algebra.cuh"
-#include "backend/cuda/steps.cuh"
-
-const struct algebra_kernels cuda_algebra_kernels = {LIST_ALGEBRA_KERNELS(cuda_), ALGEBRA_STEPS(LIST_STEP)};

@@ -1,8 +1,0 @@
-#include "backend/cuda/band.cuh"
-#include "backend/cuda/steps.cuh"
-
-const struct band_kernels cuda_band_kernels = {.crew = CREW,
-                                               .reflect_panel = cuda_reflect_panel,
-                                               .chase_bulges = cuda_chase_bulges,
-                                               .undo_chase = cuda_undo_chase,
-                                               BAND_STEPS(LIST_STEP)};

@@ -1,0 +1,46 @@
+/* Kernels on blocks of vectors and on dense matrices. */
+#ifndef RITZ_BACKEND_KERNELS_BLOCK_H
+#define RITZ_BACKEND_KERNELS_BLOCK_H
+
+#include "backend/kernels.h"
+
+typedef enum { FROM_LEFT, FROM_RIGHT } side;
+
+typedef enum {
+    ENTRY_ABSOLUTE, /* y = |x| */
+    ENTRY_PRODUCT   /* y = x y */
+} entry_operation;
+
+struct block_kernels {
+    /* vector */
+    ritz_status (*fill)(device *d, double value, double diagonal, view y);
+    /* Entry (i, j) is drawn at position (first_row + i) · columns + j. */
+    ritz_status (*random)(device *d, uint64_t seed, int64_t first_row, double low, double high, view y);
+    /* y = αx + βy. A zero β does not read y. */
+    ritz_status (*add)(device *d, double alpha, view x, double beta, view y);
+    /* y = x diag(alpha) + βy. Likewise, and x may be y. */
+    ritz_status (*add_scaled_columns)(device *d, view x, const double *alpha, double beta, view y);
+    ritz_status (*entrywise)(device *d, entry_operation operation, view x, view y);
+    /* Column j of y is column picks[j] of op(x). Null picks take column j. */
+    ritz_status (*gather)(device *d, orientation op, view x, const int32_t *picks, view y);
+    ritz_status (*column_dots)(device *d, view x, view y, double *dots);
+
+    /* dense: a symmetric or triangular matrix is read from its upper triangle */
+    ritz_status (*gemm)(device *d, double alpha, orientation op_a, view a, orientation op_b, view b,
+                        double beta, view c);
+    /* c += α op(a) op(a)ᵀ */
+    ritz_status (*syrk)(device *d, double alpha, orientation op, view a, view c);
+    /* b ← op(u)⁻¹ b, or b op(u)⁻¹ */
+    ritz_status (*trsm)(device *d, side from, orientation op, view u, view b);
+    /* a = uᵀu, in place. The lower triangle may be overwritten. `definite` is on the host. */
+    ritz_status (*cholesky)(device *d, view a, bool *definite);
+    /* In place, with pivots picked within the rows, so that no row's scale misleads it. `singular` is on the
+     * host. */
+    ritz_status (*lu)(device *d, view a, int64_t *pivots, bool *singular);
+    /* Each row of x is a right-hand side, and becomes its solution. */
+    ritz_status (*lu_solve)(device *d, view lu, const int64_t *pivots, view x);
+    /* Ascending values go to the host. With vectors, row i of `a` becomes the i-th of them. */
+    ritz_status (*symmetric_eigen)(device *d, view a, bool with_vectors, double *values);
+};
+
+#endif

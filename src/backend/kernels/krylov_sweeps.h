@@ -1,0 +1,327 @@
+/* What each sweep does to one entry, and then to the scalars. Both backends compile this. An entry reads all
+ * its operands before it writes any, since without a preconditioner some vectors are the same. */
+#ifndef RITZ_BACKEND_KERNELS_KRYLOV_SWEEPS_H
+#define RITZ_BACKEND_KERNELS_KRYLOV_SWEEPS_H
+
+#include <float.h>
+#include <math.h>
+
+#include "backend/kernels/krylov.h"
+
+/* Inlined, a sweep loses the branches of the others. */
+#define SWEEP_FUNCTION SHARED_FUNCTION __attribute__((always_inline))
+
+typedef struct {
+    double first, second;
+} sweep_terms;
+
+SWEEP_FUNCTION sweep_terms terms_of(double first, double second)
+{
+    const sweep_terms terms = {first, second};
+    return terms;
+}
+
+SWEEP_FUNCTION double times_diagonal(const krylov_vectors *v, int64_t i, double value)
+{
+    return v->diagonal ? v->diagonal[i] * value : value;
+}
+
+SWEEP_FUNCTION bool is_usable_divisor(double value)
+{
+    return fabs(value) >= DBL_MIN && fabs(value) <= DBL_MAX;
+}
+
+SWEEP_FUNCTION void record_step(krylov_scalars *s, double residual)
+{
+    s->history[s->steps++ % KRYLOV_BATCH] = residual;
+    if (residual <= s->target)
+        s->outcome = KRYLOV_REACHED;
+    else if (!(residual <= DBL_MAX))
+        s->outcome = KRYLOV_BREAKDOWN;
+}
+
+/* ---- The true residual: u holds b, and r at first Ax. Its norm is summed plain and with `diagonal` as
+ * weights ---- */
+
+SWEEP_FUNCTION sweep_terms store_residual(const krylov_vectors *v, int64_t i, double r)
+{
+    const double weighted = times_diagonal(v, i, r);
+    v->r[i] = r;
+    return terms_of(r * r, weighted * weighted);
+}
+
+/* q holds |A||x|. */
+SWEEP_FUNCTION sweep_terms drop_rounding(const krylov_vectors *v, int64_t i)
+{
+    const double r = v->r[i];
+    return store_residual(v, i, fabs(r) <= 4 * DBL_EPSILON * (v->q[i] + fabs(v->u[i])) ? 0 : r);
+}
+
+/* ---- CG: direction p, q = Ap, z = Mr or r. x lags by αp, which saves a pass over p. ---- */
+
+SWEEP_FUNCTION sweep_terms cg_direction(const krylov_vectors *v, const krylov_scalars *s, int64_t i)
+{
+    const double x = v->x[i], p = v->p[i], z = times_diagonal(v, i, v->z[i]);
+    v->x[i] = x + s->alpha * p;
+    v->p[i] = z + s->beta * p;
+    return terms_of(0, 0);
+}
+
+SWEEP_FUNCTION void cg_turn(krylov_scalars *s, double rho)
+{
+    if (!is_usable_divisor(rho)) {
+        s->outcome = KRYLOV_BREAKDOWN;
+        return;
+    }
+    s->beta = s->steps == 0 ? 0 : rho / s->rho;
+    s->rho = rho;
+}
+
+SWEEP_FUNCTION void cg_choose_length(krylov_scalars *s, double curvature)
+{
+    s->indefinite |= s->steps > 0 && (curvature < 0) != (s->curvature < 0);
+    s->curvature = curvature;
+    if (!is_usable_divisor(curvature))
+        s->outcome = KRYLOV_BREAKDOWN;
+    else if (s->indefinite && s->demands_definite)
+        s->outcome = KRYLOV_INDEFINITE;
+    s->alpha = s->outcome == KRYLOV_RUNNING ? s->rho / curvature : 0;
+}
+
+/* ---- MINRES: Lanczos vector u of length β, z = Mu, q = Az. The vector before u is in w at first, and is
+ * replaced by the one after it. ---- */
+
+SWEEP_FUNCTION sweep_terms minres_alpha(const krylov_vectors *v, const krylov_scalars *s, int64_t i)
+{
+    const double z = v->z[i], w = s->minres.inverse_beta * v->q[i] - s->minres.ratio * v->w[i];
+    v->w[i] = w;
+    return terms_of(z * w, 0);
+}
+
+SWEEP_FUNCTION sweep_terms minres_lanczos(const krylov_vectors *v, const krylov_scalars *s, int64_t i)
+{
+    const double w = v->w[i] - s->alpha * s->minres.inverse_beta * v->u[i];
+    v->w[i] = w;
+    return terms_of(w * w, 0);
+}
+
+/* Here u is the next Lanczos vector, and p and w are the last two directions, of which w is replaced. The
+ * residual is carried along because the rotations know only its norm under M. */
+SWEEP_FUNCTION sweep_terms minres_update(const krylov_vectors *v, const krylov_scalars *s, int64_t i)
+{
+    const double w = s->minres.inverse_gamma * (s->minres.inverse_beta * v->z[i] -
+                                                s->minres.epsilon * v->w[i] - s->minres.delta * v->p[i]);
+    const double x = v->x[i] + s->minres.phi * w;
+    const double r =
+        s->minres.sine * s->minres.sine * v->r[i] - s->minres.phi * s->minres.inverse_gamma * v->u[i];
+    v->w[i] = w;
+    v->x[i] = x;
+    v->r[i] = r;
+    return terms_of(r * r, 0);
+}
+
+SWEEP_FUNCTION void minres_start(krylov_scalars *s, double beta_squared)
+{
+    if (!(beta_squared > 0)) {
+        s->outcome = KRYLOV_BAD_PRECONDITIONER;
+        return;
+    }
+    s->beta = s->minres.next_phi = sqrt(beta_squared);
+    s->minres.inverse_beta = 1 / s->beta;
+    s->minres.cosine = -1;
+}
+
+/* Extends the QR factorization of the tridiagonal matrix by a column. */
+SWEEP_FUNCTION void minres_rotate(krylov_scalars *s, double beta_squared)
+{
+    const double beta = sqrt(fabs(beta_squared)), cosine = s->minres.cosine, sine = s->minres.sine;
+    const double diagonal = sine * s->minres.next_delta - cosine * s->alpha, gamma = hypot(diagonal, beta);
+    s->minres.norm = fmax(s->minres.norm, hypot(s->alpha, beta));
+    s->minres.epsilon = s->minres.next_epsilon;
+    s->minres.delta = cosine * s->minres.next_delta + sine * s->alpha;
+    s->minres.next_epsilon = sine * beta;
+    s->minres.next_delta = -cosine * beta;
+    if (beta_squared < 0)
+        s->outcome = KRYLOV_BAD_PRECONDITIONER;
+    else if (hypot(diagonal, s->minres.next_delta) <= s->null_ratio * s->minres.norm)
+        s->outcome = KRYLOV_LEAST_SQUARES;
+    else if (!is_usable_divisor(gamma))
+        s->outcome = KRYLOV_BREAKDOWN;
+    if (s->outcome != KRYLOV_RUNNING)
+        return;
+    s->minres.inverse_gamma = 1 / gamma;
+    s->minres.cosine = diagonal / gamma;
+    s->minres.sine = beta / gamma;
+    s->minres.phi = s->minres.cosine * s->minres.next_phi;
+    s->minres.next_phi *= s->minres.sine;
+    s->minres.previous_beta = s->beta;
+    s->beta = beta;
+}
+
+SWEEP_FUNCTION void minres_move_on(krylov_scalars *s, double residual)
+{
+    record_step(s, residual);
+    if (s->outcome == KRYLOV_RUNNING && !is_usable_divisor(s->beta))
+        s->outcome = KRYLOV_BREAKDOWN;
+    if (s->outcome != KRYLOV_RUNNING)
+        return;
+    s->minres.inverse_beta = 1 / s->beta;
+    s->minres.ratio = s->beta / s->minres.previous_beta;
+}
+
+/* ---- BiCGSTAB: shadow residual w, direction p, q = AMp. In the second half z = Mr and u = Az. ---- */
+
+/* A cosine below this is all rounding. */
+#define BICGSTAB_LEAST_COSINE DBL_EPSILON
+
+SWEEP_FUNCTION sweep_terms bicgstab_update(const krylov_vectors *v, const krylov_scalars *s, int64_t i)
+{
+    const double x = v->x[i] + s->alpha * v->p[i] + s->omega * v->z[i], shadow = v->w[i];
+    const double r = v->r[i] - s->omega * v->u[i];
+    v->x[i] = x;
+    v->r[i] = r;
+    return terms_of(r * r, shadow * r);
+}
+
+SWEEP_FUNCTION void bicgstab_choose_alpha(krylov_scalars *s, double product, double length_squared)
+{
+    if (fabs(product) > BICGSTAB_LEAST_COSINE * s->length * sqrt(length_squared))
+        s->alpha = s->rho / product;
+    else
+        s->outcome = KRYLOV_BREAKDOWN;
+}
+
+/* The ω that minimizes the residual is near 0 where A is nearly skew, and the next ρ would then drown in
+ * rounding. So it is kept away from 0, as Sleijpen and van der Vorst do. `curvature` holds ‖r‖. */
+SWEEP_FUNCTION void bicgstab_choose_omega(krylov_scalars *s, double product, double length_squared)
+{
+    const double least_cosine = 0.3;
+    const double kept = fmax(fabs(product), least_cosine * s->curvature * sqrt(length_squared));
+    s->omega = is_usable_divisor(length_squared) ? copysign(kept, product) / length_squared : 0;
+}
+
+SWEEP_FUNCTION void bicgstab_turn(krylov_scalars *s, double residual, double rho)
+{
+    record_step(s, residual);
+    if (s->outcome != KRYLOV_RUNNING)
+        return;
+    if (fabs(rho) > BICGSTAB_LEAST_COSINE * s->length * residual && s->omega != 0)
+        s->beta = rho / s->rho * (s->alpha / s->omega);
+    else
+        s->outcome = KRYLOV_BREAKDOWN;
+    s->rho = rho;
+}
+
+/* ---- All sweeps. `sweep` is a constant wherever these are compiled. ---- */
+
+SWEEP_FUNCTION bool sweep_has_sums(krylov_sweep sweep)
+{
+    return sweep != SWEEP_CG_DIRECTION && sweep != SWEEP_BICGSTAB_DIRECTION;
+}
+
+SWEEP_FUNCTION sweep_terms sweep_entry(krylov_sweep sweep, const krylov_vectors *v, const krylov_scalars *s,
+                                       int64_t i)
+{
+    switch (sweep) {
+    case SWEEP_MAGNITUDE: /* the second sum cannot overflow */
+        return terms_of(fabs(v->x[i]), 0x1p-64 * fabs(v->x[i]));
+    case SWEEP_RESIDUAL:
+        return store_residual(v, i, v->u[i] - v->r[i]);
+    case SWEEP_DROP_ROUNDING:
+        return drop_rounding(v, i);
+    case SWEEP_CG_RHO:
+        return terms_of(v->r[i] * times_diagonal(v, i, v->z[i]), 0);
+    case SWEEP_CG_DIRECTION:
+        return cg_direction(v, s, i);
+    case SWEEP_CG_CURVATURE:
+        return terms_of(v->p[i] * v->q[i], 0);
+    case SWEEP_CG_RESIDUAL:
+    case SWEEP_BICGSTAB_HALF: {
+        const double r = v->r[i] - s->alpha * v->q[i], z = times_diagonal(v, i, r);
+        v->r[i] = r;
+        return terms_of(r * r, r * z);
+    }
+    case SWEEP_MINRES_START:
+    case SWEEP_MINRES_BETA:
+        return terms_of(v->u[i] * v->z[i], 0);
+    case SWEEP_MINRES_ALPHA:
+        return minres_alpha(v, s, i);
+    case SWEEP_MINRES_LANCZOS:
+        return minres_lanczos(v, s, i);
+    case SWEEP_MINRES_UPDATE:
+        return minres_update(v, s, i);
+    case SWEEP_BICGSTAB_START:
+        return terms_of(v->w[i] * v->r[i], v->w[i] * v->w[i]);
+    case SWEEP_BICGSTAB_DIRECTION:
+        v->p[i] = v->r[i] + s->beta * (v->p[i] - s->omega * v->q[i]);
+        return terms_of(0, 0);
+    case SWEEP_BICGSTAB_ALPHA:
+        return terms_of(v->w[i] * v->q[i], v->q[i] * v->q[i]);
+    case SWEEP_BICGSTAB_OMEGA:
+        return terms_of(v->u[i] * v->r[i], v->u[i] * v->u[i]);
+    default:
+        return bicgstab_update(v, s, i);
+    }
+}
+
+SWEEP_FUNCTION void sweep_scalars(krylov_sweep sweep, krylov_scalars *s)
+{
+    const double first = s->sums[0], second = s->sums[1];
+    switch (sweep) {
+    case SWEEP_CG_RHO:
+        cg_turn(s, first);
+        break;
+    case SWEEP_CG_CURVATURE:
+        cg_choose_length(s, first);
+        break;
+    case SWEEP_CG_RESIDUAL:
+        record_step(s, sqrt(first));
+        if (s->outcome == KRYLOV_RUNNING && !s->preconditioned)
+            cg_turn(s, second);
+        break;
+    case SWEEP_MINRES_START:
+        minres_start(s, first);
+        break;
+    case SWEEP_MINRES_ALPHA:
+        s->alpha = first * s->minres.inverse_beta;
+        break;
+    case SWEEP_MINRES_LANCZOS:
+    case SWEEP_MINRES_BETA:
+        if (s->preconditioned == (sweep == SWEEP_MINRES_BETA))
+            minres_rotate(s, first);
+        break;
+    case SWEEP_MINRES_UPDATE:
+        minres_move_on(s, sqrt(first));
+        break;
+    case SWEEP_BICGSTAB_START:
+        s->rho = first;
+        s->length = sqrt(second);
+        break;
+    case SWEEP_BICGSTAB_ALPHA:
+        bicgstab_choose_alpha(s, first, second);
+        break;
+    case SWEEP_BICGSTAB_HALF:
+        s->curvature = sqrt(first);
+        break;
+    case SWEEP_BICGSTAB_OMEGA:
+        bicgstab_choose_omega(s, first, second);
+        break;
+    case SWEEP_BICGSTAB_UPDATE:
+        bicgstab_turn(s, sqrt(first), second);
+        break;
+    default:
+        break;
+    }
+}
+
+/* The norm of a vector after the second pass of Gram–Schmidt, from the dots before it. If that pass takes
+ * most of the vector, what the first left was rounding within the basis. */
+SWEEP_FUNCTION double norm_after_projection(int64_t size, const double *dots)
+{
+    double taken = 0;
+    for (int64_t j = 0; j < size; j++)
+        taken += dots[j] * dots[j];
+    return taken > 0.5 * dots[size] || dots[size] < DBL_MIN / DBL_EPSILON ? 0 : sqrt(dots[size] - taken);
+}
+
+#endif

@@ -1,0 +1,18 @@
+/* Steps that survey and mend a matrix where it lies on the backend. */
+#ifndef RITZ_BACKEND_KERNELS_SUMMARY_H
+#define RITZ_BACKEND_KERNELS_SUMMARY_H
+
+#include "backend/steps/batch.h"
+#include "backend/steps/summary.h"
+
+// clang-format off
+#define SUMMARY_STEPS(X) \
+    X(find_faults) X(hash_row) X(compare_row) X(summarize_row) X(average_row) X(mirror_row) \
+    X(shift_exponents) X(keep_unknowns) X(largest_scaled) X(mark_drowned)
+// clang-format on
+
+struct summary_kernels {
+    SUMMARY_STEPS(DECLARE_STEP)
+};
+
+#endif

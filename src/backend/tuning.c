@@ -1,0 +1,86 @@
+#include "backend/tuning.h"
+
+#include <limits.h>
+#include <math.h>
+
+#include "backend/kernels/layout.h"
+
+/* One recent x86 core. */
+const tuning cpu_tuning = {
+    .grows_with_threads = true,
+    .flops_a_second = 2.5e10,
+    .bytes_a_second = 1.2e10,
+    .product_latency = 1e-6,
+    .product_seconds_an_entry = 2e-9,
+    .small_eigen_cubic = 10,
+    .host_factor_handicap = 1,
+    .gram_panel_flops = 4e10,
+    .chunk_entries = 1 << 20,
+    .widest_chunk = 32,
+    .rotation_rows = 1 << 13,
+    .span_rotation_rows = 1 << 13,
+    .cached_rows = 4096,
+    .cholesky_panel = 256,
+    .least_two_stage_order = INT_MAX,
+    .lanczos_width = 2,
+    .long_basis_blocks = 16,
+    .filter_granule = 16,
+    .filter_chunk = 32,
+    .slice_values = 200,
+    .small_front = 16,
+    .largest_small_front = 16,
+    .wave_entries = 2e6,
+    .wave_attempts = 1,
+    .library_update_flops = INFINITY,
+    .slice_height = HOST_SLICE,
+    .level_entries = 8192,
+    .suits_chains = true,
+};
+
+/* An H100. */
+const tuning cuda_tuning = {
+    .flops_a_second = 1.5e13,
+    .bytes_a_second = 2.5e12,
+    .product_latency = 5e-5,
+    .product_seconds_an_entry = 3e-11,
+    .small_eigen_linear = 2e8,
+    .host_factor_handicap = 30,
+    .flops_an_ordered_edge = 5e6,
+    .gram_panel_flops = 4e13,
+    .busy_threads = 60000,
+    .chunk_entries = 1 << 25,
+    .widest_chunk = 512,
+    .rotation_rows = 1 << 17,
+    .span_rotation_rows = 1 << 18,
+    .cached_rows = INT64_MAX,
+    .cholesky_panel = 1536,
+    .least_two_stage_order = 128,
+    .lanczos_width = 4,
+    .polynomial_width = 16,
+    .long_basis_blocks = 20,
+    .filter_granule = 32,
+    .filter_chunk = 128,
+    .slice_values = 400,
+    .filters_dense_matrices = true,
+    .small_front = 32,
+    .largest_small_front = 256,
+    .wave_entries = 3e9,
+    .wave_attempts = 3,
+    .library_update_flops = 1e9,
+    .has_warps = true,
+    .slice_height = DEVICE_SLICE,
+    .hot_bytes = 24 << 20,
+    .survey_bytes = 1e9,
+    .launch_entries = FILLS_A_GPU,
+    .queues_work = true,
+};
+
+double tuning_flops_rate(const tuning *t, int threads)
+{
+    return t->flops_a_second * (t->grows_with_threads ? threads : 1);
+}
+
+double tuning_bytes_rate(const tuning *t, int threads)
+{
+    return t->bytes_a_second * (t->grows_with_threads ? sqrt(threads) : 1);
+}

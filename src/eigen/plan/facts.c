@@ -1,0 +1,97 @@
+#include "eigen/plan/facts.h"
+
+#include <omp.h>
+
+#include "sparse/summary.h"
+
+/* Below it every method fits, and asking would be a good part of the solve. */
+enum { LEAST_WEIGHED_ORDER = 700 };
+
+plan_facts facts_of(const eigenproblem *p)
+{
+    const ritz_eig_options *o = &p->options;
+    const resident_matrix *a = p->stored_stiffness;
+    return (plan_facts){.tuning = p->space->backend->tuning,
+                        .threads = omp_get_max_threads(),
+                        .ranks = p->space->group ? p->space->group->size : 0,
+                        .free_bytes = INFINITY,
+                        .goal = p->goal,
+                        .method = o->method,
+                        .tolerance = p->tolerance,
+                        .certify = o->certify,
+                        .double_only = o->double_only,
+                        .values_only = o->values_only,
+                        .has_shifted_inverse = o->shifted_inverse,
+                        .structure = p->structure,
+                        .storage = !a            ? STORED_NOWHERE
+                                   : a->is_dense ? STORED_DENSE
+                                                 : STORED_SPARSE,
+                        .mass = !p->given_mass        ? MASS_NONE
+                                : !p->stored_mass     ? MASS_CALLBACK
+                                : p->mass_is_diagonal ? MASS_DIAGONAL
+                                                      : MASS_STORED,
+                        .order = p->space->global,
+                        .local_rows = p->space->local,
+                        .entries = a ? matrix_total_entries(a->host) : 0,
+                        .chunk_width = block_chunk_width(p->space),
+                        .has_host_entries = a && !a->host->summary,
+                        .is_indefinite = p->is_indefinite,
+                        .mass_is_singular = p->mass_is_singular,
+                        .typical_row = p->typical_row,
+                        .largest_row = p->largest_row,
+                        .lowest_diagonal = p->lowest_diagonal,
+                        .highest_diagonal = p->highest_diagonal};
+}
+
+ritz_status facts_measure_memory(const eigenproblem *p, plan_facts *facts)
+{
+    double rows = (double)facts->local_rows;
+    if (facts->order < LEAST_WEIGHED_ORDER)
+        return RITZ_OK;
+    TRY(team_max(p->space->group, &rows, 1));
+    facts->local_rows = (int64_t)rows;
+    return row_space_available(p->space, &facts->free_bytes);
+}
+
+/* The widest level of a breadth-first search, until half the rows are reached: about the top separator. */
+static ritz_status guess_separator(const matrix *a, double *widest)
+{
+    LOCAL_SCOPE(temporary);
+    bool *reached = NEW_ZEROS(&temporary, bool, a->rows);
+    int32_t *queue = NEW(&temporary, int32_t, a->rows);
+    TRY(temporary.status);
+    *widest = 1;
+    for (int32_t next = 0, end = 0, start = 0; 2 * (int64_t)next < a->rows && *widest < DECISIVE_SEPARATOR;) {
+        if (next == end) {
+            while (reached[start])
+                start++;
+            reached[queue[end++] = start] = true;
+        }
+        for (const int32_t level_end = end; next < level_end && end - level_end < DECISIVE_SEPARATOR;
+             next++) {
+            for (int64_t p = a->offsets[queue[next]]; p < a->offsets[queue[next] + 1]; p++)
+                if (!reached[a->indices[p]])
+                    reached[queue[end++] = a->indices[p]] = true;
+        }
+        *widest = fmin(larger(*widest, end - next), DECISIVE_SEPARATOR);
+    }
+    return RITZ_OK;
+}
+
+/* A block of a bulky body has a smaller separator than the whole has, but not by more than its own cut shows.
+ */
+static ritz_status widen_to_whole(const matrix *a, double *separator)
+{
+    if (a->coupling)
+        *separator = larger(*separator, fmin(*separator * pow(matrix_team(a)->size, 2.0 / 3),
+                                             fmin((double)a->coupling->columns, DECISIVE_SEPARATOR)));
+    return team_max(matrix_team(a), separator, 1);
+}
+
+ritz_status facts_measure_separator(const eigenproblem *p, plan_facts *facts)
+{
+    const matrix *a = p->stored_stiffness->host;
+    TRY(summary_fetch_indices(a));
+    TRY(guess_separator(a, &facts->separator));
+    return widen_to_whole(a, &facts->separator);
+}

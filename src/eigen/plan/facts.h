@@ -1,0 +1,49 @@
+/* All that a plan goes by, as plain numbers. */
+#ifndef RITZ_EIGEN_PLAN_FACTS_H
+#define RITZ_EIGEN_PLAN_FACTS_H
+
+#include "eigen/problem/problem.h"
+
+typedef enum { STORED_NOWHERE, STORED_SPARSE, STORED_DENSE } storage_kind;
+typedef enum { MASS_NONE, MASS_DIAGONAL, MASS_STORED, MASS_CALLBACK } mass_kind;
+
+typedef struct {
+    /* The machine */
+    const tuning *tuning;
+    int threads, ranks; /* no ranks in one process */
+    double free_bytes;
+
+    /* The request */
+    goal goal;
+    ritz_method method;
+    double tolerance;
+    bool certify, double_only, values_only, has_shifted_inverse;
+
+    /* The matrices, as in `eigenproblem` */
+    matrix_structure structure;
+    storage_kind storage;
+    mass_kind mass;
+    int64_t order, local_rows, entries;
+    int chunk_width;
+    bool has_host_entries, is_indefinite, mass_is_singular;
+    double typical_row, largest_row, lowest_diagonal, highest_diagonal;
+
+    /* These cost time, and are measured only once a plan has asked for them. */
+    double separator; /* about the size of the top one; 0 until then */
+    struct {
+        bool is_measured, fits, is_on_host;
+        double flops;
+    } factor;
+} plan_facts;
+
+/* Of a problem that may not be posed yet. Free memory is left infinite. */
+plan_facts facts_of(const eigenproblem *p);
+
+/* These leave the same facts in all processes. */
+ritz_status facts_measure_memory(const eigenproblem *p, plan_facts *facts);
+ritz_status facts_measure_separator(const eigenproblem *p, plan_facts *facts);
+
+/* A separator this large already decides against a factorization. */
+enum { DECISIVE_SEPARATOR = 6000 };
+
+#endif

@@ -1,0 +1,118 @@
+/* Every choice that is about speed and memory, and none that is about being right. Each is a function of the
+ * facts alone, so the same input takes the same path. */
+#ifndef RITZ_EIGEN_PLAN_PLAN_H
+#define RITZ_EIGEN_PLAN_PLAN_H
+
+#include "eigen/plan/facts.h"
+
+/* Up to here a search that fails has the whole spectrum to fall back on. */
+enum { LARGEST_DENSE_RESCUE = 4000 };
+
+/* One way to go about a problem. strategies/strategies.h says what each does. */
+typedef enum {
+    NO_STRATEGY,
+    DENSE_VALUES,
+    DENSE,
+    FILTER,
+    INTERVAL,
+    SLICES,
+    SEARCH,
+    DENSE_RESCUE,
+    GENERAL_DENSE,
+    GENERAL_ARNOLDI,
+    GENERAL_EDGE,
+    GENERAL_RESCUE
+} strategy;
+
+typedef enum { NEEDS_NOTHING, NEEDS_SEPARATOR, NEEDS_FACTOR_COST } plan_need;
+
+enum { MOST_STRATEGIES = 4 };
+
+typedef struct {
+    plan_need need;      /* a fact to measure before planning again; the rest is then void */
+    const char *refusal; /* why the method that was asked for cannot serve; likewise */
+    strategy
+        strategies[MOST_STRATEGIES + 1]; /* in turn, until one completes the answer; NO_STRATEGY ends them */
+    ritz_method method;                  /* of the first; all dense ones count as RITZ_METHOD_DENSE */
+    ritz_method
+        dense_method; /* what diagonalizes a dense matrix; RITZ_METHOD_DENSE is the backend's library */
+    bool counts;      /* completeness is shown by inertia, whatever the method */
+    int64_t patience; /* steps of Lanczos before shift-invert is considered, or restarts of Arnoldi without
+                         progress */
+    double filter_budget; /* products with one vector that the filter may have left before another method is
+                             quicker */
+    char reason[160];     /* for the report; may be empty */
+} plan;
+
+/* ---- plan.c: the strategies ---- */
+
+plan plan_choose(const plan_facts *f);
+/* With the kind of Lanczos that finishes what the filter left. */
+plan plan_after_filter(const plan_facts *f, plan before);
+
+/* ---- request.c: choices that come before the problem is posed ---- */
+
+/* Whether a GPU repays its start-up, or its launches if it has already started. */
+bool plan_suits_gpu(const matrix *stiffness, const matrix *mass, const ritz_eig_options *options,
+                    bool started);
+/* Whether the method that the request leads to runs in one process only. */
+bool plan_needs_whole_matrix(const matrix *stiffness, const ritz_eig_options *options);
+/* Whether a callback is so small that its entries cost less than a first try without them. */
+bool plan_forms_at_once(const matrix *mass, const ritz_eig_options *options, int64_t order);
+/* The iterations on a callback after which finding its entries is the better hope. */
+int64_t plan_callback_patience(const ritz_eig_options *options, int64_t order, double free_host_bytes);
+
+/* ---- shapes.c: the sizes within a method ---- */
+
+/* Ritz vectors that a probe may keep away from, beside the found ones. */
+enum { MOST_GUARDS = 32 };
+
+typedef struct {
+    int width, capacity;
+} lanczos_shape;
+
+typedef struct {
+    int vectors, chunk;
+} filter_shape;
+
+/* The blocks that K and M should be laid out for, and how many products each will have. */
+typedef struct {
+    int width;
+    double stiffness, mass;
+} product_counts;
+
+lanczos_shape plan_lanczos(const plan_facts *f, bool inverted, int wanted, int least_width, int found);
+/* Whether Lanczos without an inverse may go over to a polynomial of K. */
+bool plan_takes_polynomial(const plan_facts *f);
+filter_shape plan_filter(const plan_facts *f);
+bool plan_takes_slices(const plan_facts *f);
+/* What would diagonalize the matrix, given the method that was chosen. */
+ritz_method plan_dense_method(const plan_facts *f, ritz_method chosen);
+product_counts plan_products(const plan_facts *f, ritz_method method);
+
+/* On the backend, beside the matrices and any factor. */
+double plan_bytes(const plan_facts *f, ritz_method method);
+/* Of the first strategy. Those of a general problem see to their own memory. */
+double plan_first_bytes(const plan_facts *f, const plan *p);
+/* Of whichever method takes least. */
+double plan_least_bytes(const plan_facts *f);
+
+/* ---- costs.c: expected times ---- */
+
+enum { DIRECT_PATIENCE = 300 }; /* steps of Lanczos that are always worth a try */
+
+typedef struct {
+    double factor_flops, factor_seconds; /* the seconds are those of the whole solve */
+    double filter_degree, filter_seconds;
+    double product_seconds; /* of the filter, for one vector */
+} cost_guess;
+
+/* For the low end of a large sparse pencil, from its separator. */
+cost_guess plan_guess_costs(const plan_facts *f);
+/* How many steps of Lanczos take as long as ordering the matrix, which even weighing a factorization needs.
+ */
+int64_t plan_ordering_steps(const plan_facts *f);
+/* And as long as the factorization, once that is measured. */
+int64_t plan_factor_steps(const plan_facts *f);
+
+#endif

@@ -1,0 +1,48 @@
+#include "dense/choice.h"
+#include "eigen/plan/plan.h"
+
+enum { CHEAP_CALLBACK_ORDER = 2000 };
+
+static bool wants_host(const matrix *a)
+{
+    return a && !matrix_has_entries(a) && a->callback_memory == RITZ_HOST_MEMORY;
+}
+
+bool plan_suits_gpu(const matrix *stiffness, const matrix *mass, const ritz_eig_options *options,
+                    bool started)
+{
+    if (wants_host(stiffness) || wants_host(mass) || wants_host(options->shifted_inverse))
+        return false;
+    const double n = (double)matrix_total_rows(stiffness), k = options->which == RITZ_ALL ? n
+                                                               : options->which == RITZ_INTERVAL
+                                                                   ? 100
+                                                                   : (double)options->count;
+    const double vectors = 3 * k + 100;
+    double flops = 6 * n * vectors * vectors + 20 * vectors * (double)matrix_total_entries(stiffness);
+    if (method_is_dense(options->method) || dense_is_cheaper((int64_t)n, (int64_t)k))
+        flops = 8 * n * n * n;
+    return flops > (started ? 3e9 : 5e10);
+}
+
+bool plan_needs_whole_matrix(const matrix *stiffness, const ritz_eig_options *options)
+{
+    const int64_t count = options->which == RITZ_INTERVAL ? 0 : options->count;
+    return method_is_dense(options->method) || options->factor == RITZ_FACTOR_DENSE ||
+           options->factor == RITZ_FACTOR_MULTIFRONTAL ||
+           (options->method == RITZ_METHOD_AUTO &&
+            (options->which == RITZ_ALL || dense_is_cheaper(matrix_total_rows(stiffness), count)));
+}
+
+bool plan_forms_at_once(const matrix *mass, const ritz_eig_options *options, int64_t order)
+{
+    const bool iterates_on_mass = mass && !matrix_has_entries(mass) && !options->mass_inverse;
+    return order <= CHEAP_CALLBACK_ORDER && (iterates_on_mass || options->which == RITZ_NEAREST);
+}
+
+int64_t plan_callback_patience(const ritz_eig_options *options, int64_t order, double free_host_bytes)
+{
+    /* Some products for each column, unless the entries, which may be n², are too many to hope for. */
+    if (64 * (double)order * (double)order > free_host_bytes)
+        return INT64_MAX;
+    return most(DIRECT_PATIENCE, options->nonsymmetric ? order / 8 : order);
+}

@@ -1,0 +1,75 @@
+#include "eigen/problem/problem.h"
+
+#include "eigen/problem/parts.h"
+#include "sparse/summary.h"
+
+void problem_init(eigenproblem *p, const row_space *space, const matrix *stiffness, const matrix *mass,
+                  const ritz_eig_options *options)
+{
+    goal g = {.which = options->which,
+              .count = (int)(options->which == RITZ_ALL ? space->global : options->count)};
+    if (which_is_counted(options->which))
+        g = (goal){RITZ_INTERVAL, 1, .side = (options->which == RITZ_ABOVE) - (options->which == RITZ_BELOW)};
+    *p = (eigenproblem){.options = *options,
+                        .goal = g,
+                        .tolerance = options->tolerance,
+                        .given_stiffness = stiffness,
+                        .given_mass = mass,
+                        .space = space,
+                        .reported_space = space};
+}
+
+ritz_status problem_pose(scope *s, monitor *m, bool wants_entries, eigenproblem *p)
+{
+    const ritz_eig_options *o = &p->options;
+    matrix *a = NEW(s, matrix, 1); /* a copy that can say that it is symmetric, so that nothing looks again */
+    TRY(s->status);
+    *a = *p->given_stiffness;
+    bool is_general = o->nonsymmetric || o->method == RITZ_METHOD_ARNOLDI;
+    if (!is_general && !p->given_mass && a->kind != MATRIX_CALLBACK) {
+        const symmetry found = symmetry_examine(a);
+        a->symmetric = found.is_mirror_image;
+        is_general = found.kind == SYMMETRY_NONE;
+    }
+    TRY(is_general ? general_pose(s, m, wants_entries, p) : pencil_pose(s, m, a, NULL, p));
+    const resident_matrix *stored = NULL;
+    return o->shifted_inverse ? scaled_operator(s, p->space->backend, o->shifted_inverse,
+                                                p->stiffness_exponent, &stored, &p->shifted_inverse)
+                              : RITZ_OK;
+}
+
+ritz_status problem_pose_operator(scope *s, monitor *m, const linear_operator *op, eigenproblem *p)
+{
+    return pencil_pose(s, m, NULL, op, p);
+}
+
+ritz_status scaled_operator(scope *s, backend *b, const matrix *a, int exponent,
+                            const resident_matrix **stored, const linear_operator **op)
+{
+    *stored = NULL;
+    if (a->kind == MATRIX_CALLBACK)
+        return operator_from_callback(s, a, ldexp(1, exponent), op);
+    matrix *scaled = NULL;
+    resident_matrix *resident = NULL;
+    if (exponent != 0)
+        TRY(a->summary ? summary_scale(s, exponent, &a) : matrix_scale(s, a, exponent, &scaled));
+    TRY(resident_create(s, b, scaled ? scaled : a, &resident));
+    *stored = resident;
+    return operator_from_resident(s, resident, op);
+}
+
+ritz_status problem_tune(scope *s, const eigenproblem *p, int width, double stiffness_products,
+                         double mass_products)
+{
+    const double products[] = {stiffness_products, mass_products};
+    for (int k = 0; k < LENGTH(products); k++) {
+        const product_use use = {.format = k == 0 ? p->options.format : RITZ_FORMAT_AUTO,
+                                 .width = width,
+                                 .products = products[k],
+                                 .single_values =
+                                     k == 0 && p->stiffness_is_single && !p->options.double_only};
+        if (p->tunable[k])
+            TRY(resident_tune(s, p->tunable[k], &use));
+    }
+    return RITZ_OK;
+}

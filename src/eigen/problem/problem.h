@@ -1,0 +1,77 @@
+/* An eigenproblem K x = λ M x as it is solved: checked, scaled by powers of two, and on a backend. Once it is
+ * posed, nothing changes it. All values below the report are those of the scaled matrices. */
+#ifndef RITZ_EIGEN_PROBLEM_PROBLEM_H
+#define RITZ_EIGEN_PROBLEM_PROBLEM_H
+
+#include "base/monitor.h"
+#include "eigen/problem/goal.h"
+#include "factor/factor.h"
+
+typedef struct eigenproblem {
+    /* ---- The request ---- */
+    ritz_eig_options options;
+    goal goal;
+    double tolerance; /* that of the options, or what the noise of a callback leaves of it */
+    const matrix *given_stiffness, *given_mass; /* not scaled; the first is null if an operator was given */
+    const row_space *space, *reported_space;    /* the second also has any empty rows that were set aside */
+    const int32_t *reported_rows; /* on the backend: each row's place in the second; null if they are one */
+
+    /* ---- The operators ---- */
+    matrix_structure structure;             /* a general problem has no M */
+    const linear_operator *stiffness;       /* by which answers are judged */
+    const linear_operator *mass;            /* null for the identity */
+    const linear_operator *held_stiffness;  /* with a spring on each null vector that K and M share */
+    const linear_operator *shifted_inverse; /* the user's, or null */
+    const resident_matrix *stored_stiffness, *stored_mass; /* of the held K, and of M; null for callbacks */
+    resident_matrix *tunable[2];           /* K and M, if stored; their layouts may still change */
+    int stiffness_exponent, mass_exponent; /* the user's matrices are ours times 2 to these */
+
+    /* ---- What is known of them. Of a general problem, only the least and the largest row. ---- */
+    bool is_indefinite;       /* or negative, as a row with entries but no positive diagonal shows */
+    bool stiffness_is_single; /* so storing K in float32 loses nothing */
+    bool mass_is_diagonal, mass_is_singular;
+    bool mass_is_benign; /* so well conditioned that conjugate gradients showed it definite */
+    int64_t rows_with_mass;
+    /* Of Σⱼ|Kᵢⱼ| / Mᵢᵢ, over the rows where that is positive and finite. The least allows for grading. */
+    double least_row, typical_row, largest_row;
+    /* Of Kᵢᵢ / Mᵢᵢ. The spectrum reaches at least as far. */
+    double lowest_diagonal, highest_diagonal;
+} eigenproblem;
+
+/* Fills in the request alone. */
+void problem_init(eigenproblem *p, const row_space *space, const matrix *stiffness, const matrix *mass,
+                  const ritz_eig_options *options);
+
+/* Fills in the rest. `wants_entries` brings a general matrix to the host, where it can be balanced. */
+ritz_status problem_pose(scope *s, monitor *m, bool wants_entries, eigenproblem *p);
+/* The same for a symmetric operator of the library's own, which lies in the problem's space. */
+ritz_status problem_pose_operator(scope *s, monitor *m, const linear_operator *op, eigenproblem *p);
+/* Makes a general problem that of another matrix. */
+ritz_status problem_take_general(scope *s, const matrix *a, eigenproblem *p);
+
+/* Lays K and M out for so many products with blocks of that width. */
+ritz_status problem_tune(scope *s, const eigenproblem *p, int width, double stiffness_products,
+                         double mass_products);
+
+/* 2^exponent · A as an operator. `stored` is set to null for a callback. */
+ritz_status scaled_operator(scope *s, backend *b, const matrix *a, int exponent,
+                            const resident_matrix **stored, const linear_operator **op);
+
+static inline bool problem_has_entries(const eigenproblem *p)
+{
+    return p->stored_stiffness && (p->stored_mass || !p->mass);
+}
+
+/* Whether a solve may factorize K − σM of its own accord. */
+static inline bool problem_may_factorize(const eigenproblem *p)
+{
+    return problem_has_entries(p) && p->options.method != RITZ_METHOD_LANCZOS &&
+           p->options.method != RITZ_METHOD_CHEBYSHEV;
+}
+
+static inline bool method_is_dense(ritz_method method)
+{
+    return method == RITZ_METHOD_DENSE || method == RITZ_METHOD_JACOBI || method == RITZ_METHOD_TWO_STAGE;
+}
+
+#endif

@@ -1,0 +1,104 @@
+#include "eigen/problem/request.h"
+
+#include <inttypes.h>
+
+#include "eigen/problem/parts.h"
+
+static ritz_status check_companion(const matrix *a, const char *role, const matrix *stiffness)
+{
+    const int64_t order = matrix_total_rows(stiffness);
+    if (a && (matrix_total_rows(a) != order || matrix_total_columns(a) != order))
+        return FAIL(RITZ_BAD_INPUT,
+                    "the sizes differ: %s is %" PRId64 " x %" PRId64 ", and %s is %" PRId64 " x %" PRId64,
+                    name_or(stiffness, "the matrix"), order, order, name_or(a, role), matrix_total_rows(a),
+                    matrix_total_columns(a));
+    return RITZ_OK;
+}
+
+static ritz_status check_labels(const matrix *stiffness, const matrix *mass)
+{
+    for (int64_t i = 0; mass && mass->labels && stiffness->labels && i < matrix_total_rows(mass); i++)
+        if (mass->labels[i].node != stiffness->labels[i].node ||
+            mass->labels[i].direction != stiffness->labels[i].direction)
+            return FAIL(RITZ_BAD_INPUT,
+                        "row %" PRId64
+                        " is another unknown in %s than in %s; the modes solver matches them by label",
+                        i + 1, name_or(mass, "the mass matrix"), name_or(stiffness, "the matrix"));
+    return RITZ_OK;
+}
+
+static ritz_status check_options(const ritz_eig_options *o, int64_t order)
+{
+    if ((unsigned)o->which > RITZ_BELOW || (unsigned)o->format > RITZ_FORMAT_MERGE ||
+        (unsigned)o->method > RITZ_METHOD_TWO_STAGE || (unsigned)o->factor > RITZ_FACTOR_MULTIFRONTAL)
+        return FAIL(RITZ_BAD_INPUT, "`which`, `format`, `method` or `factor` is none of its constants");
+    if (o->which != RITZ_ALL && o->which != RITZ_INTERVAL && (o->count < 1 || o->count > order))
+        return FAIL(RITZ_BAD_INPUT,
+                    "k is %" PRId64 ", but a matrix of order %" PRId64 " has only 1 to %" PRId64
+                    " eigenvalues to ask for",
+                    o->count, order, order);
+    if (!(o->tolerance > 0 && o->tolerance < 1))
+        return FAIL(RITZ_BAD_INPUT, "the tolerance must lie between 0 and 1, and it is %g", o->tolerance);
+    if (o->max_iterations < 1)
+        return FAIL(RITZ_BAD_INPUT, "the iteration limit must be 1 or more, and it is %" PRId64,
+                    o->max_iterations);
+    if ((o->which == RITZ_NEAREST || o->which >= RITZ_ABOVE) && !isfinite(o->shift))
+        return FAIL(RITZ_BAD_INPUT, "the shift is %g, not finite", o->shift);
+    if (o->shifted_inverse && o->which != RITZ_NEAREST)
+        return FAIL(RITZ_BAD_INPUT, "a shifted inverse serves only to find the values nearest its shift");
+    return RITZ_OK;
+}
+
+static ritz_status check_interval(const ritz_eig_options *o, bool has_entries)
+{
+    if (o->which == RITZ_INTERVAL && !(o->low <= o->high))
+        return FAIL(RITZ_BAD_INPUT, "the interval's low edge, %g, must not lie above its high edge, %g",
+                    o->low, o->high);
+    if (!has_entries)
+        return FAIL(RITZ_BAD_INPUT,
+                    "an interval is counted by a factorization, and a callback has no entries");
+    if (o->method != RITZ_METHOD_AUTO && o->method != RITZ_METHOD_SHIFT_INVERT && !method_is_dense(o->method))
+        return FAIL(RITZ_BAD_INPUT,
+                    "an interval needs factorizations, so its method is shift-invert or a dense one");
+    if (o->which == RITZ_INTERVAL && o->vectors_out)
+        return FAIL(RITZ_BAD_INPUT,
+                    "the count of an interval is not known beforehand, so `vectors_out` cannot serve");
+    return RITZ_OK;
+}
+
+static bool have_entries(const matrix *stiffness, const matrix *mass)
+{
+    return matrix_has_entries(stiffness) && (!mass || matrix_has_entries(mass));
+}
+
+static ritz_status check_callbacks(const matrix *stiffness, const matrix *mass, const ritz_eig_options *o)
+{
+    if (have_entries(stiffness, mass))
+        return RITZ_OK;
+    if (o->certify)
+        return FAIL(RITZ_BAD_INPUT,
+                    "an inertia count needs the entries of the matrices, and a callback has none");
+    if (o->method == RITZ_METHOD_SHIFT_INVERT && !o->shifted_inverse)
+        return FAIL(RITZ_BAD_INPUT,
+                    "a callback cannot be factorized: shift-invert needs a shifted inverse with it");
+    return RITZ_OK;
+}
+
+ritz_status request_check(const matrix *stiffness, const matrix *mass, const ritz_eig_options *options)
+{
+    if (stiffness->rows != stiffness->columns || matrix_total_rows(stiffness) == 0)
+        return FAIL(RITZ_BAD_INPUT,
+                    "%s is %" PRId64 " x %" PRId64 ", and eigenvalues need a square matrix that is not empty",
+                    name_or(stiffness, "the matrix"), stiffness->rows, stiffness->columns);
+    TRY(check_companion(mass, "the mass matrix", stiffness));
+    TRY(check_companion(options->shifted_inverse, "the shifted inverse", stiffness));
+    TRY(check_companion(options->mass_inverse, "the inverse mass", stiffness));
+    TRY(check_labels(stiffness, mass));
+    TRY(check_options(options, matrix_total_rows(stiffness)));
+    if (which_is_counted(options->which))
+        TRY(check_interval(options, have_entries(stiffness, mass)));
+    if (mass && (options->nonsymmetric || options->method == RITZ_METHOD_ARNOLDI))
+        return FAIL(RITZ_BAD_INPUT,
+                    "with a mass matrix only symmetric problems are supported, and Arnoldi takes none");
+    return check_callbacks(stiffness, mass, options);
+}

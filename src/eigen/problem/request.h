@@ -1,0 +1,9 @@
+/* Checks a request by its sizes and options alone, so that it is quick. */
+#ifndef RITZ_EIGEN_PROBLEM_REQUEST_H
+#define RITZ_EIGEN_PROBLEM_REQUEST_H
+
+#include "matrix/matrix.h"
+
+ritz_status request_check(const matrix *stiffness, const matrix *mass, const ritz_eig_options *options);
+
+#endif

@@ -1,0 +1,59 @@
+/* From the scaled problem's verified pairs to the user's result. */
+#ifndef RITZ_EIGEN_REPORT_REPORT_H
+#define RITZ_EIGEN_REPORT_REPORT_H
+
+#include "dense/jacobi.h"
+#include "eigen/verify/found.h"
+
+typedef struct {
+    ritz_eig_result visible;
+    const char *notes[MOST_NOTES];
+    scope owned;
+} eigen_result;
+
+/* What ran. Each name may be null. */
+typedef struct {
+    const char *method;
+    const char *searched; /* the method of the search that came first or finished */
+    const char *engine;   /* the factorization that was iterated on */
+    bool is_sliced;
+    int64_t factorizations;
+    jacobi_record jacobi;
+} method_record;
+
+typedef struct {
+    eigen_result *result;
+    double *host_vectors; /* the result's array, if it was made ahead */
+    scope *mapping;       /* of that array, while it is being mapped */
+} report;
+
+/* With an empty result, which eigen_free_result frees. */
+ritz_status report_create(scope *s, int64_t order, report *r);
+void eigen_free_result(ritz_eig_result *result);
+
+/* While a GPU works, the host can get the memory for the vectors ready. */
+ritz_status report_prepare(const eigenproblem *p, report *r);
+
+/* Fills the result, and returns the status of the whole solve. The reason may be empty. */
+ritz_status report_write(found_set *found, const method_record *record, const char *reason, report *r);
+
+/* ---- For the files of this folder ---- */
+
+/* The most wanted of the pairs, ascending, with a fixed sign or phase for each vector. */
+ritz_status report_symmetric(found_set *found, report *r);
+ritz_status report_general(const found_set *found, report *r);
+
+/* One column of positive numbers, which depend on the user's number of each row alone. */
+ritz_status report_sign_weights(block weights);
+
+/* Where the result's vectors are written, on their way to wherever the options want them. */
+typedef struct {
+    block sorted;
+    double *host; /* null if they stay there */
+} vector_outlet;
+
+ritz_status report_open_vectors(scope *s, const eigenproblem *p, const report *r, int count,
+                                vector_outlet *outlet);
+ritz_status report_close_vectors(const vector_outlet *outlet);
+
+#endif

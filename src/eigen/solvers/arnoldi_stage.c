@@ -1,0 +1,278 @@
+#include "eigen/solvers/arnoldi.h"
+#include "linear/iteration.h"
+
+enum {
+    STEPS_BETWEEN_TESTS = 8,
+    PLAIN_CYCLES = 2,         /* before a polynomial is tried on a sparse matrix */
+    COSTLY_PLAIN_CYCLES = 20, /* and where products may cost more than orthogonalization */
+    FILTER_PATIENCE = 60,
+    IMPROVING_PATIENCE = 15,
+    HOPELESS_CYCLES = 30
+};
+
+/* A probe ends once its best Ritz pair has a residual of this times its distance from the wanted values. The
+ * start then held about this little of any value that was missed. */
+static const double probe_doubt = 1e-4;
+
+/* Among the wanted vectors alone, which understates it by far. */
+static const double hopeless_condition = 1e5;
+
+typedef struct {
+    int count;
+    double threshold;
+    int wanted, converged;
+    int64_t cycles, progress_cycle; /* on the present function of A */
+    double least_miss;
+    bool done;
+} stage;
+
+static double complex value_of_matrix(const arnoldi *a, double complex value)
+{
+    if (a->mode != ON_INVERSE)
+        return value;
+    return cabs(value) > DBL_MIN / DBL_EPSILON ? a->pole + 1 / value : DBL_MAX * DBL_EPSILON;
+}
+
+/* Smaller is more wanted, for a Ritz value of the present function of A. */
+static double arnoldi_key(const void *context, double complex value)
+{
+    const arnoldi *a = context;
+    return a->mode == ON_POLYNOMIAL ? -cabs(value)
+                                    : goal_complex_key(&a->request.goal, value_of_matrix(a, value));
+}
+
+static double matrix_key(const void *wanted, double complex value)
+{
+    return goal_complex_key(wanted, value);
+}
+
+ritz_status arnoldi_project(arnoldi *a, int count)
+{
+    const span *v = &a->krylov.v;
+    for (int64_t j = 0; j < count; j++) {
+        TRY(operator_apply(a->request.a, span_vector(v, (int)j), a->work));
+        TRY(span_dots(v, count, a->work, a->projected + j * (count + 1)));
+    }
+    TRY(schur_compute(&a->found, a->projected, count + 1, count));
+    schur_sort(&a->found, matrix_key, &a->request.goal);
+    return RITZ_OK;
+}
+
+/* The residual under the present function that leaves one of accuracy · |λ| under A. */
+static double allowed_residual(const arnoldi *a, double complex value)
+{
+    const double size = cabs(value);
+    if (a->mode == ON_MATRIX)
+        return larger(a->accuracy * size, DBL_EPSILON * a->krylov.norm / 4);
+    const ellipse *e = &a->filter;
+    const double share = a->mode == ON_INVERSE ? cabs(value_of_matrix(a, value)) * size
+                                               : fabs(fabs(e->centre) - e->radius) / e->radius;
+    const bool is_outermost = a->mode == ON_POLYNOMIAL && a->request.goal.which == RITZ_MAGNITUDE;
+    return larger(a->accuracy * (is_outermost ? 1 : fmin(1, share)), DBL_EPSILON / 4) * size;
+}
+
+static double residual_at(const krylov_schur *k, int i)
+{
+    return k->ritz.imaginary[i] == 0
+               ? fabs(k->coupling[i])
+               : hypot(k->coupling[i], k->coupling[i + (k->ritz.imaginary[i] > 0 ? 1 : -1)]);
+}
+
+/* How far the best Ritz value is from showing that nothing lies below the threshold; 1 or less once it has.
+ */
+static double probe_miss(const arnoldi *a, const stage *s)
+{
+    const double complex value = schur_value(&a->krylov.ritz, 0);
+    const double gap = arnoldi_key(a, value) - s->threshold, size = cabs(value);
+    const double own_gap = a->mode == ON_INVERSE ? fmin(gap * size * size, size) : gap;
+    return residual_at(&a->krylov, 0) /
+           larger(DBL_MIN, larger(probe_doubt * own_gap, allowed_residual(a, value)));
+}
+
+/* An eigenvector mixes the Schur vectors before it, so all of those must meet the strictest need. */
+static void judge(arnoldi *a, stage *s)
+{
+    const krylov_schur *k = &a->krylov;
+    int wanted = 0;
+    while (wanted < least(s->count, k->size) && arnoldi_key(a, schur_value(&k->ritz, wanted)) < s->threshold)
+        wanted++;
+    s->wanted = schur_whole_pairs(&k->ritz, wanted);
+    s->converged = 0;
+    double allowed = INFINITY, worst = 0, miss = s->wanted == 0 && k->size > 0 ? probe_miss(a, s) : 0;
+    for (int i = 0; i < s->wanted; i++) {
+        allowed = larger(DBL_MIN, fmin(allowed, allowed_residual(a, schur_value(&k->ritz, i))));
+        worst = larger(worst, residual_at(k, i));
+        miss = worst / allowed;
+        s->converged += miss <= 1;
+    }
+    s->done =
+        miss <= 1 && k->size > 0 && (s->wanted < k->size || k->size >= least(s->count, krylov_schur_room(k)));
+    if (miss < s->least_miss / 2) {
+        s->least_miss = miss;
+        s->progress_cycle = s->cycles;
+    }
+    a->monitor->converged = k->locked + s->converged;
+}
+
+/* Far from normality the eigenvectors are nearly parallel, and converge long before the Schur vectors do, if
+ * those ever do. */
+static ritz_status judge_by_eigenvectors(arnoldi *a, const stage *s)
+{
+    LOCAL_SCOPE(temporary);
+    const krylov_schur *k = &a->krylov;
+    const int64_t count = s->wanted;
+    dense_spectrum small;
+    TRY(schur_leading_spectrum(&temporary, &k->ritz, s->wanted, &small));
+    double worst_condition = 0;
+    for (int64_t c = 0; c < count; c += 1 + (small.imaginary[c] != 0)) {
+        const double *y = small.vectors + c * count;
+        double complex residual = 0;
+        for (int64_t i = 0; i < count; i++)
+            residual += k->coupling[i] * (y[i] + (small.imaginary[c] > 0 ? y[i + count] : 0) * I);
+        if (!(cabs(residual) <= 0.5 * a->request.tolerance * hypot(small.real[c], small.imaginary[c])))
+            return RITZ_OK;
+        worst_condition = larger(worst_condition, small.conditions[c]);
+    }
+    a->is_hopeless |= worst_condition > hopeless_condition;
+    return RITZ_OK;
+}
+
+static ritz_status begin(arnoldi *a, stage *s, block first)
+{
+    const linear_operator *const operators[] = {
+        [ON_MATRIX] = a->request.a, [ON_POLYNOMIAL] = &a->filter.op, [ON_INVERSE] = a->inverse};
+    *s = (stage){.count = s->count, .threshold = s->threshold, .least_miss = INFINITY};
+    return krylov_schur_start(&a->krylov, operators[a->mode], first);
+}
+
+/* How many Ritz values past the wanted ones the edge of a polynomial lies. */
+static int extra_values(int count)
+{
+    return (int)most(4, count / 4);
+}
+
+/* Where a step costs more than a test of the Ritz values, it tests them before the basis is full. */
+static ritz_status fill_and_judge(arnoldi *a, stage *s)
+{
+    krylov_schur *k = &a->krylov;
+    const int room = krylov_schur_room(k);
+    const bool is_costly =
+        (a->mode != ON_MATRIX ? 16 : 1) * a->request.space->global > 8 * (int64_t)room * room;
+    const int foreseen = isinf(s->threshold) ? s->count + extra_values(s->count) : s->wanted;
+    const int next_test = (int)most(k->size, foreseen + STEPS_BETWEEN_TESTS) + STEPS_BETWEEN_TESTS;
+    const int end = is_costly ? (int)least(room, next_test) : room;
+    while (k->size < end && a->monitor->stop == RITZ_OK) {
+        TRY(krylov_schur_extend(k));
+        monitor_enter(a->monitor, "arnoldi");
+    }
+    TRY(krylov_schur_analyse(k, arnoldi_key, a));
+    judge(a, s);
+    return s->done || s->wanted == 0 || a->is_hopeless ? RITZ_OK : judge_by_eigenvectors(a, s);
+}
+
+/* A polynomial is fitted early in the first stage, while a fresh start loses little. Its Ritz values soon
+ * show a better place for its edge, and so on. */
+static ritz_status consider_filter(arnoldi *a, stage *s)
+{
+    krylov_schur *k = &a->krylov;
+    if (!a->may_filter || k->locked > 0 || k->size < krylov_schur_room(k))
+        return RITZ_OK;
+    if (!a->filter.samples)
+        TRY(ellipse_create(a->memory, a->request.space, &k->ritz, &a->filter));
+    const int period = a->request.stored && !a->request.stored->is_dense ? PLAIN_CYCLES : COSTLY_PLAIN_CYCLES;
+    const bool is_time = a->mode == ON_MATRIX ? (s->cycles + 1) % period == 0 && s->cycles < 8 * period
+                                              : s->cycles < 2 && ellipse_may_steepen(&a->filter);
+    if (!is_time || s->least_miss * a->accuracy < 1e-5)
+        return RITZ_OK;
+    const int edge = (int)least(k->size - 1, s->count + extra_values(s->count));
+    TRY(arnoldi_project(a, k->size));
+    if (!ellipse_fit(&a->filter, &a->found, edge))
+        return RITZ_OK;
+    a->mode = ON_POLYNOMIAL;
+    a->has_filtered = true;
+    for (int64_t i = 0; i < k->size; i++) {
+        k->rotation[i] = 0;
+        for (int64_t c = 0; c < edge; c++)
+            k->rotation[i] += a->found.z[c * k->size + i];
+    }
+    TRY(span_combine(&k->v, 0, k->size, k->rotation, a->work));
+    return begin(a, s, a->work);
+}
+
+/* Ritz values that were not eigenvalues may have put the edge among the wanted ones. */
+static bool filter_fails(const arnoldi *a, const stage *s)
+{
+    if (a->mode != ON_POLYNOMIAL)
+        return false;
+    const bool is_drowned = s->wanted > 0 && cabs(schur_value(&a->krylov.ritz, s->wanted - 1)) < 1;
+    return (is_drowned && s->cycles > 8) || s->cycles - s->progress_cycle > FILTER_PATIENCE;
+}
+
+static ritz_status restart(arnoldi *a, stage *s)
+{
+    krylov_schur *k = &a->krylov;
+    const int kept = (int)least(k->size - 2, s->wanted + 2 * (k->size - s->wanted) / 5);
+    s->cycles++;
+    return krylov_schur_restart(k, schur_whole_pairs(&k->ritz, kept));
+}
+
+/* What A magnifies most, the inverse damps most. One more step with it turns a small residual under the
+ * inverse into a small one under A. */
+static ritz_status purify(arnoldi *a, int first)
+{
+    krylov_schur *k = &a->krylov;
+    for (int i = first; i < k->locked; i++) {
+        TRY(operator_apply(a->inverse, span_vector(&k->v, i), a->work));
+        TRY(vector_add(1, a->work, 0, span_vector(&k->v, i)));
+        TRY(krylov_schur_adopt(k, i));
+    }
+    return RITZ_OK;
+}
+
+static ritz_status note_conditions(arnoldi *a, int count)
+{
+    LOCAL_SCOPE(temporary);
+    const schur *ritz = &a->krylov.ritz;
+    dense_spectrum all;
+    if (count > 0)
+        TRY(schur_leading_spectrum(&temporary, ritz, ritz->size, &all));
+    for (int i = 0; i < count; i++)
+        a->worst_condition =
+            larger(a->worst_condition, dense_spectrum_condition(&all, ritz->size, schur_value(ritz, i)));
+    return RITZ_OK;
+}
+
+ritz_status arnoldi_stage(arnoldi *a, int count, double threshold)
+{
+    krylov_schur *k = &a->krylov;
+    stage s = {.count = count, .threshold = threshold};
+    a->finished = a->is_hopeless = false;
+    TRY(begin(a, &s, (block){0}));
+    for (;;) {
+        TRY(fill_and_judge(a, &s));
+        if (s.done || a->monitor->stop != RITZ_OK)
+            break;
+        TRY(consider_filter(a, &s));
+        if (k->size < krylov_schur_room(k))
+            continue;
+        if (filter_fails(a, &s)) {
+            a->mode = ON_MATRIX;
+            a->may_filter = false;
+            return RITZ_OK;
+        }
+        monitor_step(a->monitor, a->monitor->converged);
+        const int64_t patience = a->only_improves ? IMPROVING_PATIENCE
+                                 : a->is_hopeless ? HOPELESS_CYCLES
+                                                  : a->request.patience;
+        a->stalled = s.cycles - s.progress_cycle > patience;
+        if (a->stalled || a->monitor->stop != RITZ_OK)
+            break;
+        TRY(restart(a, &s));
+    }
+    a->finished = s.done;
+    const int first = k->locked;
+    const int locked = s.converged - (s.converged > 0 && k->ritz.imaginary[s.converged - 1] > 0);
+    TRY(note_conditions(a, a->stalled ? s.wanted : locked));
+    TRY(krylov_schur_lock(k, locked));
+    return a->mode == ON_INVERSE ? purify(a, first) : RITZ_OK;
+}

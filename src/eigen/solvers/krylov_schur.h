@@ -1,0 +1,46 @@
+/* A Krylov decomposition op V = V H + v bᵀ, kept orthogonal to some locked vectors that lie before V. */
+#ifndef RITZ_EIGEN_SOLVERS_KRYLOV_SCHUR_H
+#define RITZ_EIGEN_SOLVERS_KRYLOV_SCHUR_H
+
+#include "base/arithmetic.h"
+#include "base/monitor.h"
+#include "dense/schur.h"
+#include "linear/span.h"
+#include "vectors/operator.h"
+
+typedef struct {
+    monitor *monitor;
+    const linear_operator *op;
+    span v;
+    int locked, size, largest_size;
+    int left_over;    /* orthonormal vectors that follow the locked ones, from a lock until the next start */
+    double *h;        /* column-major with a pitch of largest_size + 1; b is its row `size` */
+    double norm;      /* the longest column that H has had */
+    schur ritz;       /* of H, as of the latest analysis */
+    double *coupling; /* b in that Schur basis: the residual of each Schur vector */
+    double *column, *rotation;
+} krylov_schur;
+
+ritz_status krylov_schur_create(scope *s, monitor *m, const row_space *space, int most_locked,
+                                int largest_size, krylov_schur *k);
+
+/* How many vectors V can have now. */
+static inline int krylov_schur_room(const krylov_schur *k)
+{
+    return (int)least(k->largest_size, k->v.space->global - k->locked);
+}
+
+/* Starts afresh, from a random vector if `first` has no data. */
+ritz_status krylov_schur_start(krylov_schur *k, const linear_operator *op, block first);
+/* One Arnoldi step. Where V has become invariant, it goes on in a random direction. */
+ritz_status krylov_schur_extend(krylov_schur *k);
+ritz_status krylov_schur_analyse(krylov_schur *k, schur_key key, const void *context);
+
+/* These two follow an analysis, and keep its first `count` Schur vectors: in V, or as locked ones. */
+ritz_status krylov_schur_restart(krylov_schur *k, int count);
+ritz_status krylov_schur_lock(krylov_schur *k, int count);
+
+/* Makes vector j of the whole span orthonormal to those before it, or else random. */
+ritz_status krylov_schur_adopt(krylov_schur *k, int j);
+
+#endif

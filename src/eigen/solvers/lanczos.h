@@ -1,0 +1,87 @@
+/* Thick-restart block Lanczos with full reorthogonalization, away from some locked vectors.
+ *
+ * With S the transform, V the settled vectors and Q the newest block, it keeps S V = V T + Q B.
+ * T and B lie in one symmetric array, whose rows past `settled` are B. */
+#ifndef RITZ_EIGEN_SOLVERS_LANCZOS_H
+#define RITZ_EIGEN_SOLVERS_LANCZOS_H
+
+#include "base/monitor.h"
+#include "eigen/transform/transform.h"
+#include "vectors/orthonormalize.h"
+
+typedef struct {
+    monitor *monitor;
+    const transform *transform;
+    int width, capacity; /* of a full block, and of the settled vectors */
+    basis basis;
+    const basis *locked;
+    double largest_locked;
+    basis guarded; /* the locked vectors with the guards, if there are any */
+    int restarts;
+    int settled;
+    int origin;  /* where the block lies that this cycle began with */
+    int coupled; /* B is zero before this column */
+    block newest, mass_newest;
+    orthonormalizer next;
+    double *projection; /* of the basis's capacity, squared */
+    double *small;      /* room for capacity × width */
+    double norm;        /* about the largest |θ| met */
+    bool broke_down;    /* in the latest step, so some Ritz pairs have just become exact */
+
+    /* Ritz pairs of T, most wanted first, as of lanczos_rayleigh_ritz. */
+    double *thetas, *residuals;
+    int32_t *ranking;            /* their rows in the next two */
+    double *couplings;           /* B s: each one's residual along the vectors of the newest block */
+    view rotations;              /* the eigenvectors s of T */
+    backend host, *diagonalizer; /* which holds the rotations */
+    scope *rotation_memory;
+} lanczos;
+
+typedef struct {
+    int width, capacity;
+    block vectors;         /* to start from; random ones if it has no data */
+    const basis *locked;   /* eigenvectors to keep away from */
+    double largest_locked; /* their largest |θ| under an inverted transform, which sets the size of its
+                              rounding */
+    int guards;            /* how many of the vectors after the locked ones to keep away from too */
+} lanczos_start;
+
+/* The state points into itself, and cannot be moved. */
+ritz_status lanczos_create(scope *s, monitor *m, const transform *t, lanczos_start start, lanczos *l);
+
+/* What the caller makes of the Ritz pairs. */
+typedef struct {
+    int wanted, converged; /* leading pairs */
+    int least_steps;       /* before another test could find more converged */
+    bool is_done;
+} lanczos_progress;
+
+typedef ritz_status (*lanczos_test)(void *state, const lanczos *l, lanczos_progress *progress);
+
+/* Extends and restarts the basis, and shows the test its Ritz pairs now and then, until the test is done. It
+ * must be, once the monitor has stopped or the basis is exhausted. */
+ritz_status lanczos_run(lanczos *l, int wanted, lanczos_test test, void *state);
+
+/* The basis spans all that there is, and every Ritz pair is exact. */
+static inline bool lanczos_is_exhausted(const lanczos *l)
+{
+    return l->basis.size == l->settled;
+}
+
+static inline bool lanczos_is_full(const lanczos *l)
+{
+    return l->basis.size > l->capacity;
+}
+
+/* ---- For a test ---- */
+
+/* The leading Ritz vectors. Those of an inverted transform come multiplied by it, which costs nothing and
+ * removes the part of their residual that K would magnify. */
+ritz_status lanczos_vectors(const lanczos *l, block x);
+/* Random mixtures of the Ritz vectors first … end − 1. */
+ritz_status lanczos_mixtures(const lanczos *l, int first, int end, block x);
+/* Take an eigenvector at θ or further from all Ritz values. Its component in the block that this cycle began
+ * with is at most `ratio` times that in the newest block. */
+ritz_status lanczos_hiding_ratio(const lanczos *l, double theta, double *ratio);
+
+#endif

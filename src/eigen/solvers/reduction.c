@@ -1,0 +1,50 @@
+#include "eigen/solvers/reduction.h"
+
+#include "base/arithmetic.h"
+
+ritz_status reduction_create(scope *s, dense_solver solver, int64_t order, bool has_b, reduction *r)
+{
+    *r = (reduction){.solver = solver};
+    r->a = view_create(solver.backend, s, order, order);
+    r->u = has_b ? view_create(solver.backend, s, order, order) : (view){0};
+    r->values = NEW(s, double, order);
+    r->stage_memory = scope_child(s);
+    return s->status;
+}
+
+ritz_status reduction_solve(reduction *r, bool with_vectors, bool *definite)
+{
+    const dense_solver *d = &r->solver;
+    backend *b = d->backend;
+    *definite = true;
+    if (r->u.data) {
+        TRY(KERNEL(b, cholesky, r->u, definite));
+        if (!*definite)
+            return RITZ_OK;
+        TRY(KERNEL(b, trsm, FROM_LEFT, TRANSPOSED, r->u, r->a));
+        TRY(KERNEL(b, trsm, FROM_RIGHT, AS_IS, r->u, r->a));
+    }
+    scope_close(r->stage_memory);
+    if (d->method == RITZ_METHOD_JACOBI)
+        return jacobi_diagonalize(d->monitor, b, d->double_only, r->a, with_vectors, r->values, d->record);
+    if (d->method == RITZ_METHOD_TWO_STAGE)
+        return two_stage_values(r->stage_memory, b, r->a, r->values, with_vectors ? &r->stages : NULL);
+    return KERNEL(b, symmetric_eigen, r->a, with_vectors, r->values);
+}
+
+ritz_status reduction_vectors(const reduction *r, const int32_t *picks, view x)
+{
+    LOCAL_SCOPE(temporary);
+    backend *b = r->solver.backend;
+    const int32_t *sent = backend_borrow(b, &temporary, picks, x.columns, sizeof *picks);
+    TRY(temporary.status);
+    TRY(r->solver.method == RITZ_METHOD_TWO_STAGE ? two_stage_vectors(&r->stages, sent, x)
+                                                  : KERNEL(b, gather, TRANSPOSED, r->a, sent, x));
+    return r->u.data ? KERNEL(b, trsm, FROM_LEFT, AS_IS, r->u, x) : RITZ_OK;
+}
+
+/* Jacobi touches each entry more often. */
+double reduction_error(ritz_method method, int64_t order)
+{
+    return (method == RITZ_METHOD_JACOBI ? 8 : 1) * ROUNDING * (4 + sqrt((double)order));
+}

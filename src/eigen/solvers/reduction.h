@@ -1,0 +1,35 @@
+/* The whole spectrum of A x = θ B x, for dense symmetric matrices on a backend. */
+#ifndef RITZ_EIGEN_SOLVERS_REDUCTION_H
+#define RITZ_EIGEN_SOLVERS_REDUCTION_H
+
+#include "dense/jacobi.h"
+#include "dense/two_stage.h"
+
+typedef struct {
+    monitor *monitor;
+    backend *backend;
+    ritz_method method; /* RITZ_METHOD_DENSE is the backend's library */
+    bool double_only;
+    jacobi_record *record;
+} dense_solver;
+
+typedef struct {
+    dense_solver solver;
+    view a, u; /* the caller fills in A, and B unless that is the identity; B becomes its Cholesky factor */
+    double *values;   /* ascending, on the host */
+    two_stage stages; /* which keeps the vectors, where the other methods leave them in the rows of `a` */
+    scope *stage_memory;
+} reduction;
+
+ritz_status reduction_create(scope *s, dense_solver solver, int64_t order, bool has_b, reduction *r);
+
+/* Finds nothing unless B is `definite`. */
+ritz_status reduction_solve(reduction *r, bool with_vectors, bool *definite);
+
+/* Column j of x gets the vector of value picks[j]. The picks lie on the host. */
+ritz_status reduction_vectors(const reduction *r, const int32_t *picks, view x);
+
+/* What it may leave of a residual, in units of ‖A‖. */
+double reduction_error(ritz_method method, int64_t order);
+
+#endif

@@ -1,0 +1,26 @@
+/* Filtered subspace iteration at one end of a spectrum.
+ *
+ * The subspace holds the wanted vectors and some guards above them. The filter damps all that lies above the
+ * last guard. Converged vectors are locked softly: they skip the filter, and stay in Rayleigh–Ritz. */
+#ifndef RITZ_EIGEN_SOLVERS_SUBSPACE_H
+#define RITZ_EIGEN_SOLVERS_SUBSPACE_H
+
+#include "eigen/transform/filter.h"
+
+typedef struct {
+    int wanted;
+    double tolerance;
+    double budget; /* it gives way if it foresees more products with one vector than this */
+    bool probes;   /* for values that it has missed, once all have converged */
+} subspace_request;
+
+typedef struct {
+    int converged;     /* leading vectors */
+    bool is_clear;     /* the probe found nothing */
+    const char *stall; /* what the filter did, if it gave way; such as "diverged" */
+} subspace_outcome;
+
+/* Starts from random vectors, as many as x is wide, and leaves the Ritz vectors there, most wanted first. */
+ritz_status subspace_solve(filter *f, subspace_request request, block x, subspace_outcome *outcome);
+
+#endif

@@ -1,0 +1,148 @@
+/* Rounds of Arnoldi, each more careful than the one before, until the values pass. */
+#include "eigen/solvers/arnoldi.h"
+#include "eigen/strategies/general.h"
+
+enum { ROUNDS = 3, MOST_NUDGES = 5 };
+
+typedef struct {
+    eigen_run *run;
+    const eigenproblem *problem;
+    arnoldi solver;
+    factor *lu;
+} rounds;
+
+/* A pole that is an eigenvalue exactly is nudged aside. Values are still ranked by the user's shift. */
+static ritz_status factorize(rounds *r, double pole)
+{
+    const eigenproblem *p = r->problem;
+    monitor_enter(r->run->monitor, "factorize");
+    if (!r->lu)
+        TRY(factor_create(r->solver.memory, p->stored_stiffness, NULL, STRUCTURE_GENERAL, p->options.factor,
+                          &r->lu));
+    double nudge = 1e-9 * larger(fabs(pole), p->least_row > 0 ? p->least_row : 1);
+    for (int attempt = 0; attempt < MOST_NUDGES; attempt++) {
+        inertia counts;
+        TRY(factor_compute(r->lu, 1, -pole, &counts));
+        r->run->record.factorizations++;
+        if (!counts.singular) {
+            r->solver.pole = pole;
+            r->solver.inverse = factor_inverse(r->lu);
+            r->run->record.engine = factor_name(r->lu);
+            return RITZ_OK;
+        }
+        pole += nudge;
+        nudge *= 100;
+    }
+    return FAIL(RITZ_LIBRARY_ERROR, "the shifted matrix is singular at every shift that was tried");
+}
+
+static ritz_status extract(scope *s, arnoldi *a, general_pairs *pairs)
+{
+    const row_space *space = a->request.space;
+    TRY(general_pairs_create(s, arnoldi_count(a), pairs));
+    if (pairs->count == 0)
+        return RITZ_OK;
+    pairs->vectors = block_create(s, space, pairs->count);
+    TRY(s->status);
+    TRY(arnoldi_extract(a, &(dense_spectrum){pairs->real, pairs->imaginary, NULL, pairs->conditions},
+                        pairs->vectors));
+    pairs->unseen = a->krylov.locked + a->krylov.left_over < space->global ? a->worst_condition : 0;
+    return RITZ_OK;
+}
+
+static bool only_values_fail(const general_pairs *pairs)
+{
+    bool all_fit = pairs->complete;
+    for (int i = 0; i < pairs->count; i++)
+        all_fit &= pairs->fits[i];
+    return all_fit && !general_succeeded(pairs);
+}
+
+/* Next to an eigenvalue the inverse is so large that its rounding swamps the other values. */
+static ritz_status prepare_round(rounds *r, int round, const general_pairs *before)
+{
+    const eigenproblem *p = r->problem;
+    arnoldi *a = &r->solver;
+    const bool inverts = p->goal.which == RITZ_NEAREST;
+    a->accuracy = round == 0 ? 0.01 * p->tolerance : DBL_EPSILON;
+    a->mode = inverts ? ON_INVERSE : ON_MATRIX;
+    a->may_filter = !inverts && (round == 0 || (a->may_filter && (round == 1 || only_values_fail(before))));
+    if (!inverts || p->shifted_inverse)
+        return RITZ_OK;
+    const int last = before->count - 1;
+    const double reach =
+        last < 0 ? 0 : goal_complex_key(&p->goal, before->real[last] + before->imaginary[last] * I);
+    return factorize(r, p->goal.shift + (round == 1 ? 0.01 : -0.1) * reach);
+}
+
+/* A value errs by its condition times its residual, so a small residual is not always enough. */
+static bool could_improve(const general_pairs *pairs, double tolerance)
+{
+    bool could = false;
+    for (int i = 0; i < pairs->count; i++)
+        could |= pairs->errors[i] > tolerance * pairs->scales[i] &&
+                 100 * pairs->bounds[i] < tolerance * hypot(pairs->real[i], pairs->imaginary[i]);
+    return could;
+}
+
+static const char *explain(const arnoldi *a)
+{
+#define ADVICE " (`shift` is faster and more accurate for inner or small values)"
+    if (a->stalled && (a->is_hopeless || a->worst_condition > FAR_FROM_NORMAL))
+        return "the matrix is so far from normal that its eigenvectors cannot be told apart";
+    if (a->mode == ON_INVERSE)
+        return a->stalled ? "Arnoldi stagnated" : "rounding keeps the residuals above the tolerance";
+    return a->stalled ? "Arnoldi stagnated" ADVICE
+                      : "rounding keeps the residuals above the tolerance" ADVICE;
+#undef ADVICE
+}
+
+/* Each round starts from new random vectors, so the one before it is a witness to its values. */
+static ritz_status run_round(scope *s, rounds *r, int round, const general_pairs *before,
+                             general_pairs *found)
+{
+    const eigenproblem *p = r->problem;
+    arnoldi *a = &r->solver;
+    bool complete = false;
+    TRY(prepare_round(r, round, before));
+    TRY(arnoldi_search(a, &complete));
+    TRY(extract(s, a, found));
+    TRY(general_verify(r->run->monitor, p, found));
+    const double pole = a->mode == ON_INVERSE ? a->pole : NAN;
+    if (round > 0)
+        general_confirm(p, found, &(general_witness){before->count, before->real, before->imaginary, pole});
+    found->complete = complete;
+    found->is_of_whole_spectrum = a->krylov.locked == p->space->global;
+    found->cause = explain(a);
+    return RITZ_OK;
+}
+
+ritz_status general_arnoldi(scope *s, eigen_run *run, const eigenproblem *p, general_pairs *pairs)
+{
+    LOCAL_SCOPE(memory);
+    LOCAL_SCOPE(previous);
+    rounds r = {.run = run, .problem = p};
+    arnoldi *a = &r.solver;
+    general_pairs before = {0}; /* it lies in `previous`, or in `s` if it is the best */
+    run->record.method = p->options.method == RITZ_METHOD_SHIFT_INVERT ? "shift-invert arnoldi" : "arnoldi";
+    const arnoldi_request request = {p->space,     p->stiffness, p->stored_stiffness, p->goal,
+                                     p->tolerance, p->least_row, run->plan.patience};
+    TRY(arnoldi_create(&memory, run->monitor, request, a));
+    a->inverse = p->shifted_inverse;
+    a->pole = p->goal.shift;
+    for (int round = 0; round < ROUNDS && run->monitor->stop == RITZ_OK && !a->stalled; round++) {
+        LOCAL_SCOPE(latest);
+        general_pairs found;
+        TRY(run_round(&latest, &r, round, &before, &found));
+        general_keep_better(s, pairs, &latest, &found);
+        scope_close(&previous);
+        previous = scope_move(&latest);
+        before = found;
+        a->only_improves = general_succeeded(pairs);
+        if (a->only_improves && (round > 0 || !could_improve(pairs, p->tolerance)))
+            break;
+        if (round > 0 && !a->has_filtered && !r.lu && !only_values_fail(&found))
+            break; /* nothing is left to change */
+    }
+    return RITZ_OK;
+}

@@ -1,0 +1,74 @@
+/* A strategy takes a transform and a solver, and hands what they find to verification. One that shows the
+ * answer to be complete sets the completeness. One that falls short keeps what has passed, for the next to
+ * build on. */
+#ifndef RITZ_EIGEN_STRATEGIES_STRATEGIES_H
+#define RITZ_EIGEN_STRATEGIES_STRATEGIES_H
+
+#include "eigen/plan/plan.h"
+#include "eigen/report/report.h"
+#include "eigen/transform/balance.h"
+#include "eigen/transform/pencil.h"
+
+/* A stretch of the spectrum, as seen from one end: a value λ lies at end · λ. */
+typedef struct {
+    double edges[2];
+    int64_t counts[2]; /* of the eigenvalues before each edge */
+} stretch;
+
+/* One attempt at a problem. Only the driver and the strategies see it. */
+typedef struct {
+    const eigenproblem *problem;
+    monitor *monitor;
+    scope *memory;
+    plan_facts facts;
+    plan plan;
+    pencil pencil;
+    found_set found;
+    method_record record;
+    stretch interval; /* the goal's, a little widened, as it was counted */
+    balance *balance; /* of a general matrix, once it has been surveyed */
+} eigen_run;
+
+/* ---- run.c ---- */
+
+ritz_status run_create(scope *s, monitor *m, const eigenproblem *p, eigen_run *run);
+/* Measures a fact that a plan needs. */
+ritz_status run_measure(eigen_run *run, plan_need need);
+
+static inline bool run_is_open(const eigen_run *run)
+{
+    return run->found.completeness == RITZ_COMPLETENESS_NONE && run->monitor->stop == RITZ_OK;
+}
+
+/* ---- Symmetric problems ---- */
+
+/* dense.c: all values of a standard problem with no vectors, checked by the trace and the Frobenius norm. It
+ * falls short if the small ones are drowned. */
+ritz_status dense_values_strategy(eigen_run *run);
+/* dense.c: the wanted pairs from the whole spectrum. The second starts afresh after a search that has given
+ * up. */
+ritz_status dense_strategy(eigen_run *run);
+ritz_status dense_rescue_strategy(eigen_run *run);
+
+/* filter.c: filtered subspace iteration at one end. If it falls short, it plans the search that follows. */
+ritz_status filter_strategy(eigen_run *run);
+
+/* search.c: rounds of Lanczos, until a count or a probe shows that nothing is missing. */
+ritz_status search_strategy(eigen_run *run);
+
+/* slices.c: a shift for each slice of the spectrum. The first serves a large count at one end, and a search
+ * must follow. */
+ritz_status slices_strategy(eigen_run *run);
+ritz_status interval_strategy(eigen_run *run);
+/* While the problem is posed: counts the goal's interval, and makes that the goal's count. */
+ritz_status interval_count(eigen_run *run, goal *g);
+
+/* ---- General problems, in general.c. Each tries the matrix as it is given, and balanced. ---- */
+
+ritz_status general_arnoldi_strategy(eigen_run *run);
+ritz_status general_dense_strategy(eigen_run *run);
+/* After Arnoldi has failed: by shift-invert from the edge of the spectrum, and by the whole spectrum. */
+ritz_status general_edge_strategy(eigen_run *run);
+ritz_status general_rescue_strategy(eigen_run *run);
+
+#endif

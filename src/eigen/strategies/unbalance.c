@@ -1,0 +1,165 @@
+#include "eigen/strategies/unbalance.h"
+
+#include "base/memory.h"
+#include "matrix/assemble.h"
+
+enum { MOST_STEPS = 4, MOST_NUDGES = 4 };
+
+static int width_at(const general_pairs *pairs, int column)
+{
+    return pairs->imaginary[column] > 0 ? 2 : 1;
+}
+
+static bool needs_mending(const general_pairs *pairs, int column)
+{
+    return pairs->is_sure[column] && !pairs->fits[column];
+}
+
+static ritz_status fetch(const restoration *r, int column)
+{
+    const block x = block_reshape(r->staged, width_at(r->pairs, column));
+    TRY(block_copy(block_columns(r->pairs->vectors, column, x.width), x));
+    return block_download(x, r->x);
+}
+
+static ritz_status store_and_measure(const restoration *r, int column)
+{
+    const block x = block_reshape(r->staged, width_at(r->pairs, column));
+    TRY(block_upload(r->x, x));
+    TRY(block_copy(x, block_columns(r->pairs->vectors, column, x.width)));
+    return general_measure(r->run->problem, r->pairs, column, x.width);
+}
+
+/* D y, over the power of two that brings its largest entry near 1. */
+static void scale_back(const balance *b, int width, double *y)
+{
+    const int64_t size = b->a->rows * width;
+    double top = -INFINITY;
+#pragma omp parallel for reduction(max : top)
+    for (int64_t i = 0; i < size; i++)
+        top = larger(top, floor(b->powers[i / width]) + logb(y[i]));
+#pragma omp parallel for
+    for (int64_t i = 0; i < size; i++) {
+        const double power = b->powers[i / width], whole = floor(power);
+        const int exponent = (int)smaller(4 * DBL_MAX_EXP, larger(whole - top, 4 * DBL_MIN_EXP));
+        y[i] = ldexp(y[i] * exp2(power - whole), exponent);
+    }
+}
+
+ritz_status restoration_start(scope *s, eigen_run *run, const balance *b, general_pairs *pairs,
+                              restoration *r)
+{
+    *r = (restoration){.memory = s, .run = run, .pairs = pairs};
+    r->cpu = backend_cpu(run->monitor->profile);
+    r->x = NEW(s, double, 2 * b->a->rows);
+    r->staged = block_create(s, run->problem->space, 2);
+    TRY(s->status);
+    for (int c = 0; c < pairs->count; c += width_at(pairs, c)) {
+        TRY(fetch(r, c));
+        scale_back(b, width_at(pairs, c), r->x);
+        TRY(store_and_measure(r, c));
+    }
+    return RITZ_OK;
+}
+
+static ritz_status create_system(restoration *r, int width, shifted_system *system)
+{
+    LOCAL_SCOPE(temporary);
+    const matrix *a = r->run->problem->stored_stiffness->host;
+    const int64_t n = a->rows;
+    triplets t;
+    TRY(matrix_check_shape(width * n, width * n));
+    TRY(triplets_create(&temporary, width * n, width * n, width * (matrix_entries(a) + n), &t));
+    for (int64_t i = 0; i < width * n; i++) {
+        const matrix_row row = matrix_row_at(a, i / width);
+        for (int64_t p = 0; p < row.count; p++)
+            if (row.values[p] != 0)
+                triplets_add(&t, i, width * row_column(row, p) + i % width, row.values[p]);
+        if (width == 2)
+            triplets_add(&t, i, i ^ 1, 1); /* a place for the imaginary part */
+    }
+    TRY(assemble(r->memory, &t, MIRROR_NONE, &system->a));
+    system->space = row_space_whole(&r->cpu, width * n);
+    resident_matrix *resident = NULL;
+    TRY(resident_create(r->memory, &r->cpu, system->a, &resident));
+    return factor_create(r->memory, resident, NULL, STRUCTURE_GENERAL, RITZ_FACTOR_MUMPS, &system->lu);
+}
+
+ritz_status restoration_flops(restoration *r, double *flops)
+{
+    *flops = 0;
+    for (int c = 0; c < r->pairs->count && isfinite(*flops); c += width_at(r->pairs, c)) {
+        shifted_system *system = &r->systems[width_at(r->pairs, c) - 1];
+        if (!needs_mending(r->pairs, c))
+            continue;
+        ritz_status status = system->lu ? RITZ_OK : create_system(r, width_at(r->pairs, c), system);
+        factor_cost cost = {0};
+        if (status == RITZ_OK)
+            status = factor_estimate(system->lu, &cost);
+        if (status == RITZ_OK)
+            status = memory_require(cost.host_bytes, "the factorization");
+        if (status != RITZ_NO_MEMORY)
+            TRY(status);
+        *flops += status == RITZ_OK ? cost.flops : INFINITY;
+    }
+    return RITZ_OK;
+}
+
+static ritz_status factorize(restoration *r, int column, shifted_system *system, bool *singular)
+{
+    const general_pairs *pairs = r->pairs;
+    for (int64_t i = 0; i < system->a->rows && pairs->imaginary[column] > 0; i++)
+        system->a->values[matrix_position(system->a, i, i ^ 1)] = (i % 2 ? -1 : 1) * pairs->imaginary[column];
+    double nudge = 0;
+    factor_forget(system->lu);
+    *singular = true;
+    for (int attempt = 0; attempt < MOST_NUDGES && *singular; attempt++) {
+        inertia counts;
+        TRY(factor_compute(system->lu, 1, -pairs->real[column] - nudge, &counts));
+        *singular = counts.singular;
+        r->run->record.factorizations++;
+        nudge = larger(30 * nudge, ROUNDING * pairs->scales[column]);
+    }
+    return RITZ_OK;
+}
+
+/* False if the solution has overflowed. */
+static bool normalize(int64_t size, double *x)
+{
+    double largest = 0;
+    for (int64_t i = 0; i < size; i++)
+        largest = isfinite(x[i]) ? larger(largest, fabs(x[i])) : INFINITY;
+    for (int64_t i = 0; i < size; i++)
+        x[i] /= largest;
+    return isnormal(largest);
+}
+
+static ritz_status mend_column(restoration *r, int column)
+{
+    LOCAL_SCOPE(temporary);
+    shifted_system *system = &r->systems[width_at(r->pairs, column) - 1];
+    const block x = {&system->space, r->x, 1, 1}, before = block_create(&temporary, &system->space, 1);
+    bool singular = false;
+    TRY(temporary.status);
+    TRY(factorize(r, column, system, &singular));
+    TRY(fetch(r, column));
+    for (int step = 0; step < MOST_STEPS && !singular && !r->pairs->fits[column]; step++) {
+        TRY(block_copy(x, before));
+        TRY(operator_apply(factor_inverse(system->lu), before, x));
+        if (!normalize(system->space.local, r->x))
+            break;
+        TRY(store_and_measure(r, column));
+    }
+    return RITZ_OK;
+}
+
+ritz_status restoration_mend(restoration *r)
+{
+    monitor *m = r->run->monitor;
+    for (int c = 0; c < r->pairs->count; c += width_at(r->pairs, c)) {
+        monitor_enter(m, "inverse iteration");
+        if (needs_mending(r->pairs, c) && m->stop == RITZ_OK)
+            TRY(mend_column(r, c));
+    }
+    return RITZ_OK;
+}

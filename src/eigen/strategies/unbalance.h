@@ -1,0 +1,34 @@
+/* From the eigenvectors y of a balanced matrix to those of the user's, x = D y. Where D is large and y is
+ * tiny, the rounding of y swamps x; and y knows nothing of the couplings that balancing left out. Inverse
+ * iteration mends both. */
+#ifndef RITZ_EIGEN_STRATEGIES_UNBALANCE_H
+#define RITZ_EIGEN_STRATEGIES_UNBALANCE_H
+
+#include "eigen/strategies/strategies.h"
+
+/* A − λI. For a complex λ it has twice the order, with the two parts of each entry side by side. */
+typedef struct {
+    matrix *a;
+    factor *lu;
+    row_space space;
+} shifted_system;
+
+typedef struct {
+    scope *memory;
+    eigen_run *run;
+    general_pairs *pairs;
+    double *x;                 /* room on the host for one vector, real or complex, as a block holds it */
+    block staged;              /* likewise on the backend */
+    shifted_system systems[2]; /* for real and for complex values, once they are needed */
+    backend cpu;
+} restoration;
+
+/* Replaces the vectors, and measures their residuals anew. `r` must stay where it is. */
+ritz_status restoration_start(scope *s, eigen_run *run, const balance *b, general_pairs *pairs,
+                              restoration *r);
+
+/* Of the factorizations that mending takes, one for each vector that fails. Infinite if they do not fit. */
+ritz_status restoration_flops(restoration *r, double *flops);
+ritz_status restoration_mend(restoration *r);
+
+#endif

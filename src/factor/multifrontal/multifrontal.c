@@ -1,0 +1,184 @@
+#include "factor/multifrontal/multifrontal.h"
+
+#include "base/arithmetic.h"
+#include "base/interrupt.h"
+
+enum { STRIP_ROWS = 1024, CHECK_SEED = 7 };
+
+/* The backward error is ε times the growth, in an equilibrated matrix. These keep it far below any tolerance.
+ */
+static const double most_growth = 1e6, most_solve_error = 1e-11;
+
+struct multifrontal {
+    backend *backend;
+    const resident_matrix *a, *b;
+    const schedule *schedule;
+    front_plan plan; /* on the backend */
+    double *scaling;
+};
+
+static void borrow_lists(backend *b, scope *s, const schedule *plan, front_plan *p)
+{
+    const int64_t n = plan->order, rows = plan->rows;
+    const struct {
+        const int32_t **array;
+        int64_t count;
+    } lists[] = {{&p->position, n},
+                 {&p->original, n},
+                 {&p->row_front, rows},
+                 {&p->row_pivot, rows},
+                 {&p->parent_slot, rows},
+                 {&p->children.starts, rows + 1},
+                 {&p->children.rows, rows - n},
+                 {&p->copies.starts, n + 1},
+                 {&p->copies.rows, rows - n}};
+    for (int i = 0; i < LENGTH(lists); i++)
+        *lists[i].array = backend_borrow(b, s, *lists[i].array, lists[i].count, sizeof(int32_t));
+    p->fronts = backend_borrow(b, s, p->fronts, plan->front_count, sizeof *p->fronts);
+}
+
+ritz_status multifrontal_create(scope *s, const resident_matrix *a, const resident_matrix *b,
+                                const symbolic_factor *symbolic, multifrontal **result)
+{
+    multifrontal m = {a->backend, a, b, &symbolic->schedule, symbolic->lists, NULL};
+    borrow_lists(m.backend, s, m.schedule, &m.plan);
+    m.plan.panels = NEW_ON(m.backend, s, double, m.schedule->panel_entries);
+    m.plan.scaling = m.scaling = NEW_ON(m.backend, s, double, m.schedule->order);
+    m.plan.signs = NEW_ON(m.backend, s, double, m.schedule->order + 1);
+    multifrontal *kept = NEW(s, multifrontal, 1);
+    TRY(s->status);
+    m.plan.growth = m.plan.signs + m.schedule->order;
+    *kept = m;
+    *result = kept;
+    return RITZ_OK;
+}
+
+static bool is_large(const multifrontal *m, const front *f)
+{
+    const double border = f->size - f->pivots;
+    return f->pivots * border * border > m->backend->tuning->library_update_flops;
+}
+
+static ritz_status update_by_strips(const multifrontal *m, const front_plan *p, front f)
+{
+    const front_product r = front_product_of(p, f, FRONT_UPDATE, 0, 0);
+    const view u = {(double *)r.a, r.depth, r.rows, r.a_stride},
+               signed_u = {(double *)r.b, r.depth, r.columns, r.b_stride};
+    const view c = {r.c, r.rows, r.columns, r.c_stride};
+    for (int64_t top = 0; top < r.rows; top += STRIP_ROWS) {
+        const int64_t rows = least(STRIP_ROWS, r.rows - top), columns = r.columns - top;
+        TRY(KERNEL(m->backend, gemm, -1, TRANSPOSED, view_part(u, 0, r.depth, top, rows), AS_IS,
+                   view_part(signed_u, 0, r.depth, top, columns), 1, view_part(c, top, rows, top, columns)));
+    }
+    return RITZ_OK;
+}
+
+static ritz_status factorize_wave(const multifrontal *m, const front_plan *p, const wave *w, bool solves)
+{
+    backend *b = m->backend;
+    const front *fronts = m->schedule->fronts;
+    const int block_size = b->kernels->front->block;
+    wave part = *w;
+    for (int first = 0; first < w->most_pivots; first += block_size) {
+        TRY(interrupt_poll());
+        while (fronts[part.first + part.count - 1].pivots <= first)
+            part.count--;
+        TRY(KERNEL_OF(b, front, pivot, p, &part, first, solves));
+        if (first + block_size < w->most_pivots)
+            TRY(KERNEL_OF(b, front, multiply, p, &part, FRONT_ELIMINATE, first));
+        if (solves)
+            TRY(KERNEL_OF(b, front, multiply, p, &part, FRONT_INVERT, first));
+    }
+    for (part = *w; part.count > 0 && is_large(m, &fronts[part.first]); part.first++, part.count--)
+        TRY(update_by_strips(m, p, fronts[part.first]));
+    return part.count > 0 ? KERNEL_OF(b, front, multiply, p, &part, FRONT_UPDATE, 0) : RITZ_OK;
+}
+
+static ritz_status read_counts(const multifrontal *m, inertia *counts)
+{
+    LOCAL_SCOPE(temporary);
+    const int64_t n = m->schedule->order;
+    double *signs = NEW(&temporary, double, n + 1);
+    TRY(temporary.status);
+    TRY(backend_download(m->backend, m->plan.signs, signs, (size_t)(n + 1) * sizeof *signs));
+    *counts = (inertia){.doubtful = !(signs[n] * signs[n] <= most_growth)};
+    for (int64_t i = 0; i < n; i++) {
+        counts->negative += signs[i] < 0;
+        counts->doubtful |= signs[i] == 0;
+    }
+    return RITZ_OK;
+}
+
+/* Solves for a random right-hand side, and measures the residual in the equilibrated matrix. */
+static ritz_status check_solve(const multifrontal *m, double alpha, double beta, const double *d,
+                               bool *doubtful)
+{
+    LOCAL_SCOPE(temporary);
+    const int64_t n = m->schedule->order;
+    const row_space space = row_space_whole(m->backend, n);
+    const block right = block_create(&temporary, &space, 1), x = block_create(&temporary, &space, 1);
+    const block work = block_create(&temporary, &space, 1),
+                inverse_scaling = block_create(&temporary, &space, 1);
+    double *inverses = NEW(&temporary, double, n), error = 0, size = 0;
+    TRY(temporary.status);
+    for (int64_t i = 0; i < n; i++)
+        inverses[i] = 1 / d[i];
+    TRY(block_upload(inverses, inverse_scaling));
+    TRY(block_random(CHECK_SEED, -1, 1, right));
+    TRY(block_entrywise(ENTRY_PRODUCT, inverse_scaling, right));
+    TRY(multifrontal_solve(m, right, x));
+    TRY(resident_multiply(m->a, PRODUCT_PLAIN, block_view(x), block_view(work)));
+    TRY(block_add(-alpha, work, 1, right));
+    TRY(resident_multiply(m->b, PRODUCT_PLAIN, block_view(x), block_view(work)));
+    TRY(block_add(-beta, work, 1, right));
+    TRY(block_entrywise(ENTRY_PRODUCT, (block){&space, m->scaling, 1, 1}, right));
+    TRY(block_entrywise(ENTRY_PRODUCT, inverse_scaling, x));
+    TRY(block_dots(right, right, &error));
+    TRY(block_dots(x, x, &size));
+    *doubtful = !(sqrt(error) <= most_solve_error * sqrt(size));
+    return RITZ_OK;
+}
+
+ritz_status multifrontal_compute(multifrontal *m, double alpha, double beta, const double *d, bool solves,
+                                 inertia *counts)
+{
+    LOCAL_SCOPE(temporary);
+    backend *b = m->backend;
+    const front_source source = {{m->a->sparse, m->b->sparse}, {alpha, beta}};
+    front_plan p = m->plan;
+    p.workspace = NEW_ON(b, &temporary, double, m->schedule->workspace_entries);
+    TRY(temporary.status);
+    TRY(backend_upload(b, d, m->scaling, (size_t)m->schedule->order * sizeof *d));
+    TRY(KERNEL(b, fill, 0, 0, view_packed(p.growth, 1, 1)));
+    for (const wave *w = m->schedule->waves; w < m->schedule->waves + m->schedule->wave_count; w++) {
+        TRY(KERNEL_OF(b, front, assemble, &p, w, &source));
+        TRY(factorize_wave(m, &p, w, solves));
+    }
+    scope_close(&temporary);
+    TRY(read_counts(m, counts));
+    return solves && !counts->doubtful && counts->negative > 0
+               ? check_solve(m, alpha, beta, d, &counts->doubtful)
+               : RITZ_OK;
+}
+
+ritz_status multifrontal_solve(const multifrontal *m, block x, block y)
+{
+    LOCAL_SCOPE(temporary);
+    backend *b = m->backend;
+    const wave *waves = m->schedule->waves;
+    const wave all = {.end_pivot = (int32_t)m->schedule->order, .end_row = (int32_t)m->schedule->rows};
+    front_plan p = m->plan;
+    p.width = x.width;
+    p.at_pivots = NEW_ON(b, &temporary, double, m->schedule->order * x.width);
+    p.at_rows = NEW_ON(b, &temporary, double, m->schedule->rows * x.width);
+    TRY(temporary.status);
+    for (int32_t i = 0; i < m->schedule->wave_count; i++) {
+        TRY(KERNEL_OF(b, front, move, &p, &waves[i], FRONT_GATHER_PIVOTS, x.data));
+        TRY(KERNEL_OF(b, front, multiply, &p, &waves[i], FRONT_FORWARD, 0));
+    }
+    for (int32_t i = m->schedule->wave_count - 1; i >= 0; i--) {
+        TRY(KERNEL_OF(b, front, move, &p, &waves[i], FRONT_GATHER_ROWS, NULL));
+        TRY(KERNEL_OF(b, front, multiply, &p, &waves[i], FRONT_BACKWARD, 0));
+    }
+    return KERNEL_OF(b, front, move, &p, &all, FRONT_SCATTER, y.data);
+}

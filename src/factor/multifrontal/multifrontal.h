@@ -1,0 +1,20 @@
+/* A supernodal multifrontal LDLᵀ on the backend. backend/kernels/front.h has the mathematics. */
+#ifndef RITZ_FACTOR_MULTIFRONTAL_MULTIFRONTAL_H
+#define RITZ_FACTOR_MULTIFRONTAL_MULTIFRONTAL_H
+
+#include "factor/factor.h"
+#include "factor/multifrontal/symbolic.h"
+
+typedef struct multifrontal multifrontal;
+
+ritz_status multifrontal_create(scope *s, const resident_matrix *a, const resident_matrix *b,
+                                const symbolic_factor *symbolic, multifrontal **m);
+
+/* Of D(αA + βB)D, given the diagonal of D on the host. It never puts a pivot off, so the counts can come back
+ * doubtful. Without `solves` it only counts, for about two thirds of the work. */
+ritz_status multifrontal_compute(multifrontal *m, double alpha, double beta, const double *d, bool solves,
+                                 inertia *counts);
+
+ritz_status multifrontal_solve(const multifrontal *m, block x, block y);
+
+#endif

@@ -1,0 +1,20 @@
+/* The graph of αA + βB, in which consecutive rows with the same pattern in A are one vertex. */
+#ifndef RITZ_FACTOR_ORDERING_GRAPH_H
+#define RITZ_FACTOR_ORDERING_GRAPH_H
+
+#include "factor/combination.h"
+
+typedef struct {
+    int32_t vertices;
+    int32_t *first_row; /* one more than there are vertices */
+    int32_t *offsets, *neighbours;
+} row_graph;
+
+ritz_status graph_build(scope *s, const combination *pattern, row_graph *g);
+
+static inline int32_t graph_weight(const row_graph *g, int32_t vertex)
+{
+    return g->first_row[vertex + 1] - g->first_row[vertex];
+}
+
+#endif

@@ -1,0 +1,172 @@
+/* NumPy's .npy, versions 1 to 3: a magic string, a Python dictionary, and the raw array. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/arithmetic.h"
+#include "base/memory.h"
+#include "io/format.h"
+#include "io/matrices/npy.h"
+
+enum { MAGIC_BYTES = 6, LONGEST_HEADER = 1 << 16 };
+
+static const char magic[] = "\x93NUMPY";
+
+bool npy_recognizes(const source *in)
+{
+    return source_starts_with(in, magic);
+}
+
+/* What follows a key of the dictionary, or an empty string. */
+static const char *value_of(const char *dictionary, const char *key)
+{
+    const char *at = strstr(dictionary, key);
+    return at ? at + strlen(key) + strspn(at + strlen(key), "'\": ") : "";
+}
+
+static ritz_status parse_type(const char *type, npy_header *h)
+{
+    if (!*type || !strchr("<>|=", *type) || !type[1])
+        return FAIL(RITZ_BAD_INPUT, "the array does not hold plain numbers");
+    h->type.order = (char)(*type == '<' || *type == '>' ? *type : OWN_ORDER);
+    h->type.kind = type[1];
+    const long size = strtol(type + 2, NULL, 10);
+    if (h->type.kind == 'c')
+        return FAIL(RITZ_BAD_INPUT, "the array is complex, and only real ones are supported");
+    const bool is_wide = size == 4 || size == 8, is_narrow = size == 1 || size == 2;
+    const bool is_text = (h->type.kind == 'S' || h->type.kind == 'U') && size >= 0 && size < 16;
+    if (!is_text && !(h->type.kind == 'f' && (is_wide || size == 2 || size == sizeof(long double))) &&
+        !(strchr("iub", h->type.kind) && (is_wide || is_narrow)))
+        return FAIL(RITZ_BAD_INPUT, "the array's type is not supported; save it as floats or integers");
+    h->type.size = (int)size;
+    return RITZ_OK;
+}
+
+static ritz_status too_many_axes(void)
+{
+    return FAIL(RITZ_BAD_INPUT, "the array has more than two dimensions");
+}
+
+static ritz_status parse_shape(const char *at, npy_header *h)
+{
+    int64_t sizes[3] = {1, 1, 1};
+    int axes = 0;
+    if (*at++ != '(')
+        return FAIL(RITZ_BAD_INPUT, "the .npy header has no shape");
+    for (char *end = NULL; *at != ')'; at = end + strspn(end, "L, "), axes++) {
+        const int64_t size = strtoll(at, &end, 10);
+        if (end == at)
+            return FAIL(RITZ_BAD_INPUT, "the shape in the .npy header is not a list of numbers");
+        if (axes == 3)
+            return too_many_axes();
+        sizes[axes] = size;
+    }
+    TRY(matrix_check_shape(sizes[1], sizes[2]));
+    h->rows = sizes[0];
+    h->columns = sizes[1] * sizes[2];
+    h->depth = axes == 3 ? sizes[2] : -1;
+    return matrix_check_shape(h->rows, h->columns);
+}
+
+ritz_status npy_read_header(source *in, npy_header *h)
+{
+    LOCAL_SCOPE(temporary);
+    const unsigned char *bytes = (const unsigned char *)in->at;
+    if (!npy_recognizes(in))
+        return FAIL(RITZ_BAD_INPUT, "the file does not start as .npy does");
+    if (in->end - in->at < MAGIC_BYTES + 6 || bytes[MAGIC_BYTES] < 1 || bytes[MAGIC_BYTES] > 3)
+        return FAIL(RITZ_BAD_INPUT, "the .npy header is truncated, or of an unknown version");
+    const int start = MAGIC_BYTES + (bytes[MAGIC_BYTES] == 1 ? 4 : 6);
+    int64_t length = 0;
+    for (int at = start - 1; at >= MAGIC_BYTES + 2; at--)
+        length = 256 * length + bytes[at];
+    if (length > LONGEST_HEADER || start + length > in->end - in->at)
+        return FAIL(RITZ_BAD_INPUT, "the .npy header is truncated");
+    const char *dictionary = scope_format(&temporary, "%.*s", (int)length, in->at + start);
+    TRY(temporary.status);
+    in->at += start + length;
+    h->by_columns = *value_of(dictionary, "fortran_order") == 'T';
+    TRY(parse_type(value_of(dictionary, "descr"), h));
+    return parse_shape(value_of(dictionary, "shape"), h);
+}
+
+static ritz_status truncated(const npy_header *h)
+{
+    return FAIL(RITZ_BAD_INPUT,
+                "the file is truncated: it holds less than the %" PRId64 " x %" PRId64
+                " numbers that its header promises",
+                h->rows, h->columns);
+}
+
+ritz_status npy_read_values(scope *s, source *in, npy_header h, matrix **a)
+{
+    if (h.type.kind == 'S' || h.type.kind == 'U')
+        return FAIL(RITZ_BAD_INPUT, "the array's type is text, not numbers");
+    if (h.depth >= 0 && h.by_columns)
+        return too_many_axes();
+    const int64_t entries = h.rows * h.columns;
+    if ((double)entries * h.type.size > in->most_bytes)
+        return truncated(&h);
+    TRY(matrix_create_dense(s, h.rows, h.columns, a));
+    double *values = (*a)->values;
+    for (int64_t done = 0; done < entries;) {
+        const int64_t count = least(entries - done, (in->end - in->at) / h.type.size);
+        if (count == 0 && in->finished)
+            return truncated(&h);
+#pragma omp parallel for if (count > 1 << 14)
+        for (int64_t p = done; p < done + count; p++)
+            values[h.by_columns ? p % h.rows * h.columns + p / h.rows : p] =
+                binary_decode(h.type, in->at + (p - done) * h.type.size);
+        done += count;
+        in->at += count * h.type.size;
+        TRY(source_refill(in));
+    }
+    return RITZ_OK;
+}
+
+ritz_status npy_read(scope *s, source *in, matrix **a)
+{
+    npy_header h = {0};
+    TRY(npy_read_header(in, &h));
+    return h.depth >= 0 ? too_many_axes() : npy_read_values(s, in, h, a);
+}
+
+static ritz_status write_sparse_rows(sink *out, const matrix *a)
+{
+    LOCAL_SCOPE(temporary);
+    TRY(memory_require(8 * (double)a->rows * (double)a->columns,
+                       "reading this matrix back from a dense .npy"));
+    double *row = NEW(&temporary, double, a->columns);
+    TRY(temporary.status);
+    for (int64_t i = 0; i < a->rows; i++) {
+        matrix_expand_row(a, i, row);
+        TRY(sink_write(out, row, a->columns * (int64_t)sizeof *row));
+    }
+    return RITZ_OK;
+}
+
+void npy_print_header(char header[NPY_HEADER_BYTES], const char *type, const char *shape)
+{
+    const int length = snprintf(header, NPY_HEADER_BYTES,
+                                "%s%c%c%c%c{'descr': '%c%s', 'fortran_order': False, 'shape': (%s), }", magic,
+                                1, 0, NPY_HEADER_BYTES - MAGIC_BYTES - 4, 0, OWN_ORDER, type, shape);
+    memset(header + length, ' ', (size_t)(NPY_HEADER_BYTES - length));
+    header[NPY_HEADER_BYTES - 1] = '\n';
+}
+
+ritz_status npy_write_header(sink *out, int64_t rows, int64_t columns)
+{
+    char header[NPY_HEADER_BYTES], shape[48];
+    snprintf(shape, sizeof shape, "%" PRId64 ", %" PRId64, rows, columns);
+    npy_print_header(header, "f8", shape);
+    return sink_write(out, header, sizeof header);
+}
+
+ritz_status npy_write(sink *out, const matrix *a)
+{
+    TRY(npy_write_header(out, a->rows, a->columns));
+    if (a->kind == MATRIX_SPARSE)
+        return write_sparse_rows(out, a);
+    return sink_write(out, a->values, matrix_entries(a) * (int64_t)sizeof *a->values);
+}

@@ -1,0 +1,68 @@
+#include "vectors/row_space.h"
+
+#include "base/memory.h"
+
+static ritz_status sum(void *group, double *values, int64_t count)
+{
+    return team_sum(group, values, count);
+}
+
+static ritz_status max(void *group, double *values, int64_t count)
+{
+    return team_max(group, values, count);
+}
+
+static ritz_status broadcast(void *group, double *values, int64_t count)
+{
+    return team_broadcast(group, values, count);
+}
+
+row_space row_space_whole(backend *b, int64_t rows)
+{
+    return (row_space){
+        .backend = b, .local = rows, .global = rows, .sum = sum, .max = max, .broadcast = broadcast};
+}
+
+row_space row_space_of(backend *b, const matrix *a)
+{
+    row_space space = row_space_whole(b, a->rows);
+    space.global = matrix_total_rows(a);
+    space.offset = matrix_first_row(a);
+    space.group = matrix_team(a);
+    space.original = a->share ? a->share->original : NULL;
+    return space;
+}
+
+/* The processes of one machine all see the same free memory. */
+static double host_sharers(const row_space *space)
+{
+    return space->group ? space->group->machine_size : 1;
+}
+
+static double backend_sharers(const row_space *space)
+{
+    return backend_is_host(space->backend) ? host_sharers(space) : 1;
+}
+
+ritz_status row_space_require(const row_space *space, double bytes, const char *purpose)
+{
+    return team_agree(space->group, backend_require(space->backend, backend_sharers(space) * bytes, purpose));
+}
+
+ritz_status row_space_available(const row_space *space, double *bytes)
+{
+    TRY(space->backend->kernels->available(space->backend->device, bytes));
+    *bytes /= backend_sharers(space);
+    return team_min(space->group, bytes, 1);
+}
+
+ritz_status row_space_fits(const row_space *space, double backend_bytes, double host_bytes, bool *fits)
+{
+    backend *b = space->backend;
+    double available = 0;
+    TRY(b->kernels->available(b->device, &available));
+    *fits = backend_is_host(b)
+                ? host_sharers(space) * (backend_bytes + host_bytes) <= available
+                : backend_bytes <= available && host_sharers(space) * host_bytes <= memory_available();
+    return team_all(space->group, fits);
+}

@@ -1,0 +1,236 @@
+/* Every engine, on the Laplacian of a cube, whose spectrum is known. */
+#include "factor/factor.h"
+#include "factor/multifrontal/tree.h"
+#include "factor/ordering/ordering.h"
+#include "matrix/assemble.h"
+#include "matrix/model.h"
+#include "support.h"
+
+enum { SIDE = 12, ORDER = SIDE * SIDE * SIDE, WIDTH = 37 }; /* more than one panel on any backend */
+
+static const ritz_factor kinds[] = {RITZ_FACTOR_MULTIFRONTAL, RITZ_FACTOR_MUMPS, RITZ_FACTOR_DENSE};
+
+typedef struct {
+    row_space space;
+    resident_matrix *matrix;
+    factor *factor;
+} fixture;
+
+static void set_up(ritz_factor kind, fixture *f)
+{
+    matrix *laplacian = NULL, *identity = NULL;
+    resident_matrix *mass = NULL;
+    f->space = row_space_whole(test_backend(), ORDER);
+    OK(model_poisson(&test_memory, SIDE, &laplacian));
+    OK(matrix_create_diagonal(&test_memory, ORDER, NULL, &identity));
+    OK(resident_create(&test_memory, test_backend(), laplacian, &f->matrix));
+    OK(resident_create(&test_memory, test_backend(), identity, &mass));
+    OK(factor_create(&test_memory, f->matrix, mass, STRUCTURE_SYMMETRIC, kind, &f->factor));
+}
+
+static double angle(int wave)
+{
+    return M_PI * (wave + 1) / (SIDE + 1);
+}
+
+static int64_t values_below(double shift)
+{
+    int64_t count = 0;
+    for (int i = 0; i < ORDER; i++)
+        count += 6 - 2 * (cos(angle(i % SIDE)) + cos(angle(i / SIDE % SIDE)) + cos(angle(i / SIDE / SIDE))) <
+                 shift;
+    return count;
+}
+
+static void expect_solves(const fixture *f, double shift, int width, double tolerance)
+{
+    const twin x = twin_create(f->space.global, width, 0), b = twin_create(f->space.global, width, 0);
+    OK(resident_multiply(f->matrix, PRODUCT_PLAIN, x.device, b.device));
+    OK(KERNEL(test_backend(), add, -shift, x.device, 1, b.device));
+    OK(KERNEL(test_backend(), fill, NAN, NAN, x.device));
+    OK(operator_apply(factor_inverse(f->factor), (block){&f->space, b.device.data, width, width},
+                      (block){&f->space, x.device.data, width, width}));
+    twin_expect(x, tolerance);
+}
+
+static void inertia_and_solves_at_any_shift(void **state)
+{
+    static const double shifts[] = {-1, 0.1, 0.3, 2.345, 5.99, 13};
+    for (int k = 0; k < LENGTH(kinds); k++) {
+        fixture f;
+        set_up(kinds[k], &f);
+        for (int s = 0; s < LENGTH(shifts); s++) {
+            bool definite = false;
+            inertia counts;
+            OK(factor_definite(f.factor, 1, -shifts[s], &definite));
+            assert_int_equal(definite, values_below(shifts[s]) == 0);
+            OK(factor_compute(f.factor, 1, -shifts[s], &counts));
+            assert_false(counts.singular);
+            assert_int_equal(counts.negative, values_below(shifts[s]));
+            expect_solves(&f, shifts[s], WIDTH, 1e-8);
+        }
+    }
+}
+
+static void a_zero_matrix_is_singular(void **state)
+{
+    for (int k = 0; k < LENGTH(kinds); k++) {
+        fixture f;
+        inertia counts;
+        set_up(kinds[k], &f);
+        OK(factor_compute(f.factor, 0, 0, &counts));
+        assert_true(counts.singular);
+    }
+}
+
+static void lifting_proves_a_count_and_no_wrong_one(void **state)
+{
+    fixture f;
+    set_up(RITZ_FACTOR_DENSE, &f);
+    const twin lowest = twin_create(ORDER, 1, 0);
+    for (int i = 0; i < ORDER; i++)
+        lowest.host.data[i] =
+            sin(angle(i % SIDE)) * sin(angle(i / SIDE % SIDE)) * sin(angle(i / SIDE / SIDE));
+    twin_upload(lowest);
+    for (int tenths = 3; tenths <= 5; tenths += 2) {
+        bool definite = false;
+        OK(factor_lifted_definite(f.factor, 1, -0.1 * tenths, (block){&f.space, lowest.device.data, 1, 1},
+                                  &definite));
+        assert_int_equal(values_below(0.1 * tenths), tenths == 3 ? 1 : 4);
+        assert_int_equal(definite, tenths == 3);
+    }
+}
+
+/* Symmetric, with blocks of up to three equal rows, lone rows, and a diagonal that is partly zero. */
+static matrix *random_indefinite(int64_t nodes, int64_t per_node, int64_t block_size)
+{
+    const int64_t n = nodes * block_size;
+    triplets t;
+    matrix *a = NULL;
+    OK(triplets_create(&test_memory, n, n, n * block_size * (per_node + 1), &t));
+    for (int64_t node = 0; node < nodes; node++) {
+        for (int64_t link = 0; link <= per_node * (node % 11 != 0); link++) {
+            const int64_t other = link == 0       ? node
+                                  : draw_below(4) ? most(0, node - 1 - draw_below(30))
+                                                  : draw_below(nodes);
+            for (int64_t e = 0; e < block_size * block_size; e++)
+                triplets_add(&t, node * block_size + e / block_size, other * block_size + e % block_size,
+                             link == 0 && node % 11 == 5 ? 0 : draw_real());
+        }
+    }
+    OK(assemble(&test_memory, &t, MIRROR_SYMMETRIC, &a));
+    return a;
+}
+
+static void the_multifrontal_inertia_agrees_with_mumps(void **state)
+{
+    int trusted = 0;
+    for (int trial = 0; trial < 24; trial++) {
+        const matrix *a =
+            random_indefinite(1 + draw_below(trial < 6 ? 20 : 700), 1 + trial % 4, 1 + trial % 3);
+        const double shift = draw_real();
+        matrix *identity = NULL;
+        resident_matrix *mass = NULL;
+        factor *peer = NULL;
+        fixture f = {.space = row_space_whole(test_backend(), a->rows)};
+        inertia ours, theirs;
+        OK(matrix_create_diagonal(&test_memory, a->rows, NULL, &identity));
+        OK(resident_create(&test_memory, test_backend(), a, &f.matrix));
+        OK(resident_create(&test_memory, test_backend(), identity, &mass));
+        OK(factor_create(&test_memory, f.matrix, mass, STRUCTURE_SYMMETRIC, RITZ_FACTOR_MULTIFRONTAL,
+                         &f.factor));
+        OK(factor_create(&test_memory, f.matrix, mass, STRUCTURE_SYMMETRIC, RITZ_FACTOR_MUMPS, &peer));
+        OK(factor_prefetch(f.factor));
+        OK(factor_inertia(f.factor, 1, -shift, false, &ours));
+        OK(factor_inertia(peer, 1, -shift, true, &theirs));
+        assert_true(ours.doubtful || ours.negative == theirs.negative);
+        trusted += !ours.doubtful;
+        OK(factor_compute(f.factor, 1, -shift, &ours));
+        assert_int_equal(ours.negative, theirs.negative);
+        expect_solves(&f, shift, 1 + trial * 2, 1e-6);
+    }
+    assert_true(trusted >= 20);
+}
+
+/* A diagonal that is all but zero leaves whole blocks of pivots singular. */
+static void growth_is_a_doubt_that_mumps_settles(void **state)
+{
+    fixture f;
+    inertia counts;
+    set_up(RITZ_FACTOR_MULTIFRONTAL, &f);
+    OK(factor_inertia(f.factor, 1, -6 + 1e-13, false, &counts));
+    assert_true(counts.doubtful);
+    OK(factor_compute(f.factor, 1, -6 + 1e-13, &counts));
+    assert_false(counts.doubtful);
+    assert_int_equal(counts.negative, ORDER / 2);
+    assert_string_equal(factor_name(f.factor), "MUMPS");
+}
+
+static ritz_status by_metis(const row_graph *g, int32_t *order)
+{
+    return ordering_metis(g, NULL, order);
+}
+
+static double flops_of(const matrix *a, ritz_status (*ordering)(const row_graph *, int32_t *))
+{
+    row_graph g;
+    assembly_tree tree;
+    OK(graph_build(&test_memory, &(combination){a, a, 1, 0, NULL}, &g));
+    int32_t *order = NEW(&test_memory, int32_t, g.vertices),
+                         *times = NEW_ZEROS(&test_memory, int32_t, g.vertices);
+    OK(ordering(&g, order));
+    for (int32_t step = 0; step < g.vertices; step++)
+        assert_int_equal(++times[order[step]], 1);
+    OK(tree_build(&test_memory, &g, order, 16, &tree));
+    return tree.flops;
+}
+
+static void dissection_by_levels_orders_any_graph_and_suits_a_mesh(void **state)
+{
+    matrix *plate = NULL;
+    OK(model_solid_stiffness(&test_memory, (int64_t[]){50, 50, 2}, &plate));
+    assert_true(flops_of(plate, ordering_by_levels) < 4 * flops_of(plate, by_metis));
+    for (int trial = 0; trial < 12; trial++)
+        assert_true(flops_of(random_indefinite(1 + draw_below(900), trial % 4, 1 + trial % 3),
+                             ordering_by_levels) > 0);
+}
+
+static void lu_solves_blocks_at_any_shift(void **state)
+{
+    enum { N = 150, COLUMNS = 3 };
+    const row_space space = row_space_whole(test_backend(), N);
+    const matrix *host = random_sparse(N, N, 6);
+    for (int k = 1; k < LENGTH(kinds); k++) {
+        resident_matrix *a = NULL;
+        factor *f = NULL;
+        inertia counts;
+        OK(resident_create(&test_memory, test_backend(), host, &a));
+        OK(factor_create(&test_memory, a, NULL, STRUCTURE_GENERAL, kinds[k], &f));
+        OK(factor_compute(f, 1, 0, &counts));
+        assert_true(counts.singular); /* it has empty rows */
+        OK(factor_compute(f, 2, 30, &counts));
+        assert_false(counts.singular);
+        const twin x = twin_create(N, COLUMNS, 0), y = twin_create(N, COLUMNS, 0);
+        const block given = {&space, y.device.data, COLUMNS, COLUMNS},
+                    solved = {&space, x.device.data, COLUMNS, COLUMNS};
+        twin_upload(x);
+        OK(resident_multiply(a, PRODUCT_PLAIN, x.device, y.device));
+        OK(block_add(30, solved, 2, given));
+        OK(block_add(0, given, 0, solved));
+        OK(operator_apply(factor_inverse(f), given, solved));
+        twin_expect(x, 1e-12);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {TEST(inertia_and_solves_at_any_shift),
+                                       TEST(a_zero_matrix_is_singular),
+                                       TEST(dissection_by_levels_orders_any_graph_and_suits_a_mesh),
+                                       TEST(the_multifrontal_inertia_agrees_with_mumps),
+                                       TEST(growth_is_a_doubt_that_mumps_settles),
+                                       TEST(lu_solves_blocks_at_any_shift),
+                                       TEST(lifting_proves_a_count_and_no_wrong_one)};
+    test_backend();
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,111 @@
+/* The planner, as a table of facts and the strategies that follow from them. */
+#include <string.h>
+
+#include "eigen/plan/plan.h"
+#include "support.h"
+
+/* What a row of the table says. The rest is that of an even mesh on a machine with room to spare. */
+typedef struct {
+    const char *name;
+    plan_facts facts;
+    ritz_method method;
+    strategy strategies[MOST_STRATEGIES + 1];
+    plan_need need;
+    const char *refusal;
+} row;
+
+#define SPARSE(n, k) .storage = STORED_SPARSE, .order = (n), .entries = 80 * (int64_t)(n), .goal.count = (k)
+#define FULL(n, k) .storage = STORED_DENSE, .order = (n), .entries = (int64_t)(n) * (n), .goal.count = (k)
+#define CALLBACK(n, k) .order = (n), .goal.count = (k)
+#define FACTOR(cost) .factor = {.is_measured = true, .fits = true, .flops = (cost)}
+#define GENERAL .structure = STRUCTURE_GENERAL, .has_host_entries = true
+#define GPU .tuning = &cuda_tuning
+
+// clang-format off
+static const row table[] = {
+    {"small", {SPARSE(200, 6)}, RITZ_METHOD_DENSE, {DENSE, SEARCH}},
+    {"a fifth of the spectrum", {SPARSE(5000, 1000)}, RITZ_METHOD_DENSE, {DENSE, SEARCH}},
+    {"a fifth, in little memory", {SPARSE(5000, 1000), .free_bytes = 3e8, FACTOR(1e9)},
+     RITZ_METHOD_SHIFT_INVERT, {SLICES, SEARCH}},
+    {"all values", {FULL(900, 900), .goal.which = RITZ_ALL, .values_only = true},
+     RITZ_METHOD_DENSE, {DENSE_VALUES, DENSE, SEARCH}},
+    {"low modes", {SPARSE(20000, 30)}, .need = NEEDS_FACTOR_COST},
+    {"low modes, weighed", {SPARSE(20000, 30), FACTOR(1e10)}, RITZ_METHOD_SHIFT_INVERT, {SEARCH}},
+    {"with a rescue", {SPARSE(3000, 30), FACTOR(1e8)}, RITZ_METHOD_SHIFT_INVERT, {SEARCH, DENSE_RESCUE}},
+    {"a dear factor", {SPARSE(20000, 30), FACTOR(1e14)}, RITZ_METHOD_LANCZOS, {SEARCH}},
+    {"a factor that does not fit", {SPARSE(20000, 30), .factor.is_measured = true},
+     RITZ_METHOD_CHEBYSHEV, {FILTER, SEARCH}},
+    {"a large body", {SPARSE(1000000, 300), GPU}, .need = NEEDS_SEPARATOR},
+    {"a bulky one", {SPARSE(1000000, 300), GPU, .separator = 6000}, RITZ_METHOD_CHEBYSHEV, {FILTER, SEARCH}},
+    {"a thin one", {SPARSE(1000000, 300), GPU, .separator = 600, FACTOR(1e11)},
+     RITZ_METHOD_SHIFT_INVERT, {SEARCH}},
+    {"the high end", {SPARSE(20000, 30), .goal.which = RITZ_LARGEST}, RITZ_METHOD_LANCZOS, {SEARCH}},
+    {"a dense end", {FULL(9000, 64), .is_indefinite = true}, RITZ_METHOD_LANCZOS, {SEARCH}},
+    {"on a GPU", {FULL(9000, 64), GPU, .is_indefinite = true}, RITZ_METHOD_CHEBYSHEV, {FILTER, SEARCH}},
+    {"a singular mass", {SPARSE(3000, 6), .mass = MASS_DIAGONAL, .mass_is_singular = true},
+     RITZ_METHOD_SHIFT_INVERT, {SEARCH}},
+    {"an interval", {SPARSE(20000, 40), .goal.which = RITZ_INTERVAL}, RITZ_METHOD_SHIFT_INVERT, {INTERVAL}},
+    {"an empty one", {SPARSE(5000, 0), .goal.which = RITZ_INTERVAL}, RITZ_METHOD_SHIFT_INVERT, {INTERVAL}},
+    {"a callback", {CALLBACK(100, 6)}, RITZ_METHOD_LANCZOS, {SEARCH}},
+    {"a given inverse", {CALLBACK(100, 6), .goal.which = RITZ_NEAREST, .has_shifted_inverse = true},
+     RITZ_METHOD_SHIFT_INVERT, {SEARCH}},
+    {"small, across ranks", {SPARSE(200, 6), .ranks = 2, FACTOR(1e5)}, RITZ_METHOD_SHIFT_INVERT, {SEARCH}},
+    {"a filter inside", {SPARSE(900, 6), .goal.which = RITZ_NEAREST, .method = RITZ_METHOD_CHEBYSHEV},
+     .refusal = "only the smallest or the largest"},
+    {"general", {SPARSE(900, 6), GENERAL}, RITZ_METHOD_ARNOLDI, {GENERAL_ARNOLDI, GENERAL_EDGE, GENERAL_RESCUE}},
+    {"general, near a shift", {SPARSE(9000, 6), GENERAL, .goal.which = RITZ_NEAREST},
+     RITZ_METHOD_ARNOLDI, {GENERAL_ARNOLDI}},
+    {"general, a fifth", {SPARSE(900, 200), GENERAL}, RITZ_METHOD_DENSE, {GENERAL_DENSE}},
+    {"general, a callback near a shift", {CALLBACK(900, 6), .structure = STRUCTURE_GENERAL,
+     .goal.which = RITZ_NEAREST}, .refusal = "shifted inverse"},
+};
+// clang-format on
+
+static plan_facts completed(plan_facts f)
+{
+    f.tuning = f.tuning ? f.tuning : &cpu_tuning;
+    f.free_bytes = f.free_bytes > 0 ? f.free_bytes : INFINITY;
+    f.threads = 8;
+    f.tolerance = 1e-8;
+    f.local_rows = f.order;
+    f.chunk_width = 32;
+    f.typical_row = f.largest_row = f.lowest_diagonal = f.highest_diagonal = 1;
+    return f;
+}
+
+static bool holds(const row *r, const plan *p)
+{
+    if (r->refusal || p->refusal)
+        return r->refusal && p->refusal && strstr(p->refusal, r->refusal);
+    if (r->need || p->need)
+        return r->need == p->need;
+    return p->method == r->method && memcmp(p->strategies, r->strategies, sizeof r->strategies) == 0;
+}
+
+static void each_row_gets_its_plan(void **state)
+{
+    for (const row *r = table; r < table + LENGTH(table); r++) {
+        const plan_facts facts = completed(r->facts);
+        const plan p = plan_choose(&facts);
+        if (!holds(r, &p))
+            fail_msg("%s: method %d, because %s", r->name, p.method, p.reason);
+    }
+}
+
+static void the_device_and_the_grading_choose_the_dense_solver(void **state)
+{
+    plan_facts f = completed((plan_facts){FULL(500, 500), .goal.which = RITZ_ALL});
+    assert_int_equal(plan_choose(&f).dense_method, RITZ_METHOD_DENSE);
+    f.tuning = &cuda_tuning;
+    assert_int_equal(plan_choose(&f).dense_method, RITZ_METHOD_TWO_STAGE);
+    f.lowest_diagonal = 1e-20;
+    assert_int_equal(plan_choose(&f).dense_method, RITZ_METHOD_JACOBI);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {TEST(each_row_gets_its_plan),
+                                       TEST(the_device_and_the_grading_choose_the_dense_solver)};
+    test_backend();
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
