@@ -30,6 +30,7 @@ class Options(c.Structure):
         ("max_iterations", c.c_int64), ("restart", c.c_int), ("shift", c.c_double), ("preconditioner", c.c_void_p),
         ("coordinates", c.c_void_p), ("format", c.c_int), ("double_only", c.c_bool), ("mirror", c.c_bool),
         ("nonsymmetric", c.c_bool), ("wants_iterates", c.c_bool), ("progress", Watch), ("progress_user", c.c_void_p),
+        ("reserved", c.c_uint64 * 16),
     ]  # fmt: skip
 
 

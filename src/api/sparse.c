@@ -173,7 +173,7 @@ static ritz_status recur_through_bus(const resident_matrix *a, recurrence r)
 {
     LOCAL_SCOPE(temporary);
     backend *b = a->backend;
-    const size_t row_bytes = (size_t)r.width * (size_t)scalar_bytes(r.type);
+    const size_t row_bytes = (size_t)r.width * (size_t)float_bytes(r.type);
     void *host_y = r.y;
     r.x = backend_borrow(b, &temporary, r.x, a->sparse.columns, row_bytes);
     r.y = r.beta != 0 ? (void *)backend_borrow(b, &temporary, r.y, a->sparse.rows, row_bytes)
@@ -189,7 +189,7 @@ static ritz_status recur_through_bus(const resident_matrix *a, recurrence r)
 
 static ritz_status check_recurrence(const csr_view *a, const recurrence *r)
 {
-    const uintptr_t row_bytes = (uintptr_t)r->width * (uintptr_t)scalar_bytes(r->type), x = (uintptr_t)r->x,
+    const uintptr_t row_bytes = (uintptr_t)r->width * (uintptr_t)float_bytes(r->type), x = (uintptr_t)r->x,
                     y = (uintptr_t)r->y;
     if (!r->y || (!r->x && a->columns > 0))
         return FAIL(RITZ_BAD_INPUT, "a vector of the product is null");
@@ -255,7 +255,7 @@ ritz_status ritz_product_time(ritz_product *product, int width, double *seconds)
     TRY(check_width(width, 1));
     const resident_matrix *a = product->tuned;
     backend *b = a->backend;
-    const scalar_type type = use_of(&product->options).type;
+    const float_type type = use_of(&product->options).type;
     TRY(backend_synchronize(b));
     const view x = view_create(b, &temporary, a->sparse.columns, width),
                y = view_create(b, &temporary, a->sparse.rows, width);

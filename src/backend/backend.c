@@ -87,9 +87,9 @@ const void *backend_fetch(backend *b, scope *s, const void *memory, int64_t coun
     return s->status == RITZ_OK ? host : NULL;
 }
 
-double *backend_staging(backend *b, scope *s, double *host, int64_t count)
+scalar *backend_staging(backend *b, scope *s, scalar *host, int64_t count)
 {
-    return backend_is_host(b) ? host : NEW_ON(b, s, double, count);
+    return backend_is_host(b) ? host : NEW_ON(b, s, scalar, count);
 }
 
 scope *backend_source_scope(const backend *b, scope *lasting, scope *temporary)

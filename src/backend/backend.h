@@ -83,16 +83,16 @@ const void *backend_borrow(backend *b, scope *s, const void *host, int64_t count
 const void *backend_fetch(backend *b, scope *s, const void *memory, int64_t count, size_t size);
 
 /* Where a kernel writes what `host` is to hold: that array itself on the CPU. Fails like NEW. */
-double *backend_staging(backend *b, scope *s, double *host, int64_t count);
+scalar *backend_staging(backend *b, scope *s, scalar *host, int64_t count);
 /* The scope for an array that is needed only until backend_borrow or backend_fetch has been given it. */
 scope *backend_source_scope(const backend *b, scope *lasting, scope *temporary);
 
 /* Refuses with both figures. `purpose` is the subject of "needs". */
 ritz_status backend_require(backend *b, double bytes, const char *purpose);
 
-static inline view view_packed(const double *data, int64_t rows, int64_t columns)
+static inline view view_packed(const scalar *data, int64_t rows, int64_t columns)
 {
-    return (view){(double *)data, rows, columns, columns};
+    return (view){(scalar *)data, rows, columns, columns};
 }
 
 static inline view view_part(view v, int64_t first_row, int64_t rows, int64_t first_column, int64_t columns)
@@ -108,7 +108,7 @@ static inline view view_rows(view v, int64_t first, int64_t count)
 /* Fails like NEW. */
 static inline view view_create(backend *b, scope *s, int64_t rows, int64_t columns)
 {
-    return view_packed(NEW_ON(b, s, double, rows * columns), rows, columns);
+    return view_packed(NEW_ON(b, s, scalar, rows * columns), rows, columns);
 }
 
 #endif

@@ -7,6 +7,7 @@
 
 #include <stddef.h>
 
+#include "base/scalar.h"
 #include "base/shared.h"
 #include "ritz.h"
 
@@ -31,11 +32,11 @@ typedef struct device device;
 
 /* A matrix within a wider array. */
 typedef struct {
-    double *data;
+    scalar *data;
     int64_t rows, columns, stride;
 } view;
 
-SHARED_FUNCTION double *view_at(view v, int64_t row, int64_t column)
+SHARED_FUNCTION scalar *view_at(view v, int64_t row, int64_t column)
 {
     return v.data + row * v.stride + column;
 }
@@ -53,7 +54,7 @@ typedef enum {
     PRODUCT_COMPENSATED /* summed as if in twice the precision, then rounded */
 } product_mode;
 
-typedef enum { FLOAT64, FLOAT32 } scalar_type;
+typedef enum { FLOAT64, FLOAT32 } float_type;
 typedef enum { AS_IS, TRANSPOSED } orientation;
 
 typedef struct {

@@ -79,9 +79,9 @@ static bool is_alone(const remote *m)
     return m->halo->pick->rows == 0 && m->ghosts == 0;
 }
 
-static ritz_status start_exchange(remote *m, scalar_type type, int width, const void *x)
+static ritz_status start_exchange(remote *m, float_type type, int width, const void *x)
 {
-    const int64_t row_bytes = (int64_t)width * scalar_bytes(type);
+    const int64_t row_bytes = (int64_t)width * float_bytes(type);
     if (is_alone(m))
         return RITZ_OK;
     TRY(reserve(m, row_bytes));
@@ -120,7 +120,7 @@ static ritz_status recur(const resident_matrix *a, const recurrence *r)
 {
     remote *m = (remote *)a->remote;
     const resident_matrix block = diagonal_block(a);
-    const int64_t row_bytes = (int64_t)r->width * scalar_bytes(r->type);
+    const int64_t row_bytes = (int64_t)r->width * float_bytes(r->type);
     if (m->rows == 0 || r->width == 0)
         return RITZ_OK;
     TRY(start_exchange(m, r->type, r->width, r->x));

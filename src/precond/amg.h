@@ -49,7 +49,7 @@ typedef struct {
     double *signed_scale;     /* also turns a negative diagonal positive */
     resident_matrix *inverse; /* of the last level; null if that is large, and only smoothed */
     bool indefinite;
-    scalar_type type;
+    float_type type;
     int32_t *exponent;
 } amg;
 

@@ -26,7 +26,7 @@ static int64_t groups_of(int64_t count, int64_t size)
 
 static void *new_values(const builder *w, int64_t count)
 {
-    return backend_allocate(w->backend, w->memory, count, (size_t)scalar_bytes(w->c.to.value_type));
+    return backend_allocate(w->backend, w->memory, count, (size_t)float_bytes(w->c.to.value_type));
 }
 
 sparse_layout layout_plain(const csr_view *a)
@@ -81,7 +81,7 @@ static ritz_status build_groups(builder *w)
     const row_layout *rows = &w->c.to.rows;
     group_layout *g = &w->c.to.groups;
     if (!w->backend->tuning->has_warps || rows->size > 3 ||
-        !groups_suit((int64_t)w->use->width * scalar_bytes(w->use->type)) ||
+        !groups_suit((int64_t)w->use->width * float_bytes(w->use->type)) ||
         w->survey->a.columns / rows->size > UINT32_MAX >> GROUP_ROWS)
         return RITZ_OK;
     const int64_t line = rows->grid.line, plane = rows->grid.plane,
@@ -105,7 +105,7 @@ static ritz_status build_groups(builder *w)
         return RITZ_OK;
     }
     g->columns = NEW_ON(w->backend, w->memory, uint32_t, columns);
-    g->values = new_values(w, blocks * padded_block(rows->size, scalar_bytes(w->c.to.value_type)));
+    g->values = new_values(w, blocks * padded_block(rows->size, float_bytes(w->c.to.value_type)));
     return run(w, STEP_FILL_GROUP, g->count);
 }
 
@@ -196,7 +196,7 @@ static ritz_status find_hot_columns(builder *w)
     backend *b = w->backend;
     const sparse_survey *v = w->survey;
     const bool ranks_all = b->tuning->hot_bytes == 0;
-    const int64_t row_bytes = (int64_t)w->use->width * scalar_bytes(w->use->type);
+    const int64_t row_bytes = (int64_t)w->use->width * float_bytes(w->use->type);
     if (!survey_is_skewed(v) || v->a.columns * row_bytes < CACHED_BYTES || v->a.columns > INT32_MAX / 2 ||
         v->a.entries < 4 * v->a.columns || (ranks_all && row_bytes >= CACHE_LINE))
         return RITZ_OK;
@@ -288,7 +288,7 @@ ritz_status layout_build(scope *s, sparse_survey *v, ritz_format format, const p
 
 double layout_bytes(const sparse_layout *a)
 {
-    const int64_t value = scalar_bytes(a->value_type), rows = a->csr.rows, size = a->rows.size;
+    const int64_t value = float_bytes(a->value_type), rows = a->csr.rows, size = a->rows.size;
     int64_t bytes = a->rows.blocks * (4 + size * size * value) + 8 * a->rows.count + 4 * a->hot.count;
     bytes += a->slices.steps * a->slices.height * (value + (a->slices.narrow ? 2 : 4)) + 8 * a->slices.count;
     bytes += a->slices.order ? 4 * rows : 0;

@@ -61,9 +61,9 @@ static ritz_status diagonal_bytes(sparse_survey *v, int value, double *bytes)
     return RITZ_OK;
 }
 
-ritz_status format_bytes(sparse_survey *v, ritz_format format, scalar_type value_type, double *bytes)
+ritz_status format_bytes(sparse_survey *v, ritz_format format, float_type value_type, double *bytes)
 {
-    const int value = scalar_bytes(value_type), sliced = value + (survey_is_narrow(v) ? 2 : 4);
+    const int value = float_bytes(value_type), sliced = value + (survey_is_narrow(v) ? 2 : 4);
     const double rows = (double)v->a.rows, entries = (double)v->a.entries;
     const bool has_warps = v->backend->tuning->has_warps;
     int64_t items = 0;

@@ -7,7 +7,7 @@
 /* The products that a matrix is wanted for. */
 typedef struct {
     ritz_format format;
-    scalar_type type; /* of the vectors and the sums */
+    float_type type; /* of the vectors and the sums */
     int width;
     double products;    /* how many are expected: a conversion must pay for itself */
     bool single_values; /* with FLOAT64: the matrix may be rounded to float32 */
@@ -18,12 +18,12 @@ typedef struct {
     const char *reason;
 } format_choice;
 
-static inline scalar_type use_value_type(const product_use *use)
+static inline float_type use_value_type(const product_use *use)
 {
     return use->single_values ? FLOAT32 : use->type;
 }
 
-static inline int scalar_bytes(scalar_type type)
+static inline int float_bytes(float_type type)
 {
     return type == FLOAT32 ? 4 : 8;
 }
@@ -32,7 +32,7 @@ static inline int scalar_bytes(scalar_type type)
 
 const char *format_name(ritz_format format);
 /* The bytes of the matrix that a product reads. Those of BSR are from a sample. */
-ritz_status format_bytes(sparse_survey *v, ritz_format format, scalar_type value_type, double *bytes);
+ritz_status format_bytes(sparse_survey *v, ritz_format format, float_type value_type, double *bytes);
 /* Whether that many are out of all proportion to the matrix. */
 bool format_explodes(const csr_view *a, double bytes);
 /* The length of the rows that HYB keeps in ELL. */

@@ -94,7 +94,7 @@ ritz_status resident_tune(scope *s, resident_matrix *a, const product_use *use)
     return RITZ_OK;
 }
 
-const sparse_layout *resident_layout(const resident_matrix *a, scalar_type type, int width)
+const sparse_layout *resident_layout(const resident_matrix *a, float_type type, int width)
 {
     const sparse_layout *own = a->tuned[type][width > 1], *other = a->tuned[type][width <= 1];
     if (own || !other)

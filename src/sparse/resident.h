@@ -49,7 +49,7 @@ ritz_status resident_scale(scope *s, const resident_matrix *a, const double *fac
 ritz_status resident_tune(scope *s, resident_matrix *a, const product_use *use);
 
 /* The layout that such a product would use; null for CSR as it is. */
-const sparse_layout *resident_layout(const resident_matrix *a, scalar_type type, int width);
+const sparse_layout *resident_layout(const resident_matrix *a, float_type type, int width);
 
 /* One fused pass, for a sparse matrix. FLOAT32 needs an earlier resident_tune for it. */
 ritz_status resident_recur(const resident_matrix *a, const recurrence *r);

@@ -31,7 +31,7 @@ ritz_status basis_append(basis *v, block x)
     return RITZ_OK;
 }
 
-ritz_status basis_project_out(const basis *v, block mass_x, block x, double *coefficients)
+ritz_status basis_project_out(const basis *v, block mass_x, block x, scalar *coefficients)
 {
     if (v->size == 0)
         return RITZ_OK;
@@ -39,13 +39,13 @@ ritz_status basis_project_out(const basis *v, block mass_x, block x, double *coe
     return block_combine(-1, basis_vectors(v), coefficients, 1, x);
 }
 
-ritz_status basis_rotate(basis *v, int used, const double *rotation, int kept)
+ritz_status basis_rotate(basis *v, int used, const scalar *rotation, int kept)
 {
     LOCAL_SCOPE(temporary);
     backend *b = v->storage.space->backend;
     const view all = block_view(v->storage);
     const int64_t panel_rows = least(all.rows, b->tuning->rotation_rows);
-    const double *coefficients =
+    const scalar *coefficients =
         backend_borrow(b, &temporary, rotation, (int64_t)used * kept, sizeof *rotation);
     const view panel = view_create(b, &temporary, panel_rows, kept);
     TRY(temporary.status);

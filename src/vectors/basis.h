@@ -22,9 +22,9 @@ static inline block basis_vectors(const basis *v)
 ritz_status basis_append(basis *v, block x);
 
 /* x ← x − V c, with c = Vᵀ(Mx) left in `coefficients`: size × width. */
-ritz_status basis_project_out(const basis *v, block mass_x, block x, double *coefficients);
+ritz_status basis_project_out(const basis *v, block mass_x, block x, scalar *coefficients);
 
 /* The first `kept` vectors become combinations of the first `used`, in place. `rotation` is used × kept. */
-ritz_status basis_rotate(basis *v, int used, const double *rotation, int kept);
+ritz_status basis_rotate(basis *v, int used, const scalar *rotation, int kept);
 
 #endif

@@ -4,7 +4,7 @@
 
 block block_create(scope *s, const row_space *space, int width)
 {
-    return (block){space, NEW_ON(space->backend, s, double, space->local * width), width, width};
+    return (block){space, NEW_ON(space->backend, s, scalar, space->local * width), width, width};
 }
 
 int block_chunk_width(const row_space *space)
@@ -23,16 +23,16 @@ ritz_status block_copy(block x, block y)
     return block_add(1, x, 0, y);
 }
 
-ritz_status block_add(double alpha, block x, double beta, block y)
+ritz_status block_add(scalar alpha, block x, scalar beta, block y)
 {
     return KERNEL(y.space->backend, add, alpha, block_view(x), beta, block_view(y));
 }
 
-ritz_status block_add_scaled_columns(block x, const double *alpha, double beta, block y)
+ritz_status block_add_scaled_columns(block x, const scalar *alpha, scalar beta, block y)
 {
     LOCAL_SCOPE(temporary);
     backend *b = y.space->backend;
-    const double *factors = backend_borrow(b, &temporary, alpha, x.width, sizeof *alpha);
+    const scalar *factors = backend_borrow(b, &temporary, alpha, x.width, sizeof *alpha);
     TRY(temporary.status);
     return KERNEL(b, add_scaled_columns, block_view(x), factors, beta, block_view(y));
 }
@@ -51,51 +51,51 @@ ritz_status block_gather(block x, const int32_t *picks, block y)
     return KERNEL(b, gather, AS_IS, block_view(x), columns, block_view(y));
 }
 
-ritz_status block_combine(double alpha, block x, const double *c, double beta, block y)
+ritz_status block_combine(scalar alpha, block x, const scalar *c, scalar beta, block y)
 {
     LOCAL_SCOPE(temporary);
     backend *b = y.space->backend;
-    const double *coefficients = backend_borrow(b, &temporary, c, (int64_t)x.width * y.width, sizeof *c);
+    const scalar *coefficients = backend_borrow(b, &temporary, c, (int64_t)x.width * y.width, sizeof *c);
     TRY(temporary.status);
     return KERNEL(b, gemm, alpha, AS_IS, block_view(x), AS_IS, view_packed(coefficients, x.width, y.width),
                   beta, block_view(y));
 }
 
-static ritz_status sum_on_host(const row_space *space, const double *partial, double *host, int64_t count)
+static ritz_status sum_on_host(const row_space *space, const scalar *partial, scalar *host, int64_t count)
 {
     if (partial != host)
         TRY(backend_download(space->backend, partial, host, (size_t)count * sizeof *host));
-    return space->sum(space->group, host, count);
+    return space->sum(space->group, (double *)host, SCALAR_PARTS * count);
 }
 
-ritz_status block_inner(block x, block y, double *c)
+ritz_status block_inner(block x, block y, scalar *c)
 {
     LOCAL_SCOPE(temporary);
     backend *b = y.space->backend;
     const int64_t count = (int64_t)x.width * y.width;
-    double *partial = backend_staging(b, &temporary, c, count);
+    scalar *partial = backend_staging(b, &temporary, c, count);
     TRY(temporary.status);
     TRY(KERNEL(b, gemm, 1, TRANSPOSED, block_view(x), AS_IS, block_view(y), 0,
                view_packed(partial, x.width, y.width)));
     return sum_on_host(y.space, partial, c, count);
 }
 
-ritz_status block_dots(block x, block y, double *dots)
+ritz_status block_dots(block x, block y, scalar *dots)
 {
     LOCAL_SCOPE(temporary);
     backend *b = y.space->backend;
-    double *partial = backend_staging(b, &temporary, dots, x.width);
+    scalar *partial = backend_staging(b, &temporary, dots, x.width);
     TRY(temporary.status);
     TRY(KERNEL(b, column_dots, block_view(x), block_view(y), partial));
     return sum_on_host(y.space, partial, dots, x.width);
 }
 
-ritz_status block_upload(const double *host, block y)
+ritz_status block_upload(const scalar *host, block y)
 {
     return backend_upload(y.space->backend, host, y.data, (size_t)(y.space->local * y.width) * sizeof *host);
 }
 
-ritz_status block_download(block x, double *host)
+ritz_status block_download(block x, scalar *host)
 {
     return backend_download(x.space->backend, x.data, host,
                             (size_t)(x.space->local * x.width) * sizeof *host);

@@ -7,7 +7,7 @@
 /* A handle, passed by value. It is packed if its stride is its width, and operators take only those. */
 typedef struct {
     const row_space *space;
-    double *data;
+    scalar *data;
     int width, stride;
 } block;
 
@@ -43,21 +43,21 @@ int block_chunk_width(const row_space *space);
 ritz_status block_random(uint64_t seed, double low, double high, block y);
 ritz_status block_copy(block x, block y);
 /* y = αx + βy */
-ritz_status block_add(double alpha, block x, double beta, block y);
+ritz_status block_add(scalar alpha, block x, scalar beta, block y);
 /* y = x diag(alpha) + βy */
-ritz_status block_add_scaled_columns(block x, const double *alpha, double beta, block y);
+ritz_status block_add_scaled_columns(block x, const scalar *alpha, scalar beta, block y);
 ritz_status block_entrywise(entry_operation operation, block x, block y);
 /* Column j of y is column picks[j] of x. */
 ritz_status block_gather(block x, const int32_t *picks, block y);
 /* y = α x c + βy, with c packed */
-ritz_status block_combine(double alpha, block x, const double *c, double beta, block y);
+ritz_status block_combine(scalar alpha, block x, const scalar *c, scalar beta, block y);
 /* c = xᵀy, packed */
-ritz_status block_inner(block x, block y, double *c);
+ritz_status block_inner(block x, block y, scalar *c);
 /* The diagonal of xᵀy. */
-ritz_status block_dots(block x, block y, double *dots);
+ritz_status block_dots(block x, block y, scalar *dots);
 
 /* Between a packed block and its local rows on the host. */
-ritz_status block_upload(const double *host, block y);
-ritz_status block_download(block x, double *host);
+ritz_status block_upload(const scalar *host, block y);
+ritz_status block_download(block x, scalar *host);
 
 #endif

@@ -14,7 +14,7 @@ static const double harmless_within = 8, harmless_against = 256, hopeless = 1e7;
 
 /* Square matrices of the block's width. */
 typedef struct {
-    double *pass, *inverse, *total, *product;
+    scalar *pass, *inverse, *total, *product;
     double *lengths; /* of the columns before the pass, squared */
 } factors;
 
@@ -26,7 +26,7 @@ ritz_status orthonormalizer_create(scope *s, const linear_operator *mass, const 
     o->x = block_create(s, space, width);
     o->mass_x = block_create(s, space, mass ? width : 0);
     o->spare = block_create(s, space, width);
-    o->coefficients = NEW(s, double, most(locked->size, v->storage.width) * width);
+    o->coefficients = NEW(s, scalar, most(locked->size, v->storage.width) * width);
     return s->status;
 }
 
@@ -53,7 +53,7 @@ static ritz_status project(orthonormalizer *o, double *lengths)
         TRY(basis_project_out(bases[which], orthonormalizer_mass_x(o), o->x, o->coefficients));
         for (int64_t i = 0; lengths && i < bases[which]->size; i++)
             for (int j = 0; j < o->x.width; j++)
-                lengths[j] += o->coefficients[i * o->x.width + j] * o->coefficients[i * o->x.width + j];
+                lengths[j] += scalar_abs_squared(o->coefficients[i * o->x.width + j]);
     }
     return update_mass(o);
 }
@@ -63,7 +63,7 @@ ritz_status orthonormalizer_project(orthonormalizer *o)
     return project(o, NULL);
 }
 
-static void multiply(int rows, int width, const double *a, const double *b, double *c)
+static void multiply(int rows, int width, const scalar *a, const scalar *b, scalar *c)
 {
     memset(c, 0, (size_t)rows * (size_t)width * sizeof *c);
     for (int i = 0; i < rows; i++)
@@ -77,31 +77,31 @@ static void multiply(int rows, int width, const double *a, const double *b, doub
 static double factorize_gram(int width, factors *f)
 {
     for (int j = 0; j < width; j++)
-        f->lengths[j] += f->pass[j * width + j];
-    if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', width, f->pass, width) != 0)
+        f->lengths[j] += scalar_real(f->pass[j * width + j]);
+    if (SCALAR_LAPACK(potrf_work)(LAPACK_COL_MAJOR, 'L', width, f->pass, width) != 0)
         return INFINITY;
     for (int p = 0; p < width * width; p++)
         f->inverse[p] = f->pass[p] = p % width < p / width ? 0 : f->pass[p];
-    LAPACKE_dtrtri_work(LAPACK_COL_MAJOR, 'L', 'N', width, f->inverse, width);
+    SCALAR_LAPACK(trtri_work)(LAPACK_COL_MAJOR, 'L', 'N', width, f->inverse, width);
     double worst = 0;
     for (int j = 0; j < width; j++) {
         double squared = 0;
         for (int i = 0; i <= j; i++)
-            squared += f->lengths[i] * f->inverse[i * width + j] * f->inverse[i * width + j];
+            squared += f->lengths[i] * scalar_abs_squared(f->inverse[i * width + j]);
         worst = isnan(squared) ? INFINITY : larger(worst, squared);
     }
     return sqrt(worst);
 }
 
-static bool is_above_noise(int width, const double *r, double noise)
+static bool is_above_noise(int width, const scalar *r, double noise)
 {
     for (int j = 0; j < width; j++)
-        if (!(r[j * width + j] > noise))
+        if (!(scalar_real(r[j * width + j]) > noise))
             return false;
     return true;
 }
 
-static ritz_status divide(orthonormalizer *o, block *x, const double *inverse)
+static ritz_status divide(orthonormalizer *o, block *x, const scalar *inverse)
 {
     TRY(block_combine(1, *x, inverse, 0, o->spare));
     block_swap(x, &o->spare);
@@ -133,14 +133,16 @@ static ritz_status cholesky_qr(orthonormalizer *o, double noise, factors *f, boo
 
 /* Projects one vector until a pass no longer shortens it, and sums in `along` its components on the basis
  * vectors from `first` on. `length` is 0 if nothing but rounding is left. */
-static ritz_status purge(orthonormalizer *one, int first, double *along, double *length)
+static ritz_status purge(orthonormalizer *one, int first, scalar *along, double *length)
 {
     double initial = 0;
     *length = 0;
     for (int pass = 0; pass < MOST_PASSES; pass++) {
-        double removed = 0, left = 0;
+        double removed = 0;
+        scalar dot = 0;
         TRY(project(one, &removed));
-        TRY(block_dots(one->x, orthonormalizer_mass_x(one), &left));
+        TRY(block_dots(one->x, orthonormalizer_mass_x(one), &dot));
+        const double left = scalar_real(dot);
         if (!isfinite(left))
             return FAIL(RITZ_BAD_INPUT, "a product with the matrix is not finite");
         for (int i = first; i < one->basis->size; i++)
@@ -165,11 +167,12 @@ static ritz_status gram_schmidt(orthonormalizer *o, double noise, factors *f, in
     TRY(orthonormalizer_create(&temporary, o->mass, o->locked, o->basis, 1, &one));
     memset(f->pass, 0, (size_t)width * (size_t)width * sizeof *f->pass);
     for (int j = 0; j < width; j++) {
-        double length = 0, weight = 0, *along = memset(f->lengths, 0, (size_t)width * sizeof *along);
+        double length = 0, weight = 0;
+        scalar *along = memset(f->product, 0, (size_t)width * sizeof *along);
         TRY(block_copy(block_columns(o->x, j, 1), one.x));
         TRY(purge(&one, first, along, &length));
         for (int p = j; p < width; p++)
-            weight = larger(weight, fabs(f->total[j * width + p]));
+            weight = larger(weight, scalar_abs(f->total[j * width + p]));
         if (length * weight > noise && o->locked->size + o->basis->size < o->x.space->global) {
             TRY(block_add(1 / length, one.x, 0, one.x));
             TRY(basis_append(o->basis, one.x));
@@ -181,14 +184,14 @@ static ritz_status gram_schmidt(orthonormalizer *o, double noise, factors *f, in
     return RITZ_OK;
 }
 
-ritz_status orthonormalize_and_append(orthonormalizer *o, double noise, double *r, int *added)
+ritz_status orthonormalize_and_append(orthonormalizer *o, double noise, scalar *r, int *added)
 {
     LOCAL_SCOPE(temporary);
     const int width = o->x.width;
     const int64_t size = (int64_t)width * width;
-    double *work = NEW_ZEROS(&temporary, double, 4 * size + width);
+    scalar *work = NEW_ZEROS(&temporary, scalar, 4 * size + width);
     TRY(temporary.status);
-    factors f = {work, work + size, work + 2 * size, work + 3 * size, work + 4 * size};
+    factors f = {work, work + size, work + 2 * size, work + 3 * size, (double *)(work + 4 * size)};
     for (int j = 0; j < width; j++)
         f.total[j * width + j] = 1;
     bool finished = false;
@@ -213,7 +216,7 @@ ritz_status orthonormalize_in_place(const linear_operator *mass, block x, bool *
     backend *b = x.space->backend;
     const int64_t count = (int64_t)x.width * x.width;
     const block mass_x = mass ? block_create(&temporary, x.space, x.width) : x;
-    double *gram = NEW(&temporary, double, count);
+    scalar *gram = NEW(&temporary, scalar, count);
     TRY(temporary.status);
     if (mass)
         TRY(operator_apply_wide(mass, x, mass_x));

@@ -10,7 +10,7 @@ typedef struct {
     const basis *locked; /* kept out, and never changed */
     basis *basis;
     block x, mass_x, spare; /* packed; without a mass, mass_x is not used */
-    double *coefficients;   /* room for the larger basis × the widest block */
+    scalar *coefficients;   /* room for the larger basis × the widest block */
 } orthonormalizer;
 
 ritz_status orthonormalizer_create(scope *s, const linear_operator *mass, const basis *locked, basis *v,
@@ -30,7 +30,7 @@ ritz_status orthonormalizer_project(orthonormalizer *o);
 
 /* Appends Q, where x = (a part in the bases) + QR, and leaves R in `r`: added × width. A direction of x that
  * is no longer than `noise` is dropped. If none is, x and mass_x are left as Q and MQ. */
-ritz_status orthonormalize_and_append(orthonormalizer *o, double noise, double *r, int *added);
+ritz_status orthonormalize_and_append(orthonormalizer *o, double noise, scalar *r, int *added);
 
 /* One pass of Cholesky QR in place, for a block of any width and stride. Each column becomes free of those
  * before it. If they are not `independent`, they stay as they are. */

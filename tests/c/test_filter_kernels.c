@@ -5,12 +5,12 @@
 
 enum { ROWS = 301, WIDTH = 37 };
 
-static double precision(scalar_type type)
+static double precision(float_type type)
 {
     return type == FLOAT32 ? 1e-5 : 1e-14;
 }
 
-static void *narrowed(scalar_type type, twin x, scales by)
+static void *narrowed(float_type type, twin x, scales by)
 {
     void *y = NEW_ON(test_backend(), &test_memory, double, x.host.rows * x.host.columns);
     OK(KERNEL_OF(test_backend(), filter, narrow, type, x.device, by, y));
@@ -19,7 +19,7 @@ static void *narrowed(scalar_type type, twin x, scales by)
 
 static void narrowing_and_widening_scale_rows_and_columns(void **state)
 {
-    for (scalar_type type = FLOAT64; type <= FLOAT32; type++) {
+    for (float_type type = FLOAT64; type <= FLOAT32; type++) {
         const twin x = twin_create(ROWS, WIDTH, 2), y = twin_create(ROWS, WIDTH, 1);
         const twin rows = twin_create(1, ROWS, 0), columns = twin_create(1, WIDTH, 0);
         const void *held = narrowed(type, x, (scales){rows.device.data, columns.device.data});
@@ -35,7 +35,7 @@ static void narrowing_and_widening_scale_rows_and_columns(void **state)
 
 static void the_recurrence_given_its_product(void **state)
 {
-    for (scalar_type type = FLOAT64; type <= FLOAT32; type++) {
+    for (float_type type = FLOAT64; type <= FLOAT32; type++) {
         const twin x = twin_create(ROWS, WIDTH, 0), y = twin_create(ROWS, WIDTH, 0),
                    product = twin_create(ROWS, WIDTH, 0);
         const twin forcing = twin_create(ROWS, WIDTH, 0), weights = twin_create(1, WIDTH, 0);

@@ -21,10 +21,10 @@ typedef struct {
     void *device;
 } numbers;
 
-static numbers draw_numbers(scope *s, scalar_type type, int64_t count, bool poisoned)
+static numbers draw_numbers(scope *s, float_type type, int64_t count, bool poisoned)
 {
     const numbers n = {count, NEW(s, double, count),
-                                  backend_allocate(test_backend(), s, count, (size_t)scalar_bytes(type))};
+                                  backend_allocate(test_backend(), s, count, (size_t)float_bytes(type))};
     float *singles = NEW(s, float, count);
     OK(s->status);
     for (int64_t p = 0; p < count; p++) {
@@ -35,7 +35,7 @@ static numbers draw_numbers(scope *s, scalar_type type, int64_t count, bool pois
         n.host[p] = type == FLOAT32 ? singles[p] : value;
     }
     OK(backend_upload(test_backend(), type == FLOAT32 ? (void *)singles : n.host, n.device,
-                      (size_t)(count * scalar_bytes(type))));
+                      (size_t)(count * float_bytes(type))));
     return n;
 }
 
@@ -67,7 +67,7 @@ static void check_product(const subject *t, int width, int variant)
 {
     LOCAL_SCOPE(memory);
     const matrix *a = t->host;
-    const scalar_type type = t->use.type;
+    const float_type type = t->use.type;
     const bool fused = variant == 1 || variant == 2;
     const numbers x = draw_numbers(&memory, type, a->columns * width, variant == 3),
                   y = draw_numbers(&memory, type, a->rows * width, !fused),
@@ -85,7 +85,7 @@ static void check_product(const subject *t, int width, int variant)
     void *got = NEW(&memory, double, y.count);
     OK(memory.status);
     run(t, &r);
-    OK(backend_download(test_backend(), y.device, got, (size_t)(y.count * scalar_bytes(type))));
+    OK(backend_download(test_backend(), y.device, got, (size_t)(y.count * float_bytes(type))));
     for (int64_t p = 0; p < y.count; p++) {
         double size = 3, wanted = sum_row(t, p / width, x.host + p % width, width, &size);
         wanted = r.alpha * (wanted - (r.shift != 0 ? r.shift * x.host[p] : 0)) +

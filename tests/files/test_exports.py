@@ -167,7 +167,7 @@ FAULTS = [
     ("a.sti", "1 1 2\n1 2 1,5\n", "line 2: '1,5'"),
     ("a.sti", "1 1 2\n0 2 1\n", "line 2: the index 0"),
     ("a.sti", "1 1 2\n1 2", "line 2: the line is truncated"),
-    ("a.txt", "2 1 1\n1 2 1\n1 1 3\n", "--input-format triplets or"),
+    ("a.txt", "2 1 1\n1 2 1\n1 1 3\n", "`format` triplets or"),
     ("a", PUNCH, "2 matrices; choose one as FILE:NAME, from KAAX, VAX"),
     ("a:MAAX", PUNCH, "no matrix named 'MAAX'; it holds KAAX, VAX"),
     ("a:KAAX", PUNCH.replace("6       2", "6       4", 1), "complex"),

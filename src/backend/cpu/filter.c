@@ -4,12 +4,12 @@
 #include "backend/cpu/threads.h"
 #include "backend/kernels/filter.h"
 
-static inline double get(scalar_type type, const void *x, int64_t p)
+static inline double get(float_type type, const void *x, int64_t p)
 {
     return type == FLOAT32 ? ((const float *)x)[p] : ((const double *)x)[p];
 }
 
-static inline void put(scalar_type type, void *x, int64_t p, double value)
+static inline void put(float_type type, void *x, int64_t p, double value)
 {
     if (type == FLOAT32)
         ((float *)x)[p] = (float)value;
@@ -22,7 +22,7 @@ static inline double scale_at(scales by, int64_t i, int64_t j)
     return (by.rows ? by.rows[i] : 1) * (by.columns ? by.columns[j] : 1);
 }
 
-static ritz_status narrow(device *d, scalar_type type, view x, scales by, void *y)
+static ritz_status narrow(device *d, float_type type, view x, scales by, void *y)
 {
 #pragma omp parallel for if (x.rows * x.columns >= PARALLEL_WORK)
     for (int64_t i = 0; i < x.rows; i++)
@@ -31,7 +31,7 @@ static ritz_status narrow(device *d, scalar_type type, view x, scales by, void *
     return RITZ_OK;
 }
 
-static ritz_status widen(device *d, scalar_type type, const void *x, scales by, double beta, view y)
+static ritz_status widen(device *d, float_type type, const void *x, scales by, double beta, view y)
 {
 #pragma omp parallel for if (y.rows * y.columns >= PARALLEL_WORK)
     for (int64_t i = 0; i < y.rows; i++) {

@@ -6,26 +6,26 @@ __device__ static inline double scale_at(scales by, int64_t i, int64_t j)
     return (by.rows ? by.rows[i] : 1) * (by.columns ? by.columns[j] : 1);
 }
 
-template <typename scalar> __global__ static void narrow_entries(view x, scales by, scalar *y)
+template <typename element> __global__ static void narrow_entries(view x, scales by, element *y)
 {
     FOR_EACH_ENTRY (w, x)
-        y[w.i * x.columns + w.j] = (scalar)(scale_at(by, w.i, w.j) * at(x, w));
+        y[w.i * x.columns + w.j] = (element)(scale_at(by, w.i, w.j) * at(x, w));
 }
 
-static ritz_status narrow(device *d, scalar_type type, view x, scales by, void *y)
+static ritz_status narrow(device *d, float_type type, view x, scales by, void *y)
 {
     return type == FLOAT32 ? LAUNCH_OVER(x, narrow_entries, x, by, (float *)y)
                            : LAUNCH_OVER(x, narrow_entries, x, by, (double *)y);
 }
 
-template <typename scalar>
-__global__ static void widen_entries(const scalar *x, scales by, double beta, view y)
+template <typename element>
+__global__ static void widen_entries(const element *x, scales by, double beta, view y)
 {
     FOR_EACH_ENTRY (w, y)
         at(y, w) = scale_at(by, w.i, w.j) * x[w.i * y.columns + w.j] + (beta == 0 ? 0 : beta * at(y, w));
 }
 
-static ritz_status widen(device *d, scalar_type type, const void *x, scales by, double beta, view y)
+static ritz_status widen(device *d, float_type type, const void *x, scales by, double beta, view y)
 {
     return type == FLOAT32 ? LAUNCH_OVER(y, widen_entries, (const float *)x, by, beta, y)
                            : LAUNCH_OVER(y, widen_entries, (const double *)x, by, beta, y);
@@ -57,17 +57,17 @@ static ritz_status multiply_dense(device *d, int64_t order, int width, const flo
     return RITZ_OK;
 }
 
-template <typename scalar>
-__global__ static void recur_entries(view shape, recurrence r, const scalar *product)
+template <typename element>
+__global__ static void recur_entries(view shape, recurrence r, const element *product)
 {
-    const scalar *x = (const scalar *)r.x, *forcing = (const scalar *)r.forcing,
-                 *weights = (const scalar *)r.weights;
-    scalar *y = (scalar *)r.y;
+    const element *x = (const element *)r.x, *forcing = (const element *)r.forcing,
+                  *weights = (const element *)r.weights;
+    element *y = (element *)r.y;
     FOR_EACH_ENTRY (w, shape) {
         const int64_t p = w.i * r.width + w.j;
-        const scalar kept = r.beta == 0 ? 0 : (scalar)r.beta * y[p],
-                     forced = forcing ? weights[w.j] * forcing[p] : 0;
-        y[p] = (scalar)r.alpha * (product[p] - (scalar)r.shift * x[p]) + kept + forced;
+        const element kept = r.beta == 0 ? 0 : (element)r.beta * y[p],
+                      forced = forcing ? weights[w.j] * forcing[p] : 0;
+        y[p] = (element)r.alpha * (product[p] - (element)r.shift * x[p]) + kept + forced;
     }
 }
 

@@ -13,21 +13,21 @@ typedef enum {
 
 struct block_kernels {
     /* vector */
-    ritz_status (*fill)(device *d, double value, double diagonal, view y);
+    ritz_status (*fill)(device *d, scalar value, scalar diagonal, view y);
     /* Entry (i, j) is drawn at position (first_row + i) · columns + j. */
     ritz_status (*random)(device *d, uint64_t seed, int64_t first_row, double low, double high, view y);
     /* y = αx + βy. A zero β does not read y. */
-    ritz_status (*add)(device *d, double alpha, view x, double beta, view y);
+    ritz_status (*add)(device *d, scalar alpha, view x, scalar beta, view y);
     /* y = x diag(alpha) + βy. Likewise, and x may be y. */
-    ritz_status (*add_scaled_columns)(device *d, view x, const double *alpha, double beta, view y);
+    ritz_status (*add_scaled_columns)(device *d, view x, const scalar *alpha, scalar beta, view y);
     ritz_status (*entrywise)(device *d, entry_operation operation, view x, view y);
     /* Column j of y is column picks[j] of op(x). Null picks take column j. */
     ritz_status (*gather)(device *d, orientation op, view x, const int32_t *picks, view y);
-    ritz_status (*column_dots)(device *d, view x, view y, double *dots);
+    ritz_status (*column_dots)(device *d, view x, view y, scalar *dots);
 
     /* dense: a symmetric or triangular matrix is read from its upper triangle */
-    ritz_status (*gemm)(device *d, double alpha, orientation op_a, view a, orientation op_b, view b,
-                        double beta, view c);
+    ritz_status (*gemm)(device *d, scalar alpha, orientation op_a, view a, orientation op_b, view b,
+                        scalar beta, view c);
     /* c += α op(a) op(a)ᵀ */
     ritz_status (*syrk)(device *d, double alpha, orientation op, view a, view c);
     /* b ← op(u)⁻¹ b, or b op(u)⁻¹ */

@@ -10,9 +10,9 @@ typedef struct {
 
 struct filter_kernels {
     /* y = diag(rows) x diag(columns), in the given type */
-    ritz_status (*narrow)(device *d, scalar_type type, view x, scales by, void *y);
+    ritz_status (*narrow)(device *d, float_type type, view x, scales by, void *y);
     /* y = βy + diag(rows) x diag(columns), from the given type. A zero β does not read y. */
-    ritz_status (*widen)(device *d, scalar_type type, const void *x, scales by, double beta, view y);
+    ritz_status (*widen)(device *d, float_type type, const void *x, scales by, double beta, view y);
     /* The values of diag(rows) A diag(columns), with the product of the two scales formed first. */
     ritz_status (*scale_entries)(device *d, const csr_view *a, scales by, double *values);
     /* y = A x in float32, for a square dense A. A GPU may round the factors to TF32. */

@@ -97,7 +97,7 @@ typedef enum { BY_ROWS, BY_SLICES, BY_DIAGONALS, BY_STREAM, BY_COLUMNS } layout_
 typedef struct {
     ritz_format format;
     layout_traversal by; /* slices may be followed by a stream */
-    scalar_type value_type;
+    float_type value_type;
     csr_view csr;
     row_layout rows;
     group_layout groups;

@@ -6,7 +6,7 @@
 /* y = α (A x − shift · x) + β y + forcing · diag(weights), for packed blocks of `width` columns. All four
  * arrays hold numbers of `type` and lie on the backend. */
 typedef struct {
-    scalar_type type;
+    float_type type;
     int width;
     double alpha, shift, beta; /* a zero β does not read y; a shift needs a square matrix */
     const void *x;

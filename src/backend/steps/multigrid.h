@@ -225,7 +225,7 @@ typedef struct {
     const double *scale;
     double factor;
     view outside;
-    scalar_type type;
+    float_type type;
     void *inside;
     int32_t *exponent;
 } find_magnitude_arguments, enter_cycle_arguments, leave_cycle_arguments;

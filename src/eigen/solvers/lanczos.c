@@ -10,15 +10,16 @@ enum { LARGEST_ON_HOST = 160 };
 
 enum { FIRST_TEST_STEPS = 4 };
 
-static double *projection_at(const lanczos *l, int row, int column)
+static scalar *projection_at(const lanczos *l, int row, int column)
 {
     return l->projection + (int64_t)row * l->basis.storage.width + column;
 }
 
-static void set_projection(lanczos *l, int row, int column, double value)
+static void set_projection(lanczos *l, int row, int column, scalar value)
 {
-    *projection_at(l, row, column) = *projection_at(l, column, row) = value;
-    l->norm = larger(l->norm, fabs(value));
+    *projection_at(l, column, row) = scalar_conj(value);
+    *projection_at(l, row, column) = value;
+    l->norm = larger(l->norm, scalar_abs(value));
 }
 
 static block mass_newest(const lanczos *l)
@@ -32,7 +33,7 @@ static ritz_status draw_random(lanczos *l, int width, double *length)
     TRY(block_random(monitor_next_seed(l->monitor), -1, 1, l->next.x));
     TRY(operator_apply(l->transform->mass, l->next.x, l->next.spare));
     TRY(block_dots(l->next.x, l->next.spare, l->small));
-    *length = sqrt(fabs(l->small[0]));
+    *length = sqrt(scalar_abs(l->small[0]));
     return RITZ_OK;
 }
 
@@ -93,12 +94,12 @@ ritz_status lanczos_create(scope *s, monitor *m, const transform *t, lanczos_sta
                                &l->next));
     l->newest = block_create(s, t->space, width);
     l->mass_newest = block_create(s, t->space, t->mass ? width : 0);
-    l->projection = NEW_ZEROS(s, double, columns * columns);
-    l->small = NEW(s, double, columns * width);
+    l->projection = NEW_ZEROS(s, scalar, columns * columns);
+    l->small = NEW(s, scalar, columns * width);
     l->thetas = NEW(s, double, capacity);
     l->residuals = NEW(s, double, capacity);
     l->ranking = NEW(s, int32_t, capacity);
-    l->couplings = NEW(s, double, (int64_t)capacity * width);
+    l->couplings = NEW(s, scalar, (int64_t)capacity * width);
     l->host = backend_cpu(t->space->backend->profile);
     l->rotation_memory = scope_child(s);
     TRY(s->status);
@@ -124,7 +125,7 @@ static ritz_status subtract_recurrence(lanczos *l, block next)
     for (int i = 0; i < width; i++)
         for (int j = 0; j <= i; j++)
             set_projection(l, l->settled + i, l->settled + j,
-                           (l->small[i * width + j] + l->small[j * width + i]) / 2);
+                           (l->small[i * width + j] + scalar_conj(l->small[j * width + i])) / 2);
     return block_combine(-1, l->newest, l->small, 1, next);
 }
 
@@ -167,12 +168,12 @@ static ritz_status diagonalize(lanczos *l, double *values)
                view_part(all, m, width, l->coupled, known), 0, couplings));
     TRY(backend_download(b, couplings.data, l->couplings, (size_t)(m * width) * sizeof *l->couplings));
     TRY(space->broadcast(space->group, values, m));
-    return space->broadcast(space->group, l->couplings, m * width);
+    return space->broadcast(space->group, (double *)l->couplings, SCALAR_PARTS * m * width);
 }
 
-static double coupling(const lanczos *l, int rank, int row)
+static scalar coupling(const lanczos *l, int rank, int row)
 {
-    return l->couplings[(int64_t)l->ranking[rank] * l->newest.width + row];
+    return scalar_conj(l->couplings[(int64_t)l->ranking[rank] * l->newest.width + row]);
 }
 
 static ritz_status rayleigh_ritz(lanczos *l)
@@ -190,34 +191,34 @@ static ritz_status rayleigh_ritz(lanczos *l)
         l->thetas[rank] = values[l->ranking[rank]];
         double squared = 0;
         for (int row = 0; row < l->newest.width; row++)
-            squared += pow(coupling(l, rank, row), 2);
+            squared += scalar_abs_squared(coupling(l, rank, row));
         l->residuals[rank] = sqrt(squared);
     }
     return RITZ_OK;
 }
 
 /* The leading Ritz vectors in terms of the basis, with B s in the rows past `settled`. */
-static ritz_status coefficients(scope *s, const lanczos *l, int count, double **c)
+static ritz_status coefficients(scope *s, const lanczos *l, int count, scalar **c)
 {
     backend *b = l->diagonalizer;
     const row_space *space = l->transform->space;
     const int64_t size = (int64_t)l->settled * count;
     const int32_t *picks = backend_borrow(b, s, l->ranking, count, sizeof *picks);
     const view picked = view_create(b, s, l->settled, count);
-    *c = NEW(s, double, (int64_t)l->basis.size * count);
+    *c = NEW(s, scalar, (int64_t)l->basis.size * count);
     TRY(s->status);
     TRY(KERNEL(b, gather, TRANSPOSED, l->rotations, picks, picked));
     TRY(backend_download(b, picked.data, *c, (size_t)size * sizeof **c));
     for (int row = 0; row < l->newest.width; row++)
         for (int rank = 0; rank < count; rank++)
             (*c)[size + (int64_t)row * count + rank] = coupling(l, rank, row);
-    return space->broadcast(space->group, *c, size);
+    return space->broadcast(space->group, (double *)*c, SCALAR_PARTS * size);
 }
 
 static ritz_status restart(lanczos *l, int kept)
 {
     LOCAL_SCOPE(temporary);
-    double *c = NULL;
+    scalar *c = NULL;
     TRY(coefficients(&temporary, l, kept, &c));
     TRY(basis_rotate(&l->basis, l->settled, c, kept));
     memset(l->projection, 0, (size_t)l->basis.storage.width * (size_t)l->basis.storage.width * sizeof *c);
@@ -284,7 +285,7 @@ ritz_status lanczos_run(lanczos *l, int wanted, lanczos_test test, void *state)
 ritz_status lanczos_vectors(const lanczos *l, block x)
 {
     LOCAL_SCOPE(temporary);
-    double *c = NULL;
+    scalar *c = NULL;
     TRY(coefficients(&temporary, l, x.width, &c));
     const int used = l->transform->inverted ? l->basis.size : l->settled;
     for (int64_t i = l->settled; i < used; i++)
@@ -297,7 +298,7 @@ ritz_status lanczos_mixtures(const lanczos *l, int first, int end, block x)
 {
     LOCAL_SCOPE(temporary);
     const uint64_t seed = monitor_next_seed(l->monitor);
-    double *c = NULL, *mixed = NEW_ZEROS(&temporary, double, (int64_t)l->settled * x.width);
+    scalar *c = NULL, *mixed = NEW_ZEROS(&temporary, scalar, (int64_t)l->settled * x.width);
     TRY(coefficients(&temporary, l, end, &c));
     for (int64_t rank = first; rank < end; rank++) {
         for (int64_t column = 0; column < x.width; column++) {
@@ -316,17 +317,18 @@ ritz_status lanczos_hiding_ratio(const lanczos *l, double theta, double *ratio)
     backend *b = l->diagonalizer;
     const int64_t m = l->settled, width = least(l->width, m - l->origin);
     const view picked = view_create(b, &temporary, m, width);
-    double *rows = NEW(&temporary, double, m * width), squares = 0;
+    scalar *rows = NEW(&temporary, scalar, m * width);
+    double squares = 0;
     TRY(temporary.status);
     TRY(KERNEL(b, add, 1, view_part(l->rotations, 0, m, l->origin, width), 0, picked));
     TRY(backend_download(b, picked.data, rows, (size_t)(m * width) * sizeof *rows));
     for (int row = 0; row < l->newest.width; row++) {
         for (int64_t column = 0; column < width; column++) {
-            double sum = 0;
+            scalar sum = 0;
             for (int rank = 0; rank < m; rank++)
                 sum += coupling(l, rank, row) * rows[l->ranking[rank] * width + column] /
                        (theta - l->thetas[rank]);
-            squares += sum * sum;
+            squares += scalar_abs_squared(sum);
         }
     }
     *ratio = sqrt(squares);

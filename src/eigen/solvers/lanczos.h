@@ -23,15 +23,15 @@ typedef struct {
     int coupled; /* B is zero before this column */
     block newest, mass_newest;
     orthonormalizer next;
-    double *projection; /* of the basis's capacity, squared */
-    double *small;      /* room for capacity × width */
+    scalar *projection; /* of the basis's capacity, squared */
+    scalar *small;      /* room for capacity × width */
     double norm;        /* about the largest |θ| met */
     bool broke_down;    /* in the latest step, so some Ritz pairs have just become exact */
 
     /* Ritz pairs of T, most wanted first, as of lanczos_rayleigh_ritz. */
     double *thetas, *residuals;
     int32_t *ranking;            /* their rows in the next two */
-    double *couplings;           /* B s: each one's residual along the vectors of the newest block */
+    scalar *couplings;           /* B s: each one's residual along the vectors of the newest block */
     view rotations;              /* the eigenvectors s of T */
     backend host, *diagonalizer; /* which holds the rotations */
     scope *rotation_memory;

@@ -7,7 +7,7 @@
 
 enum { BOUND_STEPS = 30 };
 
-static size_t size_of(scalar_type type)
+static size_t size_of(float_type type)
 {
     return type == FLOAT32 ? sizeof(float) : sizeof(double);
 }
@@ -119,7 +119,7 @@ static ritz_status store_sparse(filter *f, const resident_matrix *stiffness)
         &(product_use){.format = f->format, .type = f->type, .width = f->width, .products = 1000});
 }
 
-ritz_status filter_set_type(filter *f, scalar_type type)
+ritz_status filter_set_type(filter *f, float_type type)
 {
     const resident_matrix *stiffness = f->stored;
     backend *b = f->space->backend;

@@ -21,7 +21,7 @@ typedef struct {
     double top;                      /* no eigenvalue of A lies above it */
     double mass_range[2];            /* bounds on xᵀMx / xᵀDx */
     int width;                       /* of the widest block */
-    scalar_type type;
+    float_type type;
 
     const double *row_scale; /* on the backend: √|unit| D^-½ */
     double *host_row_scale;
@@ -34,7 +34,7 @@ typedef struct {
 
 /* For the wanted end of a symmetric problem. It starts in float32, unless the options forbid that. */
 ritz_status filter_create(scope *s, monitor *m, const struct eigenproblem *p, int width, filter *f);
-ritz_status filter_set_type(filter *f, scalar_type type);
+ritz_status filter_set_type(filter *f, float_type type);
 
 /* By how much each degree raises the logarithm of a polynomial at `value` that stays within 1 from `cut` to
  * the top. */

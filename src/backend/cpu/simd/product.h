@@ -1,32 +1,32 @@
 /* What the products of all formats share: the end of a row. The file that includes this defines `stored`, the
- * type of the matrix's values, and `scalar`, that of the vectors and sums. */
+ * type of the matrix's values, and `element`, that of the vectors and sums. */
 #ifndef RITZ_BACKEND_CPU_SIMD_PRODUCT_H
 #define RITZ_BACKEND_CPU_SIMD_PRODUCT_H
 
 #include "backend/cpu/simd/lanes.h"
 #include "base/arithmetic.h"
 
-typedef scalar vector __attribute__((vector_size(sizeof(lanes))));
-enum { SPAN = sizeof(vector) / sizeof(scalar) };
+typedef element vector __attribute__((vector_size(sizeof(lanes))));
+enum { SPAN = sizeof(vector) / sizeof(element) };
 
 /* A recurrence in its own type. Kernels take it by value: a copy cannot alias y, so it stays in registers. */
 typedef struct {
-    scalar alpha, shift, beta;
+    element alpha, shift, beta;
     bool plain; /* y = αAx */
     int64_t width;
-    const scalar *x, *source, *forcing, *weights;
-    scalar *y;
+    const element *x, *source, *forcing, *weights;
+    element *y;
     const csr_view *csr;
 } update;
 
-INLINE vector fetch(const scalar *from, int count)
+INLINE vector fetch(const element *from, int count)
 {
-    if (sizeof(scalar) == sizeof(float))
+    if (sizeof(element) == sizeof(float))
         return (vector)load_singles((const float *)from, count);
     return (vector)load((const double *)from, count);
 }
 
-INLINE void put(vector v, scalar *to, int count)
+INLINE void put(vector v, element *to, int count)
 {
     if (count >= SPAN)
         memcpy(to, &v, sizeof v);
@@ -37,7 +37,7 @@ INLINE void put(vector v, scalar *to, int count)
 
 INLINE bool has_nan(vector v)
 {
-    scalar sum = 0;
+    element sum = 0;
     UNROLL
     for (int lane = 0; lane < SPAN; lane++)
         sum += v[lane];
@@ -45,16 +45,16 @@ INLINE bool has_nan(vector v)
 }
 
 /* See layout.h on padding. */
-static __attribute__((noinline, cold)) scalar sum_without_padding(const csr_view *a, int64_t row,
-                                                                  const scalar *x, int64_t width)
+static __attribute__((noinline, cold)) element sum_without_padding(const csr_view *a, int64_t row,
+                                                                   const element *x, int64_t width)
 {
-    scalar sum = 0;
+    element sum = 0;
     for (int64_t p = a->offsets[row]; p < a->offsets[row + 1]; p++)
         sum += (stored)a->values[p] * x[a->indices[p] * width];
     return sum;
 }
 
-INLINE void finish(const update *u, int64_t row, int64_t j, scalar sum)
+INLINE void finish(const update *u, int64_t row, int64_t j, element sum)
 {
     const int64_t at = row * u->width + j;
     if (u->plain) {
@@ -69,7 +69,7 @@ INLINE void finish(const update *u, int64_t row, int64_t j, scalar sum)
     u->y[at] = sum;
 }
 
-INLINE void finish_padded(const update *u, int64_t row, int64_t j, scalar sum)
+INLINE void finish_padded(const update *u, int64_t row, int64_t j, element sum)
 {
     finish(u, row, j, isnan(sum) ? sum_without_padding(u->csr, row, u->x + j, u->width) : sum);
 }
@@ -92,7 +92,7 @@ INLINE void finish_vector(const update *u, int64_t at, int64_t j, vector sum, in
 }
 
 /* Column j of `count` rows in order. */
-INLINE void finish_rows(const update *u, int64_t row, int64_t j, const scalar *sums, int count)
+INLINE void finish_rows(const update *u, int64_t row, int64_t j, const element *sums, int count)
 {
     int suspect = 0, i = 0;
     for (int k = 0; k < count; k++)

@@ -1,6 +1,6 @@
 /* Float64 throughout. */
 typedef double stored;
-typedef double scalar;
+typedef double element;
 
 #include "backend/cpu/simd/product_formats.h"
 

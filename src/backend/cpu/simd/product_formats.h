@@ -11,10 +11,10 @@ typedef struct {
     int64_t first, end;
 } stretch;
 
-INLINE void sum_slice(const slice_layout *a, int64_t slice, const scalar *x, int64_t width,
-                      const int64_t *rows, bool narrow, scalar *results)
+INLINE void sum_slice(const slice_layout *a, int64_t slice, const element *x, int64_t width,
+                      const int64_t *rows, bool narrow, element *results)
 {
-    scalar sums[HOST_SLICE] = {0};
+    element sums[HOST_SLICE] = {0};
     for (int64_t at = a->offsets[slice] * HOST_SLICE; at < a->offsets[slice + 1] * HOST_SLICE;
          at += HOST_SLICE) {
         const stored *values = (const stored *)a->values + at;
@@ -33,7 +33,7 @@ INLINE void sum_slice(const slice_layout *a, int64_t slice, const scalar *x, int
 INLINE void multiply_whole_slice(const slice_layout *a, const update *u, int64_t slice, bool narrow)
 {
     static const int64_t lane_numbers[HOST_SLICE] = {0, 1, 2, 3, 4, 5, 6, 7};
-    scalar sums[HOST_SLICE];
+    element sums[HOST_SLICE];
     sum_slice(a, slice, u->x + (narrow ? slice * HOST_SLICE : 0), 1, lane_numbers, narrow, sums);
     finish_rows(u, slice * HOST_SLICE, 0, sums, HOST_SLICE);
 }
@@ -42,7 +42,7 @@ INLINE void multiply_any_slice(const slice_layout *a, const update *u, int64_t s
 {
     const int count = (int)least(HOST_SLICE, u->csr->rows - slice * HOST_SLICE);
     int64_t rows[HOST_SLICE];
-    scalar sums[HOST_SLICE];
+    element sums[HOST_SLICE];
     for (int lane = 0; lane < HOST_SLICE; lane++) {
         const int64_t position = slice * HOST_SLICE + least(lane, count - 1);
         rows[lane] = a->order ? a->order[position] : position;
@@ -74,14 +74,14 @@ static __attribute__((noinline)) void multiply_slices(slice_layout a, update u, 
 
 /* Adds the terms of the tile's rows that take the value of row + `from` and the x of row + `to`. */
 INLINE void add_diagonal(const diagonal_layout *a, const update *u, int64_t k, stretch tile, int64_t from,
-                         int64_t to, int64_t j, scalar *restrict sums)
+                         int64_t to, int64_t j, element *restrict sums)
 {
     const int64_t end = least(tile.end, u->csr->columns - to);
     for (int64_t row = most(tile.first, -to); row < end;) {
         const int64_t count = least(end - row, DIAGONAL_TILE - (row + from) % DIAGONAL_TILE);
         const stored *values = (const stored *)a->values + diagonal_place(a, row + from, k);
-        const scalar *x = u->x + (row + to) * u->width + j;
-        scalar *part = sums + (row - tile.first);
+        const element *x = u->x + (row + to) * u->width + j;
+        element *part = sums + (row - tile.first);
         if (u->width == 1)
             for (int64_t i = 0; i < count; i++)
                 part[i] += values[i] * x[i];
@@ -92,7 +92,7 @@ INLINE void add_diagonal(const diagonal_layout *a, const update *u, int64_t k, s
     }
 }
 
-INLINE void add_strip(const stored *values, const scalar *x, vector *sums)
+INLINE void add_strip(const stored *values, const element *x, vector *sums)
 {
     typedef stored stored_vector __attribute__((vector_size(SPAN * sizeof(stored))));
     UNROLL
@@ -109,7 +109,7 @@ INLINE void prefetch_strip(const void *values)
         __builtin_prefetch((const char *)values + line, 0, 2);
 }
 
-INLINE void add_mirrored_strip(const diagonal_layout *a, int64_t above, int64_t k, const scalar *x,
+INLINE void add_mirrored_strip(const diagonal_layout *a, int64_t above, int64_t k, const element *x,
                                vector *sums)
 {
     const stored *values = (const stored *)a->values + diagonal_place(a, above, k);
@@ -160,7 +160,7 @@ static __attribute__((noinline)) void multiply_diagonals(diagonal_layout a, upda
             continue;
         }
         for (int64_t j = 0; j < u.width; j++) {
-            _Alignas(vector) scalar sums[DIAGONAL_TILE];
+            _Alignas(vector) element sums[DIAGONAL_TILE];
             memset(sums, 0, (size_t)(tile.end - tile.first) * sizeof *sums);
             for (int64_t k = 0; k < a.count; k++) {
                 const int64_t distance = a.distances[k];
@@ -181,7 +181,7 @@ static void start_rows(update u, stretch rows)
             finish(&u, row, j, 0);
 }
 
-INLINE void add_term(const update *u, int64_t row, int64_t column, scalar value)
+INLINE void add_term(const update *u, int64_t row, int64_t column, element value)
 {
     if (u->width == 1)
         u->y[row] += u->alpha * value * u->x[column];
@@ -216,8 +216,17 @@ static stretch share_of(const int64_t *offsets, int64_t count, int part, int par
 INLINE void multiply_part(const sparse_layout *a, const recurrence *r, const void *source, int part,
                           int parts)
 {
-    update u = {(scalar)r->alpha, (scalar)r->shift, (scalar)r->beta, false, r->width, r->x,
-                source,           r->forcing,       r->weights,      r->y,  &a->csr};
+    update u = {(element)r->alpha,
+                (element)r->shift,
+                (element)r->beta,
+                false,
+                r->width,
+                r->x,
+                source,
+                r->forcing,
+                r->weights,
+                r->y,
+                &a->csr};
     u.plain = u.shift == 0 && u.beta == 0 && !u.forcing;
     const int64_t rows = a->csr.rows, tiles = round_up(rows, DIAGONAL_TILE) / DIAGONAL_TILE;
     if (a->by == BY_ROWS) {

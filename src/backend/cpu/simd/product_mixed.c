@@ -1,6 +1,6 @@
 /* Float32 values, with float64 vectors and sums. */
 typedef float stored;
-typedef double scalar;
+typedef double element;
 
 #include "backend/cpu/simd/product_formats.h"
 

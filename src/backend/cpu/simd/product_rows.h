@@ -13,7 +13,7 @@ INLINE void csr_times_vector(const row_layout *a, const update *u, int64_t first
     const stored *values = a->values;
     const int32_t *indices = a->indices;
     for (int64_t row = first, p = a->offsets[first]; row < end; row++) {
-        scalar even = 0, odd = 0;
+        element even = 0, odd = 0;
         const int64_t stop = a->offsets[row + 1];
         for (; p + 2 <= stop; p += 2) {
             if (scattered) {
@@ -36,14 +36,14 @@ INLINE void csr_times_vector(const row_layout *a, const update *u, int64_t first
 INLINE void blocks_times_vector(const row_layout *a, const update *u, int64_t first, int64_t end, int size)
 {
     for (int64_t row = first; row < end; row++) {
-        scalar sums[MOST_ROWS] = {0};
+        element sums[MOST_ROWS] = {0};
         for (int64_t p = a->offsets[row]; p < a->offsets[row + 1]; p++) {
             const stored *block = (const stored *)a->values + p * size * size;
-            const scalar *x = u->source + (int64_t)a->indices[p] * size;
+            const element *x = u->source + (int64_t)a->indices[p] * size;
             __builtin_prefetch((const char *)block + AHEAD_BYTES);
             UNROLL
             for (int i = 0; i < size; i++) {
-                scalar sum = block[i * size] * x[0];
+                element sum = block[i * size] * x[0];
                 UNROLL
                 for (int k = 1; k < size; k++)
                     sum += block[i * size + k] * x[k];
@@ -60,7 +60,7 @@ INLINE void add_block(const row_layout *a, const update *u, int64_t p, int64_t j
                       int vectors, int count)
 {
     const stored *block = (const stored *)a->values + p * size * size;
-    const scalar *x = u->source + (int64_t)a->indices[p] * size * u->width + j;
+    const element *x = u->source + (int64_t)a->indices[p] * size * u->width + j;
     UNROLL
     for (int k = 0; k < size; k++, x += u->width) {
         UNROLL
@@ -68,7 +68,7 @@ INLINE void add_block(const row_layout *a, const update *u, int64_t p, int64_t j
             const vector part = fetch(x + v * SPAN, count);
             UNROLL
             for (int i = 0; i < size; i++)
-                sums[i * vectors + v] += (scalar)block[i * size + k] * part;
+                sums[i * vectors + v] += (element)block[i * size + k] * part;
         }
     }
 }

@@ -1,6 +1,6 @@
 /* Float32 throughout. */
 typedef float stored;
-typedef float scalar;
+typedef float element;
 
 #include "backend/cpu/simd/product_formats.h"
 
