@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose
-from problems import dense, path, path_values
+from problems import congruent, dense, path, path_values, rotation
 
 
 def hopping(n):
@@ -45,6 +45,14 @@ def test_an_interval_whose_edge_lies_in_a_cloud(ritz):
     found = ritz.eig(a, which="interval", low=0.0, high=(wanted[9] + wanted[10]) / 2).values
     assert_allclose(found[found > 1e-10], wanted[:10], rtol=1e-8)
     assert abs(found[:-10]).max(initial=0) < 1e-10
+
+
+@pytest.mark.parametrize("high", [2 + 1.05e-10, 2.5])
+def test_an_edge_within_a_cluster_that_is_narrower_than_the_tolerance(ritz, high):
+    values = np.r_[2 + 1e-11 * np.arange(-30000, 21), np.linspace(3, 4, 100)]
+    a = congruent(sp.diags(values), rotation(len(values), np.random.default_rng(0)))
+    found = ritz.eig(a, which="interval", low=2 - 5e-12, high=high)
+    assert_allclose(found.values, values[(values > 2 - 5e-12) & (values < high)], rtol=1e-13)
 
 
 @pytest.mark.parametrize("masses", [7, 400])

@@ -22,7 +22,7 @@ static ritz_status pose(eigen_run *run, attempt which, eigenproblem *p)
     TRY(row_space_require(p->space, plan_least_bytes(&sizes), "this problem"));
     TRY(problem_pose(run->memory, run->monitor, which == SECOND_TRY, p));
     TRY(pencil_hold_null_space(&run->pencil, p));
-    return p->goal.which == RITZ_INTERVAL ? interval_count(run, &p->goal) : RITZ_OK;
+    return p->goal.which == RITZ_INTERVAL ? interval_count(run, p) : RITZ_OK;
 }
 
 /* ---- 2. Plan: choose the strategies, and lay the matrices out for the first. ---- */

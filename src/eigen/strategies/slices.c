@@ -3,7 +3,16 @@
 #include "eigen/strategies/round.h"
 #include "eigen/verify/count.h"
 
-enum { MOST_EDGE_TRIES = 12, MOST_IDLE_ROUNDS = 2, MOST_MOVES = 10, MOST_SWEEPS = 7, WIDENING = 16 };
+enum {
+    MOST_EDGE_TRIES = 12,
+    MOST_IDLE_ROUNDS = 2,
+    MOST_MOVES = 10,
+    MOST_SWEEPS = 7,
+    WIDENING = 16,
+    FEW_VALUES = 100
+};
+
+static const double finest_tolerance = 1e-14;
 
 /* Moves the edge on by a hair where it meets an eigenvalue exactly. */
 static ritz_status count_before(eigen_run *run, spectrum_end end, double direction, double *edge,
@@ -175,15 +184,39 @@ static ritz_status open_interval(eigen_run *run, goal *g)
     return RITZ_OK;
 }
 
-ritz_status interval_count(eigen_run *run, goal *g)
+static int64_t values_within(const stretch *s)
+{
+    return most(s->counts[1] - s->counts[0], 0);
+}
+
+/* An edge is widened by the tolerance. Within a tight cluster that takes in thousands of values that nobody
+ * asked for, so there the tolerance falls. */
+static ritz_status resolve_edges(eigen_run *run, eigenproblem *p)
+{
+    const double asked = p->tolerance;
+    stretch tightest;
+    p->tolerance = fmin(asked, finest_tolerance);
+    TRY(count_widened(run, 1, &tightest));
+    const int64_t affordable = 5 * values_within(&tightest) / 4 + FEW_VALUES;
+    for (p->tolerance = asked;
+         values_within(&run->interval) > affordable && p->tolerance > finest_tolerance;) {
+        p->tolerance = larger(p->tolerance / 100, finest_tolerance);
+        TRY(count_widened(run, 1, &run->interval));
+    }
+    return RITZ_OK;
+}
+
+ritz_status interval_count(eigen_run *run, eigenproblem *p)
 {
     TRY(pencil_prepare_factor(&run->pencil));
     TRY(pencil_count_infinite(&run->pencil));
-    if (run->problem->goal.side)
-        TRY(open_interval(run, g));
+    if (p->goal.side)
+        TRY(open_interval(run, &p->goal));
     TRY(count_widened(run, 1, &run->interval));
-    g->skipped = run->interval.counts[0];
-    run->monitor->wanted = g->count = (int)most(run->interval.counts[1] - g->skipped, 0);
+    if (values_within(&run->interval) > 2 * (int64_t)p->space->backend->tuning->slice_values)
+        TRY(resolve_edges(run, p));
+    p->goal.skipped = run->interval.counts[0];
+    run->monitor->wanted = p->goal.count = (int)values_within(&run->interval);
     return RITZ_OK;
 }
 
@@ -208,7 +241,7 @@ ritz_status interval_strategy(eigen_run *run)
         if (attempt > 0)
             TRY(count_widened(run, pow(WIDENING, attempt), whole));
         const double width = (whole->edges[1] - whole->edges[0]) * run->facts.tuning->slice_values /
-                             (double)most(whole->counts[1] - whole->counts[0], 1);
+                             (double)most(values_within(whole), 1);
         TRY(sweep(run, LOW_END, whole, whole->counts[1], width));
         if (is_proven(run, whole))
             *proof = RITZ_COMPLETENESS_INERTIA;

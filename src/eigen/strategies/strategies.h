@@ -61,7 +61,7 @@ ritz_status search_strategy(eigen_run *run);
 ritz_status slices_strategy(eigen_run *run);
 ritz_status interval_strategy(eigen_run *run);
 /* While the problem is posed: counts the goal's interval, and makes that the goal's count. */
-ritz_status interval_count(eigen_run *run, goal *g);
+ritz_status interval_count(eigen_run *run, eigenproblem *p);
 
 /* ---- General problems, in general.c. Each tries the matrix as it is given, and balanced. ---- */
 
