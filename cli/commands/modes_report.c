@@ -141,7 +141,10 @@ static int64_t key_of(const ritz_modes_result *r, int64_t row, int64_t key)
 {
     if (!r->labels)
         return row + 1;
-    return key == 0 ? r->labels[row].node : key == 1 ? r->labels[row].direction : r->occurrences[row];
+    return key == 0         ? r->labels[row].node
+           : key == 1       ? r->labels[row].direction
+           : r->occurrences ? r->occurrences[row]
+                            : 1;
 }
 
 int write_shapes(const session *s, const ritz_modes_result *r, const char *path)

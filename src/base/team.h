@@ -17,11 +17,6 @@ typedef struct team {
     ritz_status (*settle)(struct team *t, ritz_status own);
 } team;
 
-static inline int team_size(const team *t)
-{
-    return t ? t->size : 1;
-}
-
 /* In place, and with the same bits for all. */
 ritz_status team_sum(team *t, double *values, int64_t count);
 ritz_status team_max(team *t, double *values, int64_t count);

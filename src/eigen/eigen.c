@@ -7,20 +7,20 @@
 #include "eigen/problem/empty_rows.h"
 #include "eigen/strategies/strategies.h"
 
-/* A first try may leave out empty rows, takes a callback as it is, and leaves a general matrix on its device.
- * A second does none of these. */
-typedef enum { FIRST_TRY, SECOND_TRY } attempt;
+/* A problem is first tried as it is given: with callbacks as they are, a general matrix left on its device,
+ * and empty rows set aside. If that falls short, it is tried again with all of its entries. */
+typedef enum { AS_GIVEN, WITH_ENTRIES } attempt;
 
-/* ---- 1. Pose: check and scale the matrices. After this the problem does not change. ---- */
+/* ---- 1. Pose: check and scale the matrices, and count an interval. Then the problem is fixed. ---- */
 
 static ritz_status pose(eigen_run *run, attempt which, eigenproblem *p)
 {
     monitor_enter(run->monitor, "prepare");
-    if (which == SECOND_TRY && callbacks_can_form(p->given_stiffness, p->given_mass, &p->options))
+    if (which == WITH_ENTRIES && callbacks_can_form(p->given_stiffness, p->given_mass, &p->options))
         TRY(callbacks_form(run->memory, run->monitor, p));
     const plan_facts sizes = facts_of(p);
     TRY(row_space_require(p->space, plan_least_bytes(&sizes), "this problem"));
-    TRY(problem_pose(run->memory, run->monitor, which == SECOND_TRY, p));
+    TRY(problem_pose(run->memory, run->monitor, which == WITH_ENTRIES, p));
     TRY(pencil_hold_null_space(&run->pencil, p));
     return p->goal.which == RITZ_INTERVAL ? interval_count(run, p) : RITZ_OK;
 }
@@ -58,6 +58,7 @@ static ritz_status follow_plan(eigen_run *run)
         [GENERAL_EDGE] = general_edge_strategy,
         [GENERAL_RESCUE] = general_rescue_strategy,
     };
+    /* A symmetric search that fails gives up, which stops all but its rescue. A general one just ends. */
     for (const strategy *next = run->plan.strategies;
          *next && run->found.completeness == RITZ_COMPLETENESS_NONE; next++)
         if (*next == DENSE_RESCUE ? monitor_has_given_up(run->monitor) : run->monitor->stop == RITZ_OK)
@@ -91,16 +92,17 @@ static bool second_try_is_better(const eigen_run *run, const ritz_eig_options *a
 {
     const eigenproblem *p = run->problem;
     const bool fell_short = status == RITZ_NOT_CONVERGED && run->monitor->iterations < asked->max_iterations;
-    const bool was_posed = run->facts.order > 0;
-    if (callbacks_can_form(p->given_stiffness, p->given_mass, asked))
-        return fell_short || (status == RITZ_BAD_INPUT && was_posed);
+    const bool reached_the_plan = run->facts.order > 0;
+    if (callbacks_can_form(p->given_stiffness, p->given_mass, asked)) /* entries can be factorized */
+        return fell_short || (status == RITZ_BAD_INPUT && reached_the_plan);
     if (p->structure == STRUCTURE_GENERAL && p->stored_stiffness && !run->facts.has_host_entries)
-        return fell_short;
+        return fell_short; /* on the host it can be balanced */
     return status == RITZ_OK && empty_rows_were_wanted(p, result);
 }
 
 static ritz_status try_once(backend *b, const matrix *stiffness, const matrix *mass,
-                            const ritz_eig_options *o, attempt which, ritz_eig_result **result, bool *again)
+                            const ritz_eig_options *o, attempt which, int64_t *iterations,
+                            ritz_eig_result **result, bool *again)
 {
     LOCAL_SCOPE(memory);
     const row_space space = row_space_of(b, stiffness);
@@ -108,11 +110,12 @@ static ritz_status try_once(backend *b, const matrix *stiffness, const matrix *m
     eigen_run run;
     report r;
     monitor m = MONITOR_OF(b->profile, o);
-    if (which == FIRST_TRY && callbacks_can_form(stiffness, mass, o))
+    m.iterations = *iterations;
+    if (which == AS_GIVEN && callbacks_can_form(stiffness, mass, o))
         m.max_iterations =
             least(m.max_iterations, plan_callback_patience(o, space.global, memory_available()));
     problem_init(&problem, &space, stiffness, mass, o);
-    if (which == FIRST_TRY)
+    if (which == AS_GIVEN)
         TRY(empty_rows_set_aside(&memory, &problem));
     TRY(run_create(&memory, &m, &problem, &run));
     TRY(report_create(&memory, space.global, &r));
@@ -120,7 +123,8 @@ static ritz_status try_once(backend *b, const matrix *stiffness, const matrix *m
     ritz_status status = run_steps(&run, which, &problem, &r);
     if (status == RITZ_OK || status == RITZ_INTERRUPTED)
         status = finish(&run, &r);
-    *again = which == FIRST_TRY && second_try_is_better(&run, o, status, &r.result->visible);
+    *again = which == AS_GIVEN && second_try_is_better(&run, o, status, &r.result->visible);
+    *iterations = status == RITZ_NOT_CONVERGED && problem.stored_stiffness ? m.iterations : 0;
     scope_close(&memory);
     profile_enter(b->profile, NULL);
     if (status_has_result(status) && !*again)
@@ -136,10 +140,11 @@ ritz_status eigen_solve(backend *b, const matrix *stiffness, const matrix *mass,
     const bool forms_at_once =
         callbacks_can_form(stiffness, mass, options) && plan_forms_at_once(mass, options, stiffness->rows);
     bool again = false;
+    int64_t spent = 0;
     *result = NULL;
-    const ritz_status status =
-        try_once(b, stiffness, mass, options, forms_at_once ? SECOND_TRY : FIRST_TRY, result, &again);
-    return again ? try_once(b, stiffness, mass, options, SECOND_TRY, result, &again) : status;
+    const ritz_status status = try_once(b, stiffness, mass, options, forms_at_once ? WITH_ENTRIES : AS_GIVEN,
+                                        &spent, result, &again);
+    return again ? try_once(b, stiffness, mass, options, WITH_ENTRIES, &spent, result, &again) : status;
 }
 
 ritz_status eigen_solve_operator(monitor *m, const linear_operator *op, const ritz_eig_options *options,

@@ -118,7 +118,10 @@ ritz_status factor_create(scope *s, const resident_matrix *a, const resident_mat
     f->is_dense = kind == RITZ_FACTOR_DENSE || (kind == RITZ_FACTOR_MULTIFRONTAL && !has_indices) ||
                   (kind == RITZ_FACTOR_AUTO &&
                    (f->is_general ? !has_indices : is_mostly_full(a->host) || is_mostly_full(b->host)));
-    f->is_dense &= !a->host->share; /* only MUMPS works across processes */
+    f->is_dense &= !a->host->share;   /* only MUMPS works across processes */
+    if (f->is_general && f->is_dense) /* MUMPS also takes what the backend cannot hold */
+        f->is_dense =
+            backend_require(a->backend, dense_lu_cost(a->host->rows).backend_bytes, "LU") == RITZ_OK;
     f->uses_fronts = !f->is_general && !f->is_dense && kind != RITZ_FACTOR_MUMPS && !a->host->share;
     *result = f;
     if (!f->uses_fronts)

@@ -29,7 +29,7 @@ lanczos_shape plan_lanczos(const plan_facts *f, bool inverted, int wanted, int l
     if (!costly && found >= f->goal.count)
         width = least(width, PROBE_WIDTH);
     const int64_t room = most(1, f->order - found);
-    width = least(room, most(width, least(least_width, WIDEST_BLOCK)));
+    width = most(1, least(room, most(width, least(least_width, WIDEST_BLOCK))));
     const int64_t capacity =
         inverted ? 5 * (int64_t)wanted / 2 + (wanted > 48 ? f->tuning->long_basis_blocks : 20) * width
                  : 2 * (int64_t)wanted + (by_polynomial ? (width < 16 ? 14 : 8) * width : 24 * width);

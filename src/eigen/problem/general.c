@@ -85,8 +85,11 @@ ritz_status general_pose(scope *s, monitor *m, bool wants_entries, eigenproblem 
         return FAIL(RITZ_BAD_INPUT,
                     "the matrix is taken as not symmetric, and %s serves only symmetric problems",
                     p->goal.which != RITZ_INTERVAL ? "`vectors_out` without `nonsymmetric`" : "an interval");
-    if (wants_entries || !o->nonsymmetric || p->goal.which == RITZ_NEAREST ||
-        o->method == RITZ_METHOD_DENSE || dense_is_cheaper(p->space->global, p->goal.count))
+    const bool factorizes = p->goal.which == RITZ_NEAREST && !o->shifted_inverse;
+    const bool goes_dense =
+        o->method == RITZ_METHOD_DENSE ||
+        (o->method == RITZ_METHOD_AUTO && dense_is_cheaper(p->space->global, p->goal.count));
+    if (wants_entries || !o->nonsymmetric || factorizes || goes_dense)
         TRY(summary_complete(&a));
     TRY(check_request(s, m, a, o));
     TRY(problem_take_general(s, a, p));

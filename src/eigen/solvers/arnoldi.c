@@ -18,7 +18,7 @@ ritz_status arnoldi_create(scope *s, monitor *m, arnoldi_request request, arnold
                    .filter = {.a = request.a, .stored = request.stored, .goal = request.goal}};
     TRY(krylov_schur_create(s, m, request.space, locked_limit(&request.goal), size, &a->krylov));
     const int capacity = (int)a->krylov.v.vectors.rows;
-    TRY(schur_create(s, capacity, &a->found));
+    TRY(schur_create(s, capacity, &a->locked_form));
     a->projected = NEW(s, double, (int64_t)capacity * (capacity + 1));
     a->work = block_create(s, request.space, 1);
     return s->status;
@@ -26,7 +26,7 @@ ritz_status arnoldi_create(scope *s, monitor *m, arnoldi_request request, arnold
 
 int arnoldi_count(const arnoldi *a)
 {
-    return schur_whole_pairs(&a->found, (int)least(a->found.size, a->request.goal.count));
+    return schur_whole_pairs(&a->locked_form, (int)least(a->locked_form.size, a->request.goal.count));
 }
 
 /* How much more wanted than the last of the found values a new one must be. The rest are ties. */
@@ -47,7 +47,7 @@ static ritz_status widen_margin(const arnoldi *a, double complex last, double *m
     LOCAL_SCOPE(temporary);
     dense_spectrum small;
     const int count = arnoldi_count(a);
-    TRY(schur_leading_spectrum(&temporary, &a->found, count, &small));
+    TRY(schur_leading_spectrum(&temporary, &a->locked_form, count, &small));
     for (int i = 0; i < count; i++)
         if (small.conditions[i] > FAR_FROM_NORMAL)
             *margin = larger(*margin, cabs(last) * fmin(0.1, small.conditions[i] * a->accuracy));
@@ -58,14 +58,14 @@ static double key_sum(const arnoldi *a)
 {
     double sum = 0;
     for (int i = 0; i < a->request.goal.count; i++)
-        sum += goal_complex_key(&a->request.goal, schur_value(&a->found, i));
+        sum += goal_complex_key(&a->request.goal, schur_value(&a->locked_form, i));
     return sum;
 }
 
 static ritz_status keep_wanted(arnoldi *a)
 {
     const int count = arnoldi_count(a);
-    schur_leading_vectors(&a->found, count, a->projected);
+    schur_leading_vectors(&a->locked_form, count, a->projected);
     TRY(span_rotate(&a->krylov.v, 0, a->krylov.locked, a->projected, count));
     a->krylov.locked = count;
     return arnoldi_project(a, count);
@@ -81,7 +81,7 @@ static void drop_filter(arnoldi *a)
  * one finds nothing that is more wanted than the last. */
 static ritz_status probe(arnoldi *a, bool is_first, bool *complete)
 {
-    const double complex last = schur_value(&a->found, a->request.goal.count - 1);
+    const double complex last = schur_value(&a->locked_form, a->request.goal.count - 1);
     const double sum = key_sum(a);
     double margin = tie_margin(a, last);
     if (!is_first)
@@ -97,7 +97,8 @@ static ritz_status probe(arnoldi *a, bool is_first, bool *complete)
     TRY(arnoldi_stage(a, a->request.goal.count, filtered ? -lifted : key));
     if (a->krylov.locked > before)
         TRY(arnoldi_project(a, a->krylov.locked));
-    /* A polynomial may lift an unwanted value over a wanted one, so there only an empty hand counts. */
+    /* A polynomial may lift an unwanted value over a wanted one, so there only a search that locks nothing
+     * counts. */
     *complete = a->finished && (a->krylov.locked == before || (!filtered && key_sum(a) > sum - margin));
     if (!*complete)
         monitor_step(a->monitor, a->monitor->converged);
@@ -106,7 +107,7 @@ static ritz_status probe(arnoldi *a, bool is_first, bool *complete)
 
 ritz_status arnoldi_search(arnoldi *a, bool *complete)
 {
-    a->krylov.locked = a->found.size = 0;
+    a->krylov.locked = a->locked_form.size = 0;
     a->has_filtered = false;
     a->filter.reach = INFINITY;
     *complete = false;
@@ -133,7 +134,7 @@ static ritz_status widen_conditions(arnoldi *a, int count, const dense_spectrum 
     const int size = a->krylov.locked + a->krylov.left_over;
     dense_spectrum wider;
     TRY(arnoldi_project(a, size));
-    TRY(schur_leading_spectrum(&temporary, &a->found, size, &wider));
+    TRY(schur_leading_spectrum(&temporary, &a->locked_form, size, &wider));
     for (int c = 0; c < count; c++) {
         const double complex value = values->real[c] + values->imaginary[c] * I;
         values->conditions[c] = larger(values->conditions[c], dense_spectrum_condition(&wider, size, value));
@@ -146,10 +147,10 @@ static ritz_status widen_conditions(arnoldi *a, int count, const dense_spectrum 
 ritz_status arnoldi_extract(arnoldi *a, const dense_spectrum *values, block x)
 {
     LOCAL_SCOPE(temporary);
-    const int64_t count = x.width, size = a->found.size;
+    const int64_t count = x.width, size = a->locked_form.size;
     dense_spectrum small;
     double *mixed = NEW_ZEROS(&temporary, double, size * count);
-    TRY(schur_leading_spectrum(&temporary, &a->found, x.width, &small));
+    TRY(schur_leading_spectrum(&temporary, &a->locked_form, x.width, &small));
     for (int64_t c = 0; c < count; c++) {
         values->real[c] = small.real[c];
         values->imaginary[c] = small.imaginary[c];
@@ -158,7 +159,7 @@ ritz_status arnoldi_extract(arnoldi *a, const dense_spectrum *values, block x)
     for (int64_t i = 0; i < size; i++)
         for (int64_t c = 0; c < count; c++)
             for (int64_t k = 0; k < count; k++)
-                mixed[i * count + c] += a->found.z[k * size + i] * small.vectors[c * count + k];
+                mixed[i * count + c] += a->locked_form.z[k * size + i] * small.vectors[c * count + k];
     TRY(span_combine(&a->krylov.v, 0, (int)size, mixed, x));
     return widen_conditions(a, x.width, values);
 }

@@ -12,7 +12,8 @@ typedef struct {
     const linear_operator *a;
     const resident_matrix *stored; /* A again, or null for a callback */
     goal goal;
-    double tolerance, least_row;
+    double tolerance;
+    double least_row; /* the size of the smallest row of A, which sets the rounding of a value near zero */
     int64_t patience; /* restarts without progress, after which it gives up */
 } arnoldi_request;
 
@@ -29,14 +30,14 @@ typedef struct {
     double pole;
     double accuracy; /* the relative residual at which a vector is locked */
     bool may_filter;
-    bool only_improves; /* a result that has passed, so that it need not try for long */
+    bool only_improves; /* an earlier result has passed, so this search need not try for long */
 
     krylov_schur krylov;
     bool has_filtered;
     ellipse filter;
     block work;
     double *projected; /* room for A on any vectors of the span */
-    schur found;       /* of A on the locked vectors, most wanted first */
+    schur locked_form; /* of A on the locked vectors, most wanted first */
     double
         worst_condition; /* of any value locked or stalled on, within the Krylov space that it was found in */
     bool finished, stalled; /* of the latest stage */
@@ -57,7 +58,7 @@ ritz_status arnoldi_extract(arnoldi *a, const dense_spectrum *values, block x);
 
 /* ---- arnoldi_stage.c, for arnoldi.c ---- */
 
-/* The Schur form of A on the first `count` vectors of the span, sorted, in `found`. */
+/* The Schur form of A on the first `count` vectors of the span, sorted, in `locked_form`. */
 ritz_status arnoldi_project(arnoldi *a, int count);
 
 /* Locks the most wanted values that are not yet locked: `count` of them, or as many of those as have a key

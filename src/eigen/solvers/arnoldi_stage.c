@@ -12,9 +12,10 @@ enum {
 
 /* A probe ends once its best Ritz pair has a residual of this times its distance from the wanted values. The
  * start then held about this little of any value that was missed. */
-static const double probe_doubt = 1e-4;
+static const double probe_tolerance = 1e-4;
 
-/* Among the wanted vectors alone, which understates it by far. */
+/* A condition number past which Arnoldi will not converge. It is measured among the wanted vectors alone,
+ * which understates it by far. */
 static const double hopeless_condition = 1e5;
 
 typedef struct {
@@ -22,7 +23,7 @@ typedef struct {
     double threshold;
     int wanted, converged;
     int64_t cycles, progress_cycle; /* on the present function of A */
-    double least_miss;
+    double least_excess;            /* the best ratio so far of the worst residual to what is allowed */
     bool done;
 } stage;
 
@@ -53,8 +54,8 @@ ritz_status arnoldi_project(arnoldi *a, int count)
         TRY(operator_apply(a->request.a, span_vector(v, (int)j), a->work));
         TRY(span_dots(v, count, a->work, a->projected + j * (count + 1)));
     }
-    TRY(schur_compute(&a->found, a->projected, count + 1, count));
-    schur_sort(&a->found, matrix_key, &a->request.goal);
+    TRY(schur_compute(&a->locked_form, a->projected, count + 1, count));
+    schur_sort(&a->locked_form, matrix_key, &a->request.goal);
     return RITZ_OK;
 }
 
@@ -80,13 +81,13 @@ static double residual_at(const krylov_schur *k, int i)
 
 /* How far the best Ritz value is from showing that nothing lies below the threshold; 1 or less once it has.
  */
-static double probe_miss(const arnoldi *a, const stage *s)
+static double probe_excess(const arnoldi *a, const stage *s)
 {
     const double complex value = schur_value(&a->krylov.ritz, 0);
     const double gap = arnoldi_key(a, value) - s->threshold, size = cabs(value);
     const double own_gap = a->mode == ON_INVERSE ? fmin(gap * size * size, size) : gap;
     return residual_at(&a->krylov, 0) /
-           larger(DBL_MIN, larger(probe_doubt * own_gap, allowed_residual(a, value)));
+           larger(DBL_MIN, larger(probe_tolerance * own_gap, allowed_residual(a, value)));
 }
 
 /* An eigenvector mixes the Schur vectors before it, so all of those must meet the strictest need. */
@@ -98,17 +99,17 @@ static void judge(arnoldi *a, stage *s)
         wanted++;
     s->wanted = schur_whole_pairs(&k->ritz, wanted);
     s->converged = 0;
-    double allowed = INFINITY, worst = 0, miss = s->wanted == 0 && k->size > 0 ? probe_miss(a, s) : 0;
+    double allowed = INFINITY, worst = 0, excess = s->wanted == 0 && k->size > 0 ? probe_excess(a, s) : 0;
     for (int i = 0; i < s->wanted; i++) {
         allowed = larger(DBL_MIN, fmin(allowed, allowed_residual(a, schur_value(&k->ritz, i))));
         worst = larger(worst, residual_at(k, i));
-        miss = worst / allowed;
-        s->converged += miss <= 1;
+        excess = worst / allowed;
+        s->converged += excess <= 1;
     }
-    s->done =
-        miss <= 1 && k->size > 0 && (s->wanted < k->size || k->size >= least(s->count, krylov_schur_room(k)));
-    if (miss < s->least_miss / 2) {
-        s->least_miss = miss;
+    s->done = excess <= 1 && k->size > 0 &&
+              (s->wanted < k->size || k->size >= least(s->count, krylov_schur_room(k)));
+    if (excess < s->least_excess / 2) {
+        s->least_excess = excess;
         s->progress_cycle = s->cycles;
     }
     a->monitor->converged = k->locked + s->converged;
@@ -141,7 +142,7 @@ static ritz_status begin(arnoldi *a, stage *s, block first)
 {
     const linear_operator *const operators[] = {
         [ON_MATRIX] = a->request.a, [ON_POLYNOMIAL] = &a->filter.op, [ON_INVERSE] = a->inverse};
-    *s = (stage){.count = s->count, .threshold = s->threshold, .least_miss = INFINITY};
+    *s = (stage){.count = s->count, .threshold = s->threshold, .least_excess = INFINITY};
     return krylov_schur_start(&a->krylov, operators[a->mode], first);
 }
 
@@ -182,18 +183,18 @@ static ritz_status consider_filter(arnoldi *a, stage *s)
     const int period = a->request.stored && !a->request.stored->is_dense ? PLAIN_CYCLES : COSTLY_PLAIN_CYCLES;
     const bool is_time = a->mode == ON_MATRIX ? (s->cycles + 1) % period == 0 && s->cycles < 8 * period
                                               : s->cycles < 2 && ellipse_may_steepen(&a->filter);
-    if (!is_time || s->least_miss * a->accuracy < 1e-5)
+    if (!is_time || s->least_excess * a->accuracy < 1e-5)
         return RITZ_OK;
     const int edge = (int)least(k->size - 1, s->count + extra_values(s->count));
     TRY(arnoldi_project(a, k->size));
-    if (!ellipse_fit(&a->filter, &a->found, edge))
+    if (!ellipse_fit(&a->filter, &a->locked_form, edge))
         return RITZ_OK;
     a->mode = ON_POLYNOMIAL;
     a->has_filtered = true;
     for (int64_t i = 0; i < k->size; i++) {
         k->rotation[i] = 0;
         for (int64_t c = 0; c < edge; c++)
-            k->rotation[i] += a->found.z[c * k->size + i];
+            k->rotation[i] += a->locked_form.z[c * k->size + i];
     }
     TRY(span_combine(&k->v, 0, k->size, k->rotation, a->work));
     return begin(a, s, a->work);
@@ -204,8 +205,8 @@ static bool filter_fails(const arnoldi *a, const stage *s)
 {
     if (a->mode != ON_POLYNOMIAL)
         return false;
-    const bool is_drowned = s->wanted > 0 && cabs(schur_value(&a->krylov.ritz, s->wanted - 1)) < 1;
-    return (is_drowned && s->cycles > 8) || s->cycles - s->progress_cycle > FILTER_PATIENCE;
+    const bool is_damped = s->wanted > 0 && cabs(schur_value(&a->krylov.ritz, s->wanted - 1)) < 1;
+    return (is_damped && s->cycles > 8) || s->cycles - s->progress_cycle > FILTER_PATIENCE;
 }
 
 static ritz_status restart(arnoldi *a, stage *s)

@@ -151,7 +151,7 @@ static ritz_status extend(lanczos *l)
     return RITZ_OK;
 }
 
-/* Only the values and the couplings come to the host, since most tests end there. */
+/* Only the values and the couplings come to the host, since most convergence tests need no more. */
 static ritz_status diagonalize(lanczos *l, double *values)
 {
     const row_space *space = l->transform->space;
@@ -247,6 +247,7 @@ static int next_test_size(const lanczos *l, lanczos_progress p)
     const tuning *rates = t->space->backend->tuning;
     const double m = l->settled, n = (double)t->space->global;
     const double test = rates->small_eigen_cubic * m * m * m + rates->small_eigen_linear * m;
+    /* One more vector: its orthogonalization, and a solve or the products. */
     const double vector = n * (4 * m + (t->inverted ? 2000 : 200 + 800 * t->polynomial.degree));
     const double affordable = (double)most(p.wanted - l->settled, 0) + 8 * test / vector;
     if (!t->inverted)
@@ -257,6 +258,8 @@ static int next_test_size(const lanczos *l, lanczos_progress p)
     return (int)fmin(l->settled < p.wanted ? foreseen : fmin(foreseen, m + affordable), l->capacity);
 }
 
+/* To that size at most. A breakdown that has just brought in the last wanted value is worth a test at once.
+ */
 static ritz_status grow(lanczos *l, lanczos_progress p, int size)
 {
     do {

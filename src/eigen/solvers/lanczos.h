@@ -1,7 +1,8 @@
 /* Thick-restart block Lanczos with full reorthogonalization, away from some locked vectors.
  *
- * With S the transform, V the settled vectors and Q the newest block, it keeps S V = V T + Q B.
- * T and B lie in one symmetric array, whose rows past `settled` are B. */
+ * With S the transform, it keeps S V = V T + Q B. V holds the `settled` vectors, those that S has been
+ * applied to, and Q is the newest block. T and B lie in one symmetric array, whose rows past `settled` are B.
+ */
 #ifndef RITZ_EIGEN_SOLVERS_LANCZOS_H
 #define RITZ_EIGEN_SOLVERS_LANCZOS_H
 
@@ -28,7 +29,7 @@ typedef struct {
     double norm;        /* about the largest |θ| met */
     bool broke_down;    /* in the latest step, so some Ritz pairs have just become exact */
 
-    /* Ritz pairs of T, most wanted first, as of lanczos_rayleigh_ritz. */
+    /* Ritz pairs of T, most wanted first, as of the latest Rayleigh–Ritz step. */
     double *thetas, *residuals;
     int32_t *ranking;            /* their rows in the next two */
     scalar *couplings;           /* B s: each one's residual along the vectors of the newest block */
@@ -43,7 +44,7 @@ typedef struct {
     const basis *locked;   /* eigenvectors to keep away from */
     double largest_locked; /* their largest |θ| under an inverted transform, which sets the size of its
                               rounding */
-    int guards;            /* how many of the vectors after the locked ones to keep away from too */
+    int guards;            /* unconverged Ritz vectors that follow the locked ones, to keep away from too */
 } lanczos_start;
 
 /* The state points into itself, and cannot be moved. */
@@ -58,8 +59,8 @@ typedef struct {
 
 typedef ritz_status (*lanczos_test)(void *state, const lanczos *l, lanczos_progress *progress);
 
-/* Extends and restarts the basis, and shows the test its Ritz pairs now and then, until the test is done. It
- * must be, once the monitor has stopped or the basis is exhausted. */
+/* Extends and restarts the basis, and shows the convergence test its Ritz pairs now and then. The test must
+ * set `is_done` at the latest when the monitor has stopped or the basis is exhausted. */
 ritz_status lanczos_run(lanczos *l, int wanted, lanczos_test test, void *state);
 
 /* The basis spans all that there is, and every Ritz pair is exact. */
@@ -73,15 +74,16 @@ static inline bool lanczos_is_full(const lanczos *l)
     return l->basis.size > l->capacity;
 }
 
-/* ---- For a test ---- */
+/* ---- For the convergence test ---- */
 
 /* The leading Ritz vectors. Those of an inverted transform come multiplied by it, which costs nothing and
  * removes the part of their residual that K would magnify. */
 ritz_status lanczos_vectors(const lanczos *l, block x);
 /* Random mixtures of the Ritz vectors first … end − 1. */
 ritz_status lanczos_mixtures(const lanczos *l, int first, int end, block x);
-/* Take an eigenvector at θ or further from all Ritz values. Its component in the block that this cycle began
- * with is at most `ratio` times that in the newest block. */
+/* For a probe, which must show that no value was missed. Take an eigenvector at θ or further from all Ritz
+ * values. Its component in the block that this cycle began with is at most `ratio` times that in the newest
+ * block. */
 ritz_status lanczos_hiding_ratio(const lanczos *l, double theta, double *ratio);
 
 #endif

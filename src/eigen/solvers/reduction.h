@@ -15,7 +15,7 @@ typedef struct {
 
 typedef struct {
     dense_solver solver;
-    view a, u; /* the caller fills in A, and B unless that is the identity; B becomes its Cholesky factor */
+    view a, u;        /* the caller puts A in `a`, and any B in `u`, which becomes U of B = UᵀU */
     double *values;   /* ascending, on the host */
     two_stage stages; /* which keeps the vectors, where the other methods leave them in the rows of `a` */
     scope *stage_memory;
@@ -23,7 +23,7 @@ typedef struct {
 
 ritz_status reduction_create(scope *s, dense_solver solver, int64_t order, bool has_b, reduction *r);
 
-/* Finds nothing unless B is `definite`. */
+/* Sets `definite` to whether B is, and finds nothing if it is not. */
 ritz_status reduction_solve(reduction *r, bool with_vectors, bool *definite);
 
 /* Column j of x gets the vector of value picks[j]. The picks lie on the host. */

@@ -3,12 +3,15 @@
 #include "eigen/solvers/rayleigh_ritz.h"
 #include "vectors/basis.h"
 
+/* D is the diagonal of M. The filter is a polynomial of D⁻¹K, scaled by its `unit` so that the wanted end
+ * lies low and all lies below its `top`. */
+
 enum { LEAST_DEGREE = 4, MOST_DEGREE = 600, MOST_IDLE_PASSES = 4, MOST_PASSES = 200, PROBE_WIDTH = 8 };
 
 /* Logarithms of gains within one pass. The lowest value outgrows the others, and rounding along it must not
  * swamp them: that matters more while the vectors are still mixtures. With a consistent mass a pass can gain
  * only so much, since the filter takes D for M. */
-static const double mixed_growth = 9, sorted_growth = 15, single_gain = 9;
+static const double mixed_growth = 9, sorted_growth = 15, float32_gain = 9;
 /* The relative residual at which the problem with D for M has given all that it can. */
 static const double lumped_enough = 0.3;
 
@@ -20,7 +23,7 @@ typedef struct {
     double *values;              /* Ritz values */
     double *places;              /* where each vector lies in the filter's spectrum */
     double *lengths, *deficits;  /* of each residual; and the logarithm of what it has still to lose */
-    double cut;
+    double cut;                  /* the filter damps from here to its top */
     double worst, relative; /* the largest deficit and relative residual of the wanted, in the latest pass */
     int converged;
 } iteration;
@@ -82,7 +85,8 @@ static double scale_of(const iteration *it, int c)
 
 static ritz_status measure(iteration *it, int first, int width)
 {
-    double *lengths = it->lengths + first, *deficits = it->deficits + first;
+    double *lengths = it->lengths + first,
+           *deficits = it->deficits + first; /* which is work space until the last loop */
     TRY(load(it, first, width));
     if (!keeps_image(it))
         TRY(operator_apply(it->filter->stiffness, it->packed, it->residual));
@@ -115,24 +119,24 @@ static double growth_limit(const iteration *it, double growth)
 
 static double gain_limit(const iteration *it)
 {
-    const double limit = it->filter->type == FLOAT32 ? single_gain : 2 * single_gain;
+    const double limit = it->filter->type == FLOAT32 ? float32_gain : 2 * float32_gain;
     if (it->mass == it->filter->diagonal)
         return limit;
     /* D differs from M in proportion to how high a mode lies. The factor is fitted to solids. */
     return fmax(1.5, fmin(limit, -log(7 * fabs(it->cut) / it->filter->top)));
 }
 
-/* Each vector asks for its own degree, and a chunk takes the highest of them. The guards, which only serve
- * the last wanted vectors, ask for what those do. */
+/* Each vector asks for its own degree, and a chunk takes the highest of them. The extra vectors, which only
+ * serve the last wanted vectors, ask for what those do. */
 static int choose_degree(const iteration *it, int first, int width, bool is_mixed)
 {
     const double limit = growth_limit(it, is_mixed ? mixed_growth : sorted_growth);
     double degree = 0;
     for (int c = first; c < first + width; c++) {
-        const bool is_guard = c >= it->request.wanted;
-        const double deficit = is_guard ? it->worst : it->deficits[c];
+        const bool is_extra = c >= it->request.wanted;
+        const double deficit = is_extra ? it->worst : it->deficits[c];
         const double rate =
-            filter_rate(it->filter, it->cut, it->places[is_guard ? it->request.wanted - 1 : c]);
+            filter_rate(it->filter, it->cut, it->places[is_extra ? it->request.wanted - 1 : c]);
         if (deficit > 0)
             degree =
                 larger(degree, larger(LEAST_DEGREE, (fmin(deficit + 0.3, gain_limit(it)) + M_LN2) / rate));

@@ -1,7 +1,8 @@
 /* Filtered subspace iteration at one end of a spectrum.
  *
- * The subspace holds the wanted vectors and some guards above them. The filter damps all that lies above the
- * last guard. Converged vectors are locked softly: they skip the filter, and stay in Rayleigh–Ritz. */
+ * The subspace holds the wanted vectors and some extra vectors above them. The filter damps all that lies
+ * above the last extra vector. Converged vectors are locked softly: they skip the filter, and stay in
+ * Rayleigh–Ritz. */
 #ifndef RITZ_EIGEN_SOLVERS_SUBSPACE_H
 #define RITZ_EIGEN_SOLVERS_SUBSPACE_H
 

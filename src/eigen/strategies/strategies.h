@@ -7,7 +7,7 @@
 #include "eigen/plan/plan.h"
 #include "eigen/report/report.h"
 #include "eigen/transform/balance.h"
-#include "eigen/transform/pencil.h"
+#include "eigen/transform/shifted.h"
 
 /* A stretch of the spectrum, as seen from one end: a value λ lies at end · λ. */
 typedef struct {
@@ -22,7 +22,7 @@ typedef struct {
     scope *memory;
     plan_facts facts;
     plan plan;
-    pencil pencil;
+    shifted_pencil pencil;
     found_set found;
     method_record record;
     stretch interval; /* the goal's, a little widened, as it was counted */

@@ -1,10 +1,10 @@
 /* The direct transform, which needs the inverse of M. */
-#include "eigen/transform/pencil.h"
+#include "eigen/transform/shifted.h"
 #include "linear/inverse.h"
 
 enum { LARGEST_FACTORIZED_MASS = 200000 };
 
-static ritz_status invert_diagonal_mass(pencil *f, const linear_operator **inverse)
+static ritz_status invert_diagonal_mass(shifted_pencil *f, const linear_operator **inverse)
 {
     matrix *reciprocal = NULL;
     const resident_matrix *stored = NULL;
@@ -14,7 +14,7 @@ static ritz_status invert_diagonal_mass(pencil *f, const linear_operator **inver
     return scaled_operator(f->memory, f->problem->space->backend, reciprocal, 0, &stored, inverse);
 }
 
-static ritz_status factorize_mass(pencil *f, const linear_operator **inverse)
+static ritz_status factorize_mass(shifted_pencil *f, const linear_operator **inverse)
 {
     factor *of_mass = NULL;
     bool definite = false;
@@ -34,7 +34,7 @@ static bool iterates_on_mass(const eigenproblem *p)
                                (p->space->global > LARGEST_FACTORIZED_MASS || !problem_may_factorize(p)));
 }
 
-static ritz_status iterate_on_mass(pencil *f, const linear_operator **inverse)
+static ritz_status iterate_on_mass(shifted_pencil *f, const linear_operator **inverse)
 {
     const resident_matrix *stored = f->problem->stored_mass;
     double *diagonal = stored ? NEW(f->memory, double, f->problem->space->local) : NULL;
@@ -44,7 +44,7 @@ static ritz_status iterate_on_mass(pencil *f, const linear_operator **inverse)
     return linear_cg_inverse(f->memory, f->problem->space, f->problem->mass, diagonal, inverse);
 }
 
-ritz_status transform_direct(pencil *f, transform *t)
+ritz_status transform_direct(shifted_pencil *f, transform *t)
 {
     const eigenproblem *p = f->problem;
     const resident_matrix *stored = NULL;

@@ -1,7 +1,7 @@
 /* Directions with neither stiffness nor mass, which would make every K − σM singular. */
 #include <inttypes.h>
 
-#include "eigen/transform/pencil.h"
+#include "eigen/transform/shifted.h"
 #include "sparse/summary.h"
 
 /* A null direction has an eigenvalue under 1e-13 once the diagonal is 1. Two inverse iterations leave it
@@ -9,7 +9,7 @@
 static const double longest_regular = 1e20;
 
 /* This stays on the backend, and its ordering serves the solve. `roots` are those of the diagonal. */
-static ritz_status is_clearly_regular(pencil *f, double shift, const double *roots, bool *is_regular)
+static ritz_status is_clearly_regular(shifted_pencil *f, double shift, const double *roots, bool *is_regular)
 {
     LOCAL_SCOPE(temporary);
     TRY(pencil_prepare_factor(f));
@@ -34,7 +34,7 @@ static ritz_status is_clearly_regular(pencil *f, double shift, const double *roo
     return RITZ_OK;
 }
 
-static ritz_status add_springs(pencil *f, double shift, const double *roots, eigenproblem *p)
+static ritz_status add_springs(shifted_pencil *f, double shift, const double *roots, eigenproblem *p)
 {
     LOCAL_SCOPE(temporary);
     const matrix *stiffness = p->stored_stiffness->host, *mass = p->stored_mass->host;
@@ -63,7 +63,7 @@ static ritz_status add_springs(pencil *f, double shift, const double *roots, eig
                         held);
 }
 
-ritz_status pencil_hold_null_space(pencil *f, eigenproblem *p)
+ritz_status pencil_hold_null_space(shifted_pencil *f, eigenproblem *p)
 {
     if (!p->mass_is_singular || !problem_may_factorize(p))
         return RITZ_OK;

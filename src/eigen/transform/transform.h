@@ -1,6 +1,9 @@
-/* The operator S that Lanczos runs on, its inner product, and the way back from its values θ. All forms are
- * self-adjoint in the inner product of M: direct      M⁻¹K                  θ = λ polynomial  p(K), with no
- * mass    θ = p(λ) inverted    ±(K − σM)⁻¹M          θ = ±1 / (λ − σ) */
+/* The operator S that Lanczos runs on, its inner product, and the way back from its values θ to λ.
+ * All forms are self-adjoint in the inner product of M:
+ *
+ * - direct: S = M⁻¹K, and θ = λ;
+ * - polynomial: S = p(K) with no mass, and θ = p(λ);
+ * - inverted: S = ±(K − σM)⁻¹M, and θ = ±1 / (λ − σ). */
 #ifndef RITZ_EIGEN_TRANSFORM_TRANSFORM_H
 #define RITZ_EIGEN_TRANSFORM_TRANSFORM_H
 

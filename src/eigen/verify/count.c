@@ -43,7 +43,8 @@ ritz_status count_window(const found_set *found, double widening, window *w)
 
 /* If ±(K − σM) + YYᵀ is positive definite, no more eigenvalues lie beyond σ than Y has columns. Y is MX for
  * the found ones there, scaled to lift each past σ. */
-static ritz_status lift(pencil *f, const found_set *found, spectrum_end end, double shift, bool *definite)
+static ritz_status lift(shifted_pencil *f, const found_set *found, spectrum_end end, double shift,
+                        bool *definite)
 {
     LOCAL_SCOPE(temporary);
     int32_t *picks = NEW(&temporary, int32_t, found->locked.size);
@@ -67,7 +68,7 @@ static ritz_status lift(pencil *f, const found_set *found, spectrum_end end, dou
     return factor_lifted_definite(f->factor, end, -end * shift, y, definite);
 }
 
-static ritz_status count_unfound(pencil *f, const found_set *found, spectrum_end end, double shift,
+static ritz_status count_unfound(shifted_pencil *f, const found_set *found, spectrum_end end, double shift,
                                  bool thorough, inertia *counts, int64_t *missing)
 {
     TRY(factor_inertia(f->factor, end, -end * shift, thorough, counts));
@@ -95,7 +96,8 @@ static double clear_of_found(const found_set *found, spectrum_end end, double sh
 }
 
 /* Adds to the tally the eigenvalues between one end and the shift. */
-static ritz_status count_beyond(pencil *f, const found_set *found, spectrum_end end, double shift, tally *t)
+static ritz_status count_beyond(shifted_pencil *f, const found_set *found, spectrum_end end, double shift,
+                                tally *t)
 {
     bool complete = false;
     TRY(pencil_count_infinite(f));
@@ -119,7 +121,7 @@ static ritz_status count_beyond(pencil *f, const found_set *found, spectrum_end 
     return RITZ_OK;
 }
 
-static ritz_status count_around(pencil *f, const found_set *found, const window *w, tally *t)
+static ritz_status count_around(shifted_pencil *f, const found_set *found, const window *w, tally *t)
 {
     if (w->boundary <= 0)
         return RITZ_OK; /* all the found values lie on the shift, and none can be nearer */
@@ -131,7 +133,7 @@ static ritz_status count_around(pencil *f, const found_set *found, const window 
     return RITZ_OK;
 }
 
-ritz_status count_missing(pencil *f, const found_set *found, const window *w, tally *t)
+ritz_status count_missing(shifted_pencil *f, const found_set *found, const window *w, tally *t)
 {
     const ritz_which which = found->problem->goal.which;
     const char *phase = monitor_enter(found->monitor, "count");

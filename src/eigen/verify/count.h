@@ -2,7 +2,7 @@
 #ifndef RITZ_EIGEN_VERIFY_COUNT_H
 #define RITZ_EIGEN_VERIFY_COUNT_H
 
-#include "eigen/transform/pencil.h"
+#include "eigen/transform/shifted.h"
 #include "eigen/verify/found.h"
 
 /* The found values are the right ones if no other eigenvalue has a key below `boundary`. */
@@ -25,6 +25,6 @@ double count_uncertainty(const found_set *found, int i);
 
 int count_found_within(const found_set *found, double boundary);
 
-ritz_status count_missing(pencil *f, const found_set *found, const window *w, tally *t);
+ritz_status count_missing(shifted_pencil *f, const found_set *found, const window *w, tally *t);
 
 #endif

@@ -1,16 +1,16 @@
-#include "eigen/transform/pencil.h"
+#include "eigen/transform/shifted.h"
 
 enum { MOST_NUDGES = 8 };
 
 /* Of a typical row: clear of the rounding of rigid-body modes, yet below the first mode of most models. */
 static const double first_offset = 1e-10;
 
-pencil pencil_of(scope *s, monitor *m, const eigenproblem *p)
+shifted_pencil pencil_of(scope *s, monitor *m, const eigenproblem *p)
 {
-    return (pencil){.problem = p, .monitor = m, .memory = s, .infinite = -1};
+    return (shifted_pencil){.problem = p, .monitor = m, .memory = s, .infinite = -1};
 }
 
-ritz_status pencil_prepare_factor(pencil *f)
+ritz_status pencil_prepare_factor(shifted_pencil *f)
 {
     const eigenproblem *p = f->problem;
     if (f->factor)
@@ -63,7 +63,7 @@ double pencil_reach(const eigenproblem *p)
 
 /* Further down, true negative values drop out of the count, and the rounding of a singular mass adds false
  * ones. The least count on the way has neither. */
-ritz_status pencil_count_infinite(pencil *f)
+ritz_status pencil_count_infinite(shifted_pencil *f)
 {
     const eigenproblem *p = f->problem;
     if (f->infinite >= 0)
@@ -83,7 +83,7 @@ ritz_status pencil_count_infinite(pencil *f)
     return RITZ_OK;
 }
 
-static ritz_status lies_beyond(pencil *f, transform *t, bool *beyond)
+static ritz_status lies_beyond(shifted_pencil *f, transform *t, bool *beyond)
 {
     t->definite = f->infinite <= 0;
     if (t->definite) {
@@ -103,7 +103,7 @@ static ritz_status lies_beyond(pencil *f, transform *t, bool *beyond)
     return RITZ_OK;
 }
 
-ritz_status transform_beyond(pencil *f, spectrum_end end, transform *t)
+ritz_status transform_beyond(shifted_pencil *f, spectrum_end end, transform *t)
 {
     const eigenproblem *p = f->problem;
     const char *phase = monitor_enter(f->monitor, "factorize");
@@ -125,7 +125,7 @@ ritz_status transform_beyond(pencil *f, spectrum_end end, transform *t)
     return RITZ_OK;
 }
 
-ritz_status transform_at(pencil *f, double shift, double sign, transform *t)
+ritz_status transform_at(shifted_pencil *f, double shift, double sign, transform *t)
 {
     const char *phase = monitor_enter(f->monitor, "factorize");
     TRY(pencil_prepare_factor(f));
@@ -147,7 +147,7 @@ ritz_status transform_at(pencil *f, double shift, double sign, transform *t)
     return RITZ_OK;
 }
 
-ritz_status transform_keep_clear(pencil *f, double distance, transform *t)
+ritz_status transform_keep_clear(shifted_pencil *f, double distance, transform *t)
 {
     const double step = first_offset * (fabs(t->shift) + f->problem->typical_row);
     if (distance >= step / 16 || !t->inverted || t->fixed || !f->problem->mass_is_singular)
@@ -155,7 +155,7 @@ ritz_status transform_keep_clear(pencil *f, double distance, transform *t)
     return transform_at(f, t->shift - t->sign * step, t->sign, t);
 }
 
-ritz_status transform_restore(pencil *f, const transform *t)
+ritz_status transform_restore(shifted_pencil *f, const transform *t)
 {
     if (!t->inverted || t->fixed)
         return RITZ_OK;
