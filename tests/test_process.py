@@ -164,3 +164,20 @@ def test_auto_takes_the_cpu_if_the_kernels_cannot_load(command):
     words = "eig", "poisson:60", "-k", 2, "--json", "--device"
     assert command(*words, "auto", env=unloadable).report["device"].startswith("cpu")
     assert "kernels" in command(*words, "cuda", env=unloadable, status=1).stderr
+
+
+@needs_gpu
+def test_the_callers_cuda_context_stays_current():
+    script = """
+        import ctypes
+        driver, own, seen = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p(), []
+        assert driver.cuInit(0) == 0
+        for has_own in (False, True):
+            assert not has_own or driver.cuCtxCreate_v2(ctypes.byref(own), 0, 0) == 0
+            ritz.eigsh(grid(path(40), path(50)), 2, sigma=0, device=DEVICE)
+            current = ctypes.c_void_p()
+            assert driver.cuCtxGetCurrent(ctypes.byref(current)) == 0
+            seen.append(current.value == own.value)
+        print(json.dumps(seen))
+    """
+    assert printed_by(script) == [True, True]
