@@ -15,7 +15,8 @@ from library import BUILD, DEVICE
 from numpy.testing import assert_allclose
 from problems import grid, grid_values, path, path_values
 
-needs_plain_memory = pytest.mark.skipif("asan" in os.environ.get("LD_PRELOAD", ""), reason="a sanitizer maps terabytes")
+IS_SANITIZED = "asan" in os.environ.get("LD_PRELOAD", "")
+needs_plain_memory = pytest.mark.skipif(IS_SANITIZED, reason="a sanitizer maps terabytes")
 needs_gpu = pytest.mark.skipif(DEVICE == "cpu", reason="no GPU")
 
 
@@ -63,6 +64,7 @@ def test_a_forked_child_solves_after_a_threaded_parent():
     )
 
 
+@pytest.mark.skipif(IS_SANITIZED, reason="the sanitizer's malloc stays locked in a child if another thread held it")
 def test_a_child_solves_though_it_was_forked_during_a_solve():
     script = """
         a = grid(grid(path(20), path(21)), path(22))
