@@ -44,14 +44,20 @@ void monitor_give_up(monitor *m, const char *cause)
         m->stop = FAIL(RITZ_NOT_CONVERGED, "%s", cause);
 }
 
-bool monitor_has_given_up(const monitor *m)
+static bool has_given_up(const monitor *m)
 {
     return m->stop == RITZ_NOT_CONVERGED && m->iterations < m->max_iterations;
 }
 
+bool monitor_resume(monitor *m)
+{
+    m->stop = has_given_up(m) ? RITZ_OK : m->stop;
+    return m->stop == RITZ_OK;
+}
+
 const char *monitor_cause(const monitor *m)
 {
-    if (m->stop == RITZ_NOT_CONVERGED && !monitor_has_given_up(m))
+    if (m->stop == RITZ_NOT_CONVERGED && !has_given_up(m))
         status_set_message("the limit of %" PRId64 " iterations was reached", m->max_iterations);
     return m->stop == RITZ_INTERRUPTED ? "interrupted" : status_message();
 }

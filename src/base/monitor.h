@@ -40,8 +40,8 @@ bool monitor_wants_stop(void *m);
 
 /* Falling short is no failure: the result keeps what has passed. */
 void monitor_give_up(monitor *m, const char *cause);
-/* Whether it has given up, with iterations to spare. */
-bool monitor_has_given_up(const monitor *m);
+/* Takes that back for another method. False if the work must stay stopped. */
+bool monitor_resume(monitor *m);
 /* Why it has stopped, as the start of a message. */
 const char *monitor_cause(const monitor *m);
 

@@ -20,7 +20,7 @@ static ritz_status pose(eigen_run *run, attempt which, eigenproblem *p)
         TRY(callbacks_form(run->memory, run->monitor, p));
     const plan_facts sizes = facts_of(p);
     TRY(row_space_require(p->space, plan_least_bytes(&sizes), "this problem"));
-    TRY(problem_pose(run->memory, run->monitor, which == WITH_ENTRIES, p));
+    TRY(problem_pose(run->memory, run->monitor, which == WITH_ENTRIES || plan_reads_entries(&sizes), p));
     TRY(pencil_hold_null_space(&run->pencil, p));
     return p->goal.which == RITZ_INTERVAL ? interval_count(run, p) : RITZ_OK;
 }
@@ -58,11 +58,9 @@ static ritz_status follow_plan(eigen_run *run)
         [GENERAL_EDGE] = general_edge_strategy,
         [GENERAL_RESCUE] = general_rescue_strategy,
     };
-    /* A symmetric search that fails gives up, which stops all but its rescue. A general one just ends. */
     for (const strategy *next = run->plan.strategies;
-         *next && run->found.completeness == RITZ_COMPLETENESS_NONE; next++)
-        if (*next == DENSE_RESCUE ? monitor_has_given_up(run->monitor) : run->monitor->stop == RITZ_OK)
-            TRY(strategies[*next](run));
+         *next && run->found.completeness == RITZ_COMPLETENESS_NONE && monitor_resume(run->monitor); next++)
+        TRY(strategies[*next](run));
     return RITZ_OK;
 }
 

@@ -28,7 +28,17 @@ ritz_status block_add(scalar alpha, block x, scalar beta, block y)
     return KERNEL(y.space->backend, add, alpha, block_view(x), beta, block_view(y));
 }
 
-ritz_status block_add_scaled_columns(block x, const scalar *alpha, scalar beta, block y)
+ritz_status block_add_scaled_columns(block x, const double *alpha, double beta, block y)
+{
+    LOCAL_SCOPE(temporary);
+    scalar *factors = NEW(&temporary, scalar, x.width);
+    TRY(temporary.status);
+    for (int c = 0; c < x.width; c++)
+        factors[c] = alpha[c];
+    return block_add_turned_columns(x, factors, beta, y);
+}
+
+ritz_status block_add_turned_columns(block x, const scalar *alpha, double beta, block y)
 {
     LOCAL_SCOPE(temporary);
     backend *b = y.space->backend;
@@ -80,14 +90,17 @@ ritz_status block_inner(block x, block y, scalar *c)
     return sum_on_host(y.space, partial, c, count);
 }
 
-ritz_status block_dots(block x, block y, scalar *dots)
+ritz_status block_dots(block x, block y, double *dots)
 {
     LOCAL_SCOPE(temporary);
     backend *b = y.space->backend;
-    scalar *partial = backend_staging(b, &temporary, dots, x.width);
+    scalar *sums = NEW(&temporary, scalar, x.width), *partial = backend_staging(b, &temporary, sums, x.width);
     TRY(temporary.status);
     TRY(KERNEL(b, column_dots, block_view(x), block_view(y), partial));
-    return sum_on_host(y.space, partial, dots, x.width);
+    TRY(sum_on_host(y.space, partial, sums, x.width));
+    for (int c = 0; c < x.width; c++)
+        dots[c] = scalar_real(sums[c]);
+    return RITZ_OK;
 }
 
 ritz_status block_upload(const scalar *host, block y)

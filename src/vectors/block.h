@@ -45,7 +45,9 @@ ritz_status block_copy(block x, block y);
 /* y = αx + βy */
 ritz_status block_add(scalar alpha, block x, scalar beta, block y);
 /* y = x diag(alpha) + βy */
-ritz_status block_add_scaled_columns(block x, const scalar *alpha, scalar beta, block y);
+ritz_status block_add_scaled_columns(block x, const double *alpha, double beta, block y);
+/* The same with factors that may have a phase. */
+ritz_status block_add_turned_columns(block x, const scalar *alpha, double beta, block y);
 ritz_status block_entrywise(entry_operation operation, block x, block y);
 /* Column j of y is column picks[j] of x. */
 ritz_status block_gather(block x, const int32_t *picks, block y);
@@ -53,8 +55,8 @@ ritz_status block_gather(block x, const int32_t *picks, block y);
 ritz_status block_combine(scalar alpha, block x, const scalar *c, scalar beta, block y);
 /* c = xᵀy, packed */
 ritz_status block_inner(block x, block y, scalar *c);
-/* The diagonal of xᵀy. */
-ritz_status block_dots(block x, block y, scalar *dots);
+/* The real part of the diagonal of xᵀy. */
+ritz_status block_dots(block x, block y, double *dots);
 
 /* Between a packed block and its local rows on the host. */
 ritz_status block_upload(const scalar *host, block y);

@@ -138,11 +138,9 @@ static ritz_status purge(orthonormalizer *one, int first, scalar *along, double 
     double initial = 0;
     *length = 0;
     for (int pass = 0; pass < MOST_PASSES; pass++) {
-        double removed = 0;
-        scalar dot = 0;
+        double removed = 0, left = 0;
         TRY(project(one, &removed));
-        TRY(block_dots(one->x, orthonormalizer_mass_x(one), &dot));
-        const double left = scalar_real(dot);
+        TRY(block_dots(one->x, orthonormalizer_mass_x(one), &left));
         if (!isfinite(left))
             return FAIL(RITZ_BAD_INPUT, "a product with the matrix is not finite");
         for (int i = first; i < one->basis->size; i++)

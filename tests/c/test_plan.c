@@ -66,6 +66,7 @@ static plan_facts completed(plan_facts f)
     f.tuning = f.tuning ? f.tuning : &cpu_tuning;
     f.free_bytes = f.free_bytes > 0 ? f.free_bytes : INFINITY;
     f.threads = 8;
+    f.may_factorize = f.has_entries = f.storage != STORED_NOWHERE;
     f.tolerance = 1e-8;
     f.local_rows = f.order;
     f.chunk_width = 32;

@@ -34,6 +34,8 @@ plan_facts facts_of(const eigenproblem *p)
                         .local_rows = p->space->local,
                         .entries = a ? matrix_total_entries(a->host) : 0,
                         .chunk_width = block_chunk_width(p->space),
+                        .has_entries = problem_has_entries(p),
+                        .may_factorize = problem_may_factorize(p),
                         .has_host_entries = a && !a->host->summary,
                         .is_indefinite = p->is_indefinite,
                         .mass_is_singular = p->mass_is_singular,

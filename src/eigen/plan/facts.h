@@ -25,7 +25,7 @@ typedef struct {
     mass_kind mass;
     int64_t order, local_rows, entries;
     int chunk_width;
-    bool has_host_entries, is_indefinite, mass_is_singular;
+    bool has_entries, may_factorize, has_host_entries, is_indefinite, mass_is_singular;
     double typical_row, largest_row, lowest_diagonal, highest_diagonal;
 
     /* These cost time, and are measured only once a plan has asked for them. */

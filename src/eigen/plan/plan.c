@@ -16,16 +16,6 @@ enum {
 #define BECAUSE(p, chosen, ...)                                                                              \
     ((p)->method = (chosen), (void)snprintf((p)->reason, sizeof(p)->reason, __VA_ARGS__))
 
-static bool has_entries(const plan_facts *f)
-{
-    return f->storage != STORED_NOWHERE && f->mass != MASS_CALLBACK;
-}
-
-static bool may_factorize(const plan_facts *f)
-{
-    return has_entries(f) && f->method != RITZ_METHOD_LANCZOS && f->method != RITZ_METHOD_CHEBYSHEV;
-}
-
 static bool fits(const plan_facts *f, ritz_method method)
 {
     return plan_bytes(f, method) <= f->free_bytes;
@@ -123,11 +113,11 @@ static void choose_method(const plan_facts *f, plan *p)
     const bool wants_all = f->goal.which == RITZ_ALL;
     if (f->method != RITZ_METHOD_AUTO)
         BECAUSE(p, f->method, "it was asked for");
-    else if (wants_all && has_entries(f) && is_graded(f))
+    else if (wants_all && f->has_entries && is_graded(f))
         BECAUSE(p, RITZ_METHOD_JACOBI, "the diagonal is graded, and a reduction would lose the small values");
     else if (f->has_shifted_inverse)
         BECAUSE(p, RITZ_METHOD_SHIFT_INVERT, "a shifted inverse was given");
-    else if (!has_entries(f) && !wants_all)
+    else if (!f->has_entries && !wants_all)
         BECAUSE(p, RITZ_METHOD_LANCZOS, "a callback cannot be factorized");
     else if (f->goal.count > 0 && f->ranks == 0 && dense_is_cheaper(f->order, f->goal.count) &&
              (wants_all || fits(f, RITZ_METHOD_DENSE)))
@@ -151,7 +141,7 @@ static void add_if(plan *p, bool condition, strategy next)
 
 static bool may_rescue(const plan_facts *f, const plan *p)
 {
-    return f->method == RITZ_METHOD_AUTO && p->method != RITZ_METHOD_DENSE && has_entries(f) &&
+    return f->method == RITZ_METHOD_AUTO && p->method != RITZ_METHOD_DENSE && f->has_entries &&
            f->ranks == 0 && f->order <= LARGEST_DENSE_RESCUE;
 }
 
@@ -161,15 +151,21 @@ static void plan_symmetric(const plan_facts *f, plan *p)
     p->refusal = p->method == RITZ_METHOD_CHEBYSHEV ? why_no_filter(f) : NULL;
     p->dense_method = plan_dense_method(f, p->method);
     p->method = method_is_dense(p->method) ? RITZ_METHOD_DENSE : p->method;
-    p->counts = f->certify || (may_factorize(f) && f->storage == STORED_DENSE && f->ranks == 0);
+    p->counts = f->certify || (f->may_factorize && f->storage == STORED_DENSE && f->ranks == 0);
     const bool is_dense = p->method == RITZ_METHOD_DENSE, is_interval = f->goal.which == RITZ_INTERVAL;
     add_if(p, is_dense && f->goal.which == RITZ_ALL && f->values_only && f->mass == MASS_NONE, DENSE_VALUES);
     add_if(p, is_dense && f->goal.count > 0, DENSE);
     add_if(p, p->method == RITZ_METHOD_CHEBYSHEV, FILTER);
-    add_if(p, !is_interval && p->method == RITZ_METHOD_SHIFT_INVERT && has_entries(f) && plan_takes_slices(f),
+    add_if(p, !is_interval && p->method == RITZ_METHOD_SHIFT_INVERT && f->has_entries && plan_takes_slices(f),
            SLICES);
     add_if(p, true, is_interval ? INTERVAL : SEARCH);
     add_if(p, may_rescue(f, p) && !f->has_shifted_inverse && !f->mass_is_singular, DENSE_RESCUE);
+}
+
+bool plan_reads_entries(const plan_facts *f)
+{
+    return (f->goal.which == RITZ_NEAREST && !f->has_shifted_inverse) || f->method == RITZ_METHOD_DENSE ||
+           (f->method == RITZ_METHOD_AUTO && dense_is_cheaper(f->order, f->goal.count));
 }
 
 /* A small matrix goes to Arnoldi too, which is the more accurate at small values. */
@@ -181,7 +177,7 @@ static void plan_general(const plan_facts *f, plan *p)
                  : f->goal.which == RITZ_ALL || (f->ranks == 0 && f->order > ALWAYS_DENSE_ORDER &&
                                                  dense_is_cheaper(f->order, f->goal.count));
     p->method = is_dense ? RITZ_METHOD_DENSE : RITZ_METHOD_ARNOLDI;
-    if (is_near && !has_entries(f) && !f->has_shifted_inverse && f->method != RITZ_METHOD_DENSE)
+    if (is_near && !f->has_entries && !f->has_shifted_inverse && f->method != RITZ_METHOD_DENSE)
         p->refusal = "a callback cannot be factorized: the values near a shift need a shifted inverse";
     const bool rescues = may_rescue(f, p) && f->has_host_entries;
     p->patience = rescues ? ARNOLDI_PATIENCE_WITH_RESCUE : ARNOLDI_PATIENCE;
@@ -199,9 +195,9 @@ plan plan_choose(const plan_facts *f)
 
 plan plan_after_filter(const plan_facts *f, plan before)
 {
-    const bool weighs = may_factorize(f) && !before.counts, factor_fits = weighs && f->factor.fits;
+    const bool weighs = f->may_factorize && !before.counts, factor_fits = weighs && f->factor.fits;
     const bool inverts =
-        factor_fits ? plan_factor_steps(f) < 10 * WORTH_A_DIRECT_TRY : may_factorize(f) && before.counts;
+        factor_fits ? plan_factor_steps(f) < 10 * WORTH_A_DIRECT_TRY : f->may_factorize && before.counts;
     plan p = before;
     p.need = weighs && !f->factor.is_measured ? NEEDS_FACTOR_COST : NEEDS_NOTHING;
     p.method = inverts ? RITZ_METHOD_SHIFT_INVERT : RITZ_METHOD_LANCZOS;

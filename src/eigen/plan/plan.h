@@ -47,6 +47,9 @@ typedef struct {
 /* ---- plan.c: the strategies ---- */
 
 plan plan_choose(const plan_facts *f);
+
+/* Whether a general matrix would come to the host in any case, to be factorized or reduced. */
+bool plan_reads_entries(const plan_facts *f);
 /* With the kind of Lanczos that finishes what the filter left. */
 plan plan_after_filter(const plan_facts *f, plan before);
 

@@ -2,7 +2,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "dense/choice.h"
 #include "eigen/problem/callbacks.h"
 #include "eigen/problem/parts.h"
 #include "linear/iteration.h"
@@ -56,7 +55,7 @@ static ritz_status scale_callback(scope *s, monitor *m, const matrix *a, eigenpr
     TRY(callbacks_allow_for_noise(m, p->stiffness, p, &noise));
     const double typical = sums[0] / (double)p->space->global;
     p->stiffness_exponent = isnormal(typical) && abs(ilogb(typical)) > SAFE_EXPONENT ? ilogb(typical) : 0;
-    p->least_row = ldexp(typical, -p->stiffness_exponent);
+    p->least_row = typical > 0 ? ldexp(typical, -p->stiffness_exponent) : 1;
     return operator_from_callback(s, a, ldexp(1, -p->stiffness_exponent), &p->stiffness);
 }
 
@@ -72,7 +71,7 @@ ritz_status problem_take_general(scope *s, const matrix *a, eigenproblem *p)
     p->held_stiffness = p->stiffness = system->op;
     p->stored_stiffness = p->tunable[0] = system->resident;
     p->stiffness_exponent = system->exponent;
-    p->least_row = system->least_row;
+    p->least_row = system->least_row > 0 ? system->least_row : 1;
     p->largest_row = system->largest_row;
     return RITZ_OK;
 }
@@ -85,11 +84,7 @@ ritz_status general_pose(scope *s, monitor *m, bool wants_entries, eigenproblem 
         return FAIL(RITZ_BAD_INPUT,
                     "the matrix is taken as not symmetric, and %s serves only symmetric problems",
                     p->goal.which != RITZ_INTERVAL ? "`vectors_out` without `nonsymmetric`" : "an interval");
-    const bool factorizes = p->goal.which == RITZ_NEAREST && !o->shifted_inverse;
-    const bool goes_dense =
-        o->method == RITZ_METHOD_DENSE ||
-        (o->method == RITZ_METHOD_AUTO && dense_is_cheaper(p->space->global, p->goal.count));
-    if (wants_entries || !o->nonsymmetric || factorizes || goes_dense)
+    if (wants_entries || !o->nonsymmetric)
         TRY(summary_complete(&a));
     TRY(check_request(s, m, a, o));
     TRY(problem_take_general(s, a, p));

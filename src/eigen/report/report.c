@@ -49,16 +49,16 @@ static ritz_status describe(const found_set *found, const method_record *record,
 ritz_status report_write(found_set *found, const method_record *record, const char *reason, report *r)
 {
     const ritz_eig_result *v = &r->result->visible;
-    const monitor *m = found->monitor;
+    monitor *m = found->monitor;
     profile_enter(m->profile, "report");
-    TRY(found->problem->structure == STRUCTURE_GENERAL ? report_general(found, r)
-                                                       : report_symmetric(found, r));
+    for (int i = 0; i < MOST_REMARKS; i++)
+        if (found->remarks[i])
+            TRY(monitor_note(m, "%s", found->remarks[i]));
+    TRY(report_pairs(found, r));
     TRY(describe(found, record, reason, r->result));
-    if (v->count > 0 && !(isfinite(v->values[0]) && isfinite(v->values[v->count - 1])))
-        return FAIL(RITZ_BAD_INPUT, "an eigenvalue lies past %.1e, the largest float64", DBL_MAX);
     if (v->converged)
         return RITZ_OK;
-    const int wanted = (int)most(found->problem->goal.count, found->general.count - found->general.left_out);
+    const int wanted = (int)most(found->problem->goal.count, v->count);
     if (v->count == wanted)
         return FAIL(m->stop, "%s; all %d pairs have converged, but wanted ones may have been missed",
                     monitor_cause(m), wanted);

@@ -23,7 +23,7 @@ typedef struct {
 
 typedef struct {
     eigen_result *result;
-    double *host_vectors; /* the result's array, if it was made ahead */
+    scalar *host_vectors; /* the result's array, if it was made ahead */
     scope *mapping;       /* of that array, while it is being mapped */
 } report;
 
@@ -39,21 +39,8 @@ ritz_status report_write(found_set *found, const method_record *record, const ch
 
 /* ---- For the files of this folder ---- */
 
-/* The most wanted of the pairs, ascending, with a fixed sign or phase for each vector. */
-ritz_status report_symmetric(found_set *found, report *r);
-ritz_status report_general(const found_set *found, report *r);
-
-/* One column of positive numbers, which depend on the user's number of each row alone. */
-ritz_status report_sign_weights(block weights);
-
-/* Where the result's vectors are written, on their way to wherever the options want them. */
-typedef struct {
-    block sorted;
-    double *host; /* null if they stay there */
-} vector_outlet;
-
-ritz_status report_open_vectors(scope *s, const eigenproblem *p, const report *r, int count,
-                                vector_outlet *outlet);
-ritz_status report_close_vectors(const vector_outlet *outlet);
+/* The most wanted of the pairs, ascending. */
+ritz_status report_pairs(found_set *found, const report *r);
+ritz_status report_vectors(const found_set *found, const int32_t *order, const report *r);
 
 #endif

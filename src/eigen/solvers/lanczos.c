@@ -32,8 +32,8 @@ static ritz_status draw_random(lanczos *l, int width, double *length)
     orthonormalizer_reshape(&l->next, width);
     TRY(block_random(monitor_next_seed(l->monitor), -1, 1, l->next.x));
     TRY(operator_apply(l->transform->mass, l->next.x, l->next.spare));
-    TRY(block_dots(l->next.x, l->next.spare, l->small));
-    *length = sqrt(scalar_abs(l->small[0]));
+    TRY(block_dots(block_columns(l->next.x, 0, 1), block_columns(l->next.spare, 0, 1), length));
+    *length = sqrt(fabs(*length));
     return RITZ_OK;
 }
 

@@ -251,7 +251,6 @@ ritz_status dense_strategy(eigen_run *run)
 
 ritz_status dense_rescue_strategy(eigen_run *run)
 {
-    run->monitor->stop = RITZ_OK;
     run->found.locked.size = 0;
     run->record.searched = NULL;
     run->record.is_sliced = false;
@@ -284,12 +283,10 @@ ritz_status dense_values_strategy(eigen_run *run)
     LOCAL_SCOPE(temporary);
     const int64_t n = run->problem->space->global;
     long double trace = 0, squares = 0, value_squares = 0;
-    double *values = NEW(run->memory, double, n);
     bool definite = false;
     reduction r;
-    TRY(run->memory->status);
     TRY(create(&temporary, run, false, &r));
-    r.values = values;
+    const double *values = r.values;
     enter(run);
     TRY(form(run->problem, 1, 0, r.a));
     TRY(measure_invariants(run->problem->space->backend, r.a, &trace, &squares));
@@ -307,7 +304,12 @@ ritz_status dense_values_strategy(eigen_run *run)
                     "the eigenvalues do not add up to the trace and the norm of the matrix");
     if (drowns_values(run, values, norm))
         return RITZ_OK;
-    run->found.values_alone = values;
+    block none;
+    run->found.lacks_vectors = true;
+    TRY(found_reserve(&run->found, (int)n, &none));
+    for (int64_t i = 0; i < n; i++)
+        run->found.pairs[i] = (pair){.value = values[i], .bound = DBL_EPSILON * norm};
+    run->found.locked.size = (int)n;
     run->found.completeness = RITZ_COMPLETENESS_FULL;
     return note_normwise(run);
 }

@@ -1,5 +1,7 @@
 #include "eigen/strategies/general.h"
 
+#include <string.h>
+
 #include "eigen/strategies/unbalance.h"
 
 /* Ranges of D, as powers of two: from which on it is worth a search before any trouble shows, and a try. */
@@ -13,47 +15,101 @@ typedef struct {
     bool dense, tried_as_given, tried_balanced;
 } attempts;
 
-static ritz_status search(scope *s, const attempts *t, const eigenproblem *p, general_pairs *found)
+static ritz_status search(scope *s, const attempts *t, const eigenproblem *p, trial *found)
 {
-    *found = (general_pairs){0};
+    *found = (trial){0};
     return (t->dense ? general_dense : general_arnoldi)(s, t->run, p, found);
 }
 
-/* They replace the best so far, unless they are worse. */
-static void offer(eigen_run *run, scope *memory, general_pairs found)
+static void remark(eigen_run *run, const trial *t, const balance *b)
 {
-    general_pairs *best = &run->found.general;
-    found.method = run->record.method;
-    found.engine = run->record.engine;
-    general_keep_better(run->found.general_memory, best, memory, &found);
-    run->record.method = best->method;
-    run->record.engine = best->engine;
-    if (general_succeeded(best))
-        run->found.completeness =
-            best->is_of_whole_spectrum ? RITZ_COMPLETENESS_FULL : RITZ_COMPLETENESS_PROBE;
+    const eigenproblem *p = run->problem;
+    found_set *found = &run->found;
+    double worst = 0;
+    for (int i = 0; i < found->locked.size; i++)
+        if (found->pairs[i].condition > FAR_FROM_NORMAL)
+            worst = larger(worst, found->pairs[i].error / larger(found->pairs[i].scale, t->radius));
+    memset((void *)found->remarks, 0, sizeof found->remarks);
+    if (b)
+        found->remarks[0] = scope_format(
+            run->memory, "It was balanced by a diagonal similarity that spans 1e%.0f%s.%s",
+            b->range * log10(2), b->has_couplings ? ", and split into its irreducible blocks" : "",
+            p->options.values_only ? " The residuals are those of the balanced matrix." : "");
+    if (found->locked.size > p->goal.count)
+        found->remarks[1] = "One more value than was asked for keeps a conjugate pair whole.";
+    if (worst > p->tolerance)
+        found->remarks[2] = scope_format(
+            run->memory, "The matrix is far from normal, so values may be wrong by %.0e of their size.",
+            fmin(1, worst));
+    if (t->needed_norm_floor)
+        found->remarks[3] =
+            found->lacks_vectors
+                ? "Without vectors, the values were checked by the traces of the matrix and its square."
+                : "Some residuals are small only against the norm of the matrix, as a whole spectrum's are.";
+}
+
+static const char *explain(const eigen_run *run, const trial *t)
+{
+    const pair *p = trial_first_in_doubt(t);
+    const int exponent = run->problem->stiffness_exponent;
+    if (!p)
+        return t->cause;
+    return scope_format(
+        run->memory,
+        "the matrix is so far from normal that small residuals prove nothing: the value found at "
+        "%.4g%+.4gi has a condition of %.0e or more, and rounding alone moves it",
+        ldexp(p->value, exponent), ldexp(p->imaginary, exponent), p->condition);
+}
+
+static void go_back(eigen_run *run, method_record before)
+{
+    run->record.method = before.method;
+    run->record.engine = before.engine;
+}
+
+/* Its pairs replace the found ones, unless they are fewer. Then the record goes back to what it was `before`.
+ * The balance is null if it had none. */
+static ritz_status offer(eigen_run *run, const trial *t, const balance *b, method_record before)
+{
+    if (run->found.completeness != RITZ_COMPLETENESS_NONE ||
+        (!trial_succeeded(t) && trial_passed(t) < run->found.locked.size)) {
+        go_back(run, before);
+        return RITZ_OK;
+    }
+    TRY(trial_lock(t, &run->found));
+    if (trial_succeeded(t))
+        run->found.completeness = t->is_of_whole_spectrum ? RITZ_COMPLETENESS_FULL : RITZ_COMPLETENESS_PROBE;
+    remark(run, t, b);
+    run->shortfall = explain(run, t);
+    return run->memory->status;
+}
+
+static ritz_status conclude(eigen_run *run)
+{
+    if (run_is_open(run))
+        monitor_give_up(run->monitor, run->shortfall ? run->shortfall : "no search converged");
+    return RITZ_OK;
 }
 
 static ritz_status try_as_given(attempts *t)
 {
     LOCAL_SCOPE(memory);
     eigen_run *run = t->run;
-    general_pairs found;
+    trial found;
     if (t->tried_as_given || !run_is_open(run))
         return RITZ_OK;
     t->tried_as_given = true;
-    const int64_t factorizations = run->record.factorizations;
+    const method_record before = run->record;
     const ritz_status status = search(&memory, t, run->problem, &found);
     /* Far from normality the inverse can overflow. */
-    if (status == RITZ_BAD_INPUT && run->balance->a && run->record.factorizations > factorizations)
-        found =
-            (general_pairs){.cause = "the matrix is so far from normal that its shifted inverse overflows"};
+    if (status == RITZ_BAD_INPUT && run->balance->a && run->record.factorizations > before.factorizations)
+        found = (trial){.cause = "the matrix is so far from normal that its shifted inverse overflows"};
     else
         TRY(status);
-    offer(run, &memory, found);
-    return RITZ_OK;
+    return offer(run, &found, NULL, before);
 }
 
-static ritz_status search_balanced(scope *s, const attempts *t, general_pairs *found)
+static ritz_status search_balanced(scope *s, const attempts *t, trial *found)
 {
     LOCAL_SCOPE(temporary);
     const balance *b = t->run->balance;
@@ -66,26 +122,28 @@ static ritz_status search_balanced(scope *s, const attempts *t, general_pairs *f
     TRY(problem_tune(&temporary, &q, products.width, products.stiffness, 0));
     q.goal.shift = ldexp(q.goal.shift, -q.stiffness_exponent);
     TRY(search(s, t, &q, found));
-    general_pairs_scale(found, q.stiffness_exponent);
-    found->was_balanced = true;
-    found->was_split = b->has_couplings;
-    found->balance_decades = b->range * log10(2);
+    trial_scale(found, q.stiffness_exponent);
+    found->found.problem = t->run->problem;
     return RITZ_OK;
 }
 
-static ritz_status restore(attempts *t, general_pairs *found)
+/* `before` becomes the record of whichever search has given the found pairs. */
+static ritz_status restore(attempts *t, trial *found, method_record *before)
 {
     LOCAL_SCOPE(temporary);
+    eigen_run *run = t->run;
     restoration r;
     double flops = 0;
-    TRY(restoration_start(&temporary, t->run, t->run->balance, found, &r));
+    TRY(restoration_start(&temporary, run, run->balance, found, &r));
     TRY(restoration_flops(&r, &flops));
-    const method_record own = t->run->record;
-    if (flops > costly_mending * (double)matrix_entries(t->run->balance->a))
+    if (flops > costly_mending * (double)matrix_entries(run->balance->a)) {
+        const method_record own = run->record;
+        go_back(run, *before);
         TRY(try_as_given(t));
-    t->run->record.method = own.method;
-    t->run->record.engine = own.engine;
-    return flops > 0 && isfinite(flops) && run_is_open(t->run) ? restoration_mend(&r) : RITZ_OK;
+        *before = run->record;
+        go_back(run, own);
+    }
+    return flops > 0 && isfinite(flops) && run_is_open(run) ? restoration_mend(&r) : RITZ_OK;
 }
 
 static ritz_status try_balanced(attempts *t, double least_range)
@@ -93,20 +151,20 @@ static ritz_status try_balanced(attempts *t, double least_range)
     LOCAL_SCOPE(memory);
     eigen_run *run = t->run;
     balance *b = run->balance;
-    general_pairs found;
+    trial found;
     if (!b->a || !run_is_open(run))
         return RITZ_OK;
     TRY(balance_optimize(run->monitor, run->problem->space->backend, b));
     if (b->range < least_range && !(b->has_couplings && t->tried_as_given))
         return RITZ_OK;
+    method_record before = run->record;
     TRY(search_balanced(&memory, t, &found));
-    if (general_succeeded(&found))
+    if (trial_succeeded(&found))
         found.cause = "the values were found on the balanced matrix, but float64 cannot hold their vectors";
     if (!run->problem->options.values_only && found.count > 0)
-        TRY(restore(t, &found));
-    offer(run, &memory, found);
+        TRY(restore(t, &found, &before));
     t->tried_balanced = true;
-    return RITZ_OK;
+    return offer(run, &found, b, before);
 }
 
 /* The balance has no matrix if there can be none. */
@@ -130,7 +188,9 @@ static ritz_status try_both_forms(eigen_run *run, bool dense)
     if (run->balance->range >= drift)
         TRY(try_balanced(&t, drift));
     TRY(try_as_given(&t));
-    return t.tried_balanced ? RITZ_OK : try_balanced(&t, LEAST_DRIFT);
+    if (!t.tried_balanced)
+        TRY(try_balanced(&t, LEAST_DRIFT));
+    return conclude(run);
 }
 
 ritz_status general_arnoldi_strategy(eigen_run *run)
@@ -146,13 +206,16 @@ ritz_status general_dense_strategy(eigen_run *run)
 ritz_status general_edge_strategy(eigen_run *run)
 {
     LOCAL_SCOPE(memory);
-    general_pairs found = {0};
+    const method_record before = run->record;
+    trial found = {0};
     const ritz_status status = general_near_edge(&memory, run, run->problem, &found);
-    if (status != RITZ_OK || !general_succeeded(&found)) {
-        run->record.engine = run->found.general.engine;
-        return status == RITZ_NO_MEMORY || status == RITZ_BAD_INPUT ? RITZ_OK : status;
+    if (status != RITZ_NO_MEMORY && status != RITZ_BAD_INPUT)
+        TRY(status);
+    if (status != RITZ_OK || !trial_succeeded(&found)) {
+        go_back(run, before);
+        return conclude(run);
     }
-    offer(run, &memory, found);
+    TRY(offer(run, &found, NULL, before));
     return monitor_note(run->monitor,
                         "Arnoldi did not converge, so shift-invert searched the edge of the spectrum.");
 }

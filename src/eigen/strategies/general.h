@@ -4,10 +4,11 @@
 #define RITZ_EIGEN_STRATEGIES_GENERAL_H
 
 #include "eigen/strategies/strategies.h"
+#include "eigen/verify/sensitivity.h"
 
-ritz_status general_dense(scope *s, eigen_run *run, const eigenproblem *p, general_pairs *pairs);
-ritz_status general_arnoldi(scope *s, eigen_run *run, const eigenproblem *p, general_pairs *pairs);
-/* Leaves the pairs empty unless it succeeds. */
-ritz_status general_near_edge(scope *s, eigen_run *run, const eigenproblem *p, general_pairs *pairs);
+ritz_status general_dense(scope *s, eigen_run *run, const eigenproblem *p, trial *best);
+ritz_status general_arnoldi(scope *s, eigen_run *run, const eigenproblem *p, trial *best);
+/* Leaves it empty unless it succeeds. */
+ritz_status general_near_edge(scope *s, eigen_run *run, const eigenproblem *p, trial *best);
 
 #endif

@@ -19,7 +19,7 @@ static ritz_status factorize(rounds *r, double pole)
     if (!r->lu)
         TRY(factor_create(r->solver.memory, p->stored_stiffness, NULL, STRUCTURE_GENERAL, p->options.factor,
                           &r->lu));
-    double nudge = 1e-9 * larger(fabs(pole), p->least_row > 0 ? p->least_row : 1);
+    double nudge = 1e-9 * larger(fabs(pole), p->least_row);
     for (int attempt = 0; attempt < MOST_NUDGES; attempt++) {
         inertia counts;
         TRY(factor_compute(r->lu, 1, -pole, &counts));
@@ -36,30 +36,34 @@ static ritz_status factorize(rounds *r, double pole)
     return FAIL(RITZ_LIBRARY_ERROR, "the shifted matrix is singular at every shift that was tried");
 }
 
-static ritz_status extract(scope *s, arnoldi *a, general_pairs *pairs)
+static ritz_status extract(scope *s, rounds *r, trial *t)
 {
-    const row_space *space = a->request.space;
-    TRY(general_pairs_create(s, arnoldi_count(a), pairs));
-    if (pairs->count == 0)
+    LOCAL_SCOPE(temporary);
+    arnoldi *a = &r->solver;
+    const int count = arnoldi_count(a);
+    double *numbers = NEW_ZEROS(&temporary, double, 3 * (int64_t)count);
+    TRY(temporary.status);
+    const dense_spectrum values = {numbers, numbers + count, NULL, numbers + 2 * (int64_t)count};
+    block vectors;
+    TRY(trial_create(s, a->monitor, r->problem, count, t, &vectors));
+    if (count == 0)
         return RITZ_OK;
-    pairs->vectors = block_create(s, space, pairs->count);
-    TRY(s->status);
-    TRY(arnoldi_extract(a, &(dense_spectrum){pairs->real, pairs->imaginary, NULL, pairs->conditions},
-                        pairs->vectors));
-    pairs->unseen = a->krylov.locked + a->krylov.left_over < space->global ? a->worst_condition : 0;
+    TRY(arnoldi_extract(a, &values, vectors));
+    trial_set_values(t, &values, NULL);
+    t->unseen = a->krylov.locked + a->krylov.left_over < vectors.space->global ? a->worst_condition : 0;
     return RITZ_OK;
 }
 
-static bool only_values_fail(const general_pairs *pairs)
+static bool only_values_fail(const trial *t)
 {
-    bool all_fit = pairs->complete;
-    for (int i = 0; i < pairs->count; i++)
-        all_fit &= pairs->fits[i];
-    return all_fit && !general_succeeded(pairs);
+    bool all_fit = t->complete;
+    for (int i = 0; i < t->count; i++)
+        all_fit &= t->found.pairs[i].fits;
+    return all_fit && !trial_succeeded(t);
 }
 
 /* Next to an eigenvalue the inverse is so large that its rounding swamps the other values. */
-static ritz_status prepare_round(rounds *r, int round, const general_pairs *before)
+static ritz_status prepare_round(rounds *r, int round, const trial *before)
 {
     const eigenproblem *p = r->problem;
     arnoldi *a = &r->solver;
@@ -70,18 +74,18 @@ static ritz_status prepare_round(rounds *r, int round, const general_pairs *befo
     if (!inverts || p->shifted_inverse)
         return RITZ_OK;
     const int last = before->count - 1;
-    const double reach =
-        last < 0 ? 0 : goal_complex_key(&p->goal, before->real[last] + before->imaginary[last] * I);
+    const double reach = last < 0 ? 0 : goal_complex_key(&p->goal, pair_value(&before->found.pairs[last]));
     return factorize(r, p->goal.shift + (round == 1 ? 0.01 : -0.1) * reach);
 }
 
 /* A value errs by its condition times its residual, so a small residual is not always enough. */
-static bool could_improve(const general_pairs *pairs, double tolerance)
+static bool could_improve(const trial *t, double tolerance)
 {
     bool could = false;
-    for (int i = 0; i < pairs->count; i++)
-        could |= pairs->errors[i] > tolerance * pairs->scales[i] &&
-                 100 * pairs->bounds[i] < tolerance * hypot(pairs->real[i], pairs->imaginary[i]);
+    for (int i = 0; i < t->count; i++) {
+        const pair *p = &t->found.pairs[i];
+        could |= p->error > tolerance * p->scale && 100 * p->bound < tolerance * cabs(pair_value(p));
+    }
     return could;
 }
 
@@ -98,32 +102,31 @@ static const char *explain(const arnoldi *a)
 }
 
 /* Each round starts from new random vectors, so the one before it is a witness to its values. */
-static ritz_status run_round(scope *s, rounds *r, int round, const general_pairs *before,
-                             general_pairs *found)
+static ritz_status run_round(scope *s, rounds *r, int round, const trial *before, trial *found)
 {
     const eigenproblem *p = r->problem;
     arnoldi *a = &r->solver;
     bool complete = false;
     TRY(prepare_round(r, round, before));
     TRY(arnoldi_search(a, &complete));
-    TRY(extract(s, a, found));
-    TRY(general_verify(r->run->monitor, p, found));
+    TRY(extract(s, r, found));
+    TRY(trial_verify(found));
     const double pole = a->mode == ON_INVERSE ? a->pole : NAN;
     if (round > 0)
-        general_confirm(p, found, &(general_witness){before->count, before->real, before->imaginary, pole});
+        trial_confirm(found, (witness){before->count, before->found.pairs, pole});
     found->complete = complete;
     found->is_of_whole_spectrum = a->krylov.locked == p->space->global;
     found->cause = explain(a);
     return RITZ_OK;
 }
 
-ritz_status general_arnoldi(scope *s, eigen_run *run, const eigenproblem *p, general_pairs *pairs)
+ritz_status general_arnoldi(scope *s, eigen_run *run, const eigenproblem *p, trial *best)
 {
     LOCAL_SCOPE(memory);
     LOCAL_SCOPE(previous);
     rounds r = {.run = run, .problem = p};
     arnoldi *a = &r.solver;
-    general_pairs before = {0}; /* it lies in `previous`, or in `s` if it is the best */
+    trial before = {0}; /* it lies in `previous`, or in `s` if it is the best */
     run->record.method = p->options.method == RITZ_METHOD_SHIFT_INVERT ? "shift-invert arnoldi" : "arnoldi";
     const arnoldi_request request = {p->space,     p->stiffness, p->stored_stiffness, p->goal,
                                      p->tolerance, p->least_row, run->plan.patience};
@@ -132,14 +135,14 @@ ritz_status general_arnoldi(scope *s, eigen_run *run, const eigenproblem *p, gen
     a->pole = p->goal.shift;
     for (int round = 0; round < ROUNDS && run->monitor->stop == RITZ_OK && !a->stalled; round++) {
         LOCAL_SCOPE(latest);
-        general_pairs found;
+        trial found;
         TRY(run_round(&latest, &r, round, &before, &found));
-        general_keep_better(s, pairs, &latest, &found);
+        trial_keep_better(s, best, &latest, &found);
         scope_close(&previous);
         previous = scope_move(&latest);
         before = found;
-        a->only_improves = general_succeeded(pairs);
-        if (a->only_improves && (round > 0 || !could_improve(pairs, p->tolerance)))
+        a->only_improves = trial_succeeded(best);
+        if (a->only_improves && (round > 0 || !could_improve(best, p->tolerance)))
             break;
         if (round > 0 && !a->has_filtered && !r.lu && !only_values_fail(&found))
             break; /* nothing is left to change */

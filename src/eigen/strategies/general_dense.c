@@ -54,26 +54,26 @@ static invariants transpose(int64_t n, double *copy)
 }
 
 /* With no vectors, the sums of the values and of their squares are what can be checked. */
-static void check_invariants(general_pairs *pairs, invariants sums)
+static void check_invariants(trial *t, invariants sums)
 {
-    const double allowed = ROUNDING * sums.norm * (4 + sqrt(pairs->count));
-    for (int i = 0; i < pairs->count; i++) {
-        sums.trace -= pairs->real[i];
-        sums.trace_of_square -= pairs->real[i] * pairs->real[i] - pairs->imaginary[i] * pairs->imaginary[i];
+    const double allowed = ROUNDING * sums.norm * (4 + sqrt(t->count));
+    pair *pairs = t->found.pairs;
+    for (int i = 0; i < t->count; i++) {
+        sums.trace -= pairs[i].value;
+        sums.trace_of_square -= pairs[i].value * pairs[i].value - pairs[i].imaginary * pairs[i].imaginary;
     }
-    const bool holds = fabs(sums.trace) <= allowed && fabs(sums.trace_of_square) <= allowed * sums.norm;
-    for (int i = 0; i < pairs->count; i++) {
-        pairs->fits[i] = holds;
-        pairs->scales[i] = pairs->radius;
-        pairs->floors[i] = sums.norm;
-        pairs->bounds[i] = INFINITY; /* until a second computation shows it */
+    for (int i = 0; i < t->count; i++) {
+        pairs[i].fits = fabs(sums.trace) <= allowed && fabs(sums.trace_of_square) <= allowed * sums.norm;
+        pairs[i].scale = t->radius;
+        pairs[i].floor = ROUNDING * sums.norm;
+        pairs[i].bound = INFINITY; /* until a second computation shows it */
     }
-    pairs->needed_norm_floor = true;
+    t->needed_norm_floor = true;
 }
 
 /* Sorting is stable, so the two values of a pair stay together. */
-static ritz_status take_wanted(scope *s, const eigenproblem *p, const dense_spectrum *all,
-                               general_pairs *pairs)
+static ritz_status take_wanted(scope *s, monitor *m, const eigenproblem *p, const dense_spectrum *all,
+                               trial *t)
 {
     LOCAL_SCOPE(temporary);
     const row_space *space = p->space;
@@ -85,27 +85,22 @@ static ritz_status take_wanted(scope *s, const eigenproblem *p, const dense_spec
         keys[i] = goal_complex_key(&p->goal, all->real[i] + fabs(all->imaginary[i]) * I);
     sort_positions(n, keys, order);
     const int count = p->goal.count + (all->imaginary[order[p->goal.count - 1]] > 0);
-    TRY(general_pairs_create(s, count, pairs));
-    for (int c = 0; c < count; c++) {
-        pairs->real[c] = all->real[order[c]];
-        pairs->imaginary[c] = all->imaginary[order[c]];
-        pairs->conditions[c] = all->vectors ? all->conditions[order[c]] : 1;
-        if (p->goal.which == RITZ_ALL)
-            pairs->radius = larger(pairs->radius, hypot(pairs->real[c], pairs->imaginary[c]));
-    }
-    if (pairs->radius > EVEN_ROWS * p->least_row) /* a penalty is no scale to judge the other values by */
-        pairs->radius = p->least_row;
-    pairs->complete = pairs->is_of_whole_spectrum = true;
+    block vectors;
+    TRY(trial_create(s, m, p, count, t, all->vectors ? &vectors : NULL));
+    trial_set_values(t, all, order);
+    for (int c = 0; c < count && p->goal.which == RITZ_ALL; c++)
+        t->radius = larger(t->radius, cabs(pair_value(&t->found.pairs[c])));
+    if (t->radius > EVEN_ROWS * p->least_row) /* a penalty is no scale to judge the other values by */
+        t->radius = p->least_row;
+    t->complete = t->is_of_whole_spectrum = true;
     if (!all->vectors)
         return RITZ_OK;
     const double *by_columns =
         backend_borrow(space->backend, &temporary, all->vectors, n * n, sizeof(double));
     const int32_t *picks = backend_borrow(space->backend, &temporary, order, count, sizeof *order);
-    pairs->vectors = block_create(s, space, count);
     TRY(temporary.status);
-    TRY(s->status);
     return KERNEL(space->backend, gather, TRANSPOSED, view_packed(by_columns, n, n), picks,
-                  block_view(pairs->vectors));
+                  block_view(vectors));
 }
 
 /* A mild similarity, which changes every rounding error and little else. */
@@ -125,9 +120,11 @@ static ritz_status jiggle(monitor *m, int64_t n, double *copy)
 
 /* Overwrites the values of `all`. */
 static ritz_status confirm(eigen_run *run, const eigenproblem *p, double *copy, bool balances,
-                           dense_spectrum all, general_pairs *pairs)
+                           dense_spectrum all, trial *t)
 {
+    LOCAL_SCOPE(temporary);
     const int64_t n = p->space->global;
+    trial second;
     monitor_enter(run->monitor, "dense");
     if (run->monitor->stop != RITZ_OK)
         return RITZ_OK;
@@ -136,12 +133,14 @@ static ritz_status confirm(eigen_run *run, const eigenproblem *p, double *copy, 
     transpose(n, copy);
     TRY(jiggle(run->monitor, n, copy));
     TRY(dense_spectrum_compute((int)n, copy, balances, &all));
-    general_confirm(p, pairs, &(general_witness){(int)n, all.real, all.imaginary, NAN});
+    TRY(trial_create(&temporary, run->monitor, p, (int)n, &second, NULL));
+    trial_set_values(&second, &all, NULL);
+    trial_confirm(t, (witness){second.count, second.found.pairs, NAN});
     return RITZ_OK;
 }
 
 static ritz_status solve(scope *s, eigen_run *run, const eigenproblem *p, bool with_vectors,
-                         dense_round round, general_pairs *pairs)
+                         dense_round round, trial *t)
 {
     const bool balances = round != AS_GIVEN;
     LOCAL_SCOPE(temporary);
@@ -160,19 +159,19 @@ static ritz_status solve(scope *s, eigen_run *run, const eigenproblem *p, bool w
         TRY(dense_spectrum_mend_small(
             (int)n, copy, p->goal.which == RITZ_NEAREST ? p->goal.shift : -M_LN2 * p->least_row, &all));
     }
-    TRY(take_wanted(s, p, &all, pairs));
-    pairs->cause =
+    TRY(take_wanted(s, run->monitor, p, &all, t));
+    t->cause =
         "the dense solver is accurate only against the norm of the matrix (`shift` finds small values)";
     if (p->goal.which == RITZ_ALL)
-        pairs->norm_floor = 4 * ROUNDING * sums.norm;
+        t->norm_floor = 4 * ROUNDING * sums.norm;
     if (with_vectors)
-        TRY(general_verify(run->monitor, p, pairs));
+        TRY(trial_verify(t));
     else
-        check_invariants(pairs, sums);
-    return general_first_in_doubt(pairs) < 0 ? RITZ_OK : confirm(run, p, copy, balances, all, pairs);
+        check_invariants(t, sums);
+    return trial_first_in_doubt(t) ? confirm(run, p, copy, balances, all, t) : RITZ_OK;
 }
 
-ritz_status general_dense(scope *s, eigen_run *run, const eigenproblem *p, general_pairs *pairs)
+ritz_status general_dense(scope *s, eigen_run *run, const eigenproblem *p, trial *best)
 {
     const double n = (double)p->space->global;
     const bool is_uneven = p->largest_row > drowning_rows * p->least_row;
@@ -186,17 +185,17 @@ ritz_status general_dense(scope *s, eigen_run *run, const eigenproblem *p, gener
     /* LAPACK's balancing makes small values more accurate, and now and then spoils the vectors. */
     static const dense_round even[] = {BALANCED, AS_GIVEN, WITH_INVERSE},
                              uneven[] = {WITH_INVERSE, BALANCED, AS_GIVEN};
-    for (int i = 0; i < LENGTH(even) && !general_succeeded(pairs); i++) {
+    for (int i = 0; i < LENGTH(even) && !trial_succeeded(best); i++) {
         const dense_round round = is_uneven && p->goal.which == RITZ_NEAREST ? uneven[i] : even[i];
-        if (round == AS_GIVEN && general_first_in_doubt(pairs) >= 0)
+        if (round == AS_GIVEN && trial_first_in_doubt(best))
             continue;
         LOCAL_SCOPE(latest);
-        general_pairs found;
+        trial found;
         monitor_enter(run->monitor, "dense");
         if (run->monitor->stop != RITZ_OK)
             break;
         TRY(solve(&latest, run, p, with_vectors || round == WITH_INVERSE, round, &found));
-        general_keep_better(s, pairs, &latest, &found);
+        trial_keep_better(s, best, &latest, &found);
     }
     return RITZ_OK;
 }

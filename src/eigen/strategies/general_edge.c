@@ -1,7 +1,6 @@
 /* The last resort for an end of the spectrum where the values crowd along a curve, as a slow Markov chain's
  * do: the values nearest to the edge of Gershgorin's discs, by shift-invert. They hold the wanted ones once
  * they reach further from that edge than any point of a disc that could rank among those. */
-#include "base/sort.h"
 #include "eigen/strategies/general.h"
 
 enum { FIRST_EXTRA = 16, MOST_EXTRA = 256 };
@@ -64,32 +63,29 @@ static double reach_of_rivals(const discs *d, bool by_modulus, double level)
     return reach;
 }
 
-/* Those past the count no longer pass. Returns whether no other value can rank before the rest. */
-static bool keep_wanted(const eigenproblem *p, const discs *d, double *keys, int32_t *order,
-                        general_pairs *found)
+/* Sets `holds` to whether no other value can rank before those that it keeps. */
+static ritz_status keep_wanted(const eigenproblem *p, const discs *d, trial *t, bool *holds)
 {
-    const goal *g = &p->goal;
+    LOCAL_SCOPE(temporary);
+    const pair *pairs = t->found.pairs;
+    int32_t *order = NULL;
     double searched = 0;
-    for (int i = 0; i < found->count; i++) {
-        const double complex value = found->real[i] + fabs(found->imaginary[i]) * I;
-        keys[i] = goal_complex_key(&p->goal, value);
-        searched = larger(searched, cabs(value - d->sign * d->edge));
-    }
-    sort_positions(found->count, keys, order);
-    const int32_t last = order[g->count - 1];
-    found->left_out = found->count - g->count - (found->imaginary[last] > 0);
-    for (int rank = found->count - found->left_out; rank < found->count; rank++)
-        found->fits[order[rank]] = false;
-    return reach_of_rivals(d, g->which == RITZ_MAGNITUDE, -keys[last]) < searched;
+    for (int i = 0; i < t->count; i++)
+        searched = larger(searched, cabs(pair_value(&pairs[i]) - d->sign * d->edge));
+    t->found.problem = p;
+    t->found.locked.size = t->count;
+    TRY(found_rank(&t->found, &temporary, &order));
+    const int32_t last = order[p->goal.count - 1];
+    *holds = reach_of_rivals(d, p->goal.which == RITZ_MAGNITUDE, -found_key(&t->found, last)) < searched;
+    t->count = p->goal.count + (pair_partner(&pairs[last]) > 0);
+    return found_take(&t->found, &t->found, order, t->count);
 }
 
-ritz_status general_near_edge(scope *s, eigen_run *run, const eigenproblem *p, general_pairs *pairs)
+ritz_status general_near_edge(scope *s, eigen_run *run, const eigenproblem *p, trial *best)
 {
     LOCAL_SCOPE(temporary);
     const goal *g = &p->goal;
     discs d;
-    double *keys = NEW(&temporary, double, g->count + MOST_EXTRA + 1);
-    int32_t *order = NEW(&temporary, int32_t, g->count + MOST_EXTRA + 1);
     TRY(find_discs(&temporary, p->stored_stiffness->host, g->which, &d));
     /* A disc that reaches as far on the other side cannot be ruled out. */
     if (g->which == RITZ_MAGNITUDE && edge_of(&d, -d.sign, d.radii) > 0.999 * d.edge)
@@ -97,14 +93,16 @@ ritz_status general_near_edge(scope *s, eigen_run *run, const eigenproblem *p, g
     for (int extra = FIRST_EXTRA;
          extra <= MOST_EXTRA && g->count + extra < d.count && run->monitor->stop == RITZ_OK; extra *= 4) {
         LOCAL_SCOPE(latest);
-        general_pairs found = {0};
+        trial found = {0};
+        bool holds = false;
         eigenproblem near = *p;
         near.goal = (goal){.which = RITZ_NEAREST, .count = g->count + extra, .shift = d.sign * d.edge};
         TRY(general_arnoldi(&latest, run, &near, &found));
-        if (!general_succeeded(&found))
+        if (!trial_succeeded(&found))
             break;
-        if (keep_wanted(p, &d, keys, order, &found)) {
-            general_keep_better(s, pairs, &latest, &found);
+        TRY(keep_wanted(p, &d, &found, &holds));
+        if (holds) {
+            trial_keep_better(s, best, &latest, &found);
             break;
         }
     }

@@ -25,8 +25,9 @@ typedef struct {
     shifted_pencil pencil;
     found_set found;
     method_record record;
-    stretch interval; /* the goal's, a little widened, as it was counted */
-    balance *balance; /* of a general matrix, once it has been surveyed */
+    stretch interval;      /* the goal's, a little widened, as it was counted */
+    balance *balance;      /* of a general matrix, once it has been surveyed */
+    const char *shortfall; /* why the best search of a general matrix so far is incomplete */
 } eigen_run;
 
 /* ---- run.c ---- */

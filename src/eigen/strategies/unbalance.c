@@ -5,29 +5,34 @@
 
 enum { MOST_STEPS = 4, MOST_NUDGES = 4 };
 
-static int width_at(const general_pairs *pairs, int column)
+static pair *pair_at(const restoration *r, int column)
 {
-    return pairs->imaginary[column] > 0 ? 2 : 1;
+    return &r->trial->found.pairs[column];
 }
 
-static bool needs_mending(const general_pairs *pairs, int column)
+static int width_at(const restoration *r, int column)
 {
-    return pairs->is_sure[column] && !pairs->fits[column];
+    return pair_partner(pair_at(r, column)) > 0 ? 2 : 1;
+}
+
+static bool needs_mending(const restoration *r, int column)
+{
+    return pair_at(r, column)->is_sure && !pair_at(r, column)->fits;
 }
 
 static ritz_status fetch(const restoration *r, int column)
 {
-    const block x = block_reshape(r->staged, width_at(r->pairs, column));
-    TRY(block_copy(block_columns(r->pairs->vectors, column, x.width), x));
+    const block x = block_reshape(r->staged, width_at(r, column));
+    TRY(block_copy(block_columns(r->trial->found.locked.storage, column, x.width), x));
     return block_download(x, r->x);
 }
 
 static ritz_status store_and_measure(const restoration *r, int column)
 {
-    const block x = block_reshape(r->staged, width_at(r->pairs, column));
+    const block x = block_reshape(r->staged, width_at(r, column));
     TRY(block_upload(r->x, x));
-    TRY(block_copy(x, block_columns(r->pairs->vectors, column, x.width)));
-    return general_measure(r->run->problem, r->pairs, column, x.width);
+    TRY(block_copy(x, block_columns(r->trial->found.locked.storage, column, x.width)));
+    return trial_measure_again(r->trial, column, x.width);
 }
 
 /* D y, over the power of two that brings its largest entry near 1. */
@@ -46,17 +51,16 @@ static void scale_back(const balance *b, int width, double *y)
     }
 }
 
-ritz_status restoration_start(scope *s, eigen_run *run, const balance *b, general_pairs *pairs,
-                              restoration *r)
+ritz_status restoration_start(scope *s, eigen_run *run, const balance *b, trial *t, restoration *r)
 {
-    *r = (restoration){.memory = s, .run = run, .pairs = pairs};
+    *r = (restoration){.memory = s, .run = run, .trial = t};
     r->cpu = backend_cpu(run->monitor->profile);
     r->x = NEW(s, double, 2 * b->a->rows);
     r->staged = block_create(s, run->problem->space, 2);
     TRY(s->status);
-    for (int c = 0; c < pairs->count; c += width_at(pairs, c)) {
+    for (int c = 0; c < t->count; c += width_at(r, c)) {
         TRY(fetch(r, c));
-        scale_back(b, width_at(pairs, c), r->x);
+        scale_back(b, width_at(r, c), r->x);
         TRY(store_and_measure(r, c));
     }
     return RITZ_OK;
@@ -88,11 +92,11 @@ static ritz_status create_system(restoration *r, int width, shifted_system *syst
 ritz_status restoration_flops(restoration *r, double *flops)
 {
     *flops = 0;
-    for (int c = 0; c < r->pairs->count && isfinite(*flops); c += width_at(r->pairs, c)) {
-        shifted_system *system = &r->systems[width_at(r->pairs, c) - 1];
-        if (!needs_mending(r->pairs, c))
+    for (int c = 0; c < r->trial->count && isfinite(*flops); c += width_at(r, c)) {
+        shifted_system *system = &r->systems[width_at(r, c) - 1];
+        if (!needs_mending(r, c))
             continue;
-        ritz_status status = system->lu ? RITZ_OK : create_system(r, width_at(r->pairs, c), system);
+        ritz_status status = system->lu ? RITZ_OK : create_system(r, width_at(r, c), system);
         factor_cost cost = {0};
         if (status == RITZ_OK)
             status = factor_estimate(system->lu, &cost);
@@ -107,18 +111,18 @@ ritz_status restoration_flops(restoration *r, double *flops)
 
 static ritz_status factorize(restoration *r, int column, shifted_system *system, bool *singular)
 {
-    const general_pairs *pairs = r->pairs;
-    for (int64_t i = 0; i < system->a->rows && pairs->imaginary[column] > 0; i++)
-        system->a->values[matrix_position(system->a, i, i ^ 1)] = (i % 2 ? -1 : 1) * pairs->imaginary[column];
+    const pair *p = pair_at(r, column);
+    for (int64_t i = 0; i < system->a->rows && p->imaginary > 0; i++)
+        system->a->values[matrix_position(system->a, i, i ^ 1)] = (i % 2 ? -1 : 1) * p->imaginary;
     double nudge = 0;
     factor_forget(system->lu);
     *singular = true;
     for (int attempt = 0; attempt < MOST_NUDGES && *singular; attempt++) {
         inertia counts;
-        TRY(factor_compute(system->lu, 1, -pairs->real[column] - nudge, &counts));
+        TRY(factor_compute(system->lu, 1, -p->value - nudge, &counts));
         *singular = counts.singular;
         r->run->record.factorizations++;
-        nudge = larger(30 * nudge, ROUNDING * pairs->scales[column]);
+        nudge = larger(30 * nudge, ROUNDING * p->scale);
     }
     return RITZ_OK;
 }
@@ -137,13 +141,13 @@ static bool normalize(int64_t size, double *x)
 static ritz_status mend_column(restoration *r, int column)
 {
     LOCAL_SCOPE(temporary);
-    shifted_system *system = &r->systems[width_at(r->pairs, column) - 1];
+    shifted_system *system = &r->systems[width_at(r, column) - 1];
     const block x = {&system->space, r->x, 1, 1}, before = block_create(&temporary, &system->space, 1);
     bool singular = false;
     TRY(temporary.status);
     TRY(factorize(r, column, system, &singular));
     TRY(fetch(r, column));
-    for (int step = 0; step < MOST_STEPS && !singular && !r->pairs->fits[column]; step++) {
+    for (int step = 0; step < MOST_STEPS && !singular && !pair_at(r, column)->fits; step++) {
         TRY(block_copy(x, before));
         TRY(operator_apply(factor_inverse(system->lu), before, x));
         if (!normalize(system->space.local, r->x))
@@ -156,9 +160,9 @@ static ritz_status mend_column(restoration *r, int column)
 ritz_status restoration_mend(restoration *r)
 {
     monitor *m = r->run->monitor;
-    for (int c = 0; c < r->pairs->count; c += width_at(r->pairs, c)) {
+    for (int c = 0; c < r->trial->count; c += width_at(r, c)) {
         monitor_enter(m, "inverse iteration");
-        if (needs_mending(r->pairs, c) && m->stop == RITZ_OK)
+        if (needs_mending(r, c) && m->stop == RITZ_OK)
             TRY(mend_column(r, c));
     }
     return RITZ_OK;

@@ -4,7 +4,7 @@
 #ifndef RITZ_EIGEN_STRATEGIES_UNBALANCE_H
 #define RITZ_EIGEN_STRATEGIES_UNBALANCE_H
 
-#include "eigen/strategies/strategies.h"
+#include "eigen/strategies/general.h"
 
 /* A − λI. For a complex λ it has twice the order, with the two parts of each entry side by side. */
 typedef struct {
@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     scope *memory;
     eigen_run *run;
-    general_pairs *pairs;
+    trial *trial;
     double *x;                 /* room on the host for one vector, real or complex, as a block holds it */
     block staged;              /* likewise on the backend */
     shifted_system systems[2]; /* for real and for complex values, once they are needed */
@@ -24,8 +24,7 @@ typedef struct {
 } restoration;
 
 /* Replaces the vectors, and measures their residuals anew. `r` must stay where it is. */
-ritz_status restoration_start(scope *s, eigen_run *run, const balance *b, general_pairs *pairs,
-                              restoration *r);
+ritz_status restoration_start(scope *s, eigen_run *run, const balance *b, trial *t, restoration *r);
 
 /* Of the factorizations that mending takes, one for each vector that fails. Infinite if they do not fit. */
 ritz_status restoration_flops(restoration *r, double *flops);

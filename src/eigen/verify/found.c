@@ -6,8 +6,7 @@
 
 ritz_status found_create(scope *s, monitor *m, const eigenproblem *p, found_set *found)
 {
-    *found = (found_set){.problem = p, .monitor = m, .memory = s, .general_memory = scope_child(s)};
-    TRY(s->status);
+    *found = (found_set){.problem = p, .monitor = m, .memory = s};
     return basis_create(s, p->space, 0, &found->locked);
 }
 
@@ -18,21 +17,41 @@ ritz_status found_reserve(found_set *found, int count, block *candidates)
         const int capacity = needed <= found->problem->goal.count || found->locked.size == 0
                                  ? (int)most(needed, found->problem->goal.count)
                                  : (int)least(found->problem->space->global, needed + needed / 4);
-        pair *pairs = NEW(found->memory, pair, capacity);
+        pair *pairs = NEW_ZEROS(found->memory, pair, capacity);
         TRY(found->memory->status);
-        TRY(basis_reserve(&found->locked, capacity));
+        TRY(basis_reserve(&found->locked, found->lacks_vectors ? 0 : capacity));
         if (found->locked.size > 0)
             memcpy(pairs, found->pairs, (size_t)found->locked.size * sizeof *pairs);
         found->pairs = pairs;
     }
-    *candidates = block_columns(found->locked.storage, found->locked.size, count);
+    *candidates = block_columns(found->locked.storage, found->locked.size, found->lacks_vectors ? 0 : count);
     return RITZ_OK;
+}
+
+ritz_status found_take(found_set *found, const found_set *from, const int32_t *picks, int count)
+{
+    LOCAL_SCOPE(temporary);
+    block vectors = block_create(&temporary, found->problem->space, from->lacks_vectors ? 0 : count), room;
+    pair *pairs = NEW(&temporary, pair, count);
+    TRY(temporary.status);
+    for (int i = 0; i < count; i++)
+        pairs[i] = from->pairs[picks[i]];
+    found->locked.size = 0;
+    found->lacks_vectors = from->lacks_vectors;
+    if (count == 0)
+        return RITZ_OK;
+    if (vectors.width > 0)
+        TRY(block_gather(from->locked.storage, picks, vectors));
+    TRY(found_reserve(found, count, &room));
+    memcpy(found->pairs, pairs, (size_t)count * sizeof *pairs);
+    found->locked.size = count;
+    return vectors.width > 0 ? block_copy(vectors, room) : RITZ_OK;
 }
 
 double found_key(const found_set *found, int i)
 {
     const pair *p = &found->pairs[i];
-    const double key = goal_key(&found->problem->goal, p->value);
+    const double key = goal_complex_key(&found->problem->goal, pair_value(p));
     if (found->problem->goal.which != RITZ_INTERVAL)
         return key;
     return key > 4 * p->bound + ROUNDING * p->scale ? INFINITY

@@ -104,9 +104,9 @@ static bool can_help(const found_set *found, const transform *t, polish_step ste
 {
     const pair *p = &found->pairs[found->locked.size];
     if (step == ONLY_ORTHONORMALIZE)
-        return !p->orthonormal;
+        return p->is_oblique;
     if (step == DECOUPLE)
-        return found->locked.size > 0 && p->orthonormal && !verify_passes(found, p);
+        return found->locked.size > 0 && !p->is_oblique && !verify_passes(found, p);
     return t && t->inverted;
 }
 

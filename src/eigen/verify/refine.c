@@ -108,7 +108,7 @@ static shortfall judge(const refinement *r)
         missing.of_vectors += !verify_passes(found, p);
     }
     for (int64_t a = 0; a < n; a++) {
-        double worst = found->pairs[a].orthonormal && isfinite(found->pairs[a].residual) ? 0 : 2;
+        double worst = !found->pairs[a].is_oblique && isfinite(found->pairs[a].residual) ? 0 : 2;
         for (int64_t b = 0; b < n; b++) {
             const double allowed = r->roots[a] * r->roots[b] + ROUNDING * r->mixtures[a * n + b];
             if (b != a && fabs(r->values[a]) <= fabs(r->values[b]))

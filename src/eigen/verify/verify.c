@@ -4,7 +4,8 @@
 typedef struct {
     block x, mass_x, product, spare;
     double *mass_norm, *mass_length, *mass_rounding, *first, *second;
-    double *gram;
+    scalar *gram;
+    int32_t *partners;
 } workspace;
 
 static ritz_status create_workspace(scope *s, const found_set *found, int width, int columns, workspace *w)
@@ -15,7 +16,8 @@ static ritz_status create_workspace(scope *s, const found_set *found, int width,
         *blocks[i] = block_create(s, found->problem->space, width);
     for (int i = 0; i < LENGTH(arrays); i++)
         *arrays[i] = NEW(s, double, width);
-    w->gram = NEW(s, double, (int64_t)columns * width);
+    w->gram = NEW(s, scalar, (int64_t)columns * width);
+    w->partners = NEW(s, int32_t, width);
     return s->status;
 }
 
@@ -28,38 +30,77 @@ static ritz_status load(const found_set *found, int first, int width, workspace 
     return operator_apply(found->problem->mass, w->x, w->mass_x);
 }
 
+static bool is_symmetric(const found_set *found)
+{
+    return found->problem->structure == STRUCTURE_SYMMETRIC;
+}
+
+ritz_status verify_squared_lengths(block x, const pair *pairs, double *squares)
+{
+    TRY(block_dots(x, x, squares));
+    for (int c = 0; c < x.width; c++)
+        if (pair_partner(&pairs[c]) > 0)
+            squares[c] = squares[c + 1] = squares[c] + squares[c + 1];
+    return RITZ_OK;
+}
+
+/* From Kx to Kx − λMx, in `product`. */
+static ritz_status subtract_values(const workspace *w, const pair *pairs)
+{
+    bool has_complex = false;
+    for (int c = 0; c < w->x.width; c++) {
+        w->first[c] = -pairs[c].value;
+        w->second[c] = pairs[c].imaginary;
+        w->partners[c] = c + pair_partner(&pairs[c]);
+        has_complex |= pairs[c].imaginary != 0;
+    }
+    TRY(block_add_scaled_columns(w->mass_x, w->first, 1, w->product));
+    if (!has_complex)
+        return RITZ_OK;
+    TRY(block_gather(w->mass_x, w->partners, w->spare));
+    return block_add_scaled_columns(w->spare, w->second, 1, w->product);
+}
+
+/* The values of a general problem are the solver's, since a quotient of its vectors would be no better. */
 static ritz_status measure_residuals(const found_set *found, product_mode mode, const workspace *w,
                                      pair *pairs)
 {
     TRY(operator_apply_as(found->problem->stiffness, mode, w->x, w->product));
-    TRY(block_dots(w->x, w->product, w->first));
-    for (int c = 0; c < w->x.width; c++) {
-        pairs[c].value = w->first[c] / w->mass_norm[c];
-        w->first[c] = -pairs[c].value;
+    if (is_symmetric(found)) {
+        TRY(block_dots(w->x, w->product, w->first));
+        for (int c = 0; c < w->x.width; c++)
+            pairs[c].value = w->first[c] / w->mass_norm[c];
     }
-    TRY(block_add_scaled_columns(w->mass_x, w->first, 1, w->product));
-    TRY(block_dots(w->product, w->product, w->first));
+    TRY(subtract_values(w, pairs));
+    TRY(verify_squared_lengths(w->product, pairs, w->first));
     for (int c = 0; c < w->x.width; c++)
         pairs[c].residual = sqrt(w->first[c] / w->mass_length[c]);
     return RITZ_OK;
 }
 
-/* Both come from (|K| + |λ||M|)|x|. Overwrites x. */
-static ritz_status measure_rounding(const found_set *found, const workspace *w, pair *pairs)
+/* Leaves |x| in x, |M||x| in `spare`, and (|K| + |λ||M|)|x| in `product`. */
+static ritz_status measure_floors(const found_set *found, const workspace *w, pair *pairs)
 {
     TRY(block_entrywise(ENTRY_ABSOLUTE, w->x, w->x));
     TRY(operator_apply_as(found->problem->stiffness, PRODUCT_ABSOLUTE, w->x, w->product));
     TRY(operator_apply_as(found->problem->mass, PRODUCT_ABSOLUTE, w->x, w->spare));
-    TRY(block_dots(w->x, w->spare, w->mass_rounding));
     for (int c = 0; c < w->x.width; c++)
-        w->first[c] = fabs(pairs[c].value);
+        w->first[c] = cabs(pair_value(&pairs[c]));
     TRY(block_add_scaled_columns(w->spare, w->first, 1, w->product));
+    TRY(verify_squared_lengths(w->product, pairs, w->first));
+    for (int c = 0; c < w->x.width; c++)
+        pairs[c].floor = ROUNDING * sqrt(w->first[c] / w->mass_length[c]);
+    return RITZ_OK;
+}
+
+/* From what measure_floors has left. */
+static ritz_status measure_bounds(const workspace *w, pair *pairs)
+{
+    TRY(block_dots(w->x, w->spare, w->mass_rounding));
     TRY(block_dots(w->x, w->product, w->first));
-    TRY(block_dots(w->product, w->product, w->second));
     for (int c = 0; c < w->x.width; c++) {
         pairs[c].bound = DBL_EPSILON * w->first[c] / w->mass_norm[c];
         pairs[c].mass_bound = DBL_EPSILON * fabs(pairs[c].value) * w->mass_rounding[c] / w->mass_norm[c];
-        pairs[c].floor = ROUNDING * sqrt(w->second[c] / w->mass_length[c]);
     }
     return RITZ_OK;
 }
@@ -71,11 +112,11 @@ static ritz_status measure_overlaps(const found_set *found, int first, const wor
     for (int c = 0; c < width; c++) {
         const double limit = larger(ORTHOGONALITY_LIMIT, ROUNDING * w->mass_rounding[c]);
         pairs[c].overlap = 0;
-        pairs[c].orthonormal = true;
+        pairs[c].is_oblique = false;
         for (int64_t i = 0; i <= first + c; i++) {
-            const double error = w->gram[i * width + c] - (i == first + c);
+            const double error = scalar_abs(w->gram[i * width + c] - (i == first + c));
             pairs[c].overlap += (i == first + c ? 1 : 2) * error * error;
-            pairs[c].orthonormal &= fabs(error) <= limit;
+            pairs[c].is_oblique |= !(error <= limit);
         }
     }
     return RITZ_OK;
@@ -93,10 +134,14 @@ static ritz_status measure_chunk(found_set *found, int first, int width, workspa
 {
     pair *pairs = found->pairs + first;
     TRY(load(found, first, width, w));
-    TRY(block_dots(w->x, w->mass_x, w->mass_norm));
-    TRY(block_dots(w->mass_x, w->mass_x, w->mass_length));
+    if (is_symmetric(found))
+        TRY(block_dots(w->x, w->mass_x, w->mass_norm));
+    TRY(verify_squared_lengths(w->mass_x, pairs, w->mass_length));
     TRY(measure_residuals(found, PRODUCT_PLAIN, w, pairs));
-    TRY(measure_rounding(found, w, pairs));
+    TRY(measure_floors(found, w, pairs));
+    if (!is_symmetric(found))
+        return RITZ_OK;
+    TRY(measure_bounds(w, pairs));
     TRY(measure_overlaps(found, first, w, pairs));
     if (!loses_digits(found, pairs, width))
         return RITZ_OK;
@@ -109,7 +154,8 @@ static ritz_status measure_chunk(found_set *found, int first, int width, workspa
  * smallest row, since a penalty row would make every value zero. */
 static bool is_zero_to_rounding(const found_set *found, const pair *p)
 {
-    return fabs(p->value) <= ROUNDING * (p->bound / DBL_EPSILON + found->problem->least_row);
+    const double own = is_symmetric(found) ? ROUNDING / DBL_EPSILON * p->bound : p->floor;
+    return cabs(pair_value(p)) <= own + ROUNDING * found->problem->least_row;
 }
 
 void verify_set_scales(found_set *found, int count)
@@ -117,21 +163,30 @@ void verify_set_scales(found_set *found, int count)
     double nearest = INFINITY;
     for (int i = 0; i < count; i++)
         if (!is_zero_to_rounding(found, &found->pairs[i]))
-            nearest = fmin(nearest, fabs(found->pairs[i].value));
+            nearest = fmin(nearest, cabs(pair_value(&found->pairs[i])));
     const double stand_in = fmin(nearest, found->problem->least_row);
     for (pair *p = found->pairs; p < found->pairs + count; p++)
-        p->scale = is_zero_to_rounding(found, p) ? larger(stand_in, fabs(p->value)) : fabs(p->value);
+        p->scale = larger(is_zero_to_rounding(found, p) ? stand_in : 0, cabs(pair_value(p)));
 }
 
-ritz_status verify_measure(found_set *found, int first, int count)
+ritz_status verify_measure_unscaled(found_set *found, int first, int count)
 {
     LOCAL_SCOPE(temporary);
     const int chunk = (int)least(count, block_chunk_width(found->problem->space)), end = first + count;
     workspace w;
-    TRY(create_workspace(&temporary, found, chunk, end, &w));
-    for (int at = first; at < end; at += chunk)
-        TRY(measure_chunk(found, at, (int)least(chunk, end - at), &w));
-    verify_set_scales(found, end);
+    TRY(create_workspace(&temporary, found, chunk, is_symmetric(found) ? end : 0, &w));
+    for (int at = first, width = 0; at < end; at += width) {
+        width = (int)least(chunk, end - at);
+        width -= pair_partner(&found->pairs[at + width - 1]) > 0;
+        TRY(measure_chunk(found, at, width, &w));
+    }
+    return RITZ_OK;
+}
+
+ritz_status verify_measure(found_set *found, int first, int count)
+{
+    TRY(verify_measure_unscaled(found, first, count));
+    verify_set_scales(found, first + count);
     return RITZ_OK;
 }
 
@@ -146,10 +201,8 @@ ritz_status verify_form_residuals(scope *s, const found_set *found, const linear
     TRY(create_workspace(&temporary, found, chunk, 0, &w));
     for (int at = 0; at < count; at += chunk) {
         TRY(load(found, first + at, (int)least(chunk, count - at), &w));
-        for (int c = 0; c < w.x.width; c++)
-            w.first[c] = -found->pairs[first + at + c].value;
         TRY(operator_apply_as(stiffness, PRODUCT_COMPENSATED, w.x, w.product));
-        TRY(block_add_scaled_columns(w.mass_x, w.first, 1, w.product));
+        TRY(subtract_values(&w, found->pairs + first + at));
         TRY(block_copy(w.product, block_columns(*residuals, at, w.x.width)));
     }
     return RITZ_OK;
@@ -157,7 +210,7 @@ ritz_status verify_form_residuals(scope *s, const found_set *found, const linear
 
 bool verify_passes(const found_set *found, const pair *p)
 {
-    return p->orthonormal && isfinite(p->floor) &&
+    return !p->is_oblique && isfinite(p->floor) &&
            p->residual <= found->problem->tolerance * p->scale + p->floor;
 }
 
@@ -178,7 +231,7 @@ static ritz_status inverse_defects(const found_set *found, const transform *t, i
     TRY(operator_apply(found->problem->mass, w->product, w->spare));
     TRY(block_inner(before, w->spare, w->gram));
     for (int c = 0; c < width; c++) {
-        w->second[c] = w->gram[(int64_t)(first + c) * width + c];
+        w->second[c] = scalar_real(w->gram[(int64_t)(first + c) * width + c]);
         for (int64_t i = first + c + 1; i < before.width; i++)
             w->gram[i * width + c] = 0;
     }

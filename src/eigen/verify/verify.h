@@ -11,21 +11,27 @@
 /* Measures columns first … first + count − 1 of the found storage into `pairs`, and sets the scale of every
  * pair up to there. */
 ritz_status verify_measure(found_set *found, int first, int count);
+/* The same, but it leaves the scales as they are. */
+ritz_status verify_measure_unscaled(found_set *found, int first, int count);
 
 /* The same for all vectors of a standard problem that one process reduced. Rounding goes by the matrix's
  * norm, and the floors are left to the caller. */
 ritz_status verify_measure_whole(found_set *found, double norm);
 void verify_set_scales(found_set *found, int count);
 
+/* A conjugate pair has one between its two columns. */
+ritz_status verify_squared_lengths(block x, const pair *pairs, double *squares);
+
 /* Kx − λMx for measured columns of the found storage, with that K. */
 ritz_status verify_form_residuals(scope *s, const found_set *found, const linear_operator *stiffness,
                                   int first, int count, block *residuals);
 
-/* Whether the residual is within the tolerance plus the rounding floor, and the vector orthonormal. */
+/* Whether the residual is within the tolerance plus the rounding floor, and the vector not oblique. */
 bool verify_passes(const found_set *found, const pair *p);
 
-/* Measures the first `count` candidates, and says how many of them pass before the first that does not.
- * `t` is the transform that made them, or null. `corrected` allows for the noise that a correction leaves. */
+/* For a symmetric problem: measures the first `count` candidates, and says how many of them pass before the
+ * first that does not. `t` is the transform that made them, or null. `corrected` allows for the noise that a
+ * correction leaves. */
 ritz_status verify_candidates(found_set *found, const transform *t, int count, bool corrected, int *passed);
 
 /* Like verify_candidates, but polishes the candidates while that can help. The caller adds them to `found`.

@@ -49,7 +49,7 @@ ritz_status verify_measure_whole(found_set *found, double norm)
                    .residual = sqrt(*view_at(on_host, RESIDUAL_SQUARED, c)),
                    .bound = DBL_EPSILON * norm,
                    .overlap = overlap,
-                   .orthonormal = sqrt(overlap) <= ORTHOGONALITY_LIMIT};
+                   .is_oblique = !(sqrt(overlap) <= ORTHOGONALITY_LIMIT)};
     }
     verify_set_scales(found, n);
     return RITZ_OK;
