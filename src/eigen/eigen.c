@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "eigen/problem/callbacks.h"
 #include "eigen/problem/empty_rows.h"
+#include "eigen/problem/request.h"
 #include "eigen/strategies/strategies.h"
 
 /* A problem is first tried as it is given: with callbacks as they are, a general matrix left on its device,
@@ -16,7 +17,7 @@ typedef enum { AS_GIVEN, WITH_ENTRIES } attempt;
 static ritz_status pose(eigen_run *run, attempt which, eigenproblem *p)
 {
     monitor_enter(run->monitor, "prepare");
-    if (which == WITH_ENTRIES && callbacks_can_form(p->given_stiffness, p->given_mass, &p->options))
+    if (which == WITH_ENTRIES && request_can_form(p->given_stiffness, p->given_mass, &p->options))
         TRY(callbacks_form(run->memory, run->monitor, p));
     const plan_facts sizes = facts_of(p);
     TRY(row_space_require(p->space, plan_least_bytes(&sizes), "this problem"));
@@ -91,7 +92,7 @@ static bool second_try_is_better(const eigen_run *run, const ritz_eig_options *a
     const eigenproblem *p = run->problem;
     const bool fell_short = status == RITZ_NOT_CONVERGED && run->monitor->iterations < asked->max_iterations;
     const bool reached_the_plan = run->facts.order > 0;
-    if (callbacks_can_form(p->given_stiffness, p->given_mass, asked)) /* entries can be factorized */
+    if (request_can_form(p->given_stiffness, p->given_mass, asked)) /* entries can be factorized */
         return fell_short || (status == RITZ_BAD_INPUT && reached_the_plan);
     if (p->structure == STRUCTURE_GENERAL && p->stored_stiffness && !run->facts.has_host_entries)
         return fell_short; /* on the host it can be balanced */
@@ -109,7 +110,7 @@ static ritz_status try_once(backend *b, const matrix *stiffness, const matrix *m
     report r;
     monitor m = MONITOR_OF(b->profile, o);
     m.iterations = *iterations;
-    if (which == AS_GIVEN && callbacks_can_form(stiffness, mass, o))
+    if (which == AS_GIVEN && request_can_form(stiffness, mass, o))
         m.max_iterations =
             least(m.max_iterations, plan_callback_patience(o, space.global, memory_available()));
     problem_init(&problem, &space, stiffness, mass, o);
@@ -136,7 +137,7 @@ ritz_status eigen_solve(backend *b, const matrix *stiffness, const matrix *mass,
                         const ritz_eig_options *options, ritz_eig_result **result)
 {
     const bool forms_at_once =
-        callbacks_can_form(stiffness, mass, options) && plan_forms_at_once(mass, options, stiffness->rows);
+        request_can_form(stiffness, mass, options) && plan_forms_at_once(mass, options, stiffness->rows);
     bool again = false;
     int64_t spent = 0;
     *result = NULL;

@@ -28,13 +28,22 @@ ritz_status block_add(scalar alpha, block x, scalar beta, block y)
     return KERNEL(y.space->backend, add, alpha, block_view(x), beta, block_view(y));
 }
 
+/* Fails like NEW. */
+static const scalar *as_scalars(scope *s, const double *numbers, int64_t count)
+{
+    if (SCALAR_PARTS == 1)
+        return (const scalar *)numbers;
+    scalar *widened = NEW(s, scalar, count);
+    for (int64_t i = 0; widened && i < count; i++)
+        widened[i] = numbers[i];
+    return widened;
+}
+
 ritz_status block_add_scaled_columns(block x, const double *alpha, double beta, block y)
 {
     LOCAL_SCOPE(temporary);
-    scalar *factors = NEW(&temporary, scalar, x.width);
+    const scalar *factors = as_scalars(&temporary, alpha, x.width);
     TRY(temporary.status);
-    for (int c = 0; c < x.width; c++)
-        factors[c] = alpha[c];
     return block_add_turned_columns(x, factors, beta, y);
 }
 
@@ -106,6 +115,14 @@ ritz_status block_dots(block x, block y, double *dots)
 ritz_status block_upload(const scalar *host, block y)
 {
     return backend_upload(y.space->backend, host, y.data, (size_t)(y.space->local * y.width) * sizeof *host);
+}
+
+ritz_status block_upload_real(const double *host, block y)
+{
+    LOCAL_SCOPE(temporary);
+    const scalar *widened = as_scalars(&temporary, host, y.space->local * y.width);
+    TRY(temporary.status);
+    return block_upload(widened, y);
 }
 
 ritz_status block_download(block x, scalar *host)

@@ -60,6 +60,7 @@ ritz_status block_dots(block x, block y, double *dots);
 
 /* Between a packed block and its local rows on the host. */
 ritz_status block_upload(const scalar *host, block y);
+ritz_status block_upload_real(const double *host, block y);
 ritz_status block_download(block x, scalar *host);
 
 #endif

@@ -3,19 +3,19 @@
 
 enum { WEIGHT_SEED = 5 };
 
-static ritz_status call(const matrix *a, block shape, const double *x, double *y)
+static ritz_status call(const matrix *a, block shape, const scalar *x, scalar *y)
 {
     /* It may wait for the other processes in a way that no failure of theirs would end. */
     TRY(team_agree(matrix_team(a), RITZ_OK));
-    const int code = a->apply(a->user, shape.space->local, shape.width, x, y);
+    const int code = a->apply(a->user, shape.space->local, shape.width, (const double *)x, (double *)y);
     return code == 0 ? RITZ_OK : FAIL(RITZ_CALLBACK_FAILED, "an operator's callback returned %d", code);
 }
 
 static ritz_status call_through_host(const matrix *a, block x, block y)
 {
     LOCAL_SCOPE(temporary);
-    double *in = NEW(&temporary, double, x.space->local * x.width),
-                     *out = NEW(&temporary, double, x.space->local * x.width);
+    scalar *in = NEW(&temporary, scalar, x.space->local * x.width);
+    scalar *out = NEW(&temporary, scalar, x.space->local * x.width);
     TRY(temporary.status);
     TRY(block_download(x, in));
     TRY(call(a, x, in, out));

@@ -38,7 +38,7 @@ STEP void sum_magnitudes_step(const sum_magnitudes_arguments *s, int64_t item)
 {
     double sum = 0;
     for (int64_t i = item / s->a.columns, j = item % s->a.columns; i < s->a.rows; i += s->sums.rows)
-        sum += fabs(*view_at(s->a, i, j));
+        sum += scalar_abs(*view_at(s->a, i, j));
     s->sums.data[item] = sum;
 }
 
@@ -93,7 +93,7 @@ typedef struct {
 
 STEP void halve_diagonal_step(const halve_diagonal_arguments *s, int64_t i)
 {
-    *view_at(s->gram, i, i) = half_of_square(*view_at(s->gram, i, i));
+    *view_at(s->gram, i, i) = half_of_square(scalar_real(*view_at(s->gram, i, i)));
 }
 
 #endif

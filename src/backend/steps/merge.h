@@ -97,8 +97,8 @@ STEP void order_poles_step(const merge *s, int64_t row)
         else
             high = middle;
     }
-    const double end = in_first ? *view_at(s->halves, node.middle - 1, row - node.first)
-                                : *view_at(s->halves, node.middle, row - node.middle);
+    const double end = scalar_real(in_first ? *view_at(s->halves, node.middle - 1, row - node.first)
+                                            : *view_at(s->halves, node.middle, row - node.middle));
     const pole p = {value, (in_first || node_link(s, node) >= 0 ? M_SQRT1_2 : -M_SQRT1_2) * end,
                     (int32_t)row};
     s->sorted[row + low - node.middle] = p;
@@ -178,8 +178,8 @@ STEP void undo_deflation_step(const merge *s, int64_t item)
     const int64_t column = item % s->mixing.columns;
     for (int32_t t = s->deflations[node.first].turns - 1; t >= 0; t--) {
         const pole_turn turn = s->turns[node.first + t];
-        double *from = view_at(s->mixing, turn.from, column), *to = view_at(s->mixing, turn.to, column);
-        const double x = *from, y = *to;
+        scalar *from = view_at(s->mixing, turn.from, column), *to = view_at(s->mixing, turn.to, column);
+        const scalar x = *from, y = *to;
         *from = turn.cosine * x - turn.sine * y;
         *to = turn.sine * x + turn.cosine * y;
     }

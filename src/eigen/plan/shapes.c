@@ -83,7 +83,7 @@ static double dense_copies(const plan_facts *f, ritz_method method)
 
 double plan_bytes(const plan_facts *f, ritz_method method)
 {
-    const double n = (double)f->order, k = f->goal.count, column = sizeof(double) * (double)f->local_rows;
+    const double n = (double)f->order, k = f->goal.count, column = sizeof(scalar) * (double)f->local_rows;
     const bool inverted = method != RITZ_METHOD_LANCZOS;
     if (method_is_dense(method))
         return column * n * dense_copies(f, plan_dense_method(f, method));
@@ -96,7 +96,7 @@ double plan_bytes(const plan_facts *f, ritz_method method)
     /* Room for a probe's guards is made beside the old storage. */
     const double found = !inverted && plan_takes_polynomial(f) ? 2.25 * k + 1.25 * MOST_GUARDS : k;
     return column * (larger(shape.capacity + 6 * shape.width + checking, k) + found) +
-           4.0 * sizeof(double) * shape.capacity * shape.capacity;
+           4.0 * sizeof(scalar) * shape.capacity * shape.capacity;
 }
 
 double plan_first_bytes(const plan_facts *f, const plan *p)

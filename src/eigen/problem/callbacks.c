@@ -5,44 +5,9 @@
 #include "matrix/assemble.h"
 #include "matrix/symmetry.h"
 
-enum { LARGEST_FORMED_ORDER = 50000, COLUMNS_AT_ONCE = 32, NOISE_SEED = 9 };
+enum { COLUMNS_AT_ONCE = 32 };
 
-/* Below the first is the rounding of float64, and above the second a function that is not linear. */
-static const double least_noise = 1e-13, most_noise = 1e-4;
 static const double most_asymmetry = 1e-6;
-
-ritz_status callbacks_allow_for_noise(monitor *m, const linear_operator *op, eigenproblem *p, double *noise)
-{
-    LOCAL_SCOPE(temporary);
-    const block x = block_create(&temporary, p->space, 2), y = block_create(&temporary, p->space, 2);
-    const block first = block_columns(y, 0, 1), second = block_columns(y, 1, 1);
-    double sizes[2];
-    TRY(temporary.status);
-    TRY(block_random(NOISE_SEED, -1, 1, x));
-    TRY(block_add(M_LN2, block_columns(x, 0, 1), 0, block_columns(x, 1, 1)));
-    TRY(operator_apply(op, x, y));
-    TRY(block_add(-M_LN2, first, 1, second));
-    TRY(block_dots(y, y, sizes));
-    *noise = sqrt(sizes[1] / sizes[0]);
-    *noise = *noise > least_noise && *noise < most_noise ? *noise : 0;
-    if (100 * *noise <= p->tolerance)
-        return RITZ_OK;
-    p->tolerance = 100 * *noise;
-    return monitor_note(
-        m, "The callback's products are right to only %.0e of their size, so the tolerance is %.0e.", *noise,
-        p->tolerance);
-}
-
-static bool is_callback(const matrix *a)
-{
-    return a && !matrix_has_entries(a);
-}
-
-bool callbacks_can_form(const matrix *stiffness, const matrix *mass, const ritz_eig_options *options)
-{
-    return (is_callback(stiffness) || is_callback(mass)) && options->method == RITZ_METHOD_AUTO &&
-           !options->shifted_inverse && !stiffness->share && stiffness->rows <= LARGEST_FORMED_ORDER;
-}
 
 static ritz_status make_room(scope *s, int64_t more, triplets *t, int64_t *capacity)
 {
@@ -109,7 +74,7 @@ static ritz_status form(scope *s, backend *b, bool is_symmetric, const matrix **
 {
     LOCAL_SCOPE(temporary);
     LOCAL_SCOPE(entries);
-    if (!is_callback(*a))
+    if (!*a || matrix_has_entries(*a))
         return RITZ_OK;
     const row_space space = row_space_of(b, *a);
     const linear_operator *op = NULL;

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "eigen/problem/callbacks.h"
 #include "eigen/problem/parts.h"
+#include "eigen/problem/rows.h"
 #include "linear/iteration.h"
 #include "linear/system.h"
 #include "sparse/summary.h"
@@ -52,7 +52,7 @@ static ritz_status scale_callback(scope *s, monitor *m, const matrix *a, eigenpr
     if (!isfinite(sums[0]))
         return FAIL(RITZ_BAD_INPUT, "the callback gives numbers that are not finite");
     double noise = 0;
-    TRY(callbacks_allow_for_noise(m, p->stiffness, p, &noise));
+    TRY(rows_allow_for_noise(m, p->stiffness, p, &noise));
     const double typical = sums[0] / (double)p->space->global;
     p->stiffness_exponent = isnormal(typical) && abs(ilogb(typical)) > SAFE_EXPONENT ? ilogb(typical) : 0;
     p->least_row = typical > 0 ? ldexp(typical, -p->stiffness_exponent) : 1;

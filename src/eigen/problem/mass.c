@@ -86,7 +86,7 @@ static ritz_status probe_definite(const eigenproblem *problem, uint64_t seed, co
     TRY(temporary.status);
     for (int64_t i = 0; i < problem->space->local; i++)
         scaling[i] = 1 / sqrt(weights[i]);
-    TRY(block_upload(scaling, p.scaling));
+    TRY(block_upload_real(scaling, p.scaling));
     return run_probe(problem->mass, seed, &p, definite);
 }
 

@@ -4,6 +4,8 @@
 
 #include "eigen/problem/parts.h"
 
+enum { LARGEST_FORMED_ORDER = 50000 };
+
 static ritz_status check_companion(const matrix *a, const char *role, const matrix *stiffness)
 {
     const int64_t order = matrix_total_rows(stiffness);
@@ -101,4 +103,10 @@ ritz_status request_check(const matrix *stiffness, const matrix *mass, const rit
         return FAIL(RITZ_BAD_INPUT,
                     "with a mass matrix only symmetric problems are supported, and Arnoldi takes none");
     return check_callbacks(stiffness, mass, options);
+}
+
+bool request_can_form(const matrix *stiffness, const matrix *mass, const ritz_eig_options *options)
+{
+    return !have_entries(stiffness, mass) && options->method == RITZ_METHOD_AUTO &&
+           !options->shifted_inverse && !stiffness->share && stiffness->rows <= LARGEST_FORMED_ORDER;
 }

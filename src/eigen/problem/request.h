@@ -6,4 +6,7 @@
 
 ritz_status request_check(const matrix *stiffness, const matrix *mass, const ritz_eig_options *options);
 
+/* Whether it has a callback whose entries may be found, column by column. */
+bool request_can_form(const matrix *stiffness, const matrix *mass, const ritz_eig_options *options);
+
 #endif

@@ -4,13 +4,13 @@
 #include <string.h>
 
 #include "base/sort.h"
-#include "eigen/problem/callbacks.h"
 #include "sparse/summary.h"
 
 enum {
     HARMLESS_EXPONENT = 64, /* a matrix this near to 1 is not copied for the sake of scaling */
     HIGHEST_EXPONENT = 900,
     SAMPLES = 8,
+    NOISE_SEED = 9,
     UNGRADED_RATIO = 64,
     PARALLEL_ROWS = 1 << 16
 };
@@ -43,13 +43,40 @@ void rows_measure_entries(row_sizes *r)
     r->is_single = is_single;
 }
 
+/* Below the first is the rounding of float64, and above the second a function that is not linear. */
+static const double least_noise = 1e-13, most_noise = 1e-4;
+
+ritz_status rows_allow_for_noise(monitor *m, const linear_operator *op, eigenproblem *p, double *noise)
+{
+    LOCAL_SCOPE(temporary);
+    const block x = block_create(&temporary, p->space, 2), y = block_create(&temporary, p->space, 2);
+    const block first = block_columns(y, 0, 1), second = block_columns(y, 1, 1);
+    double sizes[2];
+    TRY(temporary.status);
+    TRY(block_random(NOISE_SEED, -1, 1, x));
+    TRY(block_add(M_LN2, block_columns(x, 0, 1), 0, block_columns(x, 1, 1)));
+    TRY(operator_apply(op, x, y));
+    TRY(block_add(-M_LN2, first, 1, second));
+    TRY(block_dots(y, y, sizes));
+    *noise = sqrt(sizes[1] / sizes[0]);
+    *noise = *noise > least_noise && *noise < most_noise ? *noise : 0;
+    if (100 * *noise <= p->tolerance)
+        return RITZ_OK;
+    p->tolerance = 100 * *noise;
+    return monitor_note(
+        m, "The callback's products are right to only %.0e of their size, so the tolerance is %.0e.", *noise,
+        p->tolerance);
+}
+
 static ritz_status check_sampled_symmetry(block x, block y, double noise, const char *role)
 {
-    double products[SAMPLES * SAMPLES], largest = 0, difference = 0;
+    scalar products[SAMPLES * SAMPLES];
+    double largest = 0, difference = 0;
     TRY(block_inner(x, y, products));
     for (int p = 0; p < SAMPLES * SAMPLES; p++) {
-        largest = larger(largest, fabs(products[p]));
-        difference = larger(difference, fabs(products[p] - products[p % SAMPLES * SAMPLES + p / SAMPLES]));
+        largest = larger(largest, scalar_abs(products[p]));
+        difference = larger(
+            difference, scalar_abs(products[p] - scalar_conj(products[p % SAMPLES * SAMPLES + p / SAMPLES])));
     }
     if (difference > larger(1e-6, 100 * noise) * largest)
         return FAIL(RITZ_BAD_INPUT,
@@ -64,7 +91,7 @@ ritz_status rows_sample(monitor *m, const linear_operator *op, const char *role,
     LOCAL_SCOPE(temporary);
     const block x = block_create(&temporary, p->space, SAMPLES),
                 y = block_create(&temporary, p->space, SAMPLES);
-    double *samples = NEW(&temporary, double, p->space->local * SAMPLES);
+    scalar *samples = NEW(&temporary, scalar, p->space->local * SAMPLES);
     TRY(temporary.status);
     TRY(block_random(monitor_next_seed(m), -1, 1, x));
     TRY(operator_apply(op, x, y));
@@ -74,9 +101,10 @@ ritz_status rows_sample(monitor *m, const linear_operator *op, const char *role,
     for (int64_t i = 0; i < p->space->local; i++) {
         r->sizes[i] = 0;
         for (int k = 0; k < SAMPLES; k++) {
-            if (!isfinite(samples[i * SAMPLES + k]))
+            const double size = scalar_abs(samples[i * SAMPLES + k]);
+            if (!isfinite(size))
                 first_bad = least(first_bad, i);
-            r->sizes[i] = larger(r->sizes[i], fabs(samples[i * SAMPLES + k]));
+            r->sizes[i] = larger(r->sizes[i], size);
         }
         r->diagonal[i] = r->sizes[i];
     }
@@ -84,7 +112,7 @@ ritz_status rows_sample(monitor *m, const linear_operator *op, const char *role,
         return FAIL(RITZ_BAD_INPUT, "the callback for %s gives a number that is not finite in row %" PRId64,
                     role, p->space->offset + first_bad);
     double noise = 0;
-    TRY(callbacks_allow_for_noise(m, op, p, &noise));
+    TRY(rows_allow_for_noise(m, op, p, &noise));
     return check_sampled_symmetry(x, y, noise, role);
 }
 

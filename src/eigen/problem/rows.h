@@ -13,6 +13,8 @@ typedef struct {
 } row_sizes;
 
 void rows_measure_entries(row_sizes *r);
+/* Measures how far an operator is from linear, as one in float32 is, and raises the tolerance to suit. */
+ritz_status rows_allow_for_noise(monitor *m, const linear_operator *op, eigenproblem *p, double *noise);
 /* By products with random vectors. It also refuses an operator that is not symmetric, and allows for its
  * noise. */
 ritz_status rows_sample(monitor *m, const linear_operator *op, const char *role, row_sizes *r,

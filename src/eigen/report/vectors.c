@@ -14,11 +14,11 @@ static ritz_status draw_weights(block weights)
     const row_space *space = weights.space;
     if (!space->original)
         return block_random(SIGN_SEED, 0, 1, weights);
-    scalar *drawn = NEW(&temporary, scalar, space->local);
+    double *drawn = NEW(&temporary, double, space->local);
     TRY(temporary.status);
     for (int64_t i = 0; i < space->local; i++)
         drawn[i] = random_uniform(SIGN_SEED, (uint64_t)space->original[i]);
-    return block_upload(drawn, weights);
+    return block_upload_real(drawn, weights);
 }
 
 ritz_status report_prepare(const eigenproblem *p, report *r)

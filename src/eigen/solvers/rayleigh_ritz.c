@@ -8,12 +8,12 @@ enum { MOST_ATTEMPTS = 3 };
 
 /* The upper triangles of XᵀKX and XᵀMX, on the host. */
 static ritz_status project(const linear_operator *const ops[2], int chunk, block x, block kept_image,
-                           double *const products[2])
+                           scalar *const products[2])
 {
     LOCAL_SCOPE(temporary);
     const block packed = block_create(&temporary, x.space, chunk),
                 image = block_create(&temporary, x.space, chunk);
-    double *part = NEW(&temporary, double, (int64_t)x.width * chunk);
+    scalar *part = NEW(&temporary, scalar, (int64_t)x.width * chunk);
     TRY(temporary.status);
     for (int first = 0; first < x.width; first += chunk) {
         const int width = (int)least(chunk, x.width - first);
@@ -32,17 +32,18 @@ static ritz_status project(const linear_operator *const ops[2], int chunk, block
 }
 
 /* Makes both symmetric, with a unit diagonal in the second. Returns whether all is finite. */
-static bool normalize(int64_t p, double sign, double *const products[2], double *scale)
+static bool normalize(int64_t p, double sign, scalar *const products[2], double *scale)
 {
     bool finite = true;
     for (int64_t i = 0; i < p; i++)
-        scale[i] = 1 / sqrt(products[1][i * p + i]);
+        scale[i] = 1 / sqrt(scalar_real(products[1][i * p + i]));
     for (int k = 0; k < 2; k++) {
         for (int64_t i = 0; i < p; i++) {
             for (int64_t j = i; j < p; j++) {
-                const double entry = (k == 0 ? sign : 1) * scale[i] * scale[j] * products[k][i * p + j];
-                products[k][i * p + j] = products[k][j * p + i] = entry;
-                finite &= isfinite(entry);
+                const scalar entry = (k == 0 ? sign : 1) * scale[i] * scale[j] * products[k][i * p + j];
+                products[k][j * p + i] = scalar_conj(entry);
+                products[k][i * p + j] = entry;
+                finite &= isfinite(scalar_abs(entry));
             }
         }
     }
@@ -51,11 +52,11 @@ static bool normalize(int64_t p, double sign, double *const products[2], double 
 
 /* Leaves the rotation in the first product. A Gram matrix that is too near singular gets `lift` on its
  * diagonal. */
-static ritz_status diagonalize(backend *b, int64_t p, double lift, double *const products[2], double *values,
+static ritz_status diagonalize(backend *b, int64_t p, double lift, scalar *const products[2], double *values,
                                bool *definite)
 {
     LOCAL_SCOPE(temporary);
-    const size_t bytes = (size_t)(p * p) * sizeof(double);
+    const size_t bytes = (size_t)(p * p) * sizeof(scalar);
     const view h = view_create(b, &temporary, p, p), u = view_create(b, &temporary, p, p),
                c = view_create(b, &temporary, p, p);
     TRY(temporary.status);
@@ -80,7 +81,7 @@ ritz_status rayleigh_ritz_wide(const linear_operator *stiffness, const linear_op
     LOCAL_SCOPE(temporary);
     const int64_t p = x.width;
     const linear_operator *const ops[2] = {stiffness, mass};
-    double *const products[2] = {NEW(&temporary, double, p * p), NEW(&temporary, double, p * p)};
+    scalar *const products[2] = {NEW(&temporary, scalar, p * p), NEW(&temporary, scalar, p * p)};
     double *scale = NEW(&temporary, double, p);
     TRY(temporary.status);
     *independent = false;
@@ -96,7 +97,7 @@ ritz_status rayleigh_ritz_wide(const linear_operator *stiffness, const linear_op
             return RITZ_OK;
         for (int64_t e = 0; e < p * p; e++)
             products[0][e] *= scale[e / p];
-        TRY(x.space->broadcast(x.space->group, products[0], p * p));
+        TRY(x.space->broadcast(x.space->group, (double *)products[0], SCALAR_PARTS * p * p));
         TRY(basis_rotate(&(basis){.storage = x, .size = x.width}, x.width, products[0], x.width));
         if (image.data)
             TRY(basis_rotate(&(basis){.storage = image, .size = x.width}, x.width, products[0], x.width));

@@ -238,7 +238,8 @@ static ritz_status probe(iteration *it, bool *clear)
     const double gain = fmin(fmax(gain_limit(it) * 0.7, 2), rate * growth_limit(it, sorted_growth));
     const double needed = log(sqrt((double)it->filter->space->global) / small);
     const basis subspace = {.storage = it->x, .size = it->x.width};
-    double lengths[PROBE_WIDTH], *coefficients = NEW(&temporary, double, (int64_t)it->x.width * PROBE_WIDTH);
+    double lengths[PROBE_WIDTH];
+    scalar *coefficients = NEW(&temporary, scalar, (int64_t)it->x.width * PROBE_WIDTH);
     const block z = block_create(&temporary, it->filter->space, PROBE_WIDTH),
                 mass_z = block_create(&temporary, it->filter->space, PROBE_WIDTH);
     TRY(temporary.status);

@@ -223,7 +223,7 @@ static void enter(eigen_run *run)
 static bool may_refine(const eigen_run *run, tally t)
 {
     const double bytes =
-        6.0 * sizeof(double) * (double)run->problem->space->global * (double)run->problem->space->global;
+        6.0 * sizeof(scalar) * (double)run->problem->space->global * (double)run->problem->space->global;
     return t.passed < run->problem->goal.count && run->monitor->stop == RITZ_OK &&
            !run->problem->mass_is_singular && !t.was_refined &&
            row_space_require(run->problem->space, bytes, "refinement") == RITZ_OK;
@@ -266,14 +266,14 @@ static ritz_status measure_invariants(backend *b, view a, long double *trace, lo
 {
     LOCAL_SCOPE(temporary);
     const int64_t n = a.rows;
-    double *parts = NEW_ON(b, &temporary, double, 2 * n), *on_host = NEW(&temporary, double, 2 * n);
+    scalar *parts = NEW_ON(b, &temporary, scalar, 2 * n), *on_host = NEW(&temporary, scalar, 2 * n);
     TRY(temporary.status);
     TRY(KERNEL(b, add, 1, (view){a.data, n, 1, a.stride + 1}, 0, view_packed(parts, n, 1)));
     TRY(KERNEL(b, column_dots, a, a, parts + n));
     TRY(backend_download(b, parts, on_host, 2 * (size_t)n * sizeof *parts));
     for (int64_t i = 0; i < n; i++) {
-        *trace += on_host[i];
-        *squares += on_host[n + i];
+        *trace += scalar_real(on_host[i]);
+        *squares += scalar_real(on_host[n + i]);
     }
     return RITZ_OK;
 }

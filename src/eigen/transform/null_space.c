@@ -21,7 +21,7 @@ static ritz_status is_clearly_regular(shifted_pencil *f, double shift, const dou
                 y = block_create(&temporary, f->problem->space, 1);
     double squared = 0;
     TRY(temporary.status);
-    TRY(block_upload(roots, scaling));
+    TRY(block_upload_real(roots, scaling));
     TRY(block_random(monitor_next_seed(f->monitor), -1, 1, x));
     for (int step = 0; step < 2; step++) {
         TRY(block_entrywise(ENTRY_PRODUCT, scaling, x));

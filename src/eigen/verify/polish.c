@@ -24,16 +24,17 @@ static ritz_status correct(found_set *found, const transform *t, block x)
 }
 
 /* Turns couplings xᵢᵀr into the antisymmetric matrix of the angles that remove them. */
-static void set_angles(const found_set *found, int count, const double *couplings, view angles)
+static void set_angles(const found_set *found, int count, const scalar *couplings, view angles)
 {
     const int first = found->locked.size;
     for (int64_t i = 0; i < first; i++) {
         for (int64_t c = 0; c < count; c++) {
             const pair *candidate = &found->pairs[first + c];
-            const double coupling = couplings[i * count + c], gap = candidate->value - found->pairs[i].value;
-            if (fabs(coupling) > candidate->bound && fabs(coupling) < largest_angle * fabs(gap)) {
+            const scalar coupling = couplings[i * count + c];
+            const double gap = candidate->value - found->pairs[i].value;
+            if (scalar_abs(coupling) > candidate->bound && scalar_abs(coupling) < largest_angle * fabs(gap)) {
                 angles.data[i * angles.stride + first + c] = coupling / gap;
-                angles.data[(first + c) * angles.stride + i] = -coupling / gap;
+                angles.data[(first + c) * angles.stride + i] = -scalar_conj(coupling) / gap;
             }
         }
     }
@@ -46,9 +47,9 @@ static ritz_status decouple(found_set *found, block x)
     LOCAL_SCOPE(temporary);
     backend host = backend_cpu(NULL);
     const int64_t all = found->locked.size + x.width;
-    const view angles = view_packed(NEW_ZEROS(&temporary, double, all * all), all, all);
+    const view angles = view_packed(NEW_ZEROS(&temporary, scalar, all * all), all, all);
     const view rotation = view_create(&host, &temporary, all, all);
-    double *couplings = NEW(&temporary, double, (int64_t)found->locked.size * x.width);
+    scalar *couplings = NEW(&temporary, scalar, (int64_t)found->locked.size * x.width);
     TRY(temporary.status);
     block residual;
     TRY(form_residual(&temporary, found, x, &residual));
@@ -68,12 +69,12 @@ static ritz_status project_out_locked(const found_set *found, bool keeps_roundin
     LOCAL_SCOPE(temporary);
     const int64_t count = (int64_t)found->locked.size * x.width;
     const block mass_x = block_create(&temporary, x.space, x.width);
-    double *products = NEW(&temporary, double, count);
+    scalar *products = NEW(&temporary, scalar, count);
     TRY(temporary.status);
     TRY(operator_apply_wide(found->problem->mass, x, mass_x));
     TRY(block_inner(basis_vectors(&found->locked), mass_x, products));
     for (int64_t p = 0; p < count; p++)
-        products[p] = keeps_rounding && fabs(products[p]) < ROUNDING ? 0 : products[p];
+        products[p] = keeps_rounding && scalar_abs(products[p]) < ROUNDING ? 0 : products[p];
     return block_combine(-1, basis_vectors(&found->locked), products, 1, x);
 }
 

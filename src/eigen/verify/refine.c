@@ -27,8 +27,8 @@ static const double harmless_angle = 1e-7;
 typedef struct {
     found_set *found;
     int64_t order;
-    double *couplings;      /* row c holds Xᵀr for the residual r of vector c */
-    double *mixtures;       /* row c holds the next vector c, in terms of X */
+    scalar *couplings;      /* row c holds Xᵀr for the residual r of vector c */
+    scalar *mixtures;       /* row c holds the next vector c, in terms of X */
     double *values, *roots; /* √w */
     int32_t *leaders, *members;
 } refinement;
@@ -65,10 +65,10 @@ static ritz_status measure(const refinement *r)
 }
 
 /* From the residual of the smaller value, which the rounding of XᵀMX spoils less. */
-static double coupling(const refinement *r, int64_t a, int64_t b)
+static scalar coupling(const refinement *r, int64_t a, int64_t b)
 {
     return fabs(r->values[a]) <= fabs(r->values[b]) ? r->couplings[a * r->order + b]
-                                                    : r->couplings[b * r->order + a];
+                                                    : scalar_conj(r->couplings[b * r->order + a]);
 }
 
 typedef struct {
@@ -89,7 +89,7 @@ static int aim_at_tiny(const refinement *r)
         r->roots[a] = sqrt(found->problem->tolerance * fabs(p->value));
         bool is_coupled = false;
         for (int64_t b = 0; b < r->order; b++)
-            is_coupled |= b != a && fabs(coupling(r, a, b)) > r->roots[a] * r->roots[b];
+            is_coupled |= b != a && scalar_abs(coupling(r, a, b)) > r->roots[a] * r->roots[b];
         missing += is_coupled;
     }
     return missing;
@@ -110,9 +110,9 @@ static shortfall judge(const refinement *r)
     for (int64_t a = 0; a < n; a++) {
         double worst = !found->pairs[a].is_oblique && isfinite(found->pairs[a].residual) ? 0 : 2;
         for (int64_t b = 0; b < n; b++) {
-            const double allowed = r->roots[a] * r->roots[b] + ROUNDING * r->mixtures[a * n + b];
+            const double allowed = r->roots[a] * r->roots[b] + ROUNDING * scalar_real(r->mixtures[a * n + b]);
             if (b != a && fabs(r->values[a]) <= fabs(r->values[b]))
-                worst = larger(worst, fabs(r->couplings[a * n + b]) / allowed);
+                worst = larger(worst, scalar_abs(r->couplings[a * n + b]) / allowed);
         }
         missing.of_values += worst <= 1 ? 0 : 1 + log(worst);
     }
@@ -132,12 +132,12 @@ static int32_t leader_of(int32_t *leaders, int32_t a)
  * alone. */
 static bool matters(const refinement *r, int64_t a, int64_t b)
 {
-    return fabs(coupling(r, a, b)) * 4 * sqrt((double)r->order) > r->roots[a] * r->roots[b];
+    return scalar_abs(coupling(r, a, b)) * 4 * sqrt((double)r->order) > r->roots[a] * r->roots[b];
 }
 
 static bool angle_is_within(const refinement *r, int64_t a, int64_t b, double limit)
 {
-    return fabs(coupling(r, a, b)) < limit * fabs(r->values[a] - r->values[b]);
+    return scalar_abs(coupling(r, a, b)) < limit * fabs(r->values[a] - r->values[b]);
 }
 
 static void find_clusters(const refinement *r)
@@ -160,8 +160,9 @@ static void rotate_between_clusters(const refinement *r)
         for (int64_t b = 0; b < a; b++) {
             const bool turns = r->leaders[a] != r->leaders[b] &&
                                (angle_is_within(r, a, b, harmless_angle) || matters(r, a, b));
-            r->mixtures[a * n + b] = turns ? coupling(r, a, b) / (r->values[a] - r->values[b]) : 0;
-            r->mixtures[b * n + a] = -r->mixtures[a * n + b];
+            r->mixtures[a * n + b] =
+                turns ? scalar_conj(coupling(r, a, b)) / (r->values[a] - r->values[b]) : 0;
+            r->mixtures[b * n + a] = -scalar_conj(r->mixtures[a * n + b]);
         }
     }
 }
@@ -172,15 +173,17 @@ static ritz_status reduce_cluster(const refinement *r, int64_t size)
     LOCAL_SCOPE(temporary);
     backend host = backend_cpu(NULL), *b = size > LARGEST_ON_HOST ? r->found->problem->space->backend : &host;
     const int64_t n = r->order;
-    double *small = NEW(&temporary, double, size * size), *rows = NEW(&temporary, double, size * n);
+    scalar *small = NEW(&temporary, scalar, size * size), *rows = NEW(&temporary, scalar, size * n);
     double *offsets = NEW(&temporary, double, size), centre = INFINITY;
     const view mixed = view_create(b, &temporary, size, n);
     TRY(temporary.status);
     for (int64_t a = 0; a < size; a++)
         centre = fabs(r->values[r->members[a]]) < fabs(centre) ? r->values[r->members[a]] : centre;
     for (int64_t a = 0; a < size; a++) {
-        for (int64_t c = 0; c < a; c++)
-            small[a * size + c] = small[c * size + a] = coupling(r, r->members[a], r->members[c]);
+        for (int64_t c = 0; c < a; c++) {
+            small[c * size + a] = coupling(r, r->members[a], r->members[c]);
+            small[a * size + c] = scalar_conj(small[c * size + a]);
+        }
         small[a * size + a] = r->values[r->members[a]] - centre;
         memcpy(rows + a * n, r->mixtures + r->members[a] * n, (size_t)n * sizeof *rows);
     }
@@ -226,8 +229,8 @@ ritz_status refine_spectrum(found_set *found)
     LOCAL_SCOPE(temporary);
     const int64_t n = found->problem->space->global;
     refinement r = {.found = found, .order = n};
-    r.couplings = NEW(&temporary, double, n * n);
-    r.mixtures = NEW(&temporary, double, n * n);
+    r.couplings = NEW(&temporary, scalar, n * n);
+    r.mixtures = NEW(&temporary, scalar, n * n);
     r.values = NEW(&temporary, double, n);
     r.roots = NEW(&temporary, double, n);
     r.leaders = NEW(&temporary, int32_t, n);

@@ -25,6 +25,11 @@ static ritz_status measure_chunk(const found_set *found, int first, block x, blo
     return KERNEL(b, column_dots, within, within, view_at(measures, OVERLAP_WITHIN, first));
 }
 
+static double measured(view measures, int which, int column)
+{
+    return scalar_real(*view_at(measures, which, column));
+}
+
 ritz_status verify_measure_whole(found_set *found, double norm)
 {
     LOCAL_SCOPE(temporary);
@@ -34,19 +39,19 @@ ritz_status verify_measure_whole(found_set *found, double norm)
     const block x = block_create(&temporary, found->problem->space, chunk),
                 product = block_create(&temporary, found->problem->space, chunk);
     const view measures = view_create(b, &temporary, MEASURES, n);
-    const view on_host = view_packed(NEW(&temporary, double, (int64_t)MEASURES * n), MEASURES, n);
+    const view on_host = view_packed(NEW(&temporary, scalar, (int64_t)MEASURES * n), MEASURES, n);
     TRY(temporary.status);
     for (int first = 0; first < n; first += chunk) {
         const int width = (int)least(chunk, n - first);
         TRY(measure_chunk(found, first, block_reshape(x, width), block_reshape(product, width), measures));
     }
-    TRY(backend_download(b, measures.data, on_host.data, (size_t)MEASURES * (size_t)n * sizeof(double)));
+    TRY(backend_download(b, measures.data, on_host.data, (size_t)MEASURES * (size_t)n * sizeof(scalar)));
     for (int c = 0; c < n; c++) {
         const double overlap =
-            2 * *view_at(on_host, OVERLAP_BEFORE, c) + *view_at(on_host, OVERLAP_WITHIN, c);
+            2 * measured(on_host, OVERLAP_BEFORE, c) + measured(on_host, OVERLAP_WITHIN, c);
         found->pairs[c] =
-            (pair){.value = *view_at(on_host, QUOTIENT, c) / *view_at(on_host, LENGTH_SQUARED, c),
-                   .residual = sqrt(*view_at(on_host, RESIDUAL_SQUARED, c)),
+            (pair){.value = measured(on_host, QUOTIENT, c) / measured(on_host, LENGTH_SQUARED, c),
+                   .residual = sqrt(measured(on_host, RESIDUAL_SQUARED, c)),
                    .bound = DBL_EPSILON * norm,
                    .overlap = overlap,
                    .is_oblique = !(sqrt(overlap) <= ORTHOGONALITY_LIMIT)};

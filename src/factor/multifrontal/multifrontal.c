@@ -123,7 +123,7 @@ static ritz_status check_solve(const multifrontal *m, double alpha, double beta,
     TRY(temporary.status);
     for (int64_t i = 0; i < n; i++)
         inverses[i] = 1 / d[i];
-    TRY(block_upload(inverses, inverse_scaling));
+    TRY(block_upload_real(inverses, inverse_scaling));
     TRY(block_random(CHECK_SEED, -1, 1, right));
     TRY(block_entrywise(ENTRY_PRODUCT, inverse_scaling, right));
     TRY(multifrontal_solve(m, right, x));
