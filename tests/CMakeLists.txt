@@ -32,7 +32,7 @@ target_link_options(test_allocation PRIVATE LINKER:--wrap=posix_memalign,--wrap=
 # What is written over `scalar`, compiled a second time. A callback reaches none of the rest.
 file(GLOB_RECURSE complex_core CONFIGURE_DEPENDS ../src/base/*.c ../src/vectors/*.c ../src/eigen/*.c)
 list(FILTER complex_core EXCLUDE REGEX
-  "/(general[a-z_]*|unbalance|balance|ellipse|arnoldi[a-z_]*|krylov_schur|callbacks|transform/filter)\\.c$")
+  "/(general[a-z_]*|unbalance|balance|ellipse|arnoldi[a-z_]*|krylov_schur|span|callbacks|transform/filter)\\.c$")
 add_executable(test_complex c/complex.c c/plain_kernels.c ${complex_core} ../src/backend/backend.c ../src/backend/tuning.c)
 set_target_properties(test_complex PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 target_compile_definitions(test_complex PRIVATE RITZ_COMPLEX)

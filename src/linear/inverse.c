@@ -2,7 +2,7 @@
 #include "linear/inverse.h"
 
 #include "base/arithmetic.h"
-#include "linear/span.h"
+#include "vectors/span.h"
 
 enum { MOST_STEPS = 5000 };
 

@@ -3,8 +3,8 @@
 #define RITZ_LINEAR_ITERATION_H
 
 #include "backend/kernels/krylov.h"
-#include "linear/span.h"
 #include "vectors/operator.h"
+#include "vectors/span.h"
 
 enum { MOST_WORK_VECTORS = 8 };
 

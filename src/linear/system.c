@@ -3,8 +3,8 @@
 #include "base/arithmetic.h"
 #include "base/random.h"
 #include "linear/refine.h"
-#include "linear/span.h"
 #include "sparse/summary.h"
+#include "vectors/span.h"
 
 /* Products that a solve is likely to take, against which a layout must pay for itself. */
 enum { PLAIN_PRODUCTS = 500, PRECONDITIONED_PRODUCTS = 50 };

@@ -5,8 +5,8 @@
 #include "base/arithmetic.h"
 #include "base/monitor.h"
 #include "dense/schur.h"
-#include "linear/span.h"
 #include "vectors/operator.h"
+#include "vectors/span.h"
 
 typedef struct {
     monitor *monitor;

@@ -1,6 +1,6 @@
 #include "eigen/transform/ellipse.h"
 
-#include "linear/span.h"
+#include "vectors/span.h"
 
 enum { LEAST_DEGREE = 4, MOST_DEGREE = 64, TOLERATED_OUTLIERS = 2 };
 

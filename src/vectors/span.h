@@ -1,7 +1,7 @@
 /* Single vectors, and the orthonormal basis that GMRES and Arnoldi grow one vector at a time. Unlike a
  * `basis` it keeps each vector in one piece, so that operators read and write it in place. */
-#ifndef RITZ_LINEAR_SPAN_H
-#define RITZ_LINEAR_SPAN_H
+#ifndef RITZ_VECTORS_SPAN_H
+#define RITZ_VECTORS_SPAN_H
 
 #include "vectors/block.h"
 

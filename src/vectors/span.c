@@ -1,4 +1,4 @@
-#include "linear/span.h"
+#include "vectors/span.h"
 
 #include "backend/kernels/krylov.h"
 #include "base/arithmetic.h"
