@@ -1,30 +1,28 @@
 /* Rank 0 partitions the graph of the matrix with METIS, and the rows move to the ranks that it names. */
 #include "base/arithmetic.h"
+#include "base/memory.h"
 #include "factor/ordering/graph.h"
 #include "factor/ordering/metis_call.h"
 #include "mpi/spread.h"
 
 enum { LEAST_VERTICES_A_RANK = 16, WEIGHT_LIMIT = 1 << 28 };
 
-static ritz_status partition(const matrix *a, const row_graph *g, idx_t parts, idx_t *owners)
+/* A vertex weighs as much as its entries. */
+static ritz_status partition(const matrix *a, const row_graph *g, int parts, int32_t *owners)
 {
     LOCAL_SCOPE(temporary);
-    const int32_t edges = g->offsets[g->vertices];
-    idx_t *offsets = NEW(&temporary, idx_t, g->vertices + 1), *neighbours = NEW(&temporary, idx_t, edges);
-    idx_t *weights = NEW(&temporary, idx_t, g->vertices);
+    TRY(memory_require(40.0 * graph_edges(g) + 128.0 * g->vertices, "partitioning the matrix"));
+    row_graph weighted = *g;
+    weighted.first_row = NEW(&temporary, int32_t, g->vertices + 1);
     TRY(temporary.status);
     const int64_t unit = 1 + matrix_entries(a) / WEIGHT_LIMIT;
-    for (int32_t v = 0; v < g->vertices; v++)
-        weights[v] = (idx_t)(1 + (a->offsets[g->first_row[v + 1]] - a->offsets[g->first_row[v]]) / unit);
     for (int32_t v = 0; v <= g->vertices; v++)
-        offsets[v] = g->offsets[v];
-    for (int32_t p = 0; p < edges; p++)
-        neighbours[p] = g->neighbours[p];
-    return metis_partition((metis_graph){g->vertices, offsets, neighbours, weights}, parts, owners);
+        weighted.first_row[v] = v + (int32_t)(a->offsets[g->first_row[v]] / unit);
+    return metis_partition(&weighted, parts, owners);
 }
 
 /* A rank's interior comes first, and then its boundary, which so lies in one stretch. */
-static int64_t class_of(const row_graph *g, const idx_t *owners, int32_t v)
+static int64_t class_of(const row_graph *g, const int32_t *owners, int32_t v)
 {
     bool is_boundary = false;
     for (int32_t p = g->offsets[v]; p < g->offsets[v + 1]; p++)
@@ -44,7 +42,7 @@ static ritz_status find_places(scope *s, const matrix *a, int parts, int32_t **p
     TRY(graph_build(&temporary, &(combination){both ? both : a, identity, 1, 0, NULL}, &g));
     if (g.vertices < LEAST_VERTICES_A_RANK * parts || g.offsets[g.vertices] == 0)
         return RITZ_OK;
-    idx_t *owners = NEW(&temporary, idx_t, g.vertices);
+    int32_t *owners = NEW(&temporary, int32_t, g.vertices);
     int64_t *next = NEW_ZEROS(&temporary, int64_t, 2 * parts + 1);
     *places = NEW(s, int32_t, a->rows);
     *starts = NEW(s, int64_t, parts + 1);

@@ -1,7 +1,7 @@
 /* Every engine, on the Laplacian of a cube, whose spectrum is known. */
 #include "factor/factor.h"
-#include "factor/multifrontal/tree.h"
 #include "factor/ordering/ordering.h"
+#include "factor/ordering/tree.h"
 #include "matrix/assemble.h"
 #include "matrix/model.h"
 #include "support.h"
@@ -166,33 +166,84 @@ static void growth_is_a_doubt_that_mumps_settles(void **state)
     assert_string_equal(factor_name(f.factor), "MUMPS");
 }
 
-static ritz_status by_metis(const row_graph *g, int32_t *order)
-{
-    return ordering_metis(g, NULL, order);
-}
-
-static double flops_of(const matrix *a, ritz_status (*ordering)(const row_graph *, int32_t *))
+static double flops_of(const matrix *a, ordering_kind kind, int32_t *core_vertices)
 {
     row_graph g;
+    graph_core core;
     assembly_tree tree;
     OK(graph_build(&test_memory, &(combination){a, a, 1, 0, NULL}, &g));
-    int32_t *order = NEW(&test_memory, int32_t, g.vertices),
-                         *times = NEW_ZEROS(&test_memory, int32_t, g.vertices);
-    OK(ordering(&g, order));
+    OK(core_find(&test_memory, &g, &core));
+    int32_t *order = NEW(&test_memory, int32_t, g.vertices);
+    int32_t *times = NEW_ZEROS(&test_memory, int32_t, g.vertices);
+    OK(ordering_find(&core, kind, NULL, order));
     for (int32_t step = 0; step < g.vertices; step++)
         assert_int_equal(++times[order[step]], 1);
     OK(tree_build(&test_memory, &g, order, 16, &tree));
+    *core_vertices = core.graph.vertices;
     return tree.flops;
 }
 
-static void dissection_by_levels_orders_any_graph_and_suits_a_mesh(void **state)
+static void both_dissections_order_any_graph_and_suit_a_mesh(void **state)
 {
     matrix *plate = NULL;
+    int32_t core = 0;
     OK(model_solid_stiffness(&test_memory, (int64_t[]){50, 50, 2}, &plate));
-    assert_true(flops_of(plate, ordering_by_levels) < 4 * flops_of(plate, by_metis));
-    for (int trial = 0; trial < 12; trial++)
-        assert_true(flops_of(random_indefinite(1 + draw_below(900), trial % 4, 1 + trial % 3),
-                             ordering_by_levels) > 0);
+    assert_true(flops_of(plate, BY_LEVELS, &core) < 4 * flops_of(plate, BY_METIS, &core));
+    for (int trial = 0; trial < 24; trial++)
+        assert_true(flops_of(random_indefinite(1 + draw_below(2500), trial % 4, 1 + trial % 3),
+                             trial < 12 ? BY_LEVELS : BY_METIS, &core) > 0);
+}
+
+/* Squares of (span + 1)² nodes, each with two rows that lie far apart. A hub is tied to every row. */
+static matrix *square_mesh(int cells, int span, bool has_hub)
+{
+    const int across = cells * span + 1, nodes = across * across, local = (span + 1) * (span + 1),
+              rows = 2 * nodes + has_hub;
+    triplets t;
+    matrix *a = NULL;
+    OK(triplets_create(&test_memory, rows, rows, 4 * cells * cells * local * local + 2 * rows, &t));
+    for (int cell = 0; cell < cells * cells; cell++) {
+        const int corner = span * (cell / cells * across + cell % cells);
+        for (int i = 0; i < 2 * local; i++)
+            for (int j = 0; j < 2 * local; j++)
+                triplets_add(
+                    &t, i / local * nodes + corner + i % local / (span + 1) * across + i % (span + 1),
+                    j / local * nodes + corner + j % local / (span + 1) * across + j % (span + 1), 1);
+    }
+    for (int i = 0; has_hub && i < rows; i++) {
+        triplets_add(&t, i, rows - 1, 1);
+        triplets_add(&t, rows - 1, i, 1);
+    }
+    OK(assemble(&test_memory, &t, MIRROR_NONE, &a));
+    return a;
+}
+
+static void the_core_of_a_mesh_is_its_inner_corners(void **state)
+{
+    int32_t core = 0;
+    const double plain = flops_of(square_mesh(40, 2, false), BY_METIS, &core);
+    assert_int_equal(core, 39 * 39);
+    /* George's dissection of a grid of side m takes 10 m³ multiplications. */
+    assert_true(plain < 2 * 20 * pow(2 * 81, 3));
+    assert_true(flops_of(square_mesh(40, 2, true), BY_METIS, &core) < 1.5 * plain);
+    assert_int_equal(core, 39 * 39 + 1);
+}
+
+static void a_tree_has_no_core(void **state)
+{
+    enum { VERTICES = 5000 };
+    triplets t;
+    matrix *a = NULL;
+    int32_t core = -1;
+    OK(triplets_create(&test_memory, VERTICES, VERTICES, 2 * (int64_t)VERTICES, &t));
+    for (int v = 1; v < VERTICES; v++) {
+        const int parent = draw_below(v);
+        triplets_add(&t, v, parent, 1);
+        triplets_add(&t, parent, v, 1);
+    }
+    OK(assemble(&test_memory, &t, MIRROR_NONE, &a));
+    assert_true(flops_of(a, BY_METIS, &core) < 300.0 * VERTICES);
+    assert_int_equal(core, 0);
 }
 
 static void lu_solves_blocks_at_any_shift(void **state)
@@ -226,7 +277,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {TEST(inertia_and_solves_at_any_shift),
                                        TEST(a_zero_matrix_is_singular),
-                                       TEST(dissection_by_levels_orders_any_graph_and_suits_a_mesh),
+                                       TEST(both_dissections_order_any_graph_and_suit_a_mesh),
+                                       TEST(the_core_of_a_mesh_is_its_inner_corners),
+                                       TEST(a_tree_has_no_core),
                                        TEST(the_multifrontal_inertia_agrees_with_mumps),
                                        TEST(growth_is_a_doubt_that_mumps_settles),
                                        TEST(lu_solves_blocks_at_any_shift),

@@ -4,7 +4,7 @@
 #define RITZ_FACTOR_MULTIFRONTAL_SCHEDULE_H
 
 #include "backend/kernels/front.h"
-#include "factor/multifrontal/tree.h"
+#include "factor/ordering/tree.h"
 
 typedef struct {
     int32_t front_count, wave_count;

@@ -34,15 +34,17 @@ static ritz_status choose_tree(scope *s, const symbolic_task *task, const row_gr
     const int small_front =
         (int)most(t->small_front, least(t->largest_small_front, 3000000 / task->pattern.a->rows));
     int32_t *order = NEW(s, int32_t, g->vertices);
-    TRY(s->status);
-    if (t->flops_an_ordered_edge > 0) {
-        TRY(ordering_by_levels(g, order));
+    graph_core core;
+    TRY(core_find(s, g, &core));
+    /* A small core takes METIS less time than a second tree would. */
+    if (t->flops_an_ordered_edge > 0 && !core_is_small(&core)) {
+        TRY(ordering_find(&core, BY_LEVELS, NULL, order));
         TRY(tree_build(s, g, order, small_front, tree));
-        if (tree->flops < t->flops_an_ordered_edge * g->offsets[g->vertices] &&
+        if (tree->flops < t->flops_an_ordered_edge * graph_edges(&core.graph) &&
             needed_room * sizeof(double) * tree->entries < task->room)
             return RITZ_OK;
     }
-    TRY(ordering_metis(g, task->pattern.kept, order));
+    TRY(ordering_find(&core, BY_METIS, task->pattern.kept, order));
     return tree_build(s, g, order, small_front, tree);
 }
 

@@ -81,3 +81,25 @@ ritz_status graph_build(scope *s, const combination *pattern, row_graph *g)
               g->neighbours + g->offsets[v]);
     return RITZ_OK;
 }
+
+ritz_status graph_induce(scope *s, const row_graph *g, const int32_t *listed, const int32_t *position,
+                         int32_t first, int32_t count, row_graph *part)
+{
+    int64_t room = 1;
+    for (int32_t i = 0; i < count; i++)
+        room += g->offsets[listed[i] + 1] - g->offsets[listed[i]];
+    *part = (row_graph){.vertices = count, .neighbours = NEW(s, int32_t, room)};
+    part->first_row = NEW(s, int32_t, count + 1);
+    part->offsets = NEW(s, int32_t, count + 1);
+    TRY(s->status);
+    int32_t edges = part->offsets[0] = part->first_row[0] = 0;
+    for (int32_t i = 0; i < count; i++) {
+        for (int32_t p = g->offsets[listed[i]]; p < g->offsets[listed[i] + 1]; p++) {
+            part->neighbours[edges] = position[g->neighbours[p]] - first;
+            edges += (uint32_t)part->neighbours[edges] < (uint32_t)count;
+        }
+        part->offsets[i + 1] = edges;
+        part->first_row[i + 1] = part->first_row[i] + graph_weight(g, listed[i]);
+    }
+    return RITZ_OK;
+}

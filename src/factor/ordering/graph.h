@@ -12,6 +12,15 @@ typedef struct {
 
 ritz_status graph_build(scope *s, const combination *pattern, row_graph *g);
 
+/* The graph among the vertices whose `position` lies in a stretch. `listed` has them in the order of that. */
+ritz_status graph_induce(scope *s, const row_graph *g, const int32_t *listed, const int32_t *position,
+                         int32_t first, int32_t count, row_graph *part);
+
+static inline int32_t graph_edges(const row_graph *g)
+{
+    return g->offsets[g->vertices];
+}
+
 static inline int32_t graph_weight(const row_graph *g, int32_t vertex)
 {
     return g->first_row[vertex + 1] - g->first_row[vertex];

@@ -4,13 +4,14 @@
 #include "factor/ordering/metis_call.h"
 
 #include <dlfcn.h>
+#include <metis.h>
 #include <pthread.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdlib.h>
 
 #include "base/imports.h"
 #include "base/interrupt.h"
-#include "base/memory.h"
 #include "base/scope.h"
 
 enum { DRAWS_PER_POLL = 1024, RANDOM_WORDS = 32 /* as rand() has */ };
@@ -21,6 +22,7 @@ typedef struct {
     int32_t random_state[RANDOM_WORDS];
     unsigned draws;
     ritz_status interruption;
+    jmp_buf way_out;
 } metis_call;
 
 static _Thread_local metis_call *running;
@@ -92,49 +94,94 @@ static void install_in(any_function member)
     imports_replace(member, "rand", (any_function)own_rand);
 }
 
+/* GKlib's own record of what a call has allocated. */
+static struct {
+    int (*start)(void);
+    void (*free_all)(int shows_statistics);
+} allocations;
+
 /* Those calls are made by GKlib, which is part of METIS's library or one of its own. */
 static void install_stand_ins(void)
 {
     libc = (struct libc_calls){signal, sysv_signal, raise, rand, srand};
     install_in((any_function)METIS_NodeND);
     install_in((any_function)dlsym(RTLD_DEFAULT, "gk_sigtrap"));
+    allocations.start = (int (*)(void))dlsym(RTLD_DEFAULT, "gk_malloc_init");
+    allocations.free_all = (void (*)(int))dlsym(RTLD_DEFAULT, "gk_malloc_cleanup");
 }
 
-static ritz_status begin(scope *s, metis_graph g, const char *purpose)
+static void leave(int number)
 {
+    longjmp(running->way_out, number);
+}
+
+/* Unlike the other calls, this one sets up no way out for itself. */
+static int find_separator(idx_t *vertices, idx_t *offsets, idx_t *neighbours, idx_t *weights, idx_t *sides)
+{
+    volatile int code = METIS_ERROR_MEMORY;
+    idx_t size = 0;
+    const bool is_recorded = allocations.start && allocations.start();
+    running->handlers[SIGABRT] = running->handlers[SIGTERM] = leave;
+    if (setjmp(running->way_out) == 0)
+        code = METIS_ComputeVertexSeparator(vertices, offsets, neighbours, weights, NULL, &size, sides);
+    if (is_recorded)
+        allocations.free_all(0);
+    return code;
+}
+
+/* Fails like NEW. */
+static idx_t *widen(scope *s, const int32_t *numbers, int32_t count)
+{
+    idx_t *copy = NEW(s, idx_t, count);
+    for (int32_t i = 0; copy && i < count; i++)
+        copy[i] = numbers[i];
+    return copy;
+}
+
+typedef enum { DISSECT, SEPARATE, PARTITION } metis_job;
+
+static ritz_status run(metis_job job, const row_graph *g, idx_t parts, int32_t *result)
+{
+    LOCAL_SCOPE(temporary);
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    /* METIS prints when memory runs out. */
-    TRY(memory_require(32.0 * g.offsets[g.vertices] + 128.0 * g.vertices, purpose));
+    idx_t n = g->vertices, constraints = 1, cut = 0;
+    idx_t *offsets = widen(&temporary, g->offsets, n + 1),
+          *neighbours = widen(&temporary, g->neighbours, graph_edges(g));
+    idx_t *weights = NEW(&temporary, idx_t, n), *answer = NEW(&temporary, idx_t, 2 * (int64_t)n);
+    metis_call *call = NEW_ZEROS(&temporary, metis_call, 1);
+    TRY(temporary.status);
+    for (int32_t v = 0; v < n; v++)
+        weights[v] = graph_weight(g, v);
     pthread_once(&once, install_stand_ins);
-    metis_call *call = NEW_ZEROS(s, metis_call, 1);
-    TRY(s->status);
     initstate_r(1, (char *)call->random_state, sizeof call->random_state, &call->generator);
     running = call;
+    const int code = job == DISSECT ? METIS_NodeND(&n, offsets, neighbours, weights, NULL, answer, answer + n)
+                     : job == SEPARATE
+                         ? find_separator(&n, offsets, neighbours, weights, answer)
+                         : METIS_PartGraphKway(&n, &constraints, offsets, neighbours, weights, NULL, NULL,
+                                               &parts, NULL, NULL, NULL, &cut, answer);
+    running = NULL;
+    TRY(call->interruption);
+    if (code == METIS_ERROR_MEMORY)
+        return FAIL(RITZ_NO_MEMORY, "METIS ran out of memory");
+    if (code != METIS_OK)
+        return FAIL(RITZ_LIBRARY_ERROR, "METIS failed with code %d", code);
+    for (int32_t v = 0; v < n; v++)
+        result[v] = (int32_t)answer[v];
     return RITZ_OK;
 }
 
-static ritz_status end(int code)
+ritz_status metis_dissect(const row_graph *g, int32_t *sequence)
 {
-    const ritz_status interruption = running->interruption;
-    running = NULL;
-    TRY(interruption);
-    if (code == METIS_ERROR_MEMORY)
-        return FAIL(RITZ_NO_MEMORY, "METIS ran out of memory");
-    return code == METIS_OK ? RITZ_OK : FAIL(RITZ_LIBRARY_ERROR, "METIS failed with code %d", code);
+    return run(DISSECT, g, 0, sequence);
 }
 
-ritz_status metis_dissect(metis_graph g, idx_t *sequence, idx_t *steps)
+ritz_status metis_separate(const row_graph *g, int32_t *sides)
 {
-    LOCAL_SCOPE(temporary);
-    TRY(begin(&temporary, g, "ordering the matrix"));
-    return end(METIS_NodeND(&g.vertices, g.offsets, g.neighbours, g.weights, NULL, sequence, steps));
+    return run(SEPARATE, g, 0, sides);
 }
 
-ritz_status metis_partition(metis_graph g, idx_t parts, idx_t *owners)
+ritz_status metis_partition(const row_graph *g, int parts, int32_t *owners)
 {
-    LOCAL_SCOPE(temporary);
-    idx_t constraints = 1, cut = 0;
-    TRY(begin(&temporary, g, "partitioning the matrix"));
-    return end(METIS_PartGraphKway(&g.vertices, &constraints, g.offsets, g.neighbours, g.weights, NULL, NULL,
-                                   &parts, NULL, NULL, NULL, &cut, owners));
+    return run(PARTITION, g, parts, owners);
 }

@@ -2,17 +2,15 @@
 #ifndef RITZ_FACTOR_ORDERING_METIS_CALL_H
 #define RITZ_FACTOR_ORDERING_METIS_CALL_H
 
-#include <metis.h>
+#include "factor/ordering/graph.h"
 
-#include "base/status.h"
+/* All can be interrupted, and several threads may call them at once. */
 
-typedef struct {
-    idx_t vertices;
-    idx_t *offsets, *neighbours, *weights;
-} metis_graph;
-
-/* Both can be interrupted, and several threads may call them at once. */
-ritz_status metis_dissect(metis_graph g, idx_t *sequence, idx_t *steps);
-ritz_status metis_partition(metis_graph g, idx_t parts, idx_t *owners);
+/* Lists the vertices as they are eliminated. */
+ritz_status metis_dissect(const row_graph *g, int32_t *sequence);
+/* Each vertex gets 0 or 1 for its side, or 2 if it lies in the separator. */
+ritz_status metis_separate(const row_graph *g, int32_t *sides);
+/* Into parts of equal weight. */
+ritz_status metis_partition(const row_graph *g, int parts, int32_t *owners);
 
 #endif

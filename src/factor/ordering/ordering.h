@@ -2,7 +2,7 @@
 #ifndef RITZ_FACTOR_ORDERING_ORDERING_H
 #define RITZ_FACTOR_ORDERING_ORDERING_H
 
-#include "factor/ordering/graph.h"
+#include "factor/ordering/core.h"
 
 /* The latest ordering by METIS. If two graphs ever shared a fingerprint, it would be slow for one, not wrong.
  */
@@ -13,14 +13,20 @@ struct ritz_ordering {
     scope memory, owned;
 };
 
-/* Takes it from `kept`, if that is of the same graph, and otherwise leaves it there. That may be null. */
-ritz_status ordering_metis(const row_graph *g, ritz_ordering *kept, int32_t *order);
+/* Both are nested dissections. The second cuts along the levels of breadth-first searches, which is many
+ * times quicker, for a factor that costs a few times as much. */
+typedef enum { BY_METIS, BY_LEVELS } ordering_kind;
 
-/* Nested dissection along the levels of breadth-first searches: some thirty times quicker than METIS, for a
- * factor that costs a few times as much. */
-ritz_status ordering_by_levels(const row_graph *g, int32_t *order);
+/* For the whole graph. METIS's is taken from `kept` if that is of the same core, and otherwise left there.
+ * That may be null. */
+ritz_status ordering_find(const graph_core *core, ordering_kind kind, ritz_ordering *kept, int32_t *order);
 
 /* METIS for the rows of a matrix: row i is eliminated at step positions[i]. */
 ritz_status ordering_nested_dissection(const combination *pattern, int32_t *positions);
+
+/* ---- For the files of this folder ---- */
+
+ritz_status ordering_dissect(const row_graph *g, int32_t *order);
+ritz_status ordering_by_levels(const row_graph *g, int32_t *order);
 
 #endif

@@ -1,6 +1,6 @@
 /* The assembly tree: which vertices are eliminated together, and how large each front is. */
-#ifndef RITZ_FACTOR_MULTIFRONTAL_TREE_H
-#define RITZ_FACTOR_MULTIFRONTAL_TREE_H
+#ifndef RITZ_FACTOR_ORDERING_TREE_H
+#define RITZ_FACTOR_ORDERING_TREE_H
 
 #include "factor/ordering/graph.h"
 
@@ -15,6 +15,8 @@ typedef struct {
     int32_t *node_of; /* for each vertex */
     double entries, flops;
 } assembly_tree;
+
+enum { NO_MERGING = 0 };
 
 /* Small fronts are merged, at the price of stored zeros, until they have about `small_front` pivots. */
 ritz_status tree_build(scope *s, const row_graph *g, const int32_t *order, int small_front, assembly_tree *t);

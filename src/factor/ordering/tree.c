@@ -1,5 +1,5 @@
 /* Until the end, a vertex goes by its step in the order of elimination. */
-#include "factor/multifrontal/tree.h"
+#include "factor/ordering/tree.h"
 
 #include "base/arithmetic.h"
 
@@ -93,10 +93,11 @@ static bool merge(const analysis *a, int32_t child, int32_t j, bool has_siblings
                  entries = pivots * ((pivots + 1) / 2 + a->border[j]);
     const double zeros = a->zeros[child] + a->zeros[j] +
                          (double)a->pivots[child] * (a->pivots[j] + a->border[j] - a->border[child]);
-    const double share = pivots + a->border[j] <= small_front ? 1
-                         : pivots <= small_front              ? 0.6
-                         : pivots <= 2 * small_front          ? 0.25
-                                                              : 0.06;
+    const double share = small_front == NO_MERGING              ? 0
+                         : pivots + a->border[j] <= small_front ? 1
+                         : pivots <= small_front                ? 0.6
+                         : pivots <= 2 * small_front            ? 0.25
+                                                                : 0.06;
     /* Large siblings are better off side by side in one wave. */
     if (zeros > share * entries || (has_siblings && a->pivots[child] > most(LARGE_CHILD, small_front)))
         return false;
