@@ -95,6 +95,18 @@ ritz_status source_refill(source *in)
     return RITZ_OK;
 }
 
+ritz_status source_read(source *in, void *bytes, int64_t wanted, int64_t *got)
+{
+    const int64_t held = least(wanted, in->end - in->at);
+    int64_t more = 0;
+    memcpy(bytes, in->at, (size_t)held);
+    in->at += held;
+    if (held < wanted && !in->finished)
+        TRY(in->fetch(in->stream, (char *)bytes + held, wanted - held, &more));
+    *got = held + more;
+    return source_refill(in);
+}
+
 ritz_status source_load(source *in)
 {
     if (in->finished)

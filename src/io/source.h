@@ -29,6 +29,8 @@ ritz_status source_open(scope *s, const char *path, source *in);
 ritz_status source_start(scope *s, source_fetch fetch, void *stream, double bytes, source *in);
 /* Widens the window to the end of the file. */
 ritz_status source_load(source *in);
+/* The next bytes, past the window. `got` is less than is wanted only at the end. */
+ritz_status source_read(source *in, void *bytes, int64_t wanted, int64_t *got);
 /* Keeps what is not yet used, and reads on. */
 ritz_status source_refill(source *in);
 

@@ -139,6 +139,27 @@ def test_files_wider_than_the_window(read):
     assert np.array_equal(read("a.csv", saved(np.savetxt, a.reshape(2, -1), delimiter=","), True), a.reshape(2, -1))
 
 
+@pytest.mark.parametrize("layout", ["csr", "csc", "coo"])
+def test_a_large_npz_is_read_in_parts_and_still_checked(read, layout):
+    a = np.random.default_rng(2).normal(size=(1500, 1501))
+    content = bytearray(saved(sp.save_npz, sp.csr_matrix(a).asformat(layout), False))
+    assert np.array_equal(dense(read("a", bytes(content))), a)
+    content[content.index(a[1400, 1400].tobytes())] ^= 1
+    with pytest.raises(ritz.InputError, match="corrupt"):
+        read("a", bytes(content))
+
+
+@pytest.mark.parametrize("kind", ["<i4", ">i4", "<i8", "<u2"])
+def test_npz_rows_may_be_untidy_but_not_out_of_range(read, kind):
+    def archive(indices):
+        arrays = {"indptr": [0, 3, 4], "indices": np.array(indices, kind), "data": [1.0, 2, 4, 8]}
+        return saved(lambda file: np.savez(file, format="csr", shape=[2, 3], **arrays))
+
+    assert dense(read("a", archive([2, 0, 2, 1]))).tolist() == [[2, 0, 5], [0, 8, 0]]
+    with pytest.raises(ritz.InputError, match=r"row 2, column 4 .* out of range"):
+        read("a", archive([2, 0, 2, 3]))
+
+
 def test_a_path_with_a_colon_wins_over_a_name(tmp_path):
     (tmp_path / "a").write_text(OP4)
     (tmp_path / "a:B").write_text(exports.harwell_boeing(SKEW))

@@ -99,30 +99,59 @@ static ritz_status truncated(const npy_header *h)
                 h->rows, h->columns);
 }
 
-ritz_status npy_read_values(scope *s, source *in, npy_header h, matrix **a)
+static ritz_status check_numbers(const source *in, const npy_header *h)
 {
-    if (h.type.kind == 'S' || h.type.kind == 'U')
+    if (h->type.kind == 'S' || h->type.kind == 'U')
         return FAIL(RITZ_BAD_INPUT, "the array's type is text, not numbers");
-    if (h.depth >= 0 && h.by_columns)
+    if (h->depth >= 0 && h->by_columns)
         return too_many_axes();
+    return (double)(h->rows * h->columns) * h->type.size > in->most_bytes ? truncated(h) : RITZ_OK;
+}
+
+/* Into one of the two arrays. An index that int32 cannot hold becomes the nearest that it can. */
+static ritz_status read_numbers(source *in, npy_header h, double *values, int32_t *indices)
+{
     const int64_t entries = h.rows * h.columns;
-    if ((double)entries * h.type.size > in->most_bytes)
-        return truncated(&h);
-    TRY(matrix_create_dense(s, h.rows, h.columns, a));
-    double *values = (*a)->values;
+    const bool is_native = h.type.order == OWN_ORDER && h.type.kind == (values ? 'f' : 'i') &&
+                           (size_t)h.type.size == (values ? sizeof *values : sizeof *indices);
+    int64_t got = 0;
+    if (is_native && (!h.by_columns || h.rows == 1 || h.columns == 1)) {
+        TRY(source_read(in, values ? (void *)values : indices, entries * h.type.size, &got));
+        return got < entries * h.type.size ? truncated(&h) : RITZ_OK;
+    }
     for (int64_t done = 0; done < entries;) {
         const int64_t count = least(entries - done, (in->end - in->at) / h.type.size);
         if (count == 0 && in->finished)
             return truncated(&h);
 #pragma omp parallel for if (count > 1 << 14)
-        for (int64_t p = done; p < done + count; p++)
-            values[h.by_columns ? p % h.rows * h.columns + p / h.rows : p] =
-                binary_decode(h.type, in->at + (p - done) * h.type.size);
+        for (int64_t p = done; p < done + count; p++) {
+            const int64_t place = h.by_columns ? p % h.rows * h.columns + p / h.rows : p;
+            const double number = binary_decode(h.type, in->at + (p - done) * h.type.size);
+            if (values)
+                values[place] = number;
+            else
+                indices[place] = (int32_t)most(INT32_MIN, least(binary_whole(number), INT32_MAX));
+        }
         done += count;
         in->at += count * h.type.size;
         TRY(source_refill(in));
     }
     return RITZ_OK;
+}
+
+ritz_status npy_read_values(scope *s, source *in, npy_header h, matrix **a)
+{
+    TRY(check_numbers(in, &h));
+    TRY(matrix_create_dense(s, h.rows, h.columns, a));
+    return read_numbers(in, h, (*a)->values, NULL);
+}
+
+ritz_status npy_read_indices(scope *s, source *in, npy_header h, int32_t **indices)
+{
+    TRY(check_numbers(in, &h));
+    *indices = NEW(s, int32_t, h.rows * h.columns);
+    TRY(s->status);
+    return read_numbers(in, h, NULL, *indices);
 }
 
 ritz_status npy_read(scope *s, source *in, matrix **a)

@@ -16,6 +16,8 @@ typedef struct {
 
 ritz_status npy_read_header(source *in, npy_header *h);
 ritz_status npy_read_values(scope *s, source *in, npy_header h, matrix **a);
+ritz_status npy_read_indices(scope *s, source *in, npy_header h, int32_t **indices);
+
 /* For a type such as "f8", and a shape such as "3, 4". */
 void npy_print_header(char header[NPY_HEADER_BYTES], const char *type, const char *shape);
 

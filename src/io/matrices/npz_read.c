@@ -1,115 +1,66 @@
 /* A zip of .npy arrays: either one sparse matrix as SciPy saves it, or NumPy's arrays under their names. */
-#include <zip.h>
 
 #include "base/arithmetic.h"
 #include "io/entries.h"
 #include "io/format.h"
+#include "io/matrices/archive.h"
 #include "io/matrices/catalogue.h"
 #include "io/matrices/npy.h"
 
-enum { BEST_RATIO = 1 << 20 };
-
 typedef struct {
-    zip_t *zip;
+    archive zip;
     scope *memory;
-    int64_t bytes;
     entry_list entries;
     const matrix *data;
     int64_t block_columns; /* of BSR; -1 otherwise */
-} archive;
+} saved_matrix;
 
 bool npz_recognizes(const source *in)
 {
     return source_starts_with(in, "PK\3\4") || source_starts_with(in, "PK\5\6");
 }
 
-static ritz_status refuse_zip(zip_error_t *error)
+static ritz_status open_array(scope *s, const saved_matrix *z, const char *name, source *in, npy_header *h)
 {
-    return FAIL(zip_error_code_zip(error) == ZIP_ER_MEMORY ? RITZ_NO_MEMORY : RITZ_BAD_INPUT,
-                "the zip archive is truncated or corrupt: %s", zip_error_strerror(error));
-}
-
-static void close_archive(void *owner, void *zip)
-{
-    (void)owner;
-    zip_discard(zip);
-}
-
-static void close_member(void *owner, void *file)
-{
-    (void)owner;
-    zip_fclose(file);
-}
-
-static ritz_status open_archive(source *in, archive *z)
-{
-    TRY(source_load(in));
-    *z = (archive){.memory = in->memory, .bytes = in->end - in->at};
-    zip_error_t error;
-    zip_error_init(&error);
-    zip_source_t *bytes = zip_source_buffer_create(in->at, (zip_uint64_t)z->bytes, 0, &error);
-    z->zip = bytes ? zip_open_from_source(bytes, ZIP_RDONLY, &error) : NULL;
-    const ritz_status status =
-        z->zip ? scope_adopt(in->memory, close_archive, NULL, z->zip) : refuse_zip(&error);
-    if (!z->zip)
-        zip_source_free(bytes);
-    zip_error_fini(&error);
-    return status;
-}
-
-/* It reads on to the very end, where libzip checks the sum. */
-static ritz_status fetch_member(void *file, char *bytes, int64_t wanted, int64_t *got)
-{
-    *got = 0;
-    for (zip_int64_t more = 1; more > 0 && *got < wanted; *got += more) {
-        more = zip_fread(file, bytes + *got, (zip_uint64_t)(wanted - *got));
-        if (more < 0)
-            return refuse_zip(zip_file_get_error(file));
-    }
+    TRY(archive_open_member(s, &z->zip, name, in));
+    TRY(npy_read_header(in, h));
+    if (strcmp(name, "data.npy") != 0 && h->type.kind == 'f' && h->rows * h->columns > 0)
+        return FAIL(RITZ_BAD_INPUT, "%s does not hold integers", name);
     return RITZ_OK;
 }
 
-static bool has(const archive *z, const char *member_name)
-{
-    return zip_name_locate(z->zip, member_name, 0) >= 0;
-}
-
-static ritz_status open_member(const archive *z, scope *s, const char *member_name, source *in)
-{
-    zip_stat_t about;
-    if (zip_stat(z->zip, member_name, 0, &about) != 0)
-        return FAIL(RITZ_BAD_INPUT, "the archive lacks %s", member_name);
-    zip_file_t *file = zip_fopen(z->zip, member_name, 0);
-    if (!file)
-        return refuse_zip(zip_get_error(z->zip));
-    TRY(scope_adopt(s, close_member, NULL, file));
-    return source_start(s, fetch_member, file, fmin((double)about.size, (double)z->bytes * BEST_RATIO), in);
-}
-
-static ritz_status read_array(const archive *z, const char *member_name, int64_t *depth, const matrix **array)
+static ritz_status read_array(scope *s, const saved_matrix *z, const char *name, int64_t *depth,
+                              const matrix **array)
 {
     LOCAL_SCOPE(temporary);
     source in;
     npy_header h = {0};
     matrix *values = NULL;
-    TRY(open_member(z, &temporary, member_name, &in));
-    TRY(npy_read_header(&in, &h));
-    TRY(npy_read_values(z->memory, &in, h, &values));
+    TRY(open_array(&temporary, z, name, &in, &h));
+    TRY(npy_read_values(s, &in, h, &values));
     *array = values;
     if (depth)
         *depth = h.depth;
-    else if (h.type.kind == 'f' && matrix_entries(values) > 0)
-        return FAIL(RITZ_BAD_INPUT, "%s does not hold integers", member_name);
     return RITZ_OK;
 }
 
-static ritz_status read_layout(const archive *z, char layout[4])
+static ritz_status read_indices(scope *s, const saved_matrix *z, const char *name, int32_t **indices,
+                                int64_t *count)
 {
     LOCAL_SCOPE(temporary);
     source in;
     npy_header h = {0};
-    TRY(open_member(z, &temporary, "format.npy", &in));
-    TRY(npy_read_header(&in, &h));
+    TRY(open_array(&temporary, z, name, &in, &h));
+    *count = h.rows * h.columns;
+    return npy_read_indices(s, &in, h, indices);
+}
+
+static ritz_status read_layout(const saved_matrix *z, char layout[4])
+{
+    LOCAL_SCOPE(temporary);
+    source in;
+    npy_header h = {0};
+    TRY(open_array(&temporary, z, "format.npy", &in, &h));
     for (int length = 0; in.at < in.end && length < 3; in.at++)
         if (*in.at)
             layout[length++] = *in.at;
@@ -126,58 +77,109 @@ static int64_t index_at(const matrix *array, int64_t p)
     return binary_whole(array->values[p]);
 }
 
-static ritz_status add_block(archive *z, int64_t i, int64_t j, int64_t p)
+/* The offsets of CSR, CSC or BSR, and the indices that they lead to. Its rows are the lines of the layout. */
+static ritz_status read_lines(scope *s, const saved_matrix *z, int64_t lines, matrix *a)
 {
-    const int64_t size = z->data->columns, width = most(z->block_columns, 1), height = size / width;
-    if (j < 0 || j > INT32_MAX)
+    const matrix *starts = NULL;
+    int64_t count = 0;
+    *a = (matrix){.kind = MATRIX_SPARSE, .rows = lines, .values = z->data->values};
+    TRY(read_array(z->memory, z, "indptr.npy", NULL, &starts));
+    if (matrix_entries(starts) != lines + 1 || index_at(starts, 0) != 0)
         return mismatch();
-    for (int64_t q = 0; q < size; q++)
-        TRY(entries_add(&z->entries, i * height + q / width, j * width + q % width,
-                        z->data->values[p * size + q]));
-    return RITZ_OK;
-}
-
-static ritz_status read_compressed(archive *z, bool by_columns)
-{
-    const matrix *starts = NULL, *indices = NULL;
-    TRY(read_array(z, "indptr.npy", NULL, &starts));
-    TRY(read_array(z, "indices.npy", NULL, &indices));
-    const int64_t lines = matrix_entries(starts) - 1, count = least(matrix_entries(indices), z->data->rows);
-    const int64_t height = z->block_columns > 0 ? z->data->columns / z->block_columns : 1;
-    if (lines < 0 || lines > INT32_MAX ||
-        lines * height != (by_columns ? z->entries.columns : z->entries.rows) || index_at(starts, 0) != 0 ||
-        (z->block_columns <= 0 && z->data->columns != 1) || (by_columns && z->block_columns > 0))
-        return mismatch();
-    for (int64_t i = 0; i < lines; i++) {
-        if (index_at(starts, i + 1) < index_at(starts, i) || index_at(starts, i + 1) > count)
+    TRY(read_indices(s, z, "indices.npy", &a->indices, &count));
+    a->offsets = NEW(s, int64_t, lines + 1);
+    TRY(s->status);
+    for (int64_t i = 0; i <= lines; i++)
+        if ((a->offsets[i] = index_at(starts, i)) > least(count, z->data->rows) ||
+            (i > 0 && a->offsets[i] < a->offsets[i - 1]))
             return mismatch();
-        for (int64_t p = index_at(starts, i); p < index_at(starts, i + 1); p++)
-            TRY(by_columns ? entries_add(&z->entries, index_at(indices, p), i, z->data->values[p])
-                           : add_block(z, i, index_at(indices, p), p));
-    }
     return RITZ_OK;
 }
 
-static ritz_status read_coordinates(archive *z)
+/* The first index that is not below the limit, or `count`. */
+static int64_t first_outside(const int32_t *indices, int64_t count, int64_t limit)
 {
-    const bool is_joined = has(z, "coords.npy");
-    const matrix *rows = NULL, *columns = NULL;
-    TRY(read_array(z, is_joined ? "coords.npy" : "row.npy", NULL, &rows));
-    columns = rows;
-    if (!is_joined)
-        TRY(read_array(z, "col.npy", NULL, &columns));
-    const int64_t count = matrix_entries(z->data), skipped = is_joined ? count : 0;
-    if (matrix_entries(rows) != skipped + count || matrix_entries(columns) != skipped + count)
-        return mismatch();
+    int64_t first = count;
+#pragma omp parallel for reduction(min : first) if (count > 1 << 16)
     for (int64_t p = 0; p < count; p++)
-        TRY(entries_add(&z->entries, index_at(rows, p), index_at(columns, skipped + p), z->data->values[p]));
+        if ((uint32_t)indices[p] >= limit)
+            first = least(first, p);
+    return first;
+}
+
+/* The arrays become the matrix's own. */
+static ritz_status read_rows(scope *s, saved_matrix *z, matrix **result)
+{
+    matrix *a = *result = NEW(s, matrix, 1);
+    TRY(s->status);
+    TRY(read_lines(s, z, z->entries.rows, a));
+    a->columns = z->entries.columns;
+    const int64_t bad = first_outside(a->indices, matrix_entries(a), a->columns);
+    for (int64_t i = 0; bad < matrix_entries(a); i++)
+        if (a->offsets[i + 1] > bad)
+            return entries_add(&z->entries, i, a->indices[bad], 0); /* which refuses it */
+    return assemble_tidy_rows(a);
+}
+
+static ritz_status check_and_assemble(scope *s, saved_matrix *z, triplets t, matrix **a)
+{
+    const int64_t bad =
+        least(first_outside(t.row, t.count, t.rows), first_outside(t.column, t.count, t.columns));
+    return bad < t.count ? entries_add(&z->entries, t.row[bad], t.column[bad], 0)
+                         : assemble(s, &t, MIRROR_NONE, a);
+}
+
+static ritz_status read_columns(scope *s, saved_matrix *z, matrix **a)
+{
+    matrix lines;
+    TRY(read_lines(z->memory, z, z->entries.columns, &lines));
+    const triplets t = {z->entries.rows,
+                        z->entries.columns,
+                        matrix_entries(&lines),
+                        lines.indices,
+                        NEW(z->memory, int32_t, matrix_entries(&lines)), lines.values};
+    TRY(z->memory->status);
+    for (int32_t j = 0; j < lines.rows; j++)
+        for (int64_t p = lines.offsets[j]; p < lines.offsets[j + 1]; p++)
+            t.column[p] = j;
+    return check_and_assemble(s, z, t, a);
+}
+
+static ritz_status read_coordinates(scope *s, saved_matrix *z, matrix **a)
+{
+    triplets t = {z->entries.rows, z->entries.columns, matrix_entries(z->data), NULL, NULL, z->data->values};
+    int64_t rows = 0, columns = 0;
+    if (archive_has(&z->zip, "coords.npy")) {
+        TRY(read_indices(z->memory, z, "coords.npy", &t.row, &columns));
+        rows = columns / 2;
+        t.column = t.row + rows;
+        columns -= rows;
+    } else {
+        TRY(read_indices(z->memory, z, "row.npy", &t.row, &rows));
+        TRY(read_indices(z->memory, z, "col.npy", &t.column, &columns));
+    }
+    return rows == t.count && columns == t.count ? check_and_assemble(s, z, t, a) : mismatch();
+}
+
+static ritz_status read_blocks(saved_matrix *z)
+{
+    const int64_t size = z->data->columns, width = z->block_columns, height = size / most(width, 1);
+    matrix lines;
+    if (width < 1 || height < 1 || z->entries.rows % height != 0)
+        return mismatch();
+    TRY(read_lines(z->memory, z, z->entries.rows / height, &lines));
+    for (int64_t i = 0; i < lines.rows; i++)
+        for (int64_t p = lines.offsets[i]; p < lines.offsets[i + 1]; p++)
+            for (int64_t q = 0; q < size; q++)
+                TRY(entries_add(&z->entries, i * height + q / width, lines.indices[p] * width + q % width,
+                                z->data->values[p * size + q]));
     return RITZ_OK;
 }
 
-static ritz_status read_diagonals(archive *z)
+static ritz_status read_diagonals(saved_matrix *z)
 {
     const matrix *offsets = NULL;
-    TRY(read_array(z, "offsets.npy", NULL, &offsets));
+    TRY(read_array(z->memory, z, "offsets.npy", NULL, &offsets));
     if (matrix_entries(offsets) != z->data->rows)
         return mismatch();
     for (int64_t d = 0; d < z->data->rows; d++) {
@@ -190,34 +192,38 @@ static ritz_status read_diagonals(archive *z)
     return RITZ_OK;
 }
 
-static ritz_status read_sparse(scope *s, archive *z, matrix **a)
+static ritz_status read_sparse(scope *s, saved_matrix *z, matrix **a)
 {
     char text[4] = {0};
     const matrix *shape = NULL;
     TRY(read_layout(z, text));
-    TRY(read_array(z, "shape.npy", NULL, &shape));
+    TRY(read_array(z->memory, z, "shape.npy", NULL, &shape));
     if (matrix_entries(shape) != 2)
         return FAIL(RITZ_BAD_INPUT, "the sparse array does not have two dimensions");
     TRY(entries_create(z->memory, index_at(shape, 0), index_at(shape, 1), &z->entries));
-    TRY(read_array(z, "data.npy", &z->block_columns, &z->data));
     const span layout = {text, text + 3};
     if (!span_is_any(layout, "csr|csc|bsr|coo|dia"))
         return FAIL(RITZ_BAD_INPUT, "the sparse format '%s' is none of csr, csc, bsr, coo and dia",
                     QUOTED(layout));
-    TRY(span_is(layout, "coo")   ? read_coordinates(z)
-        : span_is(layout, "dia") ? read_diagonals(z)
-                                 : read_compressed(z, span_is(layout, "csc")));
+    TRY(read_array(span_is(layout, "csr") ? s : z->memory, z, "data.npy", &z->block_columns, &z->data));
+    if (span_is_any(layout, "csr|csc|coo") && z->data->columns != 1)
+        return mismatch();
+    if (span_is_any(layout, "csr|csc|coo"))
+        return (span_is(layout, "csr")   ? read_rows
+                : span_is(layout, "csc") ? read_columns
+                                         : read_coordinates)(s, z, a);
+    TRY(span_is(layout, "dia") ? read_diagonals(z) : read_blocks(z));
     return entries_assemble(s, &z->entries, MIRROR_NONE, a);
 }
 
 ritz_status npz_read(scope *s, source *in, matrix **a)
 {
     archive z;
-    TRY(open_archive(in, &z));
-    if (has(&z, "xl/workbook.xml") || has(&z, "content.xml"))
+    TRY(archive_open(in, &z));
+    if (archive_has(&z, "xl/workbook.xml") || archive_has(&z, "content.xml"))
         return FAIL(RITZ_BAD_INPUT, "this is a spreadsheet's own file; save the sheet as CSV");
-    if (!in->member && has(&z, "format.npy") && has(&z, "shape.npy"))
-        return read_sparse(s, &z, a);
+    if (!in->member && archive_has(&z, "format.npy") && archive_has(&z, "shape.npy"))
+        return read_sparse(s, &(saved_matrix){.zip = z, .memory = in->memory}, a);
     catalogue c = {.wanted = in->member};
     const char *chosen = NULL;
     for (zip_int64_t i = 0; i < zip_get_num_entries(z.zip, 0); i++) {
@@ -229,6 +235,6 @@ ritz_status npz_read(scope *s, source *in, matrix **a)
         return FAIL(RITZ_BAD_INPUT, "the zip archive holds no .npy arrays; unpack it first");
     TRY(catalogue_check(&c));
     source member;
-    TRY(open_member(&z, in->memory, chosen, &member));
+    TRY(archive_open_member(in->memory, &z, chosen, &member));
     return npy_read(s, &member, a);
 }
