@@ -101,6 +101,8 @@ void print_notes(const char *const *notes, int count);
 json_t *json_with_notes(json_t *array, const char *const *notes, int count);
 
 json_t *profile_json(const session *s);
+/* Adds `peak_bytes` on the device of that name, and `factor` unless it has no entries. Passes null on. */
+json_t *json_with_memory(const session *s, json_t *report, const char *device, double entries, double flops);
 
 /* ---- progress.c ---- */
 

@@ -1,9 +1,19 @@
 #include "job.h"
 
+#include <sys/stat.h>
+
 #include "ranks.h"
+
+/* Past this a job goes to the GPU, and its reading hides the GPU's start. */
+static bool is_large_file(const char *path)
+{
+    struct stat about;
+    return path && stat(path, &about) == 0 && about.st_size > 200 << 20;
+}
 
 int run_job(session *s, const job_steps *steps, void *request)
 {
+    s->options.context.starts_in_background = is_large_file(s->options.operands[0]);
     CHECK(ranks_create_context(s));
     const double before_reading = seconds_now();
     const int loaded = steps->load(s, request);

@@ -1,3 +1,4 @@
+#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -11,6 +12,7 @@
 enum {
     KEY_DEVICE = 256,
     KEY_THREADS,
+    KEY_MEMORY,
     KEY_INPUT_FORMAT,
     KEY_FORMAT,
     KEY_PLOT,
@@ -22,6 +24,8 @@ enum {
 static const struct argp_option common[] = {
     {"device", KEY_DEVICE, "DEVICE", 0, "auto (the default), cpu, cuda or cuda:N", 0},
     {"threads", KEY_THREADS, "N", 0, "CPU threads (default: all cores)", 0},
+    {"memory", KEY_MEMORY, "SIZE", 0,
+     "the most memory to use on the GPU, or without one on the CPU, such as 24G", 0},
     {"input-format", KEY_INPUT_FORMAT, "NAME", 0, "such as mtx or npy (default: by the file's header)", 0},
     {"format", KEY_FORMAT, "NAME", 0, "layout for sparse products: " FORMAT_WORDS, 0},
     {"plot", KEY_PLOT, "FILE.svg", 0, "draw the result", 0},
@@ -75,6 +79,23 @@ int parse_choice(struct argp_state *state, const char *option, const char *text,
     return 0;
 }
 
+/* As memory is sold, 1G is 2³⁰ bytes. */
+static int64_t parse_size(struct argp_state *state, const char *option, const char *text)
+{
+    static const char units[] = "KMGT";
+    char *end = NULL;
+    double bytes = strtod(text, &end);
+    end += strspn(end, " ");
+    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+    if (unit)
+        bytes = ldexp(bytes, 10 * (int)(unit - units + 1));
+    const char *rest = end + (unit != NULL);
+    if ((*rest && strcasecmp(rest, "B") != 0 && !(unit && strcasecmp(rest, "iB") == 0)) ||
+        !(bytes >= 0x1p20 && bytes < 0x1p62))
+        argp_error(state, "%s needs a size of 1M or more, such as 24G or 800M, not '%s'", option, text);
+    return (int64_t)bytes;
+}
+
 static error_t parse_common(int key, char *text, struct argp_state *state)
 {
     common_options *o = state->input;
@@ -84,6 +105,9 @@ static error_t parse_common(int key, char *text, struct argp_state *state)
         return 0;
     case KEY_THREADS:
         o->context.threads = (int)parse_integer(state, "--threads", text, 1, INT_MAX);
+        return 0;
+    case KEY_MEMORY:
+        o->context.memory_bytes = parse_size(state, "--memory", text);
         return 0;
     case KEY_INPUT_FORMAT:
         o->input_format = text;

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "cli.h"
 #include "ranks.h"
@@ -54,4 +55,17 @@ void print_profile(const session *s)
     print_timings(s, false);
     print_timings(s, true);
     ranks_print_traffic(s);
+}
+
+json_t *json_with_memory(const session *s, json_t *report, const char *device, double entries, double flops)
+{
+    const ritz_memory memory = strcmp(device, "cpu") == 0 ? RITZ_HOST_MEMORY : RITZ_DEVICE_MEMORY;
+    if (json_object_set_new(report, "peak_bytes",
+                            json_integer(ritz_context_peak_bytes(s->context, memory))) == 0 &&
+        (entries == 0 ||
+         json_object_set_new(report, "factor",
+                             json_pack("{sI sf}", "entries", (json_int_t)entries, "flops", flops)) == 0))
+        return report;
+    json_decref(report);
+    return NULL;
 }

@@ -37,6 +37,8 @@ RITZ_API const char *ritz_version(void);
 
 typedef struct ritz_context ritz_context;
 
+typedef enum { RITZ_HOST_MEMORY, RITZ_DEVICE_MEMORY } ritz_memory;
+
 /* Every struct of options ends in `reserved`, which must be zeros. Later options take their room from it, and
  * 0 is their default, so that a struct keeps its size and a compiled program keeps working. */
 
@@ -44,7 +46,13 @@ typedef struct {
     const char *device; /* "auto", "cpu", "cuda" or "cuda:N" */
     int threads;        /* 0: as many as OpenMP offers */
     bool profile;       /* time each kernel; this waits for the GPU after every one */
-    uint64_t reserved[8];
+    /* The most memory to use on a GPU; 0 for all that is free. Where there is no GPU to use, it limits the
+     * resident memory of the process. */
+    int64_t memory_bytes;
+    /* Starts the GPU beside the caller's next calls, such as reading. A failure then shows in the first
+     * solve. */
+    bool starts_in_background;
+    uint64_t reserved[6];
 } ritz_context_options;
 
 RITZ_API ritz_context_options ritz_context_defaults(void);
@@ -71,11 +79,12 @@ typedef struct {
 /* The timings of the context's latest solve, valid until its next one. Returns their number. */
 RITZ_API int ritz_context_timings(const ritz_context *context, const ritz_timing **timings);
 
+/* The most that the context has held on its GPU, or that the process has held on the host. */
+RITZ_API int64_t ritz_context_peak_bytes(const ritz_context *context, ritz_memory memory);
+
 /* ---- Matrices ---- */
 
 typedef struct ritz_matrix ritz_matrix;
-
-typedef enum { RITZ_HOST_MEMORY, RITZ_DEVICE_MEMORY } ritz_memory;
 
 /* These three copy their arrays. Entries may come in any order, and duplicates are summed. */
 RITZ_API ritz_status ritz_matrix_from_csr(ritz_context *context, int64_t rows, int64_t columns,
@@ -236,6 +245,7 @@ typedef struct {
     int64_t sweeps;
     double off_diagonal;
     const double *mass_rounding_bounds; /* the part of `rounding_bounds` that is due to M; null without one */
+    double factor_entries, factor_flops; /* of one factorization; 0 if none was made */
 } ritz_eig_result;
 
 RITZ_API ritz_eig_options ritz_eig_defaults(void);
@@ -604,6 +614,7 @@ typedef struct {
     const char *method, *precond, *device; /* those that gave the answer */
     int note_count;
     const char *const *notes;
+    double factor_entries, factor_flops; /* 0 unless a factorization gave the answer */
 } ritz_solve_result;
 
 RITZ_API ritz_solve_options ritz_solve_defaults(void);
@@ -629,6 +640,16 @@ RITZ_API ritz_status ritz_solver_solve(ritz_solver *solver, int width, const dou
  * matrix before it may be freed afterwards. Another pattern is refused and changes nothing; after any
  * other failure the solver can only be freed. */
 RITZ_API ritz_status ritz_solver_update(ritz_solver *solver, const ritz_matrix *a);
+/* Of a solver that holds a factorization, as one with RITZ_SOLVE_DIRECT does from the start. */
+typedef struct {
+    bool is_singular; /* a pivot was exactly zero */
+    int64_t negative; /* eigenvalues; -1 if the matrix is singular or not symmetric */
+    double entries, flops;
+    const char *name; /* of the factorization */
+    uint64_t reserved[4];
+} ritz_factorization;
+
+RITZ_API ritz_status ritz_solver_factorization(const ritz_solver *solver, ritz_factorization *about);
 RITZ_API void ritz_solver_free(ritz_solver *solver);
 
 /* ---- Spectral clustering ---- */

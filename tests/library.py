@@ -22,7 +22,14 @@ Apply = c.CFUNCTYPE(c.c_int, c.c_void_p, c.c_int64, c.c_int, Doubles, Doubles)
 
 
 class ContextOptions(c.Structure):
-    _fields_ = [("device", c.c_char_p), ("threads", c.c_int), ("profile", c.c_bool), ("reserved", c.c_uint64 * 8)]
+    _fields_ = [
+        ("device", c.c_char_p),
+        ("threads", c.c_int),
+        ("profile", c.c_bool),
+        ("memory_bytes", c.c_int64),
+        ("starts_in_background", c.c_bool),
+        ("reserved", c.c_uint64 * 6),
+    ]
 
 
 class Options(c.Structure):

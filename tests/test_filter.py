@@ -100,5 +100,5 @@ def test_the_planner_filters_a_bulky_body_and_factorizes_a_thin_one(ritz):
 
     bulky = choice(grid(grid(path(66), path(66)), path(66)))
     assert bulky.method == "chebyshev"
-    assert "degree" in bulky.reason
+    assert "shift-invert was foreseen" in bulky.reason
     assert choice(grid(path(210), path(210))).method.startswith("shift-invert")

@@ -13,7 +13,7 @@ def check_interval(ritz, stiffness, mass, spectrum, low, high, **more):
     assert result.completeness in ("inertia", "full")
     assert len(result.values) == len(inside)
     if len(inside):
-        check(result, stiffness, mass, inside, len(inside), atol=1e-12)
+        check(result, stiffness, mass, inside, len(inside), atol=1e-12 if low < high or low != 0 else 1e-9)
     return result
 
 

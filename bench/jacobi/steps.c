@@ -22,7 +22,7 @@ typedef struct {
 
 static ritz_status create_problem(scope *s, int64_t n, problem *p)
 {
-    TRY(backend_open_cuda(s, 0, NULL, &p->backend));
+    TRY(backend_open_cuda(s, 0, INFINITY, NULL, &p->backend));
     backend *b = p->backend;
     const int64_t padded = round_up(n, JACOBI_PAIR);
     p->a = view_create(b, s, n, n);

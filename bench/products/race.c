@@ -102,7 +102,7 @@ static ritz_status run(const char *model, int count, char **widths)
     matrix *host = NULL;
     resident_matrix *a = NULL, *on_host = NULL;
     if (peer_is_on_gpu)
-        TRY(backend_open_cuda(&memory, 0, NULL, &b));
+        TRY(backend_open_cuda(&memory, 0, INFINITY, NULL, &b));
     TRY(model_build(model, &memory, &host, NULL, NULL));
     if (host->kind != MATRIX_SPARSE || matrix_entries(host) > INT32_MAX)
         return FAIL(RITZ_BAD_INPUT, "the peers take sparse matrices with 32-bit offsets");

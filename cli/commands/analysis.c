@@ -75,6 +75,7 @@ int print_analysis_json(const session *s, const char *method, const char *device
     json_t *all = json_pack("{ss ss s{sf sf sf} so*}", "method", method, "device", device, "seconds", "read",
                             seconds.read, "solve", seconds.solve, "total", seconds.total, "profile",
                             s->options.context.profile ? profile_json(s) : NULL);
+    all = json_with_memory(s, all, device, 0, 0);
     if (json_object_update_new(all, own) == 0)
         return print_json(all);
     json_decref(all);

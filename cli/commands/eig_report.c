@@ -85,5 +85,5 @@ json_t *eig_json(const session *s, const ritz_eig_result *r, eig_seconds seconds
         (json_int_t)r->factorizations, "sweeps", by_jacobi ? json_integer(r->sweeps) : NULL, "off_diagonal",
         by_jacobi ? json_number(r->off_diagonal) : NULL, "notes", notes, "profile",
         s->options.context.profile ? profile_json(s) : NULL);
-    return ranks_describe(s, report);
+    return ranks_describe(s, json_with_memory(s, report, r->device, r->factor_entries, r->factor_flops));
 }

@@ -241,12 +241,13 @@ static int plot(const session *s, const request *q)
 static json_t *solve_json(const session *s, const ritz_solve_result *r, eig_seconds seconds)
 {
     json_t *notes = json_with_notes(json_array(), r->notes, r->note_count);
-    return json_pack("{ss ss ss s{sf sf sf} sI sI so so sb so so*}", "method", r->method, "precond",
-                     r->precond, "device", r->device, "seconds", "read", seconds.read, "solve", seconds.solve,
-                     "total", seconds.total, "order", (json_int_t)r->order, "iterations",
-                     (json_int_t)r->iterations, "residual", json_number(r->residual), "residuals",
-                     json_numbers(r->residuals, r->width), "converged", r->converged, "notes", notes,
-                     "profile", s->options.context.profile ? profile_json(s) : NULL);
+    json_t *report = json_pack(
+        "{ss ss ss s{sf sf sf} sI sI so so sb so so*}", "method", r->method, "precond", r->precond, "device",
+        r->device, "seconds", "read", seconds.read, "solve", seconds.solve, "total", seconds.total, "order",
+        (json_int_t)r->order, "iterations", (json_int_t)r->iterations, "residual", json_number(r->residual),
+        "residuals", json_numbers(r->residuals, r->width), "converged", r->converged, "notes", notes,
+        "profile", s->options.context.profile ? profile_json(s) : NULL);
+    return json_with_memory(s, report, r->device, r->factor_entries, r->factor_flops);
 }
 
 static void print_table(const session *s, const ritz_solve_result *r, eig_seconds seconds)

@@ -1,16 +1,18 @@
 """Verified eigenpairs of large matrices, on CPUs and NVIDIA GPUs.
 
 `eigsh`, `eigs`, `eigh`, `cg`, `minres`, `bicgstab` and `gmres` stand in for SciPy's, and add `device=`.
-`modes`, `cluster`, `pca` and `read` do what the commands do. `eigh_batch` solves many small matrices at once.
+`modes`, `cluster`, `pca` and `read` do what the commands do. `eigh_batch` solves many small matrices at once, and
+`factorize` keeps a factorization for many solves.
 """
 
 from ._analysis import Clusters, Components, cluster, pca
 from ._batch import eigh_batch
 from ._errors import DeviceError, Error, FileError, InputError, Interrupted, NoConvergence, OutOfMemoryError
+from ._factor import Factorization, factorize
 from ._files import read
 from ._general import eigs
 from ._library import c as _c
-from ._library import release_memory
+from ._library import limit_memory, release_memory
 from ._linear import bicgstab, cg, gmres, minres
 from ._modes import Modes, modes
 from ._symmetric import eigh, eigsh
@@ -22,6 +24,7 @@ __all__ = [
     "Components",
     "DeviceError",
     "Error",
+    "Factorization",
     "FileError",
     "InputError",
     "Interrupted",
@@ -35,7 +38,9 @@ __all__ = [
     "eigh_batch",
     "eigs",
     "eigsh",
+    "factorize",
     "gmres",
+    "limit_memory",
     "minres",
     "modes",
     "pca",

@@ -8,8 +8,8 @@ import numpy.typing as npt
 import scipy.sparse
 
 from ._errors import InputError
+from ._factor import LARGEST_FORMED, SingularError, inverse
 from ._library import Call, c
-from ._linear import LARGEST_FORMED, SingularError, inverse
 from ._matrices import Operator, calling, is_operator, matrix, order_of, product, shape_of
 from ._pairs import Pairs, Pencil, apply_arpack_arguments, options_for
 from ._places import HOST, Array, Place, is_single, place_of

@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import operator
 import os
 import signal
 import threading
@@ -31,7 +32,8 @@ _EXCEPTIONS: dict[int, type[_errors.Error]] = {
 _GUARDED_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGALRM)
 
 # Opening a GPU takes longer than most solves, so contexts are kept. Each serves one call at a time.
-_idle_contexts: dict[str, list[ctypes.c_void_p]] = {}
+_idle_contexts: dict[tuple[str, int], list[ctypes.c_void_p]] = {}
+_context_options = c.ritz_context_defaults()
 # An open GPU does not survive a fork.
 os.register_at_fork(after_in_child=_idle_contexts.clear)
 
@@ -42,6 +44,17 @@ def release_memory() -> None:
         with contextlib.suppress(IndexError):
             while True:
                 c.ritz_context_free(contexts.pop())
+
+
+def limit_memory(size: int | None) -> None:
+    """Holds each later call to so many bytes on its GPU, or lifts that with None.
+
+    Where there is no GPU to use, it limits the resident memory of the whole process.
+    """
+    if size is not None and not 0 < operator.index(size) < 2**63:
+        raise _errors.InputError(f"the limit is a positive number of bytes or None, not {size!r}")
+    _context_options.memory_bytes = size or 0
+    release_memory()
 
 
 def text(raw: bytes) -> str:
@@ -95,11 +108,11 @@ class Call(contextlib.ExitStack):
         self._message = ""
 
     def __enter__(self) -> "Call":
-        idle = _idle_contexts.setdefault(self.device, [])
+        options = c.ritz_context_options.from_buffer_copy(_context_options)
+        idle = _idle_contexts.setdefault((self.device, options.memory_bytes), [])
         try:
             self.context = idle.pop()
         except IndexError:
-            options = c.ritz_context_defaults()
             options.device = self.device.encode()
             self.check(c.ritz_context_create(options, self.context))
         self.callback(idle.append, self.context)
@@ -157,10 +170,11 @@ class Call(contextlib.ExitStack):
         return self._status != c.RITZ_OK or self._raised is not None
 
     def raise_if_stopped(self, result: Any, *pairs: Any) -> None:
-        if isinstance(self._raised, KeyboardInterrupt):
+        raised, self._raised = self._raised, None
+        if isinstance(raised, KeyboardInterrupt):
             raise _errors.Interrupted(self._message if self._status else "interrupted", result, *pairs)
-        if self._raised:
-            raise self._raised
+        if raised:
+            raise raised
 
     def finish(self, result: Any, *pairs: Any) -> None:
         self.raise_if_stopped(result, *pairs)

@@ -1,21 +1,16 @@
-"""SciPy's iterative linear solvers, and inverses built on the library's."""
+"""SciPy's iterative linear solvers."""
 
-import ctypes
 from collections.abc import Callable
 from typing import Any, Literal
 
-import numpy as np
-
-from ._errors import InputError, NoConvergence
+from ._errors import InputError
 from ._library import Call, Owned, c
-from ._matrices import Operator, calling, is_operator, matrix, order_of, product
+from ._matrices import calling, matrix, order_of, product
 from ._places import Array, Place, is_single, place_of
 
 Callback = Callable[[Any], object]
 
 _PRECONDITIONERS = ("auto", "none", "jacobi", "block_jacobi", "ilu0", "amg")
-# Up to this order, forming an operator takes fewer products than a few iterative solves with it.
-LARGEST_FORMED = 2000
 _STOP_AT_ONCE = c.ritz_solve_callback(lambda _user, _progress: 1)
 
 
@@ -215,36 +210,3 @@ def gmres(
     if callback and callback_type == "x" and steps % cycle:
         callback(x)
     return x, -(-info // unit)
-
-
-class SingularError(InputError):
-    """A matrix that was to be inverted has no inverse."""
-
-
-def inverse(call: Call, a: Array, name: str, *, definite: bool = False) -> Operator:
-    """A⁻¹ for as long as `call` lasts: by a factorization, or for a large operator by iteration."""
-    place, n = place_of(a), order_of(a)
-    if is_operator(a) and n <= LARGEST_FORMED:
-        a = product(a, np.eye(n), place)
-    inner = call.enter_context(calling(call.device, place))
-    iterative = c.RITZ_SOLVE_CG if definite else c.RITZ_SOLVE_GMRES
-    options = _options(iterative if is_operator(a) else c.RITZ_SOLVE_DIRECT, 1e-13, 0, 0)
-    options.nonsymmetric = not definite
-    options.progress = inner.guarded(c.ritz_solve_callback, lambda _progress: None)
-    solver = ctypes.c_void_p()
-    inner.check(c.ritz_solver_create(inner.context, matrix(inner, a), options, solver))
-    inner.callback(c.ritz_solver_free, solver)
-
-    def apply(b: Array) -> Array:
-        x, owned = place.empty(*b.shape), Owned(c.ritz_solve_result, c.ritz_solve_result_free)
-        vectors = place.address(b), None, place.address(x), place.memory
-        inner.solve(c.ritz_solver_solve, solver, b.shape[1], *vectors, owned.pointer)
-        inner.raise_if_stopped(None)
-        # Rounding may well stop a solve short of the tolerance. An iteration that ends far from it has failed.
-        if is_operator(a) and not owned.pointer.contents.residual < 1e-9:
-            raise NoConvergence("the iterative solve with an operator did not converge; give OPinv or Minv")
-        if not owned.pointer.contents.residual < 1e-3:
-            raise SingularError(f"{name} is singular")
-        return x
-
-    return Operator((n, n), place, apply)

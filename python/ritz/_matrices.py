@@ -70,29 +70,30 @@ def product(a: Array, x: Array, place: Place) -> Array:
     return place.packed(a @ x)
 
 
-def _create(call: Call, function: Callable[..., int], *arguments: Any) -> int:
+def _create(owner: contextlib.ExitStack, function: Callable[..., int], *arguments: Any) -> int:
     handle = ctypes.c_void_p()
-    call.check(function(*arguments, handle))
-    call.callback(c.ritz_matrix_free, handle)
+    Call.check(function(*arguments, handle))
+    owner.callback(c.ritz_matrix_free, handle)
     return handle.value or 0
 
 
-def _from_operator(call: Call, a: Array) -> int:
+def _from_operator(call: Call, owner: contextlib.ExitStack, a: Array) -> int:
     place = place_of(a)
 
     def apply(order: int, width: int, x: int, y: int) -> None:
         place.view(y, order, width)[...] = product(a, place.view(x, order, width), place)
 
     callback = call.guarded(c.ritz_apply_callback, apply)
-    return _create(call, c.ritz_matrix_from_callback, a.shape[0], callback, None, place.memory)
+    return _create(owner, c.ritz_matrix_from_callback, a.shape[0], callback, None, place.memory)
 
 
-def matrix(call: Call, a: Array, *, copied: bool = False) -> int | None:
-    """A handle that lasts as long as the call. The matrix stays in its arrays, unless `copied` and on the host."""
+def matrix(call: Call, a: Array, *, copied: bool = False, owner: contextlib.ExitStack | None = None) -> int | None:
+    """A handle that lasts as long as its owner, or the call. It stays in its arrays, unless `copied` and on the host."""
+    owner = call if owner is None else owner
     if a is None:
         return None
     if is_operator(a):
-        return _from_operator(call, a)
+        return _from_operator(call, owner, a)
     place = place_of(a)
     shape = shape_of(a, "the matrix")
     if not place.is_sparse(a):
@@ -107,12 +108,12 @@ def matrix(call: Call, a: Array, *, copied: bool = False) -> int | None:
     arguments = call.context, *shape, *map(place.address, arrays), place.memory
     if place.gpu is not None or not copied:
         try:
-            handle = _create(call, borrow, *arguments)
+            handle = _create(owner, borrow, *arguments)
         except InputError:
             # A copy on the host can still sort SciPy's rows and sum their duplicates.
             if place.gpu is not None:
                 raise
         else:
-            call.held.append(arrays)
+            owner.callback(arrays.clear)
             return handle
-    return _create(call, copy, *arguments)
+    return _create(owner, copy, *arguments)

@@ -1,9 +1,11 @@
 #include "api/context.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "backend/kernels/transfer.h"
 #include "base/arithmetic.h"
@@ -45,20 +47,43 @@ static ritz_status parse_device(const char *name, ritz_context *context)
     return FAIL(RITZ_BAD_INPUT, "there is no device '%s'; write auto, cpu, cuda or cuda:N", name);
 }
 
+static ritz_status open_gpu(ritz_context *context, backend **gpu)
+{
+    const kernel_table *kernels = NULL;
+    TRY(backend_cuda_kernels(&kernels));
+    if (context->takes_turns)
+        context->gpu_index %= (int)most(1, kernels->transfer->count_devices());
+    scope_close(context->gpu_memory); /* of an attempt that failed */
+    return backend_open_cuda(context->gpu_memory, context->gpu_index, context->most_bytes, &context->profile,
+                             gpu);
+}
+
+/* After a failure the first use tries again, and so hears why. */
+static void *start_gpu(void *argument)
+{
+    ritz_context *context = argument;
+    open_gpu(context, &context->start.opened);
+    return NULL;
+}
+
+static void finish_start(ritz_context *context)
+{
+    if (context->start.process != 0 && context->start.process == getpid()) {
+        pthread_join(context->start.thread, NULL);
+        context->gpu = context->start.opened;
+    }
+    context->start.process = 0;
+}
+
 ritz_status context_gpu(ritz_context *context, backend **gpu)
 {
     if (context->choice == DEVICE_CPU)
         return FAIL(RITZ_BAD_INPUT, "device memory was given to a context that is held to the CPU");
     if (context->choice == DEVICE_AUTO && !context->gpu && !backend_has_driver())
         return FAIL(RITZ_DEVICE_ERROR, "no usable GPU: no NVIDIA driver is installed");
-    if (!context->gpu) {
-        const kernel_table *kernels = NULL;
-        TRY(backend_cuda_kernels(&kernels));
-        if (context->takes_turns)
-            context->gpu_index %= (int)most(1, kernels->transfer->count_devices());
-        scope_close(context->gpu_memory); /* of an attempt that failed */
-        TRY(backend_open_cuda(context->gpu_memory, context->gpu_index, &context->profile, &context->gpu));
-    }
+    finish_start(context);
+    if (!context->gpu)
+        TRY(open_gpu(context, &context->gpu));
     *gpu = context->gpu;
     return backend_synchronize(context->gpu);
 }
@@ -111,6 +136,9 @@ ritz_status context_create(const ritz_context_options *options, int turn, ritz_c
     if (o.threads < 0 || o.threads > MOST_THREADS)
         return FAIL(RITZ_BAD_INPUT, "the number of threads must lie between 1 and %d, and it is %d",
                     MOST_THREADS, o.threads);
+    if (o.memory_bytes < 0)
+        return FAIL(RITZ_BAD_INPUT, "the limit on memory cannot be negative, and it is %" PRId64,
+                    o.memory_bytes);
     TRY(threads_require_one());
     ritz_context *context = NEW_ZEROS(&memory, ritz_context, 1);
     scope *gpu_memory = scope_child(&memory);
@@ -123,7 +151,16 @@ ritz_status context_create(const ritz_context_options *options, int turn, ritz_c
     context->cpu = backend_cpu(&context->profile);
     TRY(parse_device(o.device, context));
     backend *gpu = NULL;
-    if (context->choice == DEVICE_CUDA)
+    const bool has_gpu = context->choice == DEVICE_CUDA ||
+                         (context->choice == DEVICE_AUTO && (o.memory_bytes > 0 || o.starts_in_background) &&
+                          backend_has_driver());
+    context->most_bytes = o.memory_bytes > 0 ? (double)o.memory_bytes : INFINITY;
+    if (!has_gpu && o.memory_bytes > 0)
+        TRY(backend_limit_cpu(&memory, context->most_bytes, &context->cpu));
+    if (has_gpu && o.starts_in_background &&
+        pthread_create(&context->start.thread, NULL, start_gpu, context) == 0)
+        context->start.process = getpid();
+    else if (context->choice == DEVICE_CUDA)
         TRY(context_gpu(context, &gpu));
     context->owned = scope_move(&memory);
     *result = context;
@@ -134,6 +171,7 @@ void ritz_context_free(ritz_context *context)
 {
     if (!context)
         return;
+    finish_start(context);
     KEEP_CURRENT_GPU();
     scope_close(&context->team_memory);
     scope_close(&context->owned);
@@ -157,4 +195,11 @@ int ritz_context_timings(const ritz_context *context, const ritz_timing **timing
 {
     *timings = context->profile.rows;
     return context->profile.count;
+}
+
+int64_t ritz_context_peak_bytes(const ritz_context *context, ritz_memory memory)
+{
+    const backend *b = memory == RITZ_DEVICE_MEMORY ? context->gpu : &context->cpu;
+    double bytes = 0;
+    return b && b->kernels->peak(b->device, &bytes) == RITZ_OK ? (int64_t)bytes : 0;
 }

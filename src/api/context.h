@@ -1,6 +1,9 @@
 #ifndef RITZ_API_CONTEXT_H
 #define RITZ_API_CONTEXT_H
 
+#include <pthread.h>
+#include <sys/types.h>
+
 #include "backend/backend.h"
 #include "backend/cpu/cpu.h"
 #include "backend/cpu/threads.h"
@@ -37,6 +40,12 @@ struct ritz_context {
     backend cpu;
     backend *gpu; /* once it has been opened */
     scope *gpu_memory;
+    double most_bytes;
+    struct {
+        pthread_t thread;
+        pid_t process; /* that it runs in, or 0 */
+        backend *opened;
+    } start; /* of the GPU, in the background */
     scope owned, team_memory;
 };
 

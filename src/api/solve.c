@@ -205,6 +205,13 @@ ritz_status ritz_solver_update(ritz_solver *solver, const ritz_matrix *a)
     return status;
 }
 
+ritz_status ritz_solver_factorization(const ritz_solver *solver, ritz_factorization *about)
+{
+    REQUIRE(solver);
+    REQUIRE(about);
+    return linear_solver_factorization(solver->inner, about);
+}
+
 void ritz_solver_free(ritz_solver *solver)
 {
     if (!solver)

@@ -37,18 +37,31 @@ static void close_device(void *kernels, void *d)
     ((const kernel_table *)kernels)->close(d);
 }
 
-ritz_status backend_open_cuda(scope *s, int index, profile *p, backend **b)
+static ritz_status open_device(scope *s, int index, double most_bytes, backend *b)
 {
-    backend opened = {.tuning = &cuda_tuning, .profile = p};
-    snprintf(opened.name, sizeof opened.name, "cuda:%d", index);
-    TRY(backend_cuda_kernels(&opened.kernels));
-    TRY(opened.kernels->open(index, &opened.device));
-    TRY(scope_adopt(s, close_device, (void *)opened.kernels, opened.device));
-    backend *kept = NEW(s, backend, 1);
+    TRY(b->kernels->open(index, most_bytes, &b->device));
+    return scope_adopt(s, close_device, (void *)b->kernels, b->device);
+}
+
+ritz_status backend_open_cuda(scope *s, int index, double most_bytes, profile *p, backend **b)
+{
+    backend *opened = NEW(s, backend, 1);
+    tuning *own = NEW(s, tuning, 1);
+    peak_rates rates;
     TRY(s->status);
-    *kept = opened;
-    *b = kept;
+    *opened = (backend){.tuning = own, .profile = p};
+    snprintf(opened->name, sizeof opened->name, "cuda:%d", index);
+    TRY(backend_cuda_kernels(&opened->kernels));
+    TRY(open_device(s, index, most_bytes, opened));
+    TRY(opened->kernels->rates(opened->device, &rates));
+    *own = tuning_of_gpu(rates.double_flops, rates.single_flops, rates.bytes);
+    *b = opened;
     return RITZ_OK;
+}
+
+ritz_status backend_limit_cpu(scope *s, double most_bytes, backend *b)
+{
+    return open_device(s, 0, most_bytes, b);
 }
 
 static void release_memory(void *owner, void *memory)
@@ -59,6 +72,8 @@ static void release_memory(void *owner, void *memory)
 
 void *backend_allocate(backend *b, scope *s, int64_t count, size_t size)
 {
+    if (backend_is_host(b) && b->device && s->status == RITZ_OK)
+        s->status = backend_require(b, (double)count * (double)size, "an array");
     if (backend_is_host(b)) /* so it may outlive the backend */
         return scope_allocate(s, count, size);
     void *memory = NULL;
@@ -97,12 +112,17 @@ scope *backend_source_scope(const backend *b, scope *lasting, scope *temporary)
     return backend_is_host(b) ? lasting : temporary;
 }
 
+ritz_status backend_available(const backend *b, double *bytes)
+{
+    return b->kernels->available(b->device, bytes);
+}
+
 ritz_status backend_require(backend *b, double bytes, const char *purpose)
 {
     double available = 0;
     if (bytes < UNCHECKED_BYTES)
         return RITZ_OK;
-    TRY(b->kernels->available(b->device, &available));
+    TRY(backend_available(b, &available));
     if (bytes > available)
         return FAIL(RITZ_NO_MEMORY, "%s needs %.3g GB of memory on %s, and %.3g GB are free", purpose,
                     bytes / 1e9, b->name, available / 1e9);

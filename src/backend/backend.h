@@ -35,7 +35,9 @@ backend backend_cpu(profile *p);
 bool backend_has_driver(void);
 /* Loads the CUDA module, which then stays loaded. */
 ritz_status backend_cuda_kernels(const kernel_table **kernels);
-ritz_status backend_open_cuda(scope *s, int index, profile *p, backend **b);
+/* `most_bytes` limits its memory, and may be infinite. */
+ritz_status backend_open_cuda(scope *s, int index, double most_bytes, profile *p, backend **b);
+ritz_status backend_limit_cpu(scope *s, double most_bytes, backend *b);
 
 typedef struct gpu_guard {
     struct gpu_guard *outer;
@@ -87,6 +89,7 @@ scalar *backend_staging(backend *b, scope *s, scalar *host, int64_t count);
 /* The scope for an array that is needed only until backend_borrow or backend_fetch has been given it. */
 scope *backend_source_scope(const backend *b, scope *lasting, scope *temporary);
 
+ritz_status backend_available(const backend *b, double *bytes);
 /* Refuses with both figures. `purpose` is the subject of "needs". */
 ritz_status backend_require(backend *b, double bytes, const char *purpose);
 

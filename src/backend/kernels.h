@@ -12,7 +12,7 @@
 #include "ritz.h"
 
 /* Raise this with every release that changes a table: a module built for another number is refused. */
-#define KERNELS_VERSION 4
+#define KERNELS_VERSION 5
 #define KERNELS_ENTRY "ritz_cuda_kernels"
 
 /* The first position in low … high whose index is not below `wanted`. */
@@ -57,13 +57,20 @@ typedef enum {
 typedef enum { FLOAT64, FLOAT32 } float_type;
 typedef enum { AS_IS, TRANSPOSED } orientation;
 
+/* As the maker gives them, in one second and without tensor cores. */
+typedef struct {
+    double double_flops, single_flops, bytes;
+} peak_rates;
+
 typedef struct {
     int version;
     bool is_host;
 
     /* device */
     ritz_status (*describe)(int index, char *text, size_t size, int64_t *free_bytes);
-    ritz_status (*open)(int index, device **d);
+    /* The limit on its memory may be infinite. The CPU serves without being opened, and then has none. */
+    ritz_status (*open)(int index, double most_bytes, device **d);
+    ritz_status (*rates)(device *d, peak_rates *rates); /* null on the CPU */
     void (*close)(device *d);
     /* Makes the device the calling thread's own, and waits for all work on it, the user's too. */
     ritz_status (*synchronize)(device *d);
@@ -73,6 +80,7 @@ typedef struct {
 
     /* memory */
     ritz_status (*available)(device *d, double *bytes);
+    ritz_status (*peak)(device *d, double *bytes); /* the most that has been in use */
     ritz_status (*allocate)(device *d, size_t bytes, void **memory);
     void (*release)(device *d, void *memory);
     ritz_status (*upload)(device *d, const void *host, void *memory, size_t bytes);

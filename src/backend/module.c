@@ -11,7 +11,7 @@ static _Thread_local gpu_guard *innermost;
 
 bool backend_has_driver(void)
 {
-    return dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL) != NULL;
+    return RITZ_WITH_CUDA && dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL) != NULL;
 }
 
 static void save_current_gpu(void)

@@ -3,17 +3,19 @@
 #include <limits.h>
 #include <math.h>
 
+#include "base/arithmetic.h"
+
 #include "backend/kernels/layout.h"
 
 /* One recent x86 core. */
 const tuning cpu_tuning = {
     .grows_with_threads = true,
     .flops_a_second = 2.5e10,
+    .single_flops_a_second = 2.5e10,
     .bytes_a_second = 1.2e10,
     .product_latency = 1e-6,
     .product_seconds_an_entry = 2e-9,
     .small_eigen_cubic = 10,
-    .host_factor_handicap = 1,
     .gram_panel_flops = 4e10,
     .chunk_entries = 1 << 20,
     .widest_chunk = 32,
@@ -40,11 +42,12 @@ const tuning cpu_tuning = {
 /* An H100. */
 const tuning cuda_tuning = {
     .flops_a_second = 1.5e13,
+    .single_flops_a_second = 1.5e13,
     .bytes_a_second = 2.5e12,
+    .bus_bytes_a_second = 2.5e10,
     .product_latency = 5e-5,
     .product_seconds_an_entry = 3e-11,
     .small_eigen_linear = 2e8,
-    .host_factor_handicap = 30,
     .flops_an_ordered_edge = 1e6,
     .gram_panel_flops = 4e13,
     .busy_threads = 60000,
@@ -75,12 +78,32 @@ const tuning cuda_tuning = {
     .queues_work = true,
 };
 
-double tuning_flops_rate(const tuning *t, int threads)
+static double share_of(double rate, double of_h100)
 {
-    return t->flops_a_second * (t->grows_with_threads ? threads : 1);
+    return isnormal(rate) ? rate / of_h100 : 1;
 }
 
-double tuning_bytes_rate(const tuning *t, int threads)
+tuning tuning_of_gpu(double double_flops, double single_flops, double bytes)
 {
-    return t->bytes_a_second * (t->grows_with_threads ? sqrt(threads) : 1);
+    tuning t = cuda_tuning;
+    double *const in_flops[] = {&t.flops_a_second, &t.small_eigen_linear, &t.flops_an_ordered_edge,
+                                &t.gram_panel_flops};
+    for (int i = 0; i < LENGTH(in_flops); i++)
+        *in_flops[i] *= share_of(double_flops, 3.345e13);
+    t.single_flops_a_second *= share_of(single_flops, 6.69e13);
+    t.bytes_a_second *= share_of(bytes, 3.35e12);
+    t.product_seconds_an_entry /= share_of(bytes, 3.35e12);
+    return t;
+}
+
+double machine_flops_rate(machine m)
+{
+    return (double)most(m.ranks, 1) * m.tuning->flops_a_second *
+           (m.tuning->grows_with_threads ? m.threads : 1);
+}
+
+double machine_bytes_rate(machine m)
+{
+    return (double)most(m.ranks, 1) * m.tuning->bytes_a_second *
+           (m.tuning->grows_with_threads ? sqrt(m.threads) : 1);
 }

@@ -8,11 +8,11 @@
 
 typedef struct {
     /* ---- Rates ---- */
-    bool grows_with_threads; /* the next two are those of one thread */
-    double flops_a_second, bytes_a_second;
+    bool grows_with_threads; /* the next three are those of one thread */
+    double flops_a_second, single_flops_a_second, bytes_a_second;
+    double bus_bytes_a_second;                        /* from the host; 0 if it has no memory of its own */
     double product_latency, product_seconds_an_entry; /* of one iteration of a linear solver */
     double small_eigen_linear, small_eigen_cubic;     /* a projected problem of order m, in flops of a GEMM */
-    double host_factor_handicap;  /* how much more a flop of a factorization costs on the host */
     double flops_an_ordered_edge; /* what it factorizes while METIS works through one edge; 0 always takes
                                      METIS */
     double gram_panel_flops;      /* about a second's worth */
@@ -55,7 +55,15 @@ typedef struct {
 
 extern const tuning cpu_tuning, cuda_tuning;
 
-double tuning_flops_rate(const tuning *t, int threads);
-double tuning_bytes_rate(const tuning *t, int threads);
+/* That of an H100, with the rates of another card. Those are its peaks, and one that is not known is 0. */
+tuning tuning_of_gpu(double double_flops, double single_flops, double bytes);
+
+typedef struct {
+    const tuning *tuning;
+    int threads, ranks; /* no ranks in one process */
+} machine;
+
+double machine_flops_rate(machine m);
+double machine_bytes_rate(machine m);
 
 #endif

@@ -94,6 +94,17 @@ double memory_available(void)
     return fmax(0, fmin(fmin(machine, group), fmin(memory_addresses_left(), no_limit)));
 }
 
+double memory_resident(void)
+{
+    return 1024 * read_figure("/proc/self/status", "RssAnon:", 0);
+}
+
+double memory_peak(void)
+{
+    struct rusage usage;
+    return getrusage(RUSAGE_SELF, &usage) == 0 ? 1024 * (double)usage.ru_maxrss : 0;
+}
+
 ritz_status memory_require(double bytes, const char *purpose)
 {
     const double available = memory_available();

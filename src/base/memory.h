@@ -13,6 +13,10 @@ double memory_available(void);
 double memory_addresses_left(void);
 double memory_left_in_groups(const char *memberships, const char *root);
 
+/* What the process holds now, apart from files, and the most that it has held. */
+double memory_resident(void);
+double memory_peak(void);
+
 /* Refuses with both figures. `purpose` is the subject of "needs". */
 ritz_status memory_require(double bytes, const char *purpose);
 

@@ -21,6 +21,7 @@ static ritz_status pose(eigen_run *run, attempt which, eigenproblem *p)
         TRY(callbacks_form(run->memory, run->monitor, p));
     const plan_facts sizes = facts_of(p);
     TRY(row_space_require(p->space, plan_least_bytes(&sizes), "this problem"));
+    run->pencil.solver_bytes = plan_tight_bytes(&sizes, RITZ_METHOD_SHIFT_INVERT);
     TRY(problem_pose(run->memory, run->monitor, which == WITH_ENTRIES || plan_reads_entries(&sizes), p));
     TRY(pencil_hold_null_space(&run->pencil, p));
     return p->goal.which == RITZ_INTERVAL ? interval_count(run, p) : RITZ_OK;
@@ -33,6 +34,7 @@ static ritz_status make_plan(eigen_run *run)
     const eigenproblem *p = run->problem;
     run->facts = facts_of(p);
     TRY(facts_measure_memory(p, &run->facts));
+    run->pencil.solver_bytes = plan_tight_bytes(&run->facts, RITZ_METHOD_SHIFT_INVERT);
     for (run->plan = plan_choose(&run->facts); run->plan.need; run->plan = plan_choose(&run->facts))
         TRY(run_measure(run, run->plan.need));
     if (run->plan.refusal)
@@ -69,7 +71,8 @@ static ritz_status follow_plan(eigen_run *run)
 
 static ritz_status finish(eigen_run *run, report *r)
 {
-    if (run->pencil.factor) {
+    if (run->pencil.factor && factor_count(run->pencil.factor) > 0) {
+        run->record.factor = factor_size(run->pencil.factor);
         run->record.factorizations += factor_count(run->pencil.factor);
         run->record.engine = run->pencil.engine;
     }

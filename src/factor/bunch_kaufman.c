@@ -52,7 +52,10 @@ static ritz_status solve(void *state, int count, double *vectors)
 ritz_status bunch_kaufman_create(scope *s, int64_t order, host_engine *engine)
 {
     const double n = (double)order;
-    const factor_cost cost = {.host_bytes = 8 * n * (n + WORK_COLUMNS), .flops = n * n * n / 3};
+    const factor_cost cost = {.host_bytes = 8 * n * (n + WORK_COLUMNS),
+                              .flops = n * n * n / 3,
+                              .entries = n * n / 2,
+                              .runs_on_host = true};
     TRY(memory_require(cost.host_bytes, "the dense factorization"));
     bunch_kaufman made = {.order = (int)order};
     made.a = NEW(s, double, order * order);

@@ -26,7 +26,8 @@ static int64_t panel_height(const backend *b, int64_t order)
 factor_cost cholesky_cost(const backend *b, int64_t order)
 {
     const double n = (double)order;
-    return (factor_cost){.backend_bytes = 8 * n * (n + (double)panel_height(b, order)),
+    return (factor_cost){.entries = n * n / 2,
+                         .backend_bytes = 8 * n * (n + (double)panel_height(b, order)),
                          .flops = n * n * n / 3};
 }
 

@@ -10,7 +10,7 @@ struct dense_lu {
 factor_cost dense_lu_cost(int64_t order)
 {
     const double n = (double)order;
-    return (factor_cost){.backend_bytes = 8 * n * n, .flops = 2 * n * n * n / 3};
+    return (factor_cost){.backend_bytes = 8 * n * n, .flops = 2 * n * n * n / 3, .entries = n * n};
 }
 
 ritz_status dense_lu_create(scope *s, const resident_matrix *a, const resident_matrix *b, dense_lu **result)

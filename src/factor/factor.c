@@ -25,6 +25,8 @@ struct factor {
     combination held;
     inertia counts;
     int64_t computed;
+    factor_room room; /* as it was before the factor took any */
+    bool has_panels;
     linear_operator inverse;
 };
 
@@ -147,6 +149,11 @@ void factor_keep_ordering(factor *f, ritz_ordering *kept)
     f->held.kept = kept;
 }
 
+void factor_leave_room(factor *f, double bytes)
+{
+    f->room.for_solver = bytes;
+}
+
 static ritz_status prepare_cholesky(factor *f)
 {
     TRY(interrupt_poll());
@@ -168,11 +175,10 @@ static ritz_status prepare_pivoted(factor *f)
 static ritz_status start_symbolic(factor *f, bool in_background)
 {
     backend *b = f->a->backend;
-    double room = 0;
     if (!f->uses_fronts || f->task)
         return RITZ_OK;
-    TRY(b->kernels->available(b->device, &room));
-    return symbolic_start(f->memory, &f->held, b->tuning, room, in_background, &f->task);
+    TRY(backend_available(b, &f->room.free));
+    return symbolic_start(f->memory, &f->held, b->tuning, f->room, in_background, &f->task);
 }
 
 ritz_status factor_prefetch(factor *f)
@@ -180,32 +186,44 @@ ritz_status factor_prefetch(factor *f)
     return start_symbolic(f, true);
 }
 
-/* A factor that the backend cannot hold goes to MUMPS. */
+static factor_layout layout_of(const factor *f)
+{
+    return symbolic_layout(&f->symbolic->schedule, f->a->backend->tuning, f->room);
+}
+
+/* A factor that the backend cannot work on goes to MUMPS. */
 static ritz_status finish_symbolic(factor *f)
 {
-    backend *b = f->a->backend;
-    double room = 0;
-    if (!f->uses_fronts || f->fronts)
+    if (!f->uses_fronts || f->has_panels)
         return RITZ_OK;
     TRY(start_symbolic(f, false));
     TRY(symbolic_finish(f->task, &f->symbolic));
-    TRY(b->kernels->available(b->device, &room));
-    f->uses_fronts = f->symbolic->lists.fronts && f->symbolic->bytes <= room;
-    return RITZ_OK;
+    f->uses_fronts = f->symbolic->lists.fronts;
+    return backend_available(f->a->backend, &f->room.free);
+}
+
+factor_cost factor_size(const factor *f)
+{
+    if (f->uses_fronts && f->symbolic)
+        return (factor_cost){.flops = f->symbolic->flops,
+                             .entries = (double)f->symbolic->schedule.panel_entries};
+    if (f->is_dense)
+        return f->is_general ? dense_lu_cost(f->a->host->rows)
+                             : cholesky_cost(f->a->backend, f->a->host->rows);
+    return f->pivoted.cost;
 }
 
 ritz_status factor_estimate(factor *f, factor_cost *cost)
 {
     TRY(finish_symbolic(f));
-    if (f->uses_fronts) {
-        *cost =
-            (factor_cost){.backend_bytes = f->fronts ? 0 : f->symbolic->bytes, .flops = f->symbolic->flops};
-    } else if (f->is_dense) {
-        *cost =
-            f->is_general ? dense_lu_cost(f->a->host->rows) : cholesky_cost(f->a->backend, f->a->host->rows);
-    } else {
+    if (!f->uses_fronts && !f->is_dense)
         TRY(prepare_pivoted(f));
-        *cost = f->pivoted.cost;
+    *cost = factor_size(f);
+    if (f->uses_fronts) {
+        cost->host_bytes = layout_of(f).host_bytes;
+        cost->backend_bytes = f->has_panels ? 0 : layout_of(f).backend_bytes;
+    } else {
+        cost->backend_bytes += f->room.for_solver;
     }
     return RITZ_OK;
 }
@@ -235,7 +253,9 @@ static ritz_status compute_fronts(factor *f, double alpha, double beta, bool sol
     TRY(begin(f, alpha, beta));
     if (!f->fronts)
         TRY(multifrontal_create(f->memory, f->a, f->b, f->symbolic, &f->fronts));
-    TRY(multifrontal_compute(f->fronts, alpha, beta, f->scaling, solves, &f->counts));
+    TRY(multifrontal_compute(f->fronts, alpha, beta, f->scaling, solves, layout_of(f).panel_room,
+                             &f->counts));
+    f->has_panels |= solves;
     f->holds = solves && !f->counts.doubtful ? HOLDS_FRONTS : HOLDS_NOTHING;
     return RITZ_OK;
 }

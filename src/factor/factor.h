@@ -3,6 +3,7 @@
 #ifndef RITZ_FACTOR_FACTOR_H
 #define RITZ_FACTOR_FACTOR_H
 
+#include "factor/cost.h"
 #include "vectors/operator.h"
 
 typedef struct factor factor;
@@ -14,10 +15,6 @@ typedef struct {
     bool doubtful; /* pivots grew so much that the count is no proof; only factor_inertia leaves this set */
     int64_t negative; /* eigenvalues of a symmetric combination */
 } inertia;
-
-typedef struct {
-    double host_bytes, backend_bytes, flops;
-} factor_cost;
 
 /* Only chooses; the ordering and the memory wait until they are needed. A null B is the identity. */
 ritz_status factor_create(scope *s, const resident_matrix *a, const resident_matrix *b,
@@ -32,6 +29,8 @@ void factor_forget(factor *f);
 /* Before the ordering is needed. Null keeps none. */
 void factor_keep_ordering(factor *f, ritz_ordering *kept);
 
+/* Before the first factorization: what it must leave free on the backend. */
+void factor_leave_room(factor *f, double bytes);
 /* Starts the ordering in the background. */
 ritz_status factor_prefetch(factor *f);
 
@@ -56,6 +55,8 @@ const linear_operator *factor_inverse(const factor *f);
 /* What made the factorization held, for reports. */
 const char *factor_name(const factor *f);
 int64_t factor_count(const factor *f);
+/* The flops and entries of one factorization, once one has been made. */
+factor_cost factor_size(const factor *f);
 
 /* Marks rows whose removal leaves αA + βB regular: one for each direction in which it is zero to rounding. */
 ritz_status factor_null_rows(const matrix *a, const matrix *b, double alpha, double beta, bool *is_null);

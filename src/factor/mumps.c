@@ -175,7 +175,10 @@ ritz_status mumps_create(scope *s, const combination *pattern, bool is_lu, host_
         return pattern->a->share->calls->mumps_create(s, pattern, is_lu, engine);
     mumps *m = NULL;
     TRY(analyse(s, pattern, is_lu, &m));
-    const factor_cost cost = {.host_bytes = factor_bytes(m), .flops = m->id.RINFOG(1)};
+    const factor_cost cost = {.host_bytes = factor_bytes(m),
+                              .flops = m->id.RINFOG(1),
+                              .entries = mumps_entries(m),
+                              .runs_on_host = true};
     *engine = (host_engine){is_lu ? "MUMPS LU" : "MUMPS", m, cost, compute, solve};
     return RITZ_OK;
 }

@@ -30,6 +30,12 @@ void mumps_end(mumps *m);
 ritz_status mumps_run(mumps *m, int job);
 /* Of the latest job. */
 ritz_status mumps_outcome(const mumps *m);
+/* That the analysis foresees in the factor. A negative figure counts millions. */
+static inline double mumps_entries(const mumps *m)
+{
+    return m->id.INFOG(3) < 0 ? -1e6 * m->id.INFOG(3) : m->id.INFOG(3);
+}
+
 /* Row i is eliminated at step positions[i], counted from 1. */
 ritz_status mumps_order(const combination *pattern, bool is_lu, int32_t *positions);
 void mumps_seek_null_rows(mumps *m);

@@ -9,7 +9,8 @@ struct direct {
     scope *values; /* what a refresh replaces */
     matrix host;   /* the factor keeps the addresses of these two */
     resident_matrix resident;
-    bool may_be_definite, has_memory;
+    bool is_symmetric, may_be_definite, has_memory;
+    inertia counts;
     factor *factor;
 };
 
@@ -17,7 +18,7 @@ static ritz_status take_values(direct *d, linear_system *system)
 {
     scope_close(d->values);
     resident_matrix *resident = system->resident;
-    const bool is_symmetric = system_is_symmetric(system);
+    const bool is_symmetric = d->is_symmetric = system_is_symmetric(system);
     d->host = system->host;
     if (!d->host.symmetric)
         TRY(system_complete(&d->host));
@@ -56,33 +57,36 @@ ritz_status direct_refresh(direct *d, linear_system *system)
     return RITZ_OK;
 }
 
-ritz_status direct_estimate(direct *d, bool *fits, double *flops)
+ritz_status direct_estimate(direct *d, bool *fits, factor_cost *cost)
 {
-    factor_cost cost;
     const row_space space = row_space_of(d->backend, &d->host);
-    TRY(factor_estimate(d->factor, &cost));
-    TRY(row_space_fits(&space, cost.backend_bytes, cost.host_bytes, fits));
+    TRY(factor_estimate(d->factor, cost));
+    TRY(row_space_fits(&space, cost->backend_bytes, cost->host_bytes, fits));
     /* Past the first values, the memory of the factor is taken already. */
     *fits |= d->has_memory;
-    *flops = cost.flops;
     return RITZ_OK;
 }
 
 ritz_status direct_inverse(direct *d, const linear_operator **inverse)
 {
-    inertia counts = {0};
+    d->counts = (inertia){0};
     if (d->may_be_definite)
         TRY(factor_definite(d->factor, 1, 0, &d->may_be_definite));
     if (!d->may_be_definite)
-        TRY(factor_compute(d->factor, 1, 0, &counts));
+        TRY(factor_compute(d->factor, 1, 0, &d->counts));
     d->has_memory = true;
-    *inverse = counts.singular ? NULL : factor_inverse(d->factor);
+    *inverse = d->counts.singular ? NULL : factor_inverse(d->factor);
     return RITZ_OK;
 }
 
-const char *direct_name(const direct *d)
+ritz_factorization direct_describe(const direct *d)
 {
-    return factor_name(d->factor);
+    const factor_cost size = factor_size(d->factor);
+    return (ritz_factorization){.is_singular = d->counts.singular,
+                                .negative = d->is_symmetric && !d->counts.singular ? d->counts.negative : -1,
+                                .entries = size.entries,
+                                .flops = size.flops,
+                                .name = factor_name(d->factor)};
 }
 
 /* ---- Iterative refinement, as a method whose run is one solve with the preconditioner ---- */

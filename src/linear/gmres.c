@@ -42,7 +42,7 @@ static ritz_status create(iteration *it)
 {
     backend *b = it->space->backend;
     double available = 0;
-    TRY(b->kernels->available(b->device, &available));
+    TRY(backend_available(b, &available));
     gmres *g = NEW_ZEROS(it->memory, gmres, 1);
     scope *memory = scope_child(it->memory);
     TRY(it->memory->status);

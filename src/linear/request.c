@@ -59,8 +59,11 @@ ritz_status linear_check_request(const matrix *a, const ritz_solve_options *o)
 
 bool linear_suits_gpu(const matrix *a, const ritz_solve_options *o, bool started)
 {
-    if (a->kind == MATRIX_CALLBACK || (o->preconditioner && o->preconditioner->kind == MATRIX_CALLBACK) ||
-        (o->method == RITZ_SOLVE_DIRECT && a->kind == MATRIX_SPARSE))
+    if (a->kind == MATRIX_CALLBACK || (o->preconditioner && o->preconditioner->kind == MATRIX_CALLBACK))
         return false;
-    return (double)matrix_total_entries(a) > (started ? 3e5 : 1e7);
+    if (!((double)matrix_total_entries(a) > (started ? 3e5 : 1e7)))
+        return false;
+    /* Sparse LU, and any factorization across ranks, runs on the host. */
+    return o->method != RITZ_SOLVE_DIRECT || a->kind != MATRIX_SPARSE ||
+           (!a->share && (o->mirror || symmetry_examine(a).kind != SYMMETRY_NONE));
 }

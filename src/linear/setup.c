@@ -9,7 +9,7 @@
 #include "base/interrupt.h"
 
 /* Below this order the set-up of AMG gains nothing over the diagonal. */
-enum { SMALLEST_FOR_AMG = 1000, LEAST_PATIENCE = 100 };
+enum { SMALLEST_FOR_AMG = 1000, LEAST_PATIENCE = 100, STRUCTURE_ITERATIONS = 500 };
 /* The costs are rough, so a method that works is left only for one that seems this much cheaper. */
 enum { SURE_GAIN = 3 };
 
@@ -87,6 +87,7 @@ static void plan(linear_solver *s)
     linear_system *a = &s->system;
     const bool wants_iteration = s->user_precond || s->options.precond != RITZ_PRECOND_AUTO;
     s->attempt_count = s->current = 0;
+    s->is_direct_first = false;
     s->iteration.method = NULL;
     if (s->options.method != RITZ_SOLVE_AUTO) {
         add_attempt(s, methods[s->options.method]);
@@ -214,25 +215,44 @@ static int64_t as_iterations(const linear_solver *s, double seconds)
                             (a->method == &bicgstab_method ? 2 : 1);
     const double entries = (double)matrix_total_entries(&s->system.host);
     const tuning *t = s->space.backend->tuning;
-    const double each = t->product_latency + t->product_seconds_an_entry * entries;
+    const double each = t->product_latency + t->product_seconds_an_entry * entries * t->bytes_a_second /
+                                                 machine_bytes_rate(row_space_machine(&s->space));
     return (int64_t)fmin(seconds / (products * each), 1e15);
 }
 
 int64_t setup_ordering_cost(const linear_solver *s)
 {
-    return most(LEAST_PATIENCE, as_iterations(s, 5e-7 * (double)matrix_total_entries(&s->system.host)));
+    const double seconds = factor_ordering_seconds(row_space_machine(&s->space), (double)s->space.global,
+                                                   (double)matrix_total_entries(&s->system.host));
+    return most(LEAST_PATIENCE, as_iterations(s, seconds));
 }
 
 ritz_status setup_factor_cost(linear_solver *s, int columns, int64_t *iterations)
 {
+    const machine m = row_space_machine(&s->space);
     bool fits = false;
-    double flops = 0;
+    factor_cost cost = {0};
     ritz_status status = prepare_direct(s);
     if (status == RITZ_OK)
-        status = direct_estimate(s->direct, &fits, &flops);
-    const double factor_entries = sqrt(flops * (double)s->space.global); /* at most */
-    *iterations = fits ? as_iterations(s, flops / 3e10 + 1e-9 * factor_entries * columns) : INT64_MAX;
+        status = direct_estimate(s->direct, &fits, &cost);
+    *iterations = fits ? as_iterations(s, factor_seconds(m, &cost) + factor_solve_seconds(m, &cost, columns))
+                       : INT64_MAX;
     return status == RITZ_NO_MEMORY && !s->space.group ? RITZ_OK : status;
+}
+
+/* Without the nodes' coordinates, AMG takes hundreds of iterations on a meshed structure. */
+static ritz_status weigh_structure(linear_solver *s)
+{
+    int64_t cost = INT64_MAX;
+    if (!setup_has_fallback(s) || s->attempts[0].precond != PRECOND_AMG ||
+        s->options.precond != RITZ_PRECOND_AUTO || s->options.coordinates || s->options.max_iterations > 0 ||
+        !system_is_meshed_structure(&s->system))
+        return RITZ_OK;
+    WITH_INTERRUPT(wants_stop, s);
+    TRY(forget_if_interrupted(s, setup_factor_cost(s, 1, &cost)));
+    s->is_direct_first = cost < STRUCTURE_ITERATIONS;
+    s->current = s->is_direct_first ? s->attempt_count - 1 : 0;
+    return RITZ_OK;
 }
 
 ritz_status setup_weigh_columns(linear_solver *s, int columns, int64_t iterations, int *replaced)
@@ -280,6 +300,8 @@ ritz_status linear_solver_create(scope *memory, backend *b, const matrix *a,
     if (options->preconditioner)
         TRY(take_user_precond(memory, s));
     plan(s);
+    if (!s->interrupted)
+        TRY(weigh_structure(s));
     return s->interrupted ? RITZ_OK : setup_attempt(s);
 }
 
@@ -305,6 +327,7 @@ static ritz_status refresh(linear_solver *s, const matrix *a)
         s->precond = NULL; /* it is built anew, which reports a failure that lasts */
     if (s->direct)
         TRY(direct_refresh(s->direct, &s->system));
+    TRY(weigh_structure(s));
     return setup_attempt(s);
 }
 
@@ -324,4 +347,12 @@ ritz_status linear_solver_update(linear_solver *s, const matrix *a)
     const ritz_status status = refresh(s, a);
     s->is_void = status != RITZ_OK;
     return status;
+}
+
+ritz_status linear_solver_factorization(const linear_solver *s, ritz_factorization *about)
+{
+    if (s->is_void || s->iteration.method != &refinement_method)
+        return FAIL(RITZ_BAD_INPUT, "the solver holds no factorization");
+    *about = direct_describe(s->direct);
+    return RITZ_OK;
 }

@@ -26,6 +26,7 @@ struct linear_solver {
     /* Under `auto` the last is the direct solver. Later right-hand sides start where the one before ended. */
     attempt attempts[MOST_ATTEMPTS];
     int attempt_count, current;
+    bool is_direct_first;
     iteration iteration; /* of the current attempt, if it has a method */
     bool interrupted;    /* during set-up, which the next solve reports */
     bool is_void;        /* after a failed update */

@@ -28,7 +28,7 @@ typedef struct {
     refinement refinement;
     solved_ahead ahead;
     int column;
-    int gave_way;  /* the attempt that a factorization replaced for the sake of many columns, or −1 */
+    int gave_way;  /* the attempt that a factorization replaced since it seemed cheaper, or −1 */
     double unit;   /* the user's x is ours times this */
     double *shown; /* on the host, for a watcher that wants its iterates there */
     int64_t history_room, next_review;
@@ -321,8 +321,11 @@ static ritz_status report(solve *v)
     solve_result *r = v->result;
     const attempt *a = &s->attempts[s->current];
     const bool is_direct = a->method == &refinement_method, ready = s->iteration.method == a->method;
-    r->visible.method =
-        is_direct && ready ? scope_format(&r->owned, "direct (%s)", direct_name(s->direct)) : a->method->name;
+    const ritz_factorization about =
+        is_direct && ready ? direct_describe(s->direct) : (ritz_factorization){0};
+    r->visible.factor_entries = about.entries;
+    r->visible.factor_flops = about.flops;
+    r->visible.method = about.name ? scope_format(&r->owned, "direct (%s)", about.name) : a->method->name;
     r->visible.precond = s->user_precond && !is_direct ? "given" : "none";
     if (a->precond != PRECOND_NONE && ready)
         r->visible.precond = scope_format(&r->owned, "%s", precond_name(s->precond));
@@ -370,7 +373,8 @@ ritz_status linear_solver_solve(linear_solver *solver, const linear_request *req
     r->visible =
         (ritz_solve_result){.order = solver->space.global, .width = request->width, .notes = r->notes};
     r->owned = scope_move(&first);
-    solve v = {.solver = solver, .request = request, .result = r, .gave_way = -1};
+    solve v = {
+        .solver = solver, .request = request, .result = r, .gave_way = solver->is_direct_first ? 0 : -1};
     const ritz_status status = run(&v);
     if (status == RITZ_OK || status == RITZ_NOT_CONVERGED || status == RITZ_INTERRUPTED)
         *result = &r->visible;

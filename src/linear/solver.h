@@ -17,6 +17,7 @@ bool linear_suits_gpu(const matrix *a, const ritz_solve_options *options, bool s
 ritz_status linear_solver_create(scope *s, backend *b, const matrix *a, const ritz_solve_options *options,
                                  linear_solver **solver);
 ritz_status linear_solver_update(linear_solver *solver, const matrix *a);
+ritz_status linear_solver_factorization(const linear_solver *solver, ritz_factorization *about);
 
 typedef struct {
     int width;

@@ -225,3 +225,22 @@ bool system_is_diffusive(const linear_system *system)
         found += is_diffusive_row(a, (int64_t)(random_bits(0, k) % (uint64_t)a->rows));
     return 10 * found >= 9 * SAMPLED_ROWS;
 }
+
+bool system_is_meshed_structure(linear_system *system)
+{
+    enum { SHORTEST_MEAN_ROW = 24, HUB_RATIO = 4 };
+    const matrix *a = &system->host;
+    if (a->kind != MATRIX_SPARSE || a->share || matrix_entries(a) < SHORTEST_MEAN_ROW * a->rows ||
+        !system_is_symmetric(system))
+        return false;
+    const double mean = (double)matrix_entries(a) / (double)a->rows;
+    int64_t long_rows = 0, hubs = 0, repeats = 0;
+    for (int64_t i = 1; i < a->rows; i++) {
+        const int64_t length = a->offsets[i + 1] - a->offsets[i];
+        long_rows += (double)length > 1.15 * mean;
+        hubs += (double)length > HUB_RATIO * mean;
+        repeats += length == a->offsets[i] - a->offsets[i - 1];
+    }
+    /* The rows of one node have one length, which those of a graph seldom do. */
+    return 20 * long_rows > a->rows && 100 * hubs < a->rows && 4 * repeats > a->rows;
+}

@@ -43,6 +43,9 @@ bool system_is_symmetric(linear_system *system);
 /* Whether, by a sample of its rows, a sparse matrix is that of a diffusion with a mild convection at most. */
 bool system_is_diffusive(const linear_system *system);
 
+/* Whether it has the long, uneven rows of elasticity on an unstructured mesh. */
+bool system_is_meshed_structure(linear_system *system);
+
 static inline bool system_has_entries(const linear_system *system)
 {
     return system->resident != NULL;

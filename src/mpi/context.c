@@ -29,16 +29,16 @@ static bool is_cuda_aware(void)
 /* Finds this rank's place among those of its machine, and how many cores they may use between them. */
 static ritz_status survey_machine(ranks *r, int *place, int *cores)
 {
-    MPI_Comm machine = MPI_COMM_NULL;
+    MPI_Comm neighbours = MPI_COMM_NULL;
     cpu_set_t allowed;
     CPU_ZERO(&allowed);
     sched_getaffinity(0, sizeof allowed, &allowed);
-    TRY_MPI(MPI_Comm_split_type(r->control, MPI_COMM_TYPE_SHARED, r->team.rank, MPI_INFO_NULL, &machine));
-    TRY_MPI(MPI_Comm_rank(machine, place));
-    TRY_MPI(MPI_Comm_size(machine, &r->team.machine_size));
-    TRY_MPI(MPI_Allreduce(MPI_IN_PLACE, &allowed, sizeof allowed, MPI_BYTE, MPI_BOR, machine));
+    TRY_MPI(MPI_Comm_split_type(r->control, MPI_COMM_TYPE_SHARED, r->team.rank, MPI_INFO_NULL, &neighbours));
+    TRY_MPI(MPI_Comm_rank(neighbours, place));
+    TRY_MPI(MPI_Comm_size(neighbours, &r->team.machine_size));
+    TRY_MPI(MPI_Allreduce(MPI_IN_PLACE, &allowed, sizeof allowed, MPI_BYTE, MPI_BOR, neighbours));
     *cores = CPU_COUNT(&allowed);
-    return ranks_check_call(MPI_Comm_free(&machine));
+    return ranks_check_call(MPI_Comm_free(&neighbours));
 }
 
 /* Every rank takes its decisions from the same sums. They come out the same if the arithmetic on them does.

@@ -246,7 +246,10 @@ ritz_status spread_mumps_create(scope *s, const combination *pattern, bool is_lu
         return RITZ_OK;
     }
     TRY(analyse(s, pattern, is_lu, e));
-    const factor_cost cost = {.host_bytes = bytes_of_a_rank(e), .flops = e->mumps->id.RINFOG(1)};
+    const factor_cost cost = {.host_bytes = bytes_of_a_rank(e),
+                              .flops = e->mumps->id.RINFOG(1),
+                              .entries = mumps_entries(e->mumps),
+                              .runs_on_host = true};
     *engine = (host_engine){name, e, cost, compute, solve};
     return RITZ_OK;
 }

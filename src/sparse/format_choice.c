@@ -184,7 +184,7 @@ ritz_status format_choose(sparse_survey *v, const product_use *use, format_choic
     const double bytes = csr_bytes(&v->a, 8);
     double available = INFINITY;
     if (use->format == RITZ_FORMAT_AUTO && bytes > 64 * HARMLESS_BYTES)
-        TRY(v->backend->kernels->available(v->backend->device, &available));
+        TRY(backend_available(v->backend, &available));
     if (available < 3 * bytes)
         *choice = (format_choice){RITZ_FORMAT_CSR, "a second copy would take too much of the free memory"};
     return RITZ_OK;

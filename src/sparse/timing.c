@@ -66,7 +66,7 @@ ritz_status time_triad(backend *b, double *bandwidth)
 {
     LOCAL_SCOPE(temporary);
     double available = 0, seconds = 0;
-    TRY(b->kernels->available(b->device, &available));
+    TRY(backend_available(b, &available));
     const int64_t count = round_up(1 + least(TRIAD_BYTES, (int64_t)(available / 4)) / 8, 2);
     const triad_work t = {b, view_create(b, &temporary, count, 1), view_create(b, &temporary, count, 1)};
     TRY(temporary.status);

@@ -1,5 +1,7 @@
 #include "vectors/row_space.h"
 
+#include <omp.h>
+
 #include "base/memory.h"
 
 static ritz_status sum(void *group, double *values, int64_t count)
@@ -33,6 +35,11 @@ row_space row_space_of(backend *b, const matrix *a)
     return space;
 }
 
+machine row_space_machine(const row_space *space)
+{
+    return (machine){space->backend->tuning, omp_get_max_threads(), space->group ? space->group->size : 0};
+}
+
 /* The processes of one machine all see the same free memory. */
 static double host_sharers(const row_space *space)
 {
@@ -51,7 +58,7 @@ ritz_status row_space_require(const row_space *space, double bytes, const char *
 
 ritz_status row_space_available(const row_space *space, double *bytes)
 {
-    TRY(space->backend->kernels->available(space->backend->device, bytes));
+    TRY(backend_available(space->backend, bytes));
     *bytes /= backend_sharers(space);
     return team_min(space->group, bytes, 1);
 }
@@ -60,7 +67,7 @@ ritz_status row_space_fits(const row_space *space, double backend_bytes, double 
 {
     backend *b = space->backend;
     double available = 0;
-    TRY(b->kernels->available(b->device, &available));
+    TRY(backend_available(b, &available));
     *fits = backend_is_host(b)
                 ? host_sharers(space) * (backend_bytes + host_bytes) <= available
                 : backend_bytes <= available && host_sharers(space) * host_bytes <= memory_available();

@@ -22,6 +22,9 @@ row_space row_space_whole(backend *b, int64_t rows);
 /* The rows of a matrix, which may be shared. */
 row_space row_space_of(backend *b, const matrix *a);
 
+/* What works on it. */
+machine row_space_machine(const row_space *space);
+
 /* For the bytes that each process needs. All get the same answer. The first refuses as backend_require does.
  */
 ritz_status row_space_require(const row_space *space, double bytes, const char *purpose);

@@ -35,7 +35,7 @@ backend *test_backend(void)
         cpu = backend_cpu(NULL);
         chosen = &cpu;
     }
-    if (!chosen && backend_open_cuda(&backend_scope, 0, NULL, &chosen) != RITZ_OK) {
+    if (!chosen && backend_open_cuda(&backend_scope, 0, INFINITY, NULL, &chosen) != RITZ_OK) {
         printf("skipped: %s\n", status_message());
         exit(EXIT_SKIPPED);
     }

@@ -72,6 +72,37 @@ static void inertia_and_solves_at_any_shift(void **state)
     }
 }
 
+/* The CPU plays a device with a bus, and all but a little of its memory is promised to a solver. */
+static void a_factor_waits_on_the_host_where_memory_is_short(void **state)
+{
+    backend b = *test_backend();
+    tuning own = *b.tuning;
+    own.bus_bytes_a_second = 1e10;
+    own.wave_entries = 3e4;
+    own.small_front = own.largest_small_front = 16;
+    b.tuning = &own;
+    matrix *laplacian = NULL;
+    fixture f = {.space = row_space_whole(&b, ORDER)};
+    double free_bytes = 0;
+    factor_cost cost;
+    inertia counts;
+    LOCAL_SCOPE(memory);
+    OK(model_poisson(&memory, SIDE, &laplacian));
+    OK(resident_create(&memory, &b, laplacian, &f.matrix));
+    OK(factor_create(&memory, f.matrix, NULL, STRUCTURE_SYMMETRIC, RITZ_FACTOR_MULTIFRONTAL, &f.factor));
+    OK(backend_available(&b, &free_bytes));
+    factor_leave_room(f.factor, 2 * free_bytes);
+    OK(factor_estimate(f.factor, &cost));
+    assert_true(cost.host_bytes == 8 * cost.entries && !cost.runs_on_host);
+    OK(factor_inertia(f.factor, 1, -1.3, false, &counts));
+    assert_int_equal(counts.negative, values_below(1.3));
+    for (int width = 1; width < 40; width += 19) {
+        OK(factor_compute(f.factor, 1, -0.01 * width, &counts));
+        assert_string_equal(factor_name(f.factor), "multifrontal");
+        expect_solves(&f, 0.01 * width, width, 1e-10);
+    }
+}
+
 static void a_zero_matrix_is_singular(void **state)
 {
     for (int k = 0; k < LENGTH(kinds); k++) {
@@ -276,6 +307,7 @@ static void lu_solves_blocks_at_any_shift(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {TEST(inertia_and_solves_at_any_shift),
+                                       TEST(a_factor_waits_on_the_host_where_memory_is_short),
                                        TEST(a_zero_matrix_is_singular),
                                        TEST(both_dissections_order_any_graph_and_suit_a_mesh),
                                        TEST(the_core_of_a_mesh_is_its_inner_corners),

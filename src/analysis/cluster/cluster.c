@@ -10,8 +10,6 @@
 #include "eigen/eigen.h"
 #include "sparse/csr.h"
 
-enum { ALWAYS_FACTORIZABLE = 2000, SMALL_WORLD_SHARE = 5, FILTERED_SHARE = 10, SMALL_WORLD_PATIENCE = 2000 };
-
 typedef struct {
     ritz_cluster_result visible;
     const char *notes[1];
@@ -87,20 +85,11 @@ static void release_pairs(void *owner, void *pairs)
     eigen_free_result(pairs);
 }
 
-/* Where a few steps reach most vertices there is no small separator. A factor would be nearly dense, and even
- * the ordering that shows this takes longer than the whole solve. */
-static ritz_status is_small_world(const graph *g, const component *part, bool *is_small)
-{
-    const int32_t wide = (int32_t)most(ALWAYS_FACTORIZABLE, part->size / SMALL_WORLD_SHARE);
-    return part->size > wide ? graph_has_wide_level(g, part, wide, is_small) : RITZ_OK;
-}
-
 static ritz_status solve_piece(clustering *c, piece *p, int64_t count)
 {
     LOCAL_SCOPE(temporary);
     const ritz_cluster_options *o = c->options;
     const matrix *laplacian = NULL;
-    bool filters = false;
     profile_enter(c->backend->profile, "graph");
     TRY(graph_laplacian(&temporary, &c->graph, p->component, &laplacian));
     const ritz_eig_options request = {.count = count,
@@ -112,19 +101,7 @@ static ritz_status solve_piece(clustering *c, piece *p, int64_t count)
                                       .vectors_memory = backend_memory(c->backend),
                                       .progress = o->progress,
                                       .progress_user = o->progress_user};
-    ritz_eig_options first = request;
-    if (FILTERED_SHARE * count < p->component->size)
-        TRY(is_small_world(&c->graph, p->component, &filters));
-    if (filters) {
-        first.method = RITZ_METHOD_CHEBYSHEV;
-        first.max_iterations = least(o->max_iterations, SMALL_WORLD_PATIENCE);
-    }
-    ritz_status status = eigen_solve(c->backend, laplacian, NULL, &first, &p->pairs);
-    if (status == RITZ_NOT_CONVERGED && first.max_iterations < o->max_iterations) {
-        eigen_free_result(p->pairs);
-        p->pairs = NULL;
-        status = eigen_solve(c->backend, laplacian, NULL, &request, &p->pairs);
-    }
+    const ritz_status status = eigen_solve(c->backend, laplacian, NULL, &request, &p->pairs);
     if (!p->pairs)
         return status;
     c->stop = status;

@@ -6,8 +6,6 @@
 #include "sparse/csr.h"
 #include "sparse/summary.h"
 
-enum { MOST_LEVELS = 32 };
-
 static ritz_status refuse_negative(backend *b, csr_view a, int64_t i)
 {
     LOCAL_SCOPE(temporary);
@@ -148,25 +146,6 @@ static component_view view_of(const graph *g, const component *c)
 }
 
 /* It starts from the heaviest vertex, which lies on no thin tail. */
-ritz_status graph_has_wide_level(const graph *g, const component *c, int32_t count, bool *is_wide)
-{
-    LOCAL_SCOPE(temporary);
-    backend *b = g->backend;
-    int32_t *marks = counters_create(&temporary, b, c->size),
-            *counters = counters_create(&temporary, b, MOST_LEVELS);
-    TRY(temporary.status);
-    int32_t start = 0, reached = 1;
-    for (int32_t i = 0; i < c->size; i++)
-        start = g->degrees[c->first + i] > g->degrees[c->first + start] ? i : start;
-    TRY(backend_upload(b, &(int32_t){1}, marks + start, sizeof *marks));
-    for (int32_t level = 1; level < MOST_LEVELS && reached > 0 && reached <= count; level++) {
-        TRY(RUN_STEP(b, analysis, reach_level, c->size, view_of(g, c), level, marks, counters + level));
-        TRY(counters_read(b, counters + level, 1, &reached));
-    }
-    *is_wide = reached > count;
-    return RITZ_OK;
-}
-
 ritz_status graph_laplacian(scope *s, const graph *g, const component *c, const matrix **laplacian)
 {
     LOCAL_SCOPE(temporary);

@@ -24,9 +24,6 @@ typedef struct {
 
 ritz_status graph_create(scope *s, backend *b, const matrix *a, graph *g);
 
-/* Whether one step of a short breadth-first search reaches more than `count` new vertices. */
-ritz_status graph_has_wide_level(const graph *g, const component *c, int32_t count, bool *is_wide);
-
 /* I − D^-½ A D^-½, for a component of two vertices or more. It is a row summary. */
 ritz_status graph_laplacian(scope *s, const graph *g, const component *c, const matrix **laplacian);
 

@@ -20,7 +20,10 @@ extern const struct summary_kernels cpu_summary_kernels;
 extern const struct precond_kernels cpu_precond_kernels;
 extern const struct analysis_kernels cpu_analysis_kernels;
 
+ritz_status cpu_open(int index, double most_bytes, device **d);
+void cpu_close(device *d);
 ritz_status cpu_available(device *d, double *bytes);
+ritz_status cpu_peak(device *d, double *bytes);
 ritz_status cpu_allocate(device *d, size_t bytes, void **memory);
 void cpu_release(device *d, void *memory);
 ritz_status cpu_copy(device *d, const void *from, void *to, size_t bytes);

@@ -5,9 +5,31 @@
 
 #include "backend/cpu/cpu.h"
 
+struct device {
+    double most_bytes; /* of the whole process */
+};
+
+ritz_status cpu_open(int index, double most_bytes, device **d)
+{
+    TRY(memory_allocate(sizeof **d, (void **)d));
+    (*d)->most_bytes = most_bytes;
+    return RITZ_OK;
+}
+
+void cpu_close(device *d)
+{
+    free(d);
+}
+
 ritz_status cpu_available(device *d, double *bytes)
 {
-    *bytes = memory_available();
+    *bytes = fmin(memory_available(), d ? fmax(0, d->most_bytes - memory_resident()) : INFINITY);
+    return RITZ_OK;
+}
+
+ritz_status cpu_peak(device *d, double *bytes)
+{
+    *bytes = memory_peak();
     return RITZ_OK;
 }
 

@@ -22,6 +22,7 @@ struct staging {
 
 struct device {
     int index, multiprocessors;
+    double most_bytes;
     cudaStream_t stream;
     cudaMemPool_t pool;
     cublasHandle_t blas;
@@ -76,6 +77,7 @@ __device__ static inline int64_t thread_count()
 ritz_status cuda_open_memory(device *d);
 void cuda_close_memory(device *d);
 ritz_status cuda_available(device *d, double *bytes);
+ritz_status cuda_peak(device *d, double *bytes);
 ritz_status cuda_allocate(device *d, size_t bytes, void **memory);
 void cuda_release(device *d, void *memory);
 ritz_status cuda_upload(device *d, const void *host, void *memory, size_t bytes);

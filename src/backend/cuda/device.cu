@@ -128,7 +128,7 @@ static ritz_status start(device *d)
     return RITZ_OK;
 }
 
-static ritz_status open_device(int index, device **opened)
+static ritz_status open_device(int index, double most_bytes, device **opened)
 {
     TRY(select_device(index));
     device *d = (device *)calloc(1, sizeof *d);
@@ -137,12 +137,28 @@ static ritz_status open_device(int index, device **opened)
         return RITZ_NO_MEMORY;
     }
     d->index = index;
+    d->most_bytes = most_bytes;
     const ritz_status status = start(d);
     if (status == RITZ_OK)
         *opened = d;
     else
         close_device(d);
     return status;
+}
+
+static ritz_status find_rates(device *d, peak_rates *rates)
+{
+    int kilohertz = 0, memory_kilohertz = 0, bus_bits = 0, ratio = 0;
+    TRY(cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, d->index));
+    TRY(cudaDeviceGetAttribute(&memory_kilohertz, cudaDevAttrMemoryClockRate, d->index));
+    TRY(cudaDeviceGetAttribute(&bus_bits, cudaDevAttrGlobalMemoryBusWidth, d->index));
+    TRY(cudaDeviceGetAttribute(&ratio, cudaDevAttrSingleToDoublePrecisionPerfRatio, d->index));
+    /* A multiprocessor has 128 lanes of float32, but for the A100's 64. Memory moves on both edges of its
+     * clock. */
+    rates->single_flops = 2e3 * 128 * kilohertz * d->multiprocessors;
+    rates->double_flops = rates->single_flops / ratio;
+    rates->bytes = 2e3 * memory_kilohertz * bus_bits / 8;
+    return RITZ_OK;
 }
 
 static ritz_status synchronize(device *d)
@@ -196,11 +212,13 @@ static const kernel_table kernels = {
     .is_host = false,
     .describe = describe,
     .open = open_device,
+    .rates = find_rates,
     .close = close_device,
     .synchronize = synchronize,
     .current_gpu = current_gpu,
     .restore_gpu = restore_gpu,
     .available = cuda_available,
+    .peak = cuda_peak,
     .allocate = cuda_allocate,
     .release = cuda_release,
     .upload = cuda_upload,

@@ -29,19 +29,52 @@ void cuda_close_memory(device *d)
         cudaMemPoolDestroy(d->pool);
 }
 
+static ritz_status pool_figure(device *d, cudaMemPoolAttr which, double *bytes)
+{
+    uint64_t figure = 0;
+    TRY(cudaMemPoolGetAttribute(d->pool, which, &figure));
+    *bytes = (double)figure;
+    return RITZ_OK;
+}
+
 ritz_status cuda_available(device *d, double *bytes)
 {
     size_t unused = 0, total = 0;
-    uint64_t reserved = 0, used = 0;
+    double reserved = 0, used = 0;
     TRY(cudaMemGetInfo(&unused, &total));
-    TRY(cudaMemPoolGetAttribute(d->pool, cudaMemPoolAttrReservedMemCurrent, &reserved));
-    TRY(cudaMemPoolGetAttribute(d->pool, cudaMemPoolAttrUsedMemCurrent, &used));
-    *bytes = (double)(unused + reserved - used);
+    TRY(pool_figure(d, cudaMemPoolAttrReservedMemCurrent, &reserved));
+    TRY(pool_figure(d, cudaMemPoolAttrUsedMemCurrent, &used));
+    *bytes = fmin((double)unused + reserved, d->most_bytes) - used;
+    return RITZ_OK;
+}
+
+ritz_status cuda_peak(device *d, double *bytes)
+{
+    return pool_figure(d, cudaMemPoolAttrUsedMemHigh, bytes);
+}
+
+/* What the pool has kept counts too. It can give that back only once the stream has reached the frees. */
+static ritz_status keep_within_limit(device *d, double bytes)
+{
+    double reserved = 0, used = 0;
+    TRY(pool_figure(d, cudaMemPoolAttrUsedMemCurrent, &used));
+    if (used + bytes > d->most_bytes) {
+        cuda_set_message("cuda:%d needs %.3g GB of memory, which is past the limit of %.3g GB", d->index,
+                         (used + bytes) / 1e9, d->most_bytes / 1e9);
+        return RITZ_NO_MEMORY;
+    }
+    TRY(pool_figure(d, cudaMemPoolAttrReservedMemCurrent, &reserved));
+    if (reserved > d->most_bytes) {
+        TRY(cudaStreamSynchronize(d->stream));
+        TRY(cudaMemPoolTrimTo(d->pool, 0));
+    }
     return RITZ_OK;
 }
 
 ritz_status cuda_allocate(device *d, size_t bytes, void **memory)
 {
+    if (isfinite(d->most_bytes))
+        TRY(keep_within_limit(d, (double)bytes));
     const ritz_status status =
         cuda_check(cudaMallocFromPoolAsync(memory, bytes ? bytes : 1, d->pool, d->stream), __func__);
     if (status == RITZ_NO_MEMORY)

@@ -10,7 +10,7 @@
 #define ANALYSIS_STEPS(X) \
     X(measure_point) X(lessen_tile) X(choose_centre) X(sum_groups) X(survey_column) X(centre_column) \
     X(weigh_edges) X(keep_edges) X(merge_edges) X(sum_edges) X(plant_vertex) X(join_vertices) X(find_root) \
-    X(reach_level) X(laplacian_row)
+    X(laplacian_row)
 // clang-format on
 
 struct analysis_kernels {

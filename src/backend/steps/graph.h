@@ -152,23 +152,6 @@ typedef struct {
     const int32_t *members, *places;
 } component_view;
 
-/* One level of a breadth-first search, whose marks are 0 until a member is reached. An item is a member. */
-typedef struct {
-    component_view c;
-    int32_t level, *marks, *reached;
-} reach_level_arguments;
-
-STEP void reach_level_step(const reach_level_arguments *s, int64_t i)
-{
-    if (shared_read(s->marks + i) != s->level)
-        return;
-    EACH_ENTRY (p, s->c.w, s->c.members[i]) {
-        int32_t *mark = s->marks + s->c.places[s->c.w.indices[p]];
-        if (shared_read(mark) == 0 && shared_replace(mark, 0, s->level + 1))
-            shared_count(s->reached);
-    }
-}
-
 /* I − D^-½ W D^-½, from the roots of the members' degrees. */
 typedef struct {
     component_view c;

@@ -1,60 +1,78 @@
+/* Expected times. Only their ratios matter. */
 #include "eigen/plan/plan.h"
 
-static const double metis_seconds_an_entry = 3e-7, step_latency = 3e-4;
+/* A small world takes METIS several times as long as a mesh. */
+static const double small_world_ordering = 5;
+static const double step_latency = 3e-4;
 
-static double flops_rate_of(const plan_facts *f, const tuning *t)
+static factor_cost guess_factor(const plan_facts *f)
 {
-    return (double)most(f->ranks, 1) * tuning_flops_rate(t, f->threads);
+    const double n = (double)f->order, s = f->separator;
+    return (factor_cost){.flops = f->is_small_world ? s * s * s : 20 * n * pow(s, 1.5),
+                         .entries = f->is_small_world ? s * s : 20 * n * sqrt(s),
+                         .runs_on_host = f->machine.ranks > 0};
 }
 
-static double bytes_rate_of(const plan_facts *f)
+/* The share of the spectrum that so many of the first values span. By Weyl's law it goes with their share of
+ * the order. A thin body has the law of two dimensions at best, and bending modes far below that. */
+static double share_of_spectrum(const plan_facts *f, double values)
 {
-    return (double)most(f->ranks, 1) * tuning_bytes_rate(f->tuning, f->threads);
+    const double n = (double)f->order;
+    if (f->is_small_world)
+        return 0.05 * fmin(1, f->typical_row / (2 * fabs(f->highest_diagonal)));
+    const bool is_thin = f->separator < LARGE_SEPARATOR &&
+                         f->separator * f->separator < 15 * n * larger(1, (double)f->entries / n / 27);
+    return (is_thin ? 0.05 * values / n : 0.5 * pow(values / n, 2.0 / 3)) *
+           fmin(1, EVEN_MESH * f->typical_row / f->largest_row);
 }
 
-int64_t plan_ordering_steps(const plan_facts *f)
+static double degree_for(const plan_facts *f, double values)
+{
+    return (7 - log(f->tolerance)) / sqrt(0.7 * share_of_spectrum(f, values));
+}
+
+double plan_product_seconds(const plan_facts *f)
+{
+    const double single_rate = machine_flops_rate(f->machine) * f->machine.tuning->single_flops_a_second /
+                               f->machine.tuning->flops_a_second;
+    const double moving = 16 * (double)f->order / machine_bytes_rate(f->machine),
+                 flops = 2 * (double)f->entries;
+    return f->double_only ? 2 * larger(moving, flops / machine_flops_rate(f->machine))
+                          : larger(moving, flops / single_rate);
+}
+
+/* Two passes over half the basis, on average. */
+static double orthogonalizing_seconds(const plan_facts *f, lanczos_shape shape)
+{
+    return (double)f->order * shape.capacity *
+           (8 / machine_bytes_rate(f->machine) + 2 * shape.width / machine_flops_rate(f->machine));
+}
+
+double plan_step_seconds(const plan_facts *f, int degree)
 {
     const lanczos_shape shape = plan_lanczos(f, false, f->goal.count, 0, 0);
-    const double entries = f->storage == STORED_SPARSE ? (double)f->entries : 0;
-    const double bytes = entries * (12 + 4 * shape.width) + 12.0 * (double)f->order * shape.capacity;
-    return (int64_t)(metis_seconds_an_entry * entries / (step_latency + bytes / bytes_rate_of(f)));
+    const double bytes =
+        (f->storage == STORED_DENSE ? 8 : 12) * (double)f->entries + 24.0 * shape.width * (double)f->order;
+    const double product = bytes / machine_bytes_rate(f->machine) +
+                           2 * shape.width * (double)f->entries / machine_flops_rate(f->machine);
+    return (f->machine.tuning->queues_work ? step_latency : step_latency / 30) + larger(degree, 1) * product +
+           orthogonalizing_seconds(f, shape);
 }
 
-int64_t plan_factor_steps(const plan_facts *f)
+expected_seconds plan_expect(const plan_facts *f)
 {
-    const lanczos_shape shape = plan_lanczos(f, false, f->goal.count, 0, 0);
-    /* A sparse product runs at about a tenth of the rate of a factorization, and a thin GEMM at half. */
-    const double step = shape.width * (20 * (double)f->entries + 8 * (double)f->order * shape.capacity);
-    return (int64_t)((f->factor.is_on_host ? f->tuning->host_factor_handicap : 1) * f->factor.flops / step);
-}
-
-cost_guess plan_guess_costs(const plan_facts *f)
-{
-    const double n = (double)f->order, entries = (double)f->entries, separator = f->separator;
-    const double flops_rate = flops_rate_of(f, f->tuning), bytes_rate = bytes_rate_of(f);
-    /* Across processes the factorization is that of MUMPS, on the host. */
-    const tuning *factorizer = f->ranks > 0 ? &cpu_tuning : f->tuning;
-    const double factor_rate = flops_rate_of(f, factorizer);
-    cost_guess guess;
-    guess.factor_flops = 20 * n * pow(separator, 1.5);
-    const double steps = 2.5 * f->goal.count + 300, factor_entries = 20 * n * sqrt(separator);
-    /* METIS, or what the quicker ordering costs a large factor in extra flops. */
-    const double ordering =
-        factorizer->flops_an_ordered_edge == 0 || guess.factor_flops > 2e12 ? 7e-6 * n : 3e-7 * n;
-    guess.factor_seconds =
-        ordering +
-        (2.5 * guess.factor_flops + 6 * steps * factor_entries + 2 * n * steps * steps) / factor_rate;
-
-    /* By Weyl's law the share of the spectrum that the subspace spans goes with its share of the vectors. A
-     * thin body has the law of two dimensions at best, and bending modes far below that. */
-    const double vectors = plan_filter(f).vectors;
-    const bool is_thin =
-        separator < DECISIVE_SEPARATOR && separator * separator < 15 * n * larger(1, entries / n / 27);
-    /* The largest row of an even mesh is within four times the typical one. */
-    const double stiff_rows = fmin(1, 4 * f->typical_row / f->largest_row);
-    const double share = (is_thin ? 0.05 * vectors / n : 0.5 * pow(vectors / n, 2.0 / 3)) * stiff_rows;
-    guess.filter_degree = (7 - log(f->tolerance)) / sqrt(0.7 * share);
-    guess.product_seconds = (f->double_only ? 2 : 1) * larger(16 * n / bytes_rate, 2 * entries / flops_rate);
-    guess.filter_seconds = guess.filter_degree * vectors * guess.product_seconds;
-    return guess;
+    const factor_cost cost = f->factor.is_measured ? f->factor.cost : guess_factor(f);
+    const lanczos_shape shape = plan_lanczos(f, true, f->goal.count, 0, 0);
+    const double steps = 2.5 * f->goal.count / shape.width + 16, vectors = plan_filter(f).vectors;
+    const double factorizing = factor_seconds(f->machine, &cost);
+    expected_seconds e = {.filter = degree_for(f, vectors) * vectors * plan_product_seconds(f)};
+    if (!f->factor.is_measured && f->storage == STORED_SPARSE)
+        e.ordering = (f->is_small_world ? small_world_ordering : 1) *
+                     factor_ordering_seconds(f->machine, (double)f->order, (double)f->entries);
+    e.count = 0.7 * factorizing;
+    e.shift_invert =
+        e.ordering + factorizing + e.count +
+        steps * (factor_solve_seconds(f->machine, &cost, shape.width) + orthogonalizing_seconds(f, shape));
+    e.factor_may_fit = f->factor.is_measured ? f->factor.fits : 8 * cost.entries < 2 * f->free_bytes;
+    return e;
 }

@@ -1,19 +1,16 @@
 #include "eigen/plan/facts.h"
 
-#include <omp.h>
-
 #include "sparse/summary.h"
 
 /* Below it every method fits, and asking would be a good part of the solve. */
 enum { LEAST_WEIGHED_ORDER = 700 };
+enum { SMALL_WORLD_SHARE = 5 };
 
 plan_facts facts_of(const eigenproblem *p)
 {
     const ritz_eig_options *o = &p->options;
     const resident_matrix *a = p->stored_stiffness;
-    return (plan_facts){.tuning = p->space->backend->tuning,
-                        .threads = omp_get_max_threads(),
-                        .ranks = p->space->group ? p->space->group->size : 0,
+    return (plan_facts){.machine = row_space_machine(p->space),
                         .free_bytes = INFINITY,
                         .goal = p->goal,
                         .method = o->method,
@@ -37,6 +34,7 @@ plan_facts facts_of(const eigenproblem *p)
                         .has_entries = problem_has_entries(p),
                         .may_factorize = problem_may_factorize(p),
                         .has_host_entries = a && !a->host->summary,
+                        .is_grid = problem_is_grid(p),
                         .is_indefinite = p->is_indefinite,
                         .mass_is_singular = p->mass_is_singular,
                         .typical_row = p->typical_row,
@@ -55,27 +53,29 @@ ritz_status facts_measure_memory(const eigenproblem *p, plan_facts *facts)
     return row_space_available(p->space, &facts->free_bytes);
 }
 
-/* The widest level of a breadth-first search, until half the rows are reached: about the top separator. */
-static ritz_status guess_separator(const matrix *a, double *widest)
+/* The widest level of a breadth-first search, until half the rows are reached: about the top separator. The
+ * levels of a mesh grow slowly by then. */
+static ritz_status guess_separator(const matrix *a, double *widest, bool *is_small_world)
 {
     LOCAL_SCOPE(temporary);
     bool *reached = NEW_ZEROS(&temporary, bool, a->rows);
     int32_t *queue = NEW(&temporary, int32_t, a->rows);
     TRY(temporary.status);
     *widest = 1;
-    for (int32_t next = 0, end = 0, start = 0; 2 * (int64_t)next < a->rows && *widest < DECISIVE_SEPARATOR;) {
+    for (int32_t next = 0, end = 0, start = 0; 2 * (int64_t)next < a->rows && *widest < LARGE_SEPARATOR;) {
         if (next == end) {
             while (reached[start])
                 start++;
             reached[queue[end++] = start] = true;
         }
-        for (const int32_t level_end = end; next < level_end && end - level_end < DECISIVE_SEPARATOR;
-             next++) {
+        const int32_t first = next, level_end = end;
+        for (; next < level_end && end - level_end < 2 * LARGE_SEPARATOR; next++)
             for (int64_t p = a->offsets[queue[next]]; p < a->offsets[queue[next] + 1]; p++)
                 if (!reached[a->indices[p]])
                     reached[queue[end++] = a->indices[p]] = true;
-        }
-        *widest = fmin(larger(*widest, end - next), DECISIVE_SEPARATOR);
+        *widest = larger(*widest, end - level_end);
+        *is_small_world = SMALL_WORLD_SHARE * *widest > (double)a->rows ||
+                          (*widest >= LARGE_SEPARATOR && *widest > 1.8 * (level_end - first));
     }
     return RITZ_OK;
 }
@@ -86,7 +86,7 @@ static ritz_status widen_to_whole(const matrix *a, double *separator)
 {
     if (a->coupling)
         *separator = larger(*separator, fmin(*separator * pow(matrix_team(a)->size, 2.0 / 3),
-                                             fmin((double)a->coupling->columns, DECISIVE_SEPARATOR)));
+                                             fmin((double)a->coupling->columns, LARGE_SEPARATOR)));
     return team_max(matrix_team(a), separator, 1);
 }
 
@@ -94,6 +94,12 @@ ritz_status facts_measure_separator(const eigenproblem *p, plan_facts *facts)
 {
     const matrix *a = p->stored_stiffness->host;
     TRY(summary_fetch_indices(a));
-    TRY(guess_separator(a, &facts->separator));
-    return widen_to_whole(a, &facts->separator);
+    TRY(guess_separator(a, &facts->separator, &facts->is_small_world));
+    TRY(widen_to_whole(a, &facts->separator));
+    /* Without its edges that close cycles a connected graph is a tree, which one vertex cuts. */
+    const double cycles = larger(0, (double)(facts->entries - 3 * facts->order) / 2);
+    facts->is_small_world &= cycles > facts->separator;
+    facts->separator =
+        fmin(facts->is_small_world ? (double)facts->order / SMALL_WORLD_SHARE : facts->separator, 1 + cycles);
+    return team_all(matrix_team(a), &facts->is_small_world);
 }

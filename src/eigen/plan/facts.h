@@ -9,8 +9,7 @@ typedef enum { MASS_NONE, MASS_DIAGONAL, MASS_STORED, MASS_CALLBACK } mass_kind;
 
 typedef struct {
     /* The machine */
-    const tuning *tuning;
-    int threads, ranks; /* no ranks in one process */
+    machine machine;
     double free_bytes;
 
     /* The request */
@@ -25,14 +24,15 @@ typedef struct {
     mass_kind mass;
     int64_t order, local_rows, entries;
     int chunk_width;
-    bool has_entries, may_factorize, has_host_entries, is_indefinite, mass_is_singular;
+    bool has_entries, may_factorize, has_host_entries, is_indefinite, is_grid, mass_is_singular;
     double typical_row, largest_row, lowest_diagonal, highest_diagonal;
 
     /* These cost time, and are measured only once a plan has asked for them. */
-    double separator; /* about the size of the top one; 0 until then */
+    double separator;    /* about the size of the top one; 0 until then */
+    bool is_small_world; /* a few steps reach most rows, so it has no small one */
     struct {
-        bool is_measured, fits, is_on_host;
-        double flops;
+        bool is_measured, fits;
+        factor_cost cost;
     } factor;
 } plan_facts;
 
@@ -43,7 +43,7 @@ plan_facts facts_of(const eigenproblem *p);
 ritz_status facts_measure_memory(const eigenproblem *p, plan_facts *facts);
 ritz_status facts_measure_separator(const eigenproblem *p, plan_facts *facts);
 
-/* A separator this large already decides against a factorization. */
-enum { DECISIVE_SEPARATOR = 6000 };
+/* The search for a separator ends at this size. */
+enum { LARGE_SEPARATOR = 6000 };
 
 #endif

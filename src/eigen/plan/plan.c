@@ -6,8 +6,7 @@
 
 enum {
     CHEAP_JACOBI_ORDER = 1000,
-    WORTH_A_DIRECT_TRY = 5000,
-    ALWAYS_FACTORIZED_ORDER = 40000,
+    ALWAYS_MEASURED_ORDER = 2000,
     LEAST_FILTERED_DENSE_COUNT = 32,
     ARNOLDI_PATIENCE = 1000,
     ARNOLDI_PATIENCE_WITH_RESCUE = 100
@@ -21,12 +20,29 @@ static bool fits(const plan_facts *f, ritz_method method)
     return plan_bytes(f, method) <= f->free_bytes;
 }
 
-/* The low end of a stiffness matrix is crowded against the width of its spectrum, and so is any interior. */
-static bool is_slow_without_inverse(const plan_facts *f)
+/* Against the width of the spectrum, the values crowd at the end of a stiffness matrix that lies near zero.
+ */
+static bool wants_soft_end(const plan_facts *f)
 {
-    if (f->goal.which == RITZ_SMALLEST || f->goal.which == RITZ_ALL)
-        return !f->is_indefinite && f->highest_diagonal > 0;
-    return f->goal.which == RITZ_NEAREST;
+    if (f->goal.which == RITZ_LARGEST)
+        return f->highest_diagonal < 0;
+    return (f->goal.which == RITZ_SMALLEST || f->goal.which == RITZ_ALL) && !f->is_indefinite &&
+           f->highest_diagonal > 0;
+}
+
+/* They crowd at any end of a grid, too. Where rows differ, the far values lie apart, each in some large rows.
+ */
+static bool is_crowded(const plan_facts *f)
+{
+    return wants_soft_end(f) ||
+           (f->is_grid && f->storage == STORED_SPARSE && f->order > ALWAYS_MEASURED_ORDER);
+}
+
+/* Its answer comes with a count, whatever that costs. */
+static bool is_structure(const plan_facts *f)
+{
+    return f->method == RITZ_METHOD_AUTO && f->goal.which == RITZ_SMALLEST && f->has_entries &&
+           f->mass != MASS_NONE && f->machine.ranks == 0;
 }
 
 /* Null if it can serve. */
@@ -44,59 +60,61 @@ static bool can_filter(const plan_facts *f)
     return !why_no_filter(f) && fits(f, RITZ_METHOD_CHEBYSHEV);
 }
 
-static void weigh_factor(const plan_facts *f, plan *p)
+/* A factorization brings its proof with it and does not stall, so the other way must promise to be clearly
+ * faster. */
+static bool inverse_wins(const plan_facts *f, const expected_seconds *e)
 {
-    const int64_t break_even = plan_factor_steps(f);
-    p->patience = f->factor.fits ? break_even : INT64_MAX;
-    if (!f->factor.fits)
-        BECAUSE(p, can_filter(f) ? RITZ_METHOD_CHEBYSHEV : RITZ_METHOD_LANCZOS,
-                "a factorization would not fit in memory");
-    else if (break_even < WORTH_A_DIRECT_TRY || f->goal.which == RITZ_NEAREST || f->mass == MASS_STORED)
-        BECAUSE(p, RITZ_METHOD_SHIFT_INVERT,
-                "the wanted values are crowded, and a factorization is affordable");
+    const bool counts = f->certify || is_structure(f);
+    return e->factor_may_fit && e->shift_invert < 1.5 * e->filter + (counts ? e->count : 0);
+}
+
+/* A guess from the separator can be thirty times too high. The true cost is worth its price unless that is a
+ * good part of the time that the other way is foreseen to take. */
+static bool is_worth_measuring(const expected_seconds *e, double other_seconds)
+{
+    return e->ordering < 0.03 * other_seconds ||
+           (e->ordering < 0.3 * other_seconds && e->shift_invert < 10 * other_seconds);
+}
+
+static void go_without_inverse(const plan_facts *f, plan *p)
+{
+    const ritz_method method =
+        can_filter(f) && wants_soft_end(f) ? RITZ_METHOD_CHEBYSHEV : RITZ_METHOD_LANCZOS;
+    if (f->factor.is_measured && !f->factor.fits)
+        BECAUSE(p, method, "a factorization would not fit in memory");
     else
-        BECAUSE(p, RITZ_METHOD_LANCZOS, "a factorization would cost as much as %.0f steps without one",
-                (double)break_even);
+        BECAUSE(p, method, "shift-invert was foreseen to take %.2g times as long",
+                p->expected.shift_invert / p->expected.filter);
 }
 
-static void choose_lanczos(const plan_facts *f, plan *p)
+/* Weyl's law says little of an uneven mesh, whose smallest elements set the filter's degree. */
+static void weigh_methods(const plan_facts *f, plan *p)
 {
-    p->patience = most(DIRECT_PATIENCE, plan_ordering_steps(f));
-    if (f->mass_is_singular)
-        BECAUSE(p, RITZ_METHOD_SHIFT_INVERT, "a singular mass needs a factorization");
-    else if (!is_slow_without_inverse(f))
-        BECAUSE(p, RITZ_METHOD_LANCZOS, "this end of a spectrum usually converges without a factorization");
-    else if (!f->factor.is_measured)
-        p->need = NEEDS_FACTOR_COST;
-    else
-        weigh_factor(f, p);
-}
-
-static void consider_dense_filter(const plan_facts *f, plan *p)
-{
-    if (!f->tuning->filters_dense_matrices || f->mass == MASS_STORED || is_slow_without_inverse(f) ||
-        f->goal.count < LEAST_FILTERED_DENSE_COUNT || f->double_only)
-        return;
-    p->filter_budget = 1000.0 * plan_filter(f).vectors;
-    BECAUSE(p, RITZ_METHOD_CHEBYSHEV, "tensor cores filter a dense matrix faster than it can be factorized");
-}
-
-static void consider_sparse_filter(const plan_facts *f, plan *p)
-{
-    if (f->order <= ALWAYS_FACTORIZED_ORDER || !is_slow_without_inverse(f))
-        return;
-    if (f->separator == 0) {
+    const bool is_uneven = is_structure(f) && f->largest_row > EVEN_MESH * f->typical_row;
+    const bool prefers_inverse = f->storage == STORED_DENSE || f->order <= ALWAYS_MEASURED_ORDER ||
+                                 f->goal.which == RITZ_NEAREST || is_uneven ||
+                                 (f->mass == MASS_STORED && !can_filter(f));
+    if (!prefers_inverse && f->separator == 0) {
         p->need = NEEDS_SEPARATOR;
         return;
     }
-    const cost_guess guess = plan_guess_costs(f);
-    /* A factorization brings its proof with it, and does not stall. */
-    if (guess.filter_seconds * (f->certify ? 3 : 2) > guess.factor_seconds)
-        return;
-    p->filter_budget = 3 * guess.factor_seconds / guess.product_seconds;
-    BECAUSE(p, RITZ_METHOD_CHEBYSHEV,
-            "a filter of degree about %.0f costs less than a factorization of %.0e flops or more",
-            guess.filter_degree, guess.factor_flops);
+    p->expected = prefers_inverse ? (expected_seconds){.factor_may_fit = f->factor.fits} : plan_expect(f);
+    const bool inverts = prefers_inverse ? f->factor.fits : inverse_wins(f, &p->expected);
+    if (!f->factor.is_measured &&
+        (prefers_inverse || inverts || is_worth_measuring(&p->expected, p->expected.filter)))
+        p->need = NEEDS_FACTOR_COST;
+    else if (inverts)
+        BECAUSE(p, RITZ_METHOD_SHIFT_INVERT,
+                "the wanted values are crowded, and a factorization is affordable");
+    else
+        go_without_inverse(f, p);
+}
+
+static bool filters_dense_matrix(const plan_facts *f)
+{
+    return f->storage == STORED_DENSE && f->machine.tuning->filters_dense_matrices &&
+           f->mass != MASS_STORED && f->goal.count >= LEAST_FILTERED_DENSE_COUNT && !f->double_only &&
+           can_filter(f);
 }
 
 /* A reduction loses the values below ε‖A‖ that a graded diagonal fixes. Jacobi costs several times as much,
@@ -119,16 +137,21 @@ static void choose_method(const plan_facts *f, plan *p)
         BECAUSE(p, RITZ_METHOD_SHIFT_INVERT, "a shifted inverse was given");
     else if (!f->has_entries && !wants_all)
         BECAUSE(p, RITZ_METHOD_LANCZOS, "a callback cannot be factorized");
-    else if (f->goal.count > 0 && f->ranks == 0 && dense_is_cheaper(f->order, f->goal.count) &&
+    else if (f->goal.count > 0 && f->machine.ranks == 0 && dense_is_cheaper(f->order, f->goal.count) &&
              (wants_all || fits(f, RITZ_METHOD_DENSE)))
         BECAUSE(p, RITZ_METHOD_DENSE, "%s",
                 f->order <= ALWAYS_DENSE_ORDER ? "the matrix is small" : "much of the spectrum is wanted");
     else if (f->goal.which == RITZ_INTERVAL)
         BECAUSE(p, RITZ_METHOD_SHIFT_INVERT, "an interval is counted and solved by factorizations");
-    else if (can_filter(f))
-        (f->storage == STORED_DENSE ? consider_dense_filter : consider_sparse_filter)(f, p);
-    if (p->method == RITZ_METHOD_AUTO && !p->need)
-        choose_lanczos(f, p);
+    else if (f->mass_is_singular)
+        BECAUSE(p, RITZ_METHOD_SHIFT_INVERT, "a singular mass needs a factorization");
+    else if (f->goal.which == RITZ_NEAREST || is_crowded(f))
+        weigh_methods(f, p);
+    else if (filters_dense_matrix(f))
+        BECAUSE(p, RITZ_METHOD_CHEBYSHEV,
+                "tensor cores filter a dense matrix faster than it can be factorized");
+    else
+        BECAUSE(p, RITZ_METHOD_LANCZOS, "this end of a spectrum usually converges without a factorization");
 }
 
 static void add_if(plan *p, bool condition, strategy next)
@@ -142,7 +165,7 @@ static void add_if(plan *p, bool condition, strategy next)
 static bool may_rescue(const plan_facts *f, const plan *p)
 {
     return f->method == RITZ_METHOD_AUTO && p->method != RITZ_METHOD_DENSE && f->has_entries &&
-           f->ranks == 0 && f->order <= LARGEST_DENSE_RESCUE;
+           f->machine.ranks == 0 && f->order <= LARGEST_DENSE_RESCUE;
 }
 
 static void plan_symmetric(const plan_facts *f, plan *p)
@@ -151,7 +174,8 @@ static void plan_symmetric(const plan_facts *f, plan *p)
     p->refusal = p->method == RITZ_METHOD_CHEBYSHEV ? why_no_filter(f) : NULL;
     p->dense_method = plan_dense_method(f, p->method);
     p->method = method_is_dense(p->method) ? RITZ_METHOD_DENSE : p->method;
-    p->counts = f->certify || (f->may_factorize && f->storage == STORED_DENSE && f->ranks == 0);
+    p->counts = f->certify || (is_structure(f) && p->expected.factor_may_fit) ||
+                (f->may_factorize && f->storage == STORED_DENSE && f->machine.ranks == 0);
     const bool is_dense = p->method == RITZ_METHOD_DENSE, is_interval = f->goal.which == RITZ_INTERVAL;
     add_if(p, is_dense && f->goal.which == RITZ_ALL && f->values_only && f->mass == MASS_NONE, DENSE_VALUES);
     add_if(p, is_dense && f->goal.count > 0, DENSE);
@@ -174,7 +198,7 @@ static void plan_general(const plan_facts *f, plan *p)
     const bool is_auto = f->method == RITZ_METHOD_AUTO, is_near = f->goal.which == RITZ_NEAREST;
     const bool is_dense =
         !is_auto ? f->method == RITZ_METHOD_DENSE
-                 : f->goal.which == RITZ_ALL || (f->ranks == 0 && f->order > ALWAYS_DENSE_ORDER &&
+                 : f->goal.which == RITZ_ALL || (f->machine.ranks == 0 && f->order > ALWAYS_DENSE_ORDER &&
                                                  dense_is_cheaper(f->order, f->goal.count));
     p->method = is_dense ? RITZ_METHOD_DENSE : RITZ_METHOD_ARNOLDI;
     if (is_near && !f->has_entries && !f->has_shifted_inverse && f->method != RITZ_METHOD_DENSE)
@@ -182,25 +206,24 @@ static void plan_general(const plan_facts *f, plan *p)
     const bool rescues = may_rescue(f, p) && f->has_host_entries;
     p->patience = rescues ? ARNOLDI_PATIENCE_WITH_RESCUE : ARNOLDI_PATIENCE;
     add_if(p, true, is_dense ? GENERAL_DENSE : GENERAL_ARNOLDI);
-    add_if(p, is_auto && !is_dense && !is_near && f->has_host_entries && f->ranks == 0, GENERAL_EDGE);
+    add_if(p, is_auto && !is_dense && !is_near && f->has_host_entries && f->machine.ranks == 0, GENERAL_EDGE);
     add_if(p, rescues, GENERAL_RESCUE);
 }
 
 plan plan_choose(const plan_facts *f)
 {
-    plan p = {.patience = INT64_MAX, .filter_budget = INFINITY};
+    plan p = {0};
     (f->structure == STRUCTURE_GENERAL ? plan_general : plan_symmetric)(f, &p);
     return p;
 }
 
-plan plan_after_filter(const plan_facts *f, plan before)
+plan_advice plan_review(const plan_facts *f, const plan *p, double seconds_left)
 {
-    const bool weighs = f->may_factorize && !before.counts, factor_fits = weighs && f->factor.fits;
-    const bool inverts =
-        factor_fits ? plan_factor_steps(f) < 10 * WORTH_A_DIRECT_TRY : f->may_factorize && before.counts;
-    plan p = before;
-    p.need = weighs && !f->factor.is_measured ? NEEDS_FACTOR_COST : NEEDS_NOTHING;
-    p.method = inverts ? RITZ_METHOD_SHIFT_INVERT : RITZ_METHOD_LANCZOS;
-    p.patience = factor_fits ? plan_factor_steps(f) : INT64_MAX;
-    return p;
+    if (!f->may_factorize)
+        return GO_ON;
+    const expected_seconds e = plan_expect(f);
+    if (!f->factor.is_measured)
+        return is_worth_measuring(&e, seconds_left) ? MEASURE_FACTOR : GO_ON;
+    return f->factor.fits && e.shift_invert < seconds_left + (p->counts ? e.count : 0) ? TURN_TO_INVERSE
+                                                                                       : GO_ON;
 }

@@ -29,19 +29,24 @@ typedef enum { NEEDS_NOTHING, NEEDS_SEPARATOR, NEEDS_FACTOR_COST } plan_need;
 enum { MOST_STRATEGIES = 4 };
 
 typedef struct {
+    double ordering;             /* still to be spent before a factorization's cost is known */
+    double shift_invert, filter; /* whole solves; the first includes that and its count */
+    double count;
+    bool factor_may_fit;
+} expected_seconds;
+
+typedef struct {
     plan_need need;      /* a fact to measure before planning again; the rest is then void */
     const char *refusal; /* why the method that was asked for cannot serve; likewise */
     strategy
         strategies[MOST_STRATEGIES + 1]; /* in turn, until one completes the answer; NO_STRATEGY ends them */
+    expected_seconds expected;           /* zeros, unless the methods were weighed */
     ritz_method method;                  /* of the first; all dense ones count as RITZ_METHOD_DENSE */
     ritz_method
         dense_method; /* what diagonalizes a dense matrix; RITZ_METHOD_DENSE is the backend's library */
     bool counts;      /* completeness is shown by inertia, whatever the method */
-    int64_t patience; /* steps of Lanczos before shift-invert is considered, or restarts of Arnoldi without
-                         progress */
-    double filter_budget; /* products with one vector that the filter may have left before another method is
-                             quicker */
-    char reason[160];     /* for the report; may be empty */
+    int64_t patience; /* restarts of Arnoldi without progress */
+    char reason[160]; /* for the report; may be empty */
 } plan;
 
 /* ---- plan.c: the strategies ---- */
@@ -50,8 +55,9 @@ plan plan_choose(const plan_facts *f);
 
 /* Whether a general matrix would come to the host in any case, to be factorized or reduced. */
 bool plan_reads_entries(const plan_facts *f);
-/* With the kind of Lanczos that finishes what the filter left. */
-plan plan_after_filter(const plan_facts *f, plan before);
+/* For a method without an inverse that foresees so many more seconds, which are infinite if it has failed. */
+typedef enum { GO_ON, MEASURE_FACTOR, TURN_TO_INVERSE } plan_advice;
+plan_advice plan_review(const plan_facts *f, const plan *p, double seconds_left);
 
 /* ---- request.c: choices that come before the problem is posed ---- */
 
@@ -97,25 +103,22 @@ product_counts plan_products(const plan_facts *f, ritz_method method);
 double plan_bytes(const plan_facts *f, ritz_method method);
 /* Of the first strategy. Those of a general problem see to their own memory. */
 double plan_first_bytes(const plan_facts *f, const plan *p);
+/* With as short a basis as serves. */
+double plan_tight_bytes(const plan_facts *f, ritz_method method);
 /* Of whichever method takes least. */
 double plan_least_bytes(const plan_facts *f);
 
 /* ---- costs.c: expected times ---- */
 
-enum { DIRECT_PATIENCE = 300 }; /* steps of Lanczos that are always worth a try */
+/* The largest row of an even mesh is within this multiple of a typical one. */
+enum { EVEN_MESH = 4 };
 
-typedef struct {
-    double factor_flops, factor_seconds; /* the seconds are those of the whole solve */
-    double filter_degree, filter_seconds;
-    double product_seconds; /* of the filter, for one vector */
-} cost_guess;
-
-/* For the low end of a large sparse pencil, from its separator. */
-cost_guess plan_guess_costs(const plan_facts *f);
-/* How many steps of Lanczos take as long as ordering the matrix, which even weighing a factorization needs.
- */
-int64_t plan_ordering_steps(const plan_facts *f);
-/* And as long as the factorization, once that is measured. */
-int64_t plan_factor_steps(const plan_facts *f);
+/* For a crowded end of a sparse spectrum: from the factor's cost if that is measured, or else from the
+ * separator. */
+expected_seconds plan_expect(const plan_facts *f);
+/* One vector's product in the filter; and one step of Lanczos on a polynomial of K, or on K if the degree is
+ * 0. */
+double plan_product_seconds(const plan_facts *f);
+double plan_step_seconds(const plan_facts *f, int degree);
 
 #endif

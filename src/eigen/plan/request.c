@@ -1,7 +1,7 @@
 #include "dense/choice.h"
 #include "eigen/plan/plan.h"
 
-enum { CHEAP_CALLBACK_ORDER = 2000 };
+enum { CHEAP_CALLBACK_ORDER = 2000, LEAST_CALLBACK_STEPS = 300 };
 
 static bool wants_host(const matrix *a)
 {
@@ -44,5 +44,5 @@ int64_t plan_callback_patience(const ritz_eig_options *options, int64_t order, d
     /* Some products for each column, unless the entries, which may be n², are too many to hope for. */
     if (64 * (double)order * (double)order > free_host_bytes)
         return INT64_MAX;
-    return most(DIRECT_PATIENCE, options->nonsymmetric ? order / 8 : order);
+    return most(LEAST_CALLBACK_STEPS, options->nonsymmetric ? order / 8 : order);
 }

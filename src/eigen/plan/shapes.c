@@ -3,6 +3,7 @@
 enum {
     WIDEST_BLOCK = 64,
     PROBE_WIDTH = 4,
+    SOLVE_BLOCKS = 8, /* that a sparse solve works in */
     LEAST_POLYNOMIAL_ORDER = 30000,
     LONGEST_POLYNOMIAL_ROW = 128,
     ARNOLDI_PRODUCTS = 500
@@ -14,46 +15,59 @@ bool plan_takes_polynomial(const plan_facts *f)
            f->order >= LEAST_POLYNOMIAL_ORDER && f->entries <= LONGEST_POLYNOMIAL_ROW * f->order;
 }
 
+/* Of verification, and of the newest blocks. */
+static double columns_beside_basis(const plan_facts *f, int width)
+{
+    return 4 * fmin(f->goal.count, f->chunk_width) + 6 * width;
+}
+
 lanczos_shape plan_lanczos(const plan_facts *f, bool inverted, int wanted, int least_width, int found)
 {
     /* A wider block needs more vectors in all, but reads the factor or the dense matrix less often. */
     const bool costly = inverted || f->storage == STORED_DENSE,
                by_polynomial = !inverted && plan_takes_polynomial(f);
-    int64_t width = (int64_t)f->tuning->lanczos_width *
+    int64_t width = (int64_t)f->machine.tuning->lanczos_width *
                     (wanted <= 8    ? 1
                      : wanted <= 48 ? 2
                                     : 4) *
                     (costly ? 2 : 1);
     if (by_polynomial && wanted > 16)
-        width = most(width, f->tuning->polynomial_width);
+        width = most(width, f->machine.tuning->polynomial_width);
     if (!costly && found >= f->goal.count)
         width = least(width, PROBE_WIDTH);
     const int64_t room = most(1, f->order - found);
     width = most(1, least(room, most(width, least(least_width, WIDEST_BLOCK))));
     const int64_t capacity =
-        inverted ? 5 * (int64_t)wanted / 2 + (wanted > 48 ? f->tuning->long_basis_blocks : 20) * width
+        inverted ? 5 * (int64_t)wanted / 2 + (wanted > 48 ? f->machine.tuning->long_basis_blocks : 20) * width
                  : 2 * (int64_t)wanted + (by_polynomial ? (width < 16 ? 14 : 8) * width : 24 * width);
-    return (lanczos_shape){(int)width, (int)least(room, round_up(capacity, width))};
+    const int64_t shortest = 13 * (int64_t)wanted / 10 + 6 * width;
+    const double fitting = 0.9 * f->free_bytes / (sizeof(scalar) * (double)f->local_rows) -
+                           columns_beside_basis(f, (int)width) - SOLVE_BLOCKS * (double)width - f->goal.count;
+    const int64_t taken = inverted && fitting < (double)capacity
+                              ? least(capacity, most(shortest, (int64_t)fmax(fitting, 0)))
+                              : capacity;
+    return (lanczos_shape){(int)width, (int)least(room, round_up(taken, width))};
 }
 
 filter_shape plan_filter(const plan_facts *f)
 {
-    const int64_t k = f->goal.count, vectors = round_up(k + most(k / 4, 16), f->tuning->filter_granule);
-    const int widest = f->storage == STORED_DENSE ? 512 : f->tuning->filter_chunk;
+    const int64_t k = f->goal.count,
+                  vectors = round_up(k + most(k / 4, 16), f->machine.tuning->filter_granule);
+    const int widest = f->storage == STORED_DENSE ? 512 : f->machine.tuning->filter_chunk;
     return (filter_shape){(int)least(vectors, f->order), (int)least(vectors, widest)};
 }
 
 bool plan_takes_slices(const plan_facts *f)
 {
     return f->goal.which == RITZ_INTERVAL ||
-           (goal_is_at_an_end(&f->goal) && f->goal.count > 5 * f->tuning->slice_values / 2);
+           (goal_is_at_an_end(&f->goal) && f->goal.count > 5 * f->machine.tuning->slice_values / 2);
 }
 
 ritz_method plan_dense_method(const plan_facts *f, ritz_method chosen)
 {
     if (chosen == RITZ_METHOD_JACOBI || chosen == RITZ_METHOD_TWO_STAGE)
         return chosen;
-    return f->order >= f->tuning->least_two_stage_order ? RITZ_METHOD_TWO_STAGE : RITZ_METHOD_DENSE;
+    return f->order >= f->machine.tuning->least_two_stage_order ? RITZ_METHOD_TWO_STAGE : RITZ_METHOD_DENSE;
 }
 
 product_counts plan_products(const plan_facts *f, ritz_method method)
@@ -87,15 +101,15 @@ double plan_bytes(const plan_facts *f, ritz_method method)
     const bool inverted = method != RITZ_METHOD_LANCZOS;
     if (method_is_dense(method))
         return column * n * dense_copies(f, plan_dense_method(f, method));
-    const double checking = 4 * fmin(k, f->chunk_width);
     if (method == RITZ_METHOD_CHEBYSHEV)
-        return column * (plan_filter(f).vectors + larger(7 * plan_filter(f).chunk, k + checking));
+        return column *
+               (plan_filter(f).vectors + larger(7 * plan_filter(f).chunk, k + columns_beside_basis(f, 0)));
     const int wanted =
-        inverted && plan_takes_slices(f) ? (int)fmin(k, 2 * f->tuning->slice_values) : f->goal.count;
+        inverted && plan_takes_slices(f) ? (int)fmin(k, 2 * f->machine.tuning->slice_values) : f->goal.count;
     const lanczos_shape shape = plan_lanczos(f, inverted, wanted, 0, 0);
     /* Room for a probe's guards is made beside the old storage. */
     const double found = !inverted && plan_takes_polynomial(f) ? 2.25 * k + 1.25 * MOST_GUARDS : k;
-    return column * (larger(shape.capacity + 6 * shape.width + checking, k) + found) +
+    return column * (larger(shape.capacity + columns_beside_basis(f, shape.width), k) + found) +
            4.0 * sizeof(scalar) * shape.capacity * shape.capacity;
 }
 
@@ -103,13 +117,20 @@ double plan_first_bytes(const plan_facts *f, const plan *p)
 {
     return f->structure == STRUCTURE_GENERAL
                ? 0
-               : plan_bytes(f, p->method == RITZ_METHOD_DENSE ? p->dense_method : p->method);
+               : plan_tight_bytes(f, p->method == RITZ_METHOD_DENSE ? p->dense_method : p->method);
+}
+
+double plan_tight_bytes(const plan_facts *f, ritz_method method)
+{
+    plan_facts tight = *f;
+    tight.free_bytes = 0;
+    return plan_bytes(&tight, method);
 }
 
 double plan_least_bytes(const plan_facts *f)
 {
     if (method_is_dense(f->method) || f->goal.which == RITZ_ALL)
         return plan_bytes(f, method_is_dense(f->method) ? f->method : RITZ_METHOD_DENSE);
-    return fmin(fmin(plan_bytes(f, RITZ_METHOD_LANCZOS), plan_bytes(f, RITZ_METHOD_SHIFT_INVERT)),
+    return fmin(fmin(plan_bytes(f, RITZ_METHOD_LANCZOS), plan_tight_bytes(f, RITZ_METHOD_SHIFT_INVERT)),
                 plan_bytes(f, RITZ_METHOD_CHEBYSHEV));
 }

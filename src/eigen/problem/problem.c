@@ -43,6 +43,13 @@ ritz_status problem_pose_operator(scope *s, monitor *m, const linear_operator *o
     return pencil_pose(s, m, NULL, op, p);
 }
 
+bool problem_is_grid(const eigenproblem *p)
+{
+    enum { LONGEST_STENCIL = 32 };
+    return p->stored_stiffness && p->mass_is_diagonal && p->largest_row <= 1.1 * p->typical_row &&
+           matrix_total_entries(p->stored_stiffness->host) <= LONGEST_STENCIL * p->space->global;
+}
+
 ritz_status scaled_operator(scope *s, backend *b, const matrix *a, int exponent,
                             const resident_matrix **stored, const linear_operator **op)
 {

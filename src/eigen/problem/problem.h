@@ -69,6 +69,9 @@ static inline bool problem_may_factorize(const eigenproblem *p)
            p->options.method != RITZ_METHOD_CHEBYSHEV;
 }
 
+/* Its rows are short and alike. */
+bool problem_is_grid(const eigenproblem *p);
+
 static inline bool method_is_dense(ritz_method method)
 {
     return method == RITZ_METHOD_DENSE || method == RITZ_METHOD_JACOBI || method == RITZ_METHOD_TWO_STAGE;

@@ -37,6 +37,8 @@ static ritz_status describe(const found_set *found, const method_record *record,
     r->device = scope_format(&result->owned, "%s", found->problem->space->backend->name);
     r->iterations = m->iterations;
     r->factorizations = record->factorizations;
+    r->factor_entries = record->factor.entries;
+    r->factor_flops = record->factor.flops;
     r->sweeps = record->jacobi.sweeps;
     r->off_diagonal = record->jacobi.off_diagonal;
     r->completeness = found->completeness;

@@ -18,6 +18,7 @@ typedef struct {
     const char *engine;   /* the factorization that was iterated on */
     bool is_sliced;
     int64_t factorizations;
+    factor_cost factor;
     jacobi_record jacobi;
 } method_record;
 

@@ -162,10 +162,13 @@ static ritz_status filter_all(iteration *it, bool is_mixed, bool may_filter)
     return RITZ_OK;
 }
 
-/* In products with one vector, by the present Ritz values. Those only fall, so this only grows. */
-static double remaining_work(const iteration *it)
+/* In products with one vector, by the present Ritz values. Those only fall, so this only grows. While they
+ * still fall fast, the wanted ones are taken to lie far below them. */
+static double remaining_work(const iteration *it, bool is_settling)
 {
-    return it->x.width * it->worst / filter_rate(it->filter, it->cut, highest_place(it, it->request.wanted));
+    const double place =
+        is_settling ? it->places[0] - fabs(it->places[0]) : highest_place(it, it->request.wanted);
+    return it->x.width * it->worst / filter_rate(it->filter, it->cut, place);
 }
 
 typedef struct {
@@ -178,6 +181,7 @@ typedef struct {
 static ritz_status review(iteration *it, record *r, const char **stall)
 {
     const bool is_settling = it->cut < r->cut - 0.2 * fabs(it->cut - it->places[0]);
+    const double work = isfinite(r->cut) ? remaining_work(it, is_settling) : 0;
     r->idle = it->worst < r->best - 0.3 || is_settling ? 0 : r->idle + 1;
     r->best = is_settling ? it->worst : fmin(r->best, it->worst);
     r->cut = it->cut;
@@ -191,9 +195,12 @@ static ritz_status review(iteration *it, record *r, const char **stall)
         TRY(monitor_note(it->filter->monitor, "The filter stalled in float32, and went on in float64."));
         TRY(filter_set_type(it->filter, FLOAT64));
     }
+    bool yields = false;
     if (r->idle >= MOST_IDLE_PASSES)
         *stall = "stalled";
-    else if (!is_settling && remaining_work(it) > it->request.budget)
+    else if (work > 0)
+        TRY(it->request.gives_way(it->request.state, work, &yields));
+    if (yields)
         *stall = "would have been slow";
     return RITZ_OK;
 }
@@ -278,6 +285,9 @@ ritz_status subspace_solve(filter *f, subspace_request request, block x, subspac
     *outcome = (subspace_outcome){0};
     TRY(iterate(&it, &outcome->stall));
     outcome->converged = it.converged;
+    bool probes = false;
+    if (it.converged == request.wanted)
+        TRY(request.needs_probe(request.state, &probes));
     monitor_enter(f->monitor, "probe");
-    return it.converged == request.wanted && request.probes ? probe(&it, &outcome->is_clear) : RITZ_OK;
+    return probes ? probe(&it, &outcome->is_clear) : RITZ_OK;
 }

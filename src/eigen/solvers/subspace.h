@@ -11,8 +11,11 @@
 typedef struct {
     int wanted;
     double tolerance;
-    double budget; /* it gives way if it foresees more products with one vector than this */
-    bool probes;   /* for values that it has missed, once all have converged */
+    /* Asked after each pass, with the products with one vector that it foresees. */
+    ritz_status (*gives_way)(void *state, double products_left, bool *yields);
+    /* Asked once all have converged: whether to search for values that it has missed. */
+    ritz_status (*needs_probe)(void *state, bool *probes);
+    void *state;
 } subspace_request;
 
 typedef struct {

@@ -2,6 +2,30 @@
 #include "eigen/strategies/strategies.h"
 #include "eigen/verify/verify.h"
 
+/* A dense matrix is filtered on tensor cores, of which the rates know nothing. */
+enum { MOST_DENSE_DEGREE = 1000 };
+
+static ritz_status gives_way(void *state, double products_left, bool *yields)
+{
+    eigen_run *run = state;
+    const plan_facts *f = &run->facts;
+    *yields = f->method == RITZ_METHOD_AUTO && products_left > MOST_DENSE_DEGREE * plan_filter(f).vectors;
+    return f->storage == STORED_DENSE ? RITZ_OK
+                                      : run_review(run, products_left * plan_product_seconds(f), yields);
+}
+
+/* A count that was not asked for is left out if its factor does not fit after all. */
+static ritz_status needs_probe(void *state, bool *probes)
+{
+    eigen_run *run = state;
+    if (run->plan.counts && !run->facts.certify) {
+        TRY(run_measure(run, NEEDS_FACTOR_COST));
+        run->plan.counts = run->facts.factor.fits;
+    }
+    *probes = !run->plan.counts;
+    return RITZ_OK;
+}
+
 static ritz_status iterate(eigen_run *run, subspace_outcome *outcome)
 {
     LOCAL_SCOPE(temporary);
@@ -12,16 +36,8 @@ static ritz_status iterate(eigen_run *run, subspace_outcome *outcome)
     monitor_enter(run->monitor, "filter");
     TRY(found_reserve(&run->found, shape.vectors, &x));
     TRY(filter_create(&temporary, run->monitor, p, shape.chunk, &f));
-    return subspace_solve(
-        &f, (subspace_request){p->goal.count, p->tolerance, run->plan.filter_budget, !run->plan.counts}, x,
-        outcome);
-}
-
-static ritz_status plan_search(eigen_run *run)
-{
-    TRY(run_measure(run, plan_after_filter(&run->facts, run->plan).need));
-    run->plan = plan_after_filter(&run->facts, run->plan);
-    return RITZ_OK;
+    return subspace_solve(&f, (subspace_request){p->goal.count, p->tolerance, gives_way, needs_probe, run}, x,
+                          outcome);
 }
 
 ritz_status filter_strategy(eigen_run *run)
@@ -47,5 +63,9 @@ ritz_status filter_strategy(eigen_run *run)
     if (passed < wanted)
         TRY(monitor_note(run->monitor, "The filter %s, so Lanczos took over.",
                          outcome.stall ? outcome.stall : "could not meet the residual test"));
-    return plan_search(run);
+    bool inverts = run->facts.may_factorize && run->plan.counts && passed == wanted;
+    if (!inverts)
+        TRY(run_review(run, passed < wanted ? INFINITY : run->plan.expected.filter, &inverts));
+    run->plan.method = inverts ? RITZ_METHOD_SHIFT_INVERT : RITZ_METHOD_LANCZOS;
+    return RITZ_OK;
 }

@@ -24,6 +24,7 @@ static ritz_status factorize(rounds *r, double pole)
         inertia counts;
         TRY(factor_compute(r->lu, 1, -pole, &counts));
         r->run->record.factorizations++;
+        r->run->record.factor = factor_size(r->lu);
         if (!counts.singular) {
             r->solver.pole = pole;
             r->solver.inverse = factor_inverse(r->lu);

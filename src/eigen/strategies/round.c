@@ -3,7 +3,7 @@
 #include "eigen/strategies/accelerate.h"
 #include "eigen/verify/verify.h"
 
-enum { RESTARTS_PER_SHIFT = 1, MOST_TIGHTENINGS = 2 };
+enum { RESTARTS_PER_SHIFT = 1, MOST_TIGHTENINGS = 2, WEIGHED_BYTES = 16 << 20 };
 
 /* The estimates measure with M, and verification without. */
 static const double safety = 0.25, tightening = 1e-3, polynomial_slack = 40;
@@ -287,6 +287,8 @@ ritz_status round_run(eigen_run *run, const transform *t, const round_request *r
                       round_outcome *outcome)
 {
     LOCAL_SCOPE(temporary);
+    if (t->inverted && plan_bytes(&run->facts, RITZ_METHOD_SHIFT_INVERT) > WEIGHED_BYTES)
+        TRY(facts_measure_memory(run->problem, &run->facts)); /* the factor has taken its share by now */
     const lanczos_shape shape =
         plan_lanczos(&run->facts, t->inverted, request->wanted, request->least_width, run->found.locked.size);
     round_state r = {.run = run,

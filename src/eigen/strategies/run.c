@@ -10,16 +10,13 @@ ritz_status run_create(scope *s, monitor *m, const eigenproblem *p, eigen_run *r
 static ritz_status measure_factor(eigen_run *run)
 {
     plan_facts *f = &run->facts;
-    factor_cost cost;
+    const factor_cost *cost = &f->factor.cost;
     const char *phase = monitor_enter(run->monitor, "order");
     TRY(pencil_prepare_factor(&run->pencil));
-    TRY(factor_estimate(run->pencil.factor, &cost));
+    TRY(factor_estimate(run->pencil.factor, &f->factor.cost));
     monitor_enter(run->monitor, phase);
     f->factor.is_measured = true;
-    f->factor.is_on_host = cost.host_bytes > 0;
-    f->factor.flops = cost.flops;
-    return row_space_fits(run->problem->space, cost.backend_bytes + plan_bytes(f, RITZ_METHOD_SHIFT_INVERT),
-                          cost.host_bytes, &f->factor.fits);
+    return row_space_fits(run->problem->space, cost->backend_bytes, cost->host_bytes, &f->factor.fits);
 }
 
 ritz_status run_measure(eigen_run *run, plan_need need)
@@ -27,4 +24,15 @@ ritz_status run_measure(eigen_run *run, plan_need need)
     if (need == NEEDS_SEPARATOR)
         return facts_measure_separator(run->problem, &run->facts);
     return need == NEEDS_FACTOR_COST ? measure_factor(run) : RITZ_OK;
+}
+
+ritz_status run_review(eigen_run *run, double seconds_left, bool *turns_to_inverse)
+{
+    const plan_facts *f = &run->facts;
+    if (f->may_factorize && f->storage == STORED_SPARSE && f->separator == 0)
+        TRY(run_measure(run, NEEDS_SEPARATOR));
+    if (plan_review(f, &run->plan, seconds_left) == MEASURE_FACTOR)
+        TRY(measure_factor(run));
+    *turns_to_inverse = plan_review(f, &run->plan, seconds_left) == TURN_TO_INVERSE;
+    return RITZ_OK;
 }

@@ -2,11 +2,17 @@
 #include "eigen/strategies/round.h"
 #include "eigen/verify/count.h"
 
-enum { MOST_FRUITLESS_ROUNDS = 3, MOST_STALLS_IN_A_ROW = 8, MOST_WIDENINGS = 4, WIDENING = 8 };
+enum {
+    MOST_FRUITLESS_ROUNDS = 3,
+    MOST_STALLS_IN_A_ROW = 8,
+    MOST_WIDENINGS = 4,
+    WIDENING = 8,
+    FIRST_REVIEW_STEPS = 100
+};
 
 typedef struct {
     eigen_run *run;
-    int64_t patience;
+    double spent, next_review; /* in expected seconds, on rounds without an inverse */
     bool has_home;
     transform home;    /* where the search began, and where it returns for values that it missed */
     transform current; /* home, or a shift further on */
@@ -43,16 +49,17 @@ static ritz_status invert(search *s, spectrum_end end)
     return RITZ_OK;
 }
 
-/* Goes over to shift-invert once the direct iterations have cost as much as that would, or have failed. */
+/* Lanczos cannot foresee its end, so it is taken to need as long again. A review costs it a restart. */
 static ritz_status reconsider_direct(search *s, bool failed)
 {
     eigen_run *run = s->run;
-    if (problem_may_factorize(run->problem))
-        TRY(run_measure(run, NEEDS_FACTOR_COST));
-    const bool fits = run->facts.factor.fits;
-    const int64_t remaining = plan_factor_steps(&run->facts) - run->monitor->iterations;
-    if (!fits || (!failed && remaining > s->patience)) {
-        s->patience = fits ? remaining : INT64_MAX;
+    bool turns = false;
+    TRY(run_review(run, failed ? INFINITY : s->spent, &turns));
+    if (!turns) {
+        const plan_facts *f = &run->facts;
+        s->next_review = !f->factor.is_measured ? 3 * s->spent
+                         : f->factor.fits       ? larger(plan_expect(f).shift_invert, 1.2 * s->spent)
+                                                : INFINITY;
         return RITZ_OK;
     }
     s->fruitless = 0;
@@ -82,7 +89,9 @@ static ritz_status run_round(search *s, round_request request, round_end *end)
     eigen_run *run = s->run;
     round_outcome outcome;
     TRY(find_home(s));
-    request.patience = s->patience;
+    const int64_t steps_before = run->monitor->iterations;
+    const double step = plan_step_seconds(&run->facts, s->current.polynomial.degree);
+    request.patience = (int64_t)fmin((s->next_review - s->spent) / step, 1e15);
     request.may_accelerate = plan_takes_polynomial(&run->facts) && !s->shuns_polynomials && !request.probing;
     request.warm = &s->warm;
     TRY(transform_keep_clear(&run->pencil, found_distance(&run->found, s->current.shift), &s->current));
@@ -90,6 +99,7 @@ static ritz_status run_round(search *s, round_request request, round_end *end)
     monitor_enter(run->monitor, request.probing ? "probe" : "iterate");
     TRY(round_run(run, &s->current, &request, &outcome));
     *end = outcome.end;
+    s->spent += step * (double)(run->monitor->iterations - steps_before);
     s->exhausted = outcome.end == ROUND_EXHAUSTED;
     s->stalls = outcome.end == ROUND_STALLED && outcome.added == 0 ? s->stalls + 1 : 0;
     if (outcome.end == ROUND_ACCELERATED ||
@@ -224,10 +234,20 @@ static ritz_status advance(search *s, ritz_completeness *proof)
         &end);
 }
 
+/* No sooner than the review could lead anywhere. */
+static double first_review(const eigen_run *run)
+{
+    const plan_facts *f = &run->facts;
+    const double ordering = f->storage == STORED_SPARSE
+                                ? factor_ordering_seconds(f->machine, (double)f->order, (double)f->entries)
+                                : 0;
+    return f->may_factorize ? larger(FIRST_REVIEW_STEPS * plan_step_seconds(f, 0), 3 * ordering) : INFINITY;
+}
+
 ritz_status search_strategy(eigen_run *run)
 {
     ritz_completeness *proof = &run->found.completeness;
-    search s = {.run = run, .patience = run->plan.patience, .warm.memory = scope_child(run->memory)};
+    search s = {.run = run, .next_review = first_review(run), .warm.memory = scope_child(run->memory)};
     TRY(run->memory->status);
     while (*proof == RITZ_COMPLETENESS_NONE && run->monitor->stop == RITZ_OK)
         TRY(advance(&s, proof));

@@ -64,7 +64,7 @@ static ritz_status fill(eigen_run *run, spectrum_end end, const stretch *slice)
         else if (rounds == 0 || idle > 0)
             TRY(aim(run, end, slice, &t));
         TRY(transform_keep_clear(&run->pencil, found_distance(&run->found, t.shift), &t));
-        const int wanted = (int)least(missing, 2 * run->facts.tuning->slice_values);
+        const int wanted = (int)least(missing, 2 * run->facts.machine.tuning->slice_values);
         monitor_enter(run->monitor, "iterate");
         TRY(round_run(
             run, &t,
@@ -111,7 +111,7 @@ static ritz_status find_edge(eigen_run *run, spectrum_end end, int64_t fewest, i
 static ritz_status sweep(eigen_run *run, spectrum_end end, const stretch *whole, int64_t goal_count,
                          double width)
 {
-    const int64_t size = run->facts.tuning->slice_values;
+    const int64_t size = run->facts.machine.tuning->slice_values;
     stretch slice = *whole;
     while (slice.counts[0] < goal_count && run->monitor->stop == RITZ_OK) {
         const int64_t left = goal_count - slice.counts[0];
@@ -137,7 +137,8 @@ ritz_status slices_strategy(eigen_run *run)
     transform t;
     TRY(transform_beyond(&run->pencil, end, &t));
     const stretch whole = {{end * t.shift, INFINITY}, {0, run->problem->space->global}};
-    const double share = (double)run->facts.tuning->slice_values / (double)run->problem->space->global;
+    const double share =
+        (double)run->facts.machine.tuning->slice_values / (double)run->problem->space->global;
     run->record.searched = "shift-invert";
     run->record.is_sliced = true;
     return sweep(run, end, &whole, run->problem->goal.count, share * run->problem->typical_row);
@@ -236,11 +237,11 @@ ritz_status interval_strategy(eigen_run *run)
     stretch *whole = &run->interval;
     ritz_completeness *proof = &run->found.completeness;
     run->record.searched = "shift-invert";
-    run->record.is_sliced = run->problem->goal.count > 3 * run->facts.tuning->slice_values / 2;
+    run->record.is_sliced = run->problem->goal.count > 3 * run->facts.machine.tuning->slice_values / 2;
     for (int attempt = 0; *proof == RITZ_COMPLETENESS_NONE && run->monitor->stop == RITZ_OK; attempt++) {
         if (attempt > 0)
             TRY(count_widened(run, pow(WIDENING, attempt), whole));
-        const double width = (whole->edges[1] - whole->edges[0]) * run->facts.tuning->slice_values /
+        const double width = (whole->edges[1] - whole->edges[0]) * run->facts.machine.tuning->slice_values /
                              (double)most(values_within(whole), 1);
         TRY(sweep(run, LOW_END, whole, whole->counts[1], width));
         if (is_proven(run, whole))

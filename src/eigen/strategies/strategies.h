@@ -36,6 +36,9 @@ ritz_status run_create(scope *s, monitor *m, const eigenproblem *p, eigen_run *r
 /* Measures a fact that a plan needs. */
 ritz_status run_measure(eigen_run *run, plan_need need);
 
+/* As plan_review, with whatever that needs measured. */
+ritz_status run_review(eigen_run *run, double seconds_left, bool *turns_to_inverse);
+
 static inline bool run_is_open(const eigen_run *run)
 {
     return run->found.completeness == RITZ_COMPLETENESS_NONE && run->monitor->stop == RITZ_OK;
@@ -51,7 +54,8 @@ ritz_status dense_values_strategy(eigen_run *run);
 ritz_status dense_strategy(eigen_run *run);
 ritz_status dense_rescue_strategy(eigen_run *run);
 
-/* filter.c: filtered subspace iteration at one end. If it falls short, it plans the search that follows. */
+/* filter.c: filtered subspace iteration at one end. If it falls short, it sets the method of the search that
+ * follows. */
 ritz_status filter_strategy(eigen_run *run);
 
 /* search.c: rounds of Lanczos, until a count or a probe shows that nothing is missing. */

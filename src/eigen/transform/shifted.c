@@ -13,11 +13,11 @@ shifted_pencil pencil_of(scope *s, monitor *m, const eigenproblem *p)
 ritz_status pencil_prepare_factor(shifted_pencil *f)
 {
     const eigenproblem *p = f->problem;
-    if (f->factor)
-        return RITZ_OK;
-    TRY(factor_create(f->memory, p->stored_stiffness, p->stored_mass, STRUCTURE_SYMMETRIC, p->options.factor,
-                      &f->factor));
+    if (!f->factor)
+        TRY(factor_create(f->memory, p->stored_stiffness, p->stored_mass, STRUCTURE_SYMMETRIC,
+                          p->options.factor, &f->factor));
     factor_keep_ordering(f->factor, p->options.ordering);
+    factor_leave_room(f->factor, f->solver_bytes);
     return RITZ_OK;
 }
 
@@ -112,6 +112,9 @@ ritz_status transform_beyond(shifted_pencil *f, spectrum_end end, transform *t)
     const double known = end == LOW_END ? -p->lowest_diagonal : p->highest_diagonal;
     double distance =
         2 * larger(known, 0) + larger(fmin(first_offset * p->typical_row, p->least_row), DBL_MIN);
+    /* The far values of a grid crowd up to Gershgorin's bound. */
+    if (problem_is_grid(p) && (known > 0 || p->is_indefinite) && (end == LOW_END || known >= 0))
+        distance = (1 + 1e-8) * p->largest_row;
     for (bool beyond = false; !beyond;) {
         if (!isfinite(distance))
             return FAIL(RITZ_BAD_INPUT,

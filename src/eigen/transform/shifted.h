@@ -10,7 +10,8 @@ typedef struct {
     const eigenproblem *problem;
     monitor *monitor;
     scope *memory;
-    factor *factor; /* of αK + βM, once it is needed */
+    double solver_bytes; /* that the factor leaves free */
+    factor *factor;      /* of αK + βM, once it is needed */
     int64_t
         infinite; /* negative pivots that no shift removes, as from Lagrange multipliers; −1 until counted */
     const char *engine; /* the factorization that was iterated on, or null */

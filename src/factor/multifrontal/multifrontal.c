@@ -2,6 +2,7 @@
 
 #include "base/arithmetic.h"
 #include "base/interrupt.h"
+#include "factor/multifrontal/panels.h"
 
 enum { STRIP_ROWS = 1024, CHECK_SEED = 7 };
 
@@ -14,6 +15,8 @@ struct multifrontal {
     const resident_matrix *a, *b;
     const schedule *schedule;
     front_plan plan; /* on the backend */
+    scope *memory;
+    panel_store panels; /* once a factorization has been kept */
     double *scaling;
 };
 
@@ -40,9 +43,13 @@ static void borrow_lists(backend *b, scope *s, const schedule *plan, front_plan 
 ritz_status multifrontal_create(scope *s, const resident_matrix *a, const resident_matrix *b,
                                 const symbolic_factor *symbolic, multifrontal **result)
 {
-    multifrontal m = {a->backend, a, b, &symbolic->schedule, symbolic->lists, NULL};
+    multifrontal m = {.backend = a->backend,
+                      .a = a,
+                      .b = b,
+                      .schedule = &symbolic->schedule,
+                      .plan = symbolic->lists,
+                      .memory = s};
     borrow_lists(m.backend, s, m.schedule, &m.plan);
-    m.plan.panels = NEW_ON(m.backend, s, double, m.schedule->panel_entries);
     m.plan.scaling = m.scaling = NEW_ON(m.backend, s, double, m.schedule->order);
     m.plan.signs = NEW_ON(m.backend, s, double, m.schedule->order + 1);
     multifrontal *kept = NEW(s, multifrontal, 1);
@@ -140,19 +147,27 @@ static ritz_status check_solve(const multifrontal *m, double alpha, double beta,
 }
 
 ritz_status multifrontal_compute(multifrontal *m, double alpha, double beta, const double *d, bool solves,
-                                 inertia *counts)
+                                 double panel_room, inertia *counts)
 {
     LOCAL_SCOPE(temporary);
     backend *b = m->backend;
     const front_source source = {{m->a->sparse, m->b->sparse}, {alpha, beta}};
     front_plan p = m->plan;
+    panel_store panels = m->panels;
+    if (!panels.backend)
+        TRY(panels_create(solves ? m->memory : &temporary, b, m->schedule, panel_room, solves, &panels));
+    if (solves)
+        m->panels = panels;
     p.workspace = NEW_ON(b, &temporary, double, m->schedule->workspace_entries);
     TRY(temporary.status);
     TRY(backend_upload(b, d, m->scaling, (size_t)m->schedule->order * sizeof *d));
     TRY(KERNEL(b, fill, 0, 0, view_packed(p.growth, 1, 1)));
-    for (const wave *w = m->schedule->waves; w < m->schedule->waves + m->schedule->wave_count; w++) {
-        TRY(KERNEL_OF(b, front, assemble, &p, w, &source));
-        TRY(factorize_wave(m, &p, w, solves));
+    for (int32_t i = 0; i < m->schedule->wave_count; i++) {
+        p.panels = panels_origin(&panels, i);
+        TRY(KERNEL_OF(b, front, assemble, &p, &m->schedule->waves[i], &source));
+        TRY(factorize_wave(m, &p, &m->schedule->waves[i], solves));
+        if (solves)
+            TRY(panels_save(&panels, i));
     }
     scope_close(&temporary);
     TRY(read_counts(m, counts));
@@ -173,10 +188,14 @@ ritz_status multifrontal_solve(const multifrontal *m, block x, block y)
     p.at_rows = NEW_ON(b, &temporary, double, m->schedule->rows * x.width);
     TRY(temporary.status);
     for (int32_t i = 0; i < m->schedule->wave_count; i++) {
+        p.panels = panels_origin(&m->panels, i);
+        TRY(panels_load(&m->panels, i));
         TRY(KERNEL_OF(b, front, move, &p, &waves[i], FRONT_GATHER_PIVOTS, x.data));
         TRY(KERNEL_OF(b, front, multiply, &p, &waves[i], FRONT_FORWARD, 0));
     }
     for (int32_t i = m->schedule->wave_count - 1; i >= 0; i--) {
+        p.panels = panels_origin(&m->panels, i);
+        TRY(panels_load(&m->panels, i));
         TRY(KERNEL_OF(b, front, move, &p, &waves[i], FRONT_GATHER_ROWS, NULL));
         TRY(KERNEL_OF(b, front, multiply, &p, &waves[i], FRONT_BACKWARD, 0));
     }

@@ -8,17 +8,21 @@
 
 #include "base/arithmetic.h"
 #include "base/interrupt.h"
+#include "base/memory.h"
+#include "factor/multifrontal/panels.h"
 #include "factor/ordering/ordering.h"
 
 /* Of the factor's own size: for it, its updates and a basis. */
 static const double needed_room = 2.5;
+/* Of the free memory. The rest is for what is not foreseen, such as the layouts of the matrices. */
+static const double spare_share = 0.94;
 
 struct symbolic_task {
     combination pattern;
     const tuning *tuning;
     bool is_running;
     atomic_bool is_cancelled;
-    double room;
+    factor_room room;
     int threads;
     pthread_t thread;
     scope memory; /* its own, as no scope serves two threads */
@@ -41,11 +45,23 @@ static ritz_status choose_tree(scope *s, const symbolic_task *task, const row_gr
         TRY(ordering_find(&core, BY_LEVELS, NULL, order));
         TRY(tree_build(s, g, order, small_front, tree));
         if (tree->flops < t->flops_an_ordered_edge * graph_edges(&core.graph) &&
-            needed_room * sizeof(double) * tree->entries < task->room)
+            needed_room * sizeof(double) * tree->entries < task->room.free)
             return RITZ_OK;
     }
     TRY(ordering_find(&core, BY_METIS, task->pattern.kept, order));
     return tree_build(s, g, order, small_front, tree);
+}
+
+factor_layout symbolic_layout(const schedule *plan, const tuning *t, factor_room room)
+{
+    const double lists = 24 * (double)plan->rows;
+    const double solving = 64.0 * t->lanczos_width * (double)(plan->rows + plan->order) + room.for_solver;
+    const double beside = lists + larger(8 * (double)plan->workspace_entries, solving);
+    const double panel_room = t->bus_bytes_a_second > 0 ? spare_share * room.free - beside : INFINITY;
+    int64_t waiting = 0, buffered = 0;
+    panels_split(plan, panel_room, &waiting, &buffered);
+    return (factor_layout){panel_room, beside + 8 * (double)(plan->panel_entries - waiting + buffered),
+                           8 * (double)waiting};
 }
 
 static ritz_status analyse(symbolic_task *task)
@@ -60,15 +76,25 @@ static ritz_status analyse(symbolic_task *task)
      * of sums, so free memory has a say only where the factor would otherwise not fit. */
     const double batch = task->tuning->wave_entries * (task->tuning->grows_with_threads ? task->threads : 1);
     r->flops = tree.flops;
-    r->bytes = INFINITY;
-    for (int attempt = 0; attempt < task->tuning->wave_attempts && r->bytes > task->room; attempt++) {
+    factor_layout best = {.backend_bytes = INFINITY};
+    for (int attempt = 0; attempt < task->tuning->wave_attempts &&
+                          (best.backend_bytes > task->room.free || best.host_bytes > 0);
+         attempt++) {
+        LOCAL_SCOPE(memory);
+        schedule tried;
+        TRY(schedule_build(&memory, &tree, batch / pow(10, attempt), &tried));
+        const factor_layout layout = symbolic_layout(&tried, task->tuning, task->room);
+        if (best.backend_bytes <= task->room.free && layout.host_bytes > 0.9 * best.host_bytes)
+            break;
+        best = layout;
+        r->schedule = tried;
         scope_close(&task->memory);
-        TRY(schedule_build(&task->memory, &tree, batch / pow(10, attempt), &r->schedule));
-        r->bytes = 8 * (double)(r->schedule.panel_entries + r->schedule.workspace_entries) +
-                   24 * (double)r->schedule.rows;
+        task->memory = scope_move(&memory);
     }
-    return r->bytes > task->room ? RITZ_OK
-                                 : schedule_list_rows(&task->memory, &g, &tree, &r->schedule, &r->lists);
+    if (best.backend_bytes - task->room.for_solver > task->room.free ||
+        (best.host_bytes > 0 && best.host_bytes > memory_available()))
+        return RITZ_OK;
+    return schedule_list_rows(&task->memory, &g, &tree, &r->schedule, &r->lists);
 }
 
 static void *run(void *argument)
@@ -103,7 +129,7 @@ static void release(void *owner, void *argument)
     scope_close(&task->memory);
 }
 
-ritz_status symbolic_start(scope *s, const combination *pattern, const tuning *t, double room,
+ritz_status symbolic_start(scope *s, const combination *pattern, const tuning *t, factor_room room,
                            bool in_background, symbolic_task **result)
 {
     symbolic_task *task = NEW(s, symbolic_task, 1);

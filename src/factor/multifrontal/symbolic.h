@@ -9,13 +9,26 @@
 typedef struct {
     schedule schedule;
     front_plan lists; /* unset if the factor cannot fit */
-    double flops, bytes;
+    double flops;
 } symbolic_factor;
+
+/* The backend's memory, in bytes. */
+typedef struct {
+    double free;
+    double for_solver; /* what the factor must leave free, but not while it is being made */
+} factor_room;
+
+/* What that leaves for the panels, and what the whole factor then takes there and on the host. */
+typedef struct {
+    double panel_room, backend_bytes, host_bytes;
+} factor_layout;
+
+factor_layout symbolic_layout(const schedule *plan, const tuning *t, factor_room room);
 
 typedef struct symbolic_task symbolic_task;
 
-/* `room` is the backend's free memory. Closing the scope waits for the task. */
-ritz_status symbolic_start(scope *s, const combination *pattern, const tuning *t, double room,
+/* Closing the scope waits for the task. */
+ritz_status symbolic_start(scope *s, const combination *pattern, const tuning *t, factor_room room,
                            bool in_background, symbolic_task **task);
 ritz_status symbolic_finish(symbolic_task *task, const symbolic_factor **result);
 
