@@ -25,6 +25,8 @@ static ritz_status solve_on(backend *b, const matrix *a, const matrix *mass, con
     team *t = matrix_team(a);
     profile_enter(b->profile, "prepare");
     ritz_status status = take_borrowed(&summaries, b, o, &a);
+    if (status == RITZ_OK && mass)
+        status = summary_drop_zeros(&summaries, &mass);
     if (status == RITZ_OK)
         status = take_borrowed(&summaries, b, o, &mass);
     if (status == RITZ_OK)

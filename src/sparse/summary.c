@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "backend/kernels/summary.h"
+#include "base/random.h"
 #include "sparse/csr.h"
 
 ritz_status summary_check(const resident_matrix *a)
@@ -209,6 +210,50 @@ ritz_status summary_keep(scope *s, int64_t order, const int32_t *places, const m
     }
     TRY(RUN_SUBGROUPS(b, summary, keep_unknowns, arrays.rows, arrays, sent, order, draft));
     return replace(s, kept, (*a)->symmetric, a);
+}
+
+static bool has_many_zeros(csr_view a)
+{
+    enum { SAMPLES = 256 };
+    int zeros = 0;
+    for (uint64_t k = 0; k < SAMPLES && a.offsets && a.entries > 0; k++)
+        zeros += a.values[random_bits(0, k) % (uint64_t)a.entries] == 0;
+    return 4 * zeros > SAMPLES;
+}
+
+ritz_status summary_drop_zeros(scope *s, const matrix **result)
+{
+    const matrix *a = *result;
+    const resident_matrix *lent = a->summary ? &a->summary->resident : a->borrowed;
+    if (a->share || (lent ? !backend_is_host(lent->backend) : a->kind != MATRIX_SPARSE))
+        return RITZ_OK;
+    const csr_view from = lent ? resident_arrays(lent) : (csr_view){a->rows,    a->columns, matrix_entries(a),
+                                                                    a->offsets, a->indices, a->values};
+    if (!has_many_zeros(from))
+        return RITZ_OK;
+    int64_t *offsets = NEW_ZEROS(s, int64_t, a->rows + 1);
+    TRY(s->status);
+#pragma omp parallel for if (from.entries > 1 << 16)
+    for (int64_t i = 0; i < a->rows; i++)
+        for (int64_t p = from.offsets[i]; p < from.offsets[i + 1]; p++)
+            offsets[i + 1] += from.values[p] != 0;
+    for (int64_t i = 0; i < a->rows; i++)
+        offsets[i + 1] += offsets[i];
+    matrix *kept = NULL;
+    TRY(matrix_create_sparse(s, a->rows, a->columns, offsets[a->rows], &kept));
+#pragma omp parallel for if (from.entries > 1 << 16)
+    for (int64_t i = 0; i < a->rows; i++) {
+        for (int64_t p = from.offsets[i], q = offsets[i]; q < offsets[i + 1]; p++) {
+            kept->indices[q] = from.indices[p];
+            kept->values[q] = from.values[p];
+            q += from.values[p] != 0;
+        }
+    }
+    kept->offsets = offsets;
+    kept->symmetric = a->symmetric;
+    kept->name = a->name;
+    *result = kept;
+    return RITZ_OK;
 }
 
 ritz_status summary_largest_scaled(const matrix *a, const double *d, double *largest)

@@ -47,6 +47,10 @@ ritz_status summary_fetch_indices(const matrix *a);
 ritz_status summary_scale(scope *s, int exponent, const matrix **a);
 ritz_status summary_keep(scope *s, int64_t order, const int32_t *places, const matrix **a);
 
+/* Replaces a sparse matrix on the host by a copy without its stored zeros, if those are a good part of it. An
+ * exported mass often has the pattern of its stiffness. */
+ritz_status summary_drop_zeros(scope *s, const matrix **a);
+
 /* For each row, the largest |Aᵢⱼ| dⱼ. Both arrays are on the host. */
 ritz_status summary_largest_scaled(const matrix *a, const double *d, double *largest);
 

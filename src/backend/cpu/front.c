@@ -93,7 +93,7 @@ static int row_of_largest(const pivot_block *b)
     return best;
 }
 
-/* See kernels_front.h for the rule. */
+/* See backend/kernels/front.h for the rule. */
 static int choose_pivot(pivot_block *b)
 {
     const int first_choice = largest_entry(b, 0, true);
@@ -202,11 +202,16 @@ static ritz_status pivot(device *d, const front_plan *p, const wave *w, int firs
     return RITZ_OK;
 }
 
-static void multiply_tile(const front_product *r, front_operation operation, int top, int left)
+typedef struct {
+    int rows, columns;
+} tile_shape;
+
+static void multiply_tile(const front_product *r, front_operation operation, tile_shape shape, int top,
+                          int left)
 {
     const bool transposed = front_transposes(operation),
                solves = operation == FRONT_FORWARD || operation == FRONT_BACKWARD;
-    const int64_t rows = least(TILE_ROWS, r->rows - top), columns = least(TILE_COLUMNS, r->columns - left);
+    const int64_t rows = least(shape.rows, r->rows - top), columns = least(shape.columns, r->columns - left);
     int from = 0, to = 0;
     front_depth_range(operation, r->depth, top, top + (int)rows, BLOCK, &from, &to);
     const int64_t depth = to - from;
@@ -229,16 +234,23 @@ static ritz_status multiply(device *d, const front_plan *p, const wave *w, front
                             int first)
 {
     const bool has_all_rows = operation == FRONT_UPDATE || operation == FRONT_FORWARD;
-    const int down = tiles(has_all_rows ? w->largest : w->most_pivots, TILE_ROWS);
-    const int across = tiles(p->width > 0 ? p->width : w->largest, TILE_COLUMNS);
+    const int rows = has_all_rows ? w->largest : w->most_pivots,
+              columns = p->width > 0 ? p->width : w->largest;
+    const int threads = omp_get_max_threads();
+    tile_shape shape = {TILE_ROWS, TILE_COLUMNS};
+    /* The few fronts at the top of the tree must still give each thread some tiles. */
+    while (threads > 1 && shape.rows > BLOCK &&
+           w->count * tiles(rows, shape.rows) * tiles(columns, shape.columns) < 6 * threads)
+        shape = (tile_shape){shape.rows / 2, shape.columns / 2};
+    const int down = tiles(rows, shape.rows), across = tiles(columns, shape.columns);
 #pragma omp parallel for schedule(dynamic) collapse(2) if (w->count * down * across > 1)
     for (int index = w->first; index < w->first + w->count; index++) {
         for (int tile = 0; tile < down * across; tile++) {
             const front_product r = front_product_of(p, p->fronts[index], operation, first, BLOCK);
-            const int top = tile / across * TILE_ROWS;
-            const int left = tile % across * TILE_COLUMNS + (front_is_symmetric(operation) ? top : 0);
+            const int top = tile / across * shape.rows;
+            const int left = tile % across * shape.columns + (front_is_symmetric(operation) ? top : 0);
             if (top < r.rows && left < r.columns)
-                multiply_tile(&r, operation, top, left);
+                multiply_tile(&r, operation, shape, top, left);
         }
     }
     return RITZ_OK;

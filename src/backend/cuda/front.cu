@@ -61,7 +61,7 @@ __device__ static int largest_lane(double entry, bool open)
 
 typedef double pivot_rows[BLOCK][2 * BLOCK + 1]; /* a diagonal block beside T */
 
-/* See kernels_front.h for the rule. Every warp comes to the same choice. */
+/* See backend/kernels/front.h for the rule. Every warp comes to the same choice. */
 __device__ static int choose_pivot(pivot_rows &rows, unsigned open_rows)
 {
     const int lane = threadIdx.x % WARP;

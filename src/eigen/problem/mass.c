@@ -4,7 +4,7 @@
 #include "base/sort.h"
 #include "eigen/problem/parts.h"
 
-enum { PROBE_STEPS = 150 };
+enum { BENIGN_STEPS = 150, MOST_STEPS = 3000 };
 
 static const double most_negative = 1e-8; /* real exports reach −1e-10 */
 static const double least_positive = 1e-11;
@@ -51,15 +51,17 @@ static ritz_status multiply_scaled(const linear_operator *mass, const probe *p)
 
 /* While conjugate gradients meet only positive curvature, their residual polynomial is at least 1 at every
  * eigenvalue that is not positive. So if a random residual falls to δ, such an eigenvalue has a chance of δ.
- */
-static ritz_status run_probe(const linear_operator *mass, uint64_t seed, const probe *p, bool *definite)
+ * `steps` stays 0 unless it does. */
+static ritz_status run_probe(const linear_operator *mass, uint64_t seed, const probe *p, int limit,
+                             int *steps)
 {
     const double chance = 1e-9;
     double squared = 0, curvature = 0;
     TRY(block_random(seed, -1, 1, p->residual));
     TRY(block_copy(p->residual, p->direction));
     TRY(block_dots(p->residual, p->residual, &squared));
-    for (int step = 0; step < PROBE_STEPS && !*definite; step++) {
+    const double first = squared;
+    for (int step = 1; step <= limit && *steps == 0; step++) {
         const double before = squared;
         TRY(multiply_scaled(mass, p));
         TRY(block_dots(p->direction, p->product, &curvature));
@@ -68,14 +70,16 @@ static ritz_status run_probe(const linear_operator *mass, uint64_t seed, const p
         TRY(block_add(-squared / curvature, p->product, 1, p->residual));
         TRY(block_dots(p->residual, p->residual, &squared));
         TRY(block_add(1, p->residual, squared / before, p->direction));
-        *definite = squared < chance * chance;
+        *steps = squared < chance * chance ? step : 0;
+        if (4 * step > limit && log(first / squared) * 1.5 * limit < log(first / (chance * chance)) * step)
+            break; /* at this rate it will not get there */
     }
     return RITZ_OK;
 }
 
 /* Most masses are so well conditioned that this settles them for a fraction of a factorization. */
 static ritz_status probe_definite(const eigenproblem *problem, uint64_t seed, const double *weights,
-                                  bool *definite)
+                                  int *steps)
 {
     LOCAL_SCOPE(temporary);
     probe p;
@@ -87,7 +91,12 @@ static ritz_status probe_definite(const eigenproblem *problem, uint64_t seed, co
     for (int64_t i = 0; i < problem->space->local; i++)
         scaling[i] = 1 / sqrt(weights[i]);
     TRY(block_upload_real(scaling, p.scaling));
-    return run_probe(problem->mass, seed, &p, definite);
+    const machine m = row_space_machine(problem->space);
+    const double entries = (double)matrix_total_entries(problem->stored_mass->host),
+                 n = (double)problem->space->global;
+    const double step = 8 * m.tuning->product_latency + (12 * entries + 200 * n) / machine_bytes_rate(m);
+    const double affordable = factor_ordering_seconds(m, n, entries) / step;
+    return run_probe(problem->mass, seed, &p, (int)fmin(larger(affordable, BENIGN_STEPS), MOST_STEPS), steps);
 }
 
 static ritz_status examine_by_factor(eigenproblem *p, const double *weights, const char *name)
@@ -121,10 +130,11 @@ ritz_status mass_examine(monitor *m, const char *name, eigenproblem *p)
     double *weights = NEW(&temporary, double, p->space->local);
     TRY(temporary.status);
     TRY(diagonal_weights(p->stored_mass->host, name, weights));
-    const bool settled = p->mass_is_diagonal;
-    if (!settled && !p->mass_is_singular)
-        TRY(probe_definite(p, monitor_next_seed(m), weights, &p->mass_is_benign));
-    if (!settled && !p->mass_is_benign)
+    int steps = 0;
+    if (!p->mass_is_diagonal && !p->mass_is_singular)
+        TRY(probe_definite(p, monitor_next_seed(m), weights, &steps));
+    p->mass_is_benign = steps > 0 && steps <= BENIGN_STEPS;
+    if (!p->mass_is_diagonal && steps == 0)
         TRY(examine_by_factor(p, weights, name));
     return p->mass_is_singular
                ? monitor_note(m, "The mass matrix is singular, so some eigenvalues are infinite.")

@@ -4,9 +4,9 @@
 #include "eigen/transform/shifted.h"
 #include "sparse/summary.h"
 
-/* A null direction has an eigenvalue under 1e-13 once the diagonal is 1. Two inverse iterations leave it
+/* A null direction has an eigenvalue under 1e-13 once the diagonal is 1. Four inverse iterations leave it
  * shorter than this with a chance of a millionth. */
-static const double longest_regular = 1e20;
+static const double longest_regular = 1e46;
 
 /* This stays on the backend, and its ordering serves the solve. `roots` are those of the diagonal. */
 static ritz_status is_clearly_regular(shifted_pencil *f, double shift, const double *roots, bool *is_regular)
@@ -23,7 +23,7 @@ static ritz_status is_clearly_regular(shifted_pencil *f, double shift, const dou
     TRY(temporary.status);
     TRY(block_upload_real(roots, scaling));
     TRY(block_random(monitor_next_seed(f->monitor), -1, 1, x));
-    for (int step = 0; step < 2; step++) {
+    for (int step = 0; step < 4; step++) {
         TRY(block_entrywise(ENTRY_PRODUCT, scaling, x));
         TRY(operator_apply(factor_inverse(f->factor), x, y));
         TRY(block_entrywise(ENTRY_PRODUCT, scaling, y));
@@ -76,7 +76,10 @@ ritz_status pencil_hold_null_space(shifted_pencil *f, eigenproblem *p)
         roots[i] = sqrt(fabs(matrix_entry(p->stored_stiffness->host, i, i)) +
                         shift * fabs(matrix_entry(p->stored_mass->host, i, i)));
     bool is_regular = false;
-    TRY(is_clearly_regular(f, shift, roots, &is_regular));
+    if (p->goal.which == RITZ_SMALLEST) /* the solve will take this factorization over */
+        TRY(is_clearly_regular(f, pencil_first_distance(p, LOW_END), roots, &is_regular));
+    if (!is_regular)
+        TRY(is_clearly_regular(f, shift, roots, &is_regular));
     /* Springs would change K, and a dense factor has no ordering that is worth its memory. */
     if (!is_regular || factor_can_lift(f->factor)) {
         factor_release(f->factor);

@@ -103,18 +103,22 @@ static ritz_status lies_beyond(shifted_pencil *f, transform *t, bool *beyond)
     return RITZ_OK;
 }
 
+double pencil_first_distance(const eigenproblem *p, spectrum_end end)
+{
+    const double known = end == LOW_END ? -p->lowest_diagonal : p->highest_diagonal;
+    /* The far values of a grid crowd up to Gershgorin's bound. */
+    if (problem_is_grid(p) && (known > 0 || p->is_indefinite) && (end == LOW_END || known >= 0))
+        return (1 + 1e-8) * p->largest_row;
+    return 2 * larger(known, 0) + larger(fmin(first_offset * p->typical_row, p->least_row), DBL_MIN);
+}
+
 ritz_status transform_beyond(shifted_pencil *f, spectrum_end end, transform *t)
 {
     const eigenproblem *p = f->problem;
     const char *phase = monitor_enter(f->monitor, "factorize");
     TRY(pencil_prepare_factor(f));
     *t = inverted(p, 0, end, factor_inverse(f->factor));
-    const double known = end == LOW_END ? -p->lowest_diagonal : p->highest_diagonal;
-    double distance =
-        2 * larger(known, 0) + larger(fmin(first_offset * p->typical_row, p->least_row), DBL_MIN);
-    /* The far values of a grid crowd up to Gershgorin's bound. */
-    if (problem_is_grid(p) && (known > 0 || p->is_indefinite) && (end == LOW_END || known >= 0))
-        distance = (1 + 1e-8) * p->largest_row;
+    double distance = pencil_first_distance(p, end);
     for (bool beyond = false; !beyond;) {
         if (!isfinite(distance))
             return FAIL(RITZ_BAD_INPUT,

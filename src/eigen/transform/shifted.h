@@ -26,6 +26,9 @@ ritz_status pencil_count_infinite(shifted_pencil *f);
 /* No eigenvalue that counts as finite lies further from zero. */
 double pencil_reach(const eigenproblem *p);
 
+/* From zero to the first shift that is tried beyond that end. */
+double pencil_first_distance(const eigenproblem *p, spectrum_end end);
+
 /* While the problem is posed: puts a spring on each null vector that K and M share. No finite eigenvalue
  * changes, since adding a null vector to a mode brings it to rest at the spring. */
 ritz_status pencil_hold_null_space(shifted_pencil *f, eigenproblem *p);

@@ -16,6 +16,8 @@ struct multifrontal {
     const schedule *schedule;
     front_plan plan; /* on the backend */
     scope *memory;
+    scope *solve_memory; /* kept between solves, since mapping it takes a good part of one */
+    int widest_solve;
     panel_store panels; /* once a factorization has been kept */
     double *scaling;
 };
@@ -48,7 +50,8 @@ ritz_status multifrontal_create(scope *s, const resident_matrix *a, const reside
                       .b = b,
                       .schedule = &symbolic->schedule,
                       .plan = symbolic->lists,
-                      .memory = s};
+                      .memory = s,
+                      .solve_memory = scope_child(s)};
     borrow_lists(m.backend, s, m.schedule, &m.plan);
     m.plan.scaling = m.scaling = NEW_ON(m.backend, s, double, m.schedule->order);
     m.plan.signs = NEW_ON(m.backend, s, double, m.schedule->order + 1);
@@ -117,8 +120,7 @@ static ritz_status read_counts(const multifrontal *m, inertia *counts)
 }
 
 /* Solves for a random right-hand side, and measures the residual in the equilibrated matrix. */
-static ritz_status check_solve(const multifrontal *m, double alpha, double beta, const double *d,
-                               bool *doubtful)
+static ritz_status check_solve(multifrontal *m, double alpha, double beta, const double *d, bool *doubtful)
 {
     LOCAL_SCOPE(temporary);
     const int64_t n = m->schedule->order;
@@ -153,6 +155,8 @@ ritz_status multifrontal_compute(multifrontal *m, double alpha, double beta, con
     backend *b = m->backend;
     const front_source source = {{m->a->sparse, m->b->sparse}, {alpha, beta}};
     front_plan p = m->plan;
+    scope_close(m->solve_memory);
+    m->widest_solve = 0;
     panel_store panels = m->panels;
     if (!panels.backend)
         TRY(panels_create(solves ? m->memory : &temporary, b, m->schedule, panel_room, solves, &panels));
@@ -176,17 +180,21 @@ ritz_status multifrontal_compute(multifrontal *m, double alpha, double beta, con
                : RITZ_OK;
 }
 
-ritz_status multifrontal_solve(const multifrontal *m, block x, block y)
+ritz_status multifrontal_solve(multifrontal *m, block x, block y)
 {
-    LOCAL_SCOPE(temporary);
     backend *b = m->backend;
     const wave *waves = m->schedule->waves;
     const wave all = {.end_pivot = (int32_t)m->schedule->order, .end_row = (int32_t)m->schedule->rows};
+    if (x.width > m->widest_solve) {
+        scope_close(m->solve_memory);
+        m->widest_solve = 0;
+        m->plan.at_pivots = NEW_ON(b, m->solve_memory, double, m->schedule->order * x.width);
+        m->plan.at_rows = NEW_ON(b, m->solve_memory, double, m->schedule->rows * x.width);
+        TRY(m->solve_memory->status);
+        m->widest_solve = x.width;
+    }
     front_plan p = m->plan;
     p.width = x.width;
-    p.at_pivots = NEW_ON(b, &temporary, double, m->schedule->order * x.width);
-    p.at_rows = NEW_ON(b, &temporary, double, m->schedule->rows * x.width);
-    TRY(temporary.status);
     for (int32_t i = 0; i < m->schedule->wave_count; i++) {
         p.panels = panels_origin(&m->panels, i);
         TRY(panels_load(&m->panels, i));

@@ -16,6 +16,6 @@ ritz_status multifrontal_create(scope *s, const resident_matrix *a, const reside
 ritz_status multifrontal_compute(multifrontal *m, double alpha, double beta, const double *d, bool solves,
                                  double panel_room, inertia *counts);
 
-ritz_status multifrontal_solve(const multifrontal *m, block x, block y);
+ritz_status multifrontal_solve(multifrontal *m, block x, block y);
 
 #endif

@@ -1,0 +1,198 @@
+"""Unstructured finite-element models: the lowest modes with their proof, solves, and the whole command.
+
+The models are made once, in BUILD/models. That needs gmsh, and CalculiX's ccx for the bracket.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import decks
+import meshes
+import numpy as np
+import scipy.sparse
+import scipy.sparse.linalg
+
+KINDS = ("housing", "block", "mounted", "hull")
+METHODS = ("shift-invert", "chebyshev", "lanczos")
+
+
+def mesh_files(options: argparse.Namespace, kind: str, unknowns: int) -> list[Path]:
+    stem = options.models / f"{kind}-{unknowns}"
+    files = [Path(f"{stem}_{name}.npz") for name in "KM"]
+    if not files[1].exists():
+        if not Path(f"{stem}.npz").exists():
+            meshes.mesh(kind, unknowns, f"{stem}.npz")
+        for path, a in zip(files, meshes.assemble(f"{stem}.npz"), strict=False):
+            scipy.sparse.save_npz(path, a, compressed=False)
+    return files
+
+
+def bracket_files(options: argparse.Namespace) -> list[Path]:
+    folder = options.models / "bracket"
+    if not (folder / "job.mas").exists():
+        decks.make(folder, "bracket", 4.6)
+    return [folder / "job.sti", folder / "job.mas"]
+
+
+def median_of(run: Callable[[], Any], runs: int) -> tuple[float, Any]:
+    """After one run that is not counted."""
+    seconds, answer = [], None
+    for _ in range(runs + 1):
+        answer, start = None, time.perf_counter()
+        answer = run()
+        seconds.append(time.perf_counter() - start)
+    return statistics.median(seconds[1:] or seconds), answer
+
+
+def command(options: argparse.Namespace, *words: object, timeout: float | None = None) -> dict[str, Any]:
+    done = subprocess.run(
+        [options.build / "ritz", *map(str, words), "--json"], capture_output=True, check=True, timeout=timeout
+    )
+    return dict(json.loads(done.stdout))
+
+
+def check_modes(k: Any, m: Any, values: Any, x: Any) -> None:
+    """A sample of the pairs, by SciPy's products."""
+    picks = np.unique(np.linspace(0, len(values) - 1, 6).astype(int))
+    x, values = x[:, picks], values[picks]
+    mass_x = m @ x
+    allowed = 1e-8 * abs(values).max() * np.linalg.norm(mass_x, axis=0) + 1e-14 * np.linalg.norm(
+        abs(k) @ abs(x), axis=0
+    )
+    if (np.linalg.norm(k @ x - mass_x * values, axis=0) > allowed).any() or abs(
+        x.T @ mass_x - np.eye(len(picks))
+    ).max() > 1e-8:
+        raise SystemExit("the modes do not hold")
+
+
+def time_modes(options: argparse.Namespace, name: str, pencil: list[Any], count: int) -> float:
+    import ritz
+
+    seconds, found = median_of(partial(ritz.modes, *pencil, count, device="cuda"), options.runs)
+    check_modes(*pencil, found.eigenvalues, found.vectors)
+    print(f"{name}, {count} modes: {seconds:.2f} s, {found.method}, by {found.completeness}")
+    return seconds
+
+
+def race_gpu(options: argparse.Namespace) -> None:
+    """From CSR arrays on the host to shapes on the host."""
+    import ritz
+
+    for kind in options.kinds:
+        pencil = [scipy.sparse.load_npz(path) for path in mesh_files(options, kind, options.unknowns)]
+        times = [time_modes(options, kind, pencil, count) for count in (20, 300, 2000)[: 2 + (kind == "hull")]]
+        if kind == "block":
+            ritz.limit_memory(22 << 30)
+            print(f"  that is {time_modes(options, 'block within 22G', pencil, 300) / times[1]:.1f} times the free run")
+        ritz.limit_memory(None)
+
+
+def race_command(options: argparse.Namespace) -> None:
+    import ritz
+
+    files = mesh_files(options, "housing", options.unknowns)
+    ours, theirs = (median_of(partial(read, files[0]), options.runs)[0] for read in (ritz.read, scipy.sparse.load_npz))
+    print(f"reading {files[0].stat().st_size / 1e9:.2f} GB: {ours:.2f} s, which is {theirs / ours:.1f}x SciPy")
+    seconds, report = median_of(partial(command, options, "modes", *files, "-k", 20), options.runs)
+    print(f"the cold command, 20 modes on {report['device']}: {seconds:.2f} s; {report['seconds']}")
+    report = command(options, "solve", files[0])
+    print(f"solve on {report['device']}: {report['seconds']['solve']:.2f} s by {report['method']}")
+
+
+def by_pardiso(k: Any, m: Any, count: int) -> Any:
+    import pypardiso
+
+    solver, upper = pypardiso.PyPardisoSolver(mtype=2), scipy.sparse.triu(k, format="csr")
+    solver.factorize(upper)
+    solver.set_phase(33)  # `solve` would compare the whole matrix with the factorized one each time
+    inverse = scipy.sparse.linalg.LinearOperator(k.shape, lambda b: solver._call_pardiso(upper, b), dtype=float)
+    values = scipy.sparse.linalg.eigsh(k, count, m, sigma=0, OPinv=inverse, tol=1e-8)[0]
+    solver.free_memory(everything=True)
+    return values
+
+
+def race_core(options: argparse.Namespace) -> None:
+    """On one core, so it starts itself again."""
+    if os.environ.get("OMP_NUM_THREADS") != "1":
+        words = ["core", "--build", options.build, "--models", options.models, "--runs", str(options.runs)]
+        single = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+        subprocess.run([sys.executable, __file__, *words], env=os.environ | single, check=True)
+        return
+    import ritz
+
+    k, m = (scipy.sparse.csr_matrix(ritz.read(path)) for path in bracket_files(options))
+    lean = m.copy()
+    lean.eliminate_zeros()  # which Ritz does itself
+    for count in (20, 150):
+        ours, found = median_of(partial(ritz.modes, k, m, count, device="cpu"), options.runs)
+        theirs, values = median_of(partial(by_pardiso, k, lean, count), options.runs)
+        check_modes(k, m, found.eigenvalues, found.vectors)
+        np.testing.assert_allclose(found.eigenvalues, values, rtol=1e-6)
+        print(f"bracket, {count} modes on one core: {ours:.2f} s, which is {theirs / ours:.2f}x SciPy on PARDISO")
+
+
+def race_cores(options: argparse.Namespace) -> None:
+    words = "modes", *mesh_files(options, "housing", 85_000), "-k", 100, "--device", "cpu", "--threads"
+    cores = len(os.sched_getaffinity(0))
+    one, many = (
+        statistics.median(command(options, *words, threads)["seconds"]["solve"] for _ in range(max(options.runs, 1)))
+        for threads in (1, cores)
+    )
+    print(f"housing at 85k, 100 modes: {one:.2f} s on one core and {many:.2f} s on {cores}, which is {one / many:.1f}x")
+
+
+def race_planner(options: argparse.Namespace) -> None:
+    """Each forced method gets the proof too, and is stopped once it is slower than `auto`."""
+    for kind in options.kinds:
+        for count in (1, 20, 300):
+            words = "modes", *mesh_files(options, kind, 85_000), "-k", count
+            auto = command(options, *words)
+            best = auto["seconds"]["solve"]
+            for method in METHODS:
+                try:
+                    forced = command(
+                        options, *words, "--method", method, "--certify", timeout=auto["seconds"]["total"] + 1
+                    )
+                except (subprocess.TimeoutExpired, subprocess.CalledProcessError):
+                    continue
+                best = min(best, forced["seconds"]["solve"])
+            print(
+                f"{kind} at 85k, {count} modes on {auto['device']}: auto takes {auto['seconds']['solve'] / best:.2f} times the best"
+            )
+
+
+RACES = {"gpu": race_gpu, "command": race_command, "core": race_core, "cores": race_cores, "planner": race_planner}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("races", nargs="*", help=f"some of {', '.join(RACES)}; all by default")
+    parser.add_argument("--build", type=Path, default=Path(__file__).resolve().parents[2] / "build")
+    parser.add_argument("--models", type=Path, help="where they are kept")
+    parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS)
+    parser.add_argument("--unknowns", type=int, default=1_000_000)
+    parser.add_argument("--runs", type=int, default=3, help="warm runs, after one that is not counted")
+    options = parser.parse_args()
+    options.models = options.models or options.build / "models"
+    options.models.mkdir(exist_ok=True)
+    sys.path.insert(0, str(options.build / "python"))
+    import ritz
+
+    for name in options.races or RACES:
+        try:
+            RACES[name](options)
+        except (ImportError, FileNotFoundError, ritz.DeviceError) as error:
+            print(f"the race '{name}' cannot run here: {error}")
+
+
+if __name__ == "__main__":
+    main()
