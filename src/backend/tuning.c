@@ -16,6 +16,7 @@ const tuning cpu_tuning = {
     .product_latency = 1e-6,
     .product_seconds_an_entry = 2e-9,
     .small_eigen_cubic = 10,
+    .flops_an_ordered_edge = 4e3,
     .gram_panel_flops = 4e10,
     .chunk_entries = 1 << 20,
     .widest_chunk = 32,

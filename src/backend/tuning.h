@@ -13,8 +13,7 @@ typedef struct {
     double bus_bytes_a_second;                        /* from the host; 0 if it has no memory of its own */
     double product_latency, product_seconds_an_entry; /* of one iteration of a linear solver */
     double small_eigen_linear, small_eigen_cubic;     /* a projected problem of order m, in flops of a GEMM */
-    double flops_an_ordered_edge; /* what it factorizes while METIS works through one edge; 0 always takes
-                                     METIS */
+    double flops_an_ordered_edge; /* what it factorizes while METIS works through one edge */
     double gram_panel_flops;      /* about a second's worth */
     int64_t busy_threads;         /* how many independent chains of arithmetic keep it busy */
 

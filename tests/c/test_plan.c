@@ -38,6 +38,8 @@ static const row table[] = {
      RITZ_METHOD_SHIFT_INVERT, {SEARCH}},
     {"a tree", {SPARSE(200000, 8), .separator = 1}, .need = NEEDS_FACTOR_COST},
     {"a small world", {SPARSE(200000, 8), .separator = 40000, .is_small_world = true},
+     RITZ_METHOD_LANCZOS, {SEARCH}},
+    {"on a GPU", {SPARSE(200000, 8), GPU, .separator = 40000, .is_small_world = true},
      RITZ_METHOD_CHEBYSHEV, {FILTER, SEARCH}},
     {"the high end of a flat grid", {SPARSE(250000, 8), .goal.which = RITZ_LARGEST, .is_grid = true,
      .separator = 500, FACTOR(2e9)}, RITZ_METHOD_SHIFT_INVERT, {SEARCH}},

@@ -20,15 +20,25 @@ static double share_of_spectrum(const plan_facts *f, double values)
     const double n = (double)f->order;
     if (f->is_small_world)
         return 0.05 * fmin(1, f->typical_row / (2 * fabs(f->highest_diagonal)));
-    const bool is_thin = f->separator < LARGE_SEPARATOR &&
-                         f->separator * f->separator < 15 * n * larger(1, (double)f->entries / n / 27);
+    const double row = (double)f->entries / n, flat_limit = row < 12 ? 7 : 15 * larger(1, row / 27);
+    const bool is_thin = f->separator < LARGE_SEPARATOR && f->separator * f->separator < flat_limit * n;
     return (is_thin ? 0.05 * values / n : 0.5 * pow(values / n, 2.0 / 3)) *
            fmin(1, EVEN_MESH * f->typical_row / f->largest_row);
 }
 
+bool plan_wants_soft_end(const plan_facts *f)
+{
+    if (f->goal.which == RITZ_LARGEST)
+        return f->highest_diagonal < 0;
+    return (f->goal.which == RITZ_SMALLEST || f->goal.which == RITZ_ALL) && !f->is_indefinite &&
+           f->highest_diagonal > 0;
+}
+
+/* The residual starts at the width of the spectrum, and must fall to the tolerance of the values. */
 static double degree_for(const plan_facts *f, double values)
 {
-    return (7 - log(f->tolerance)) / sqrt(0.7 * share_of_spectrum(f, values));
+    return (plan_wants_soft_end(f) ? 1 : 0.6) * log(10 / f->tolerance) /
+           sqrt(0.7 * share_of_spectrum(f, values));
 }
 
 double plan_product_seconds(const plan_facts *f)

@@ -7,6 +7,7 @@
 enum {
     CHEAP_JACOBI_ORDER = 1000,
     ALWAYS_MEASURED_ORDER = 2000,
+    FEW_VALUES = 4,
     LEAST_FILTERED_DENSE_COUNT = 32,
     ARNOLDI_PATIENCE = 1000,
     ARNOLDI_PATIENCE_WITH_RESCUE = 100
@@ -20,21 +21,11 @@ static bool fits(const plan_facts *f, ritz_method method)
     return plan_bytes(f, method) <= f->free_bytes;
 }
 
-/* Against the width of the spectrum, the values crowd at the end of a stiffness matrix that lies near zero.
- */
-static bool wants_soft_end(const plan_facts *f)
-{
-    if (f->goal.which == RITZ_LARGEST)
-        return f->highest_diagonal < 0;
-    return (f->goal.which == RITZ_SMALLEST || f->goal.which == RITZ_ALL) && !f->is_indefinite &&
-           f->highest_diagonal > 0;
-}
-
 /* They crowd at any end of a grid, too. Where rows differ, the far values lie apart, each in some large rows.
  */
 static bool is_crowded(const plan_facts *f)
 {
-    return wants_soft_end(f) ||
+    return plan_wants_soft_end(f) ||
            (f->is_grid && f->storage == STORED_SPARSE && f->order > ALWAYS_MEASURED_ORDER);
 }
 
@@ -60,12 +51,11 @@ static bool can_filter(const plan_facts *f)
     return !why_no_filter(f) && fits(f, RITZ_METHOD_CHEBYSHEV);
 }
 
-/* A factorization brings its proof with it and does not stall, so the other way must promise to be clearly
- * faster. */
+/* Where it factorizes in any case, the other way must promise to be clearly faster. */
 static bool inverse_wins(const plan_facts *f, const expected_seconds *e)
 {
     const bool counts = f->certify || is_structure(f);
-    return e->factor_may_fit && e->shift_invert < 1.5 * e->filter + (counts ? e->count : 0);
+    return e->factor_may_fit && e->shift_invert < (counts ? 1.5 * e->filter + e->count : e->filter);
 }
 
 /* A guess from the separator can be thirty times too high. The true cost is worth its price unless that is a
@@ -78,8 +68,13 @@ static bool is_worth_measuring(const expected_seconds *e, double other_seconds)
 
 static void go_without_inverse(const plan_facts *f, plan *p)
 {
+    /* The filter carries many extra vectors, and is slow where a few values stand apart, as a network's do.
+     */
+    const bool suits_lanczos = plan_takes_polynomial(f) && !f->machine.tuning->queues_work &&
+                               (f->goal.count <= FEW_VALUES || f->is_small_world);
+    const bool suits_filter = plan_wants_soft_end(f) || !f->is_small_world;
     const ritz_method method =
-        can_filter(f) && wants_soft_end(f) ? RITZ_METHOD_CHEBYSHEV : RITZ_METHOD_LANCZOS;
+        can_filter(f) && suits_filter && !suits_lanczos ? RITZ_METHOD_CHEBYSHEV : RITZ_METHOD_LANCZOS;
     if (f->factor.is_measured && !f->factor.fits)
         BECAUSE(p, method, "a factorization would not fit in memory");
     else

@@ -113,6 +113,10 @@ double plan_least_bytes(const plan_facts *f);
 /* The largest row of an even mesh is within this multiple of a typical one. */
 enum { EVEN_MESH = 4 };
 
+/* Against the width of the spectrum, the values crowd at the end of a stiffness matrix that lies near zero.
+ */
+bool plan_wants_soft_end(const plan_facts *f);
+
 /* For a crowded end of a sparse spectrum: from the factor's cost if that is measured, or else from the
  * separator. */
 expected_seconds plan_expect(const plan_facts *f);

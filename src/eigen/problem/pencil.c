@@ -66,6 +66,10 @@ static ritz_status set_goal(eigenproblem *p)
     if (g->which == RITZ_NEAREST && fabs(g->shift) > outside && problem_has_entries(p) &&
         !p->mass_is_singular && !p->options.shifted_inverse)
         g->which = g->shift < 0 ? RITZ_SMALLEST : RITZ_LARGEST;
+    /* By Gershgorin's discs, all values may have one sign. */
+    if (g->which == RITZ_MAGNITUDE && problem_is_grid(p) &&
+        2 * larger(p->lowest_diagonal, -p->highest_diagonal) >= p->largest_row && !p->mass_is_singular)
+        g->which = p->lowest_diagonal > 0 ? RITZ_LARGEST : RITZ_SMALLEST;
     if (!p->mass_is_singular)
         return RITZ_OK;
     if (g->which == RITZ_LARGEST || g->which == RITZ_MAGNITUDE)

@@ -46,7 +46,7 @@ ritz_status problem_pose_operator(scope *s, monitor *m, const linear_operator *o
 bool problem_is_grid(const eigenproblem *p)
 {
     enum { LONGEST_STENCIL = 32 };
-    return p->stored_stiffness && p->mass_is_diagonal && p->largest_row <= 1.1 * p->typical_row &&
+    return p->stored_stiffness && p->mass_is_diagonal && p->rows_are_alike &&
            matrix_total_entries(p->stored_stiffness->host) <= LONGEST_STENCIL * p->space->global;
 }
 

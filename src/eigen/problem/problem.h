@@ -34,6 +34,7 @@ typedef struct eigenproblem {
     int64_t rows_with_mass;
     /* Of Σⱼ|Kᵢⱼ| / Mᵢᵢ, over the rows where that is positive and finite. The least allows for grading. */
     double least_row, typical_row, largest_row;
+    bool rows_are_alike; /* most are about as large as the largest */
     /* Of Kᵢᵢ / Mᵢᵢ. The spectrum reaches at least as far. */
     double lowest_diagonal, highest_diagonal;
 } eigenproblem;

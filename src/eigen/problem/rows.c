@@ -199,6 +199,11 @@ ritz_status rows_summarize(row_sizes *stiffness, const row_sizes *mass, eigenpro
     p->highest_diagonal = highest;
     TRY(combine_summaries(space->group, p));
     TRY(typical_positive(space->group, n, stiffness->sizes, &p->typical_row));
+    int64_t near_largest = 0;
+    for (int64_t i = 0; i < n; i++)
+        near_largest += stiffness->sizes[i] > 0.9 * p->largest_row;
+    TRY(team_count(space->group, &near_largest));
+    p->rows_are_alike = 2 * near_largest > space->global;
     if (p->largest_row == 0)
         p->least_row = p->typical_row = p->largest_row = 1;
     return RITZ_OK;

@@ -154,7 +154,9 @@ static ritz_status filter_all(iteration *it, bool is_mixed, bool may_filter)
          first += it->filter->width) {
         const int width = (int)least(it->filter->width, it->x.width - first);
         TRY(measure(it, first, width));
-        const int degree = may_filter ? choose_degree(it, first, width, is_mixed) : 0;
+        monitor_poll(it->filter->monitor);
+        const bool is_interrupted = it->filter->monitor->stop == RITZ_INTERRUPTED;
+        const int degree = may_filter && !is_interrupted ? choose_degree(it, first, width, is_mixed) : 0;
         if (degree > 0)
             TRY(filter_correct(it->filter, it->cut, degree, it->places + first, it->residual,
                                it->lengths + first, block_columns(it->x, first, width)));

@@ -41,7 +41,7 @@ static ritz_status choose_tree(scope *s, const symbolic_task *task, const row_gr
     graph_core core;
     TRY(core_find(s, g, &core));
     /* A small core takes METIS less time than a second tree would. */
-    if (t->flops_an_ordered_edge > 0 && !core_is_small(&core)) {
+    if (!core_is_small(&core)) {
         TRY(ordering_find(&core, BY_LEVELS, NULL, order));
         TRY(tree_build(s, g, order, small_front, tree));
         if (tree->flops < t->flops_an_ordered_edge * graph_edges(&core.graph) &&
