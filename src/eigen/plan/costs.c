@@ -3,7 +3,8 @@
 
 /* A small world takes METIS several times as long as a mesh. */
 static const double small_world_ordering = 5;
-static const double step_latency = 3e-4;
+static const double step_latency = 3e-4, launch_latency = 1e-5;
+enum { FILTER_PROJECTIONS = 40 };
 
 static factor_cost guess_factor(const plan_facts *f)
 {
@@ -69,20 +70,30 @@ double plan_step_seconds(const plan_facts *f, int degree)
            orthogonalizing_seconds(f, shape);
 }
 
+/* Launches and small dense problems, which are most of a small solve on a GPU. */
+static double filter_latency(const plan_facts *f, filter_shape shape)
+{
+    const tuning *t = f->machine.tuning;
+    return t->queues_work * launch_latency * degree_for(f, shape.vectors) * shape.vectors / shape.chunk +
+           FILTER_PROJECTIONS * t->small_eigen_linear * shape.vectors / t->flops_a_second;
+}
+
 expected_seconds plan_expect(const plan_facts *f)
 {
     const factor_cost cost = f->factor.is_measured ? f->factor.cost : guess_factor(f);
     const lanczos_shape shape = plan_lanczos(f, true, f->goal.count, 0, 0);
     const double steps = 2.5 * f->goal.count / shape.width + 16, vectors = plan_filter(f).vectors;
     const double factorizing = factor_seconds(f->machine, &cost);
-    expected_seconds e = {.filter = degree_for(f, vectors) * vectors * plan_product_seconds(f)};
+    expected_seconds e = {.filter = degree_for(f, vectors) * vectors * plan_product_seconds(f) +
+                                    filter_latency(f, plan_filter(f))};
     if (!f->factor.is_measured && f->storage == STORED_SPARSE)
         e.ordering = (f->is_small_world ? small_world_ordering : 1) *
                      factor_ordering_seconds(f->machine, (double)f->order, (double)f->entries);
     e.count = 0.7 * factorizing;
     e.shift_invert =
         e.ordering + factorizing + e.count +
-        steps * (factor_solve_seconds(f->machine, &cost, shape.width) + orthogonalizing_seconds(f, shape));
+        steps * (f->machine.tuning->queues_work * 2 * step_latency +
+                 factor_solve_seconds(f->machine, &cost, shape.width) + orthogonalizing_seconds(f, shape));
     e.factor_may_fit = f->factor.is_measured ? f->factor.fits : 8 * cost.entries < 2 * f->free_bytes;
     return e;
 }
