@@ -9,6 +9,7 @@ typedef struct {
     int32_t *front_at, *vertex_at; /* of each vertex; and the vertex that starts at each pivot */
     int32_t *filled, *seen, *path; /* for each front */
     int32_t *position, *original, *row_front, *row_pivot, *parent_slot;
+    int32_t *child_starts, *copy_starts, *copies;
 } listing;
 
 static void number_pivots(const listing *l, const assembly_tree *t)
@@ -41,6 +42,8 @@ static void add_to_borders(const listing *l, int32_t pivot)
             l->path[count++] = i;
         }
     }
+    for (int32_t r = 0; r < weight; r++)
+        l->copy_starts[pivot + r + 1] = l->copy_starts[pivot + r] + count;
     for (int32_t k = 0; k < count; k++) {
         const int32_t i = l->path[k], parent = l->plan->parent[i],
                       row = l->plan->fronts[i].first_row + l->filled[i];
@@ -49,35 +52,25 @@ static void add_to_borders(const listing *l, int32_t pivot)
             l->row_front[row + r] = i;
             l->row_pivot[row + r] = pivot + r;
             l->parent_slot[row + r] = slot + r;
+            l->child_starts[l->plan->fronts[parent].first_row + slot + r + 2]++;
+            l->copies[l->copy_starts[pivot + r] + k] = row + r;
         }
     }
     for (int32_t k = 0; k < count; k++)
         l->filled[l->path[k]] += weight;
 }
 
-static int32_t key_of(const listing *l, int32_t row, bool by_parent_row)
+/* A counting sort of the border rows by the rows that they add to, which `add_to_borders` has counted. */
+static void group_children(const listing *l, int32_t *rows)
 {
-    return by_parent_row ? l->plan->fronts[l->plan->parent[l->row_front[row]]].first_row + l->parent_slot[row]
-                         : l->row_pivot[row];
-}
-
-/* A counting sort of the border rows. */
-static ritz_status group_borders(scope *s, const listing *l, bool by_parent_row, row_lists *lists)
-{
-    const int64_t keys = by_parent_row ? l->plan->rows : l->plan->order;
-    int32_t *starts = NEW_ZEROS(s, int32_t, keys + 2),
-                                *rows = NEW(s, int32_t, l->plan->rows - l->plan->order);
-    TRY(s->status);
-    for (int32_t row = 0; row < l->plan->rows; row++)
-        if (l->parent_slot[row] >= 0)
-            starts[key_of(l, row, by_parent_row) + 2]++;
-    for (int64_t key = 1; key <= keys; key++)
+    int32_t *starts = l->child_starts;
+    for (int64_t key = 1; key <= l->plan->rows; key++)
         starts[key + 1] += starts[key];
-    for (int32_t row = 0; row < l->plan->rows; row++)
-        if (l->parent_slot[row] >= 0)
-            rows[starts[key_of(l, row, by_parent_row) + 1]++] = row;
-    *lists = (row_lists){starts, rows};
-    return RITZ_OK;
+    for (int32_t i = 0; i < l->plan->front_count; i++) {
+        const front *f = &l->plan->fronts[i];
+        for (int32_t row = f->first_row + f->pivots; row < f->first_row + f->size; row++)
+            rows[starts[l->plan->fronts[l->plan->parent[i]].first_row + l->parent_slot[row] + 1]++] = row;
+    }
 }
 
 ritz_status schedule_list_rows(scope *s, const row_graph *g, const assembly_tree *t, const schedule *plan,
@@ -98,12 +91,17 @@ ritz_status schedule_list_rows(scope *s, const row_graph *g, const assembly_tree
     lists->row_front = l.row_front = NEW(s, int32_t, plan->rows);
     lists->row_pivot = l.row_pivot = NEW(s, int32_t, plan->rows);
     lists->parent_slot = l.parent_slot = NEW(s, int32_t, plan->rows);
+    lists->children.starts = l.child_starts = NEW_ZEROS(s, int32_t, plan->rows + 2);
+    lists->copies.starts = l.copy_starts = NEW_ZEROS(s, int32_t, plan->order + 1);
+    lists->copies.rows = l.copies = NEW(s, int32_t, plan->rows - plan->order);
+    int32_t *children = NEW(s, int32_t, plan->rows - plan->order);
+    lists->children.rows = children;
     lists->fronts = plan->fronts;
     TRY(temporary.status);
     TRY(s->status);
     number_pivots(&l, t);
     for (int32_t pivot = 0; pivot < plan->order; pivot += graph_weight(g, l.vertex_at[pivot]))
         add_to_borders(&l, pivot);
-    TRY(group_borders(s, &l, true, &lists->children));
-    return group_borders(s, &l, false, &lists->copies);
+    group_children(&l, children);
+    return RITZ_OK;
 }
