@@ -110,9 +110,15 @@ class Factorization:
         return self._solver
 
     def solve(self, B: Array) -> Array:
-        """X with A X = B, for one vector or any number of columns. It is refined, and lies where A does."""
+        """X with A X = B, for one vector or any number of columns. It is refined, and lies where A does.
+
+        Raises:
+            InputError: If A is so near singular that the residual stays above a thousandth of B.
+        """
         with self._lock, self._solver.place.entered():
             solver = self._open()
+            if not solver.handle:
+                raise InputError("the last update failed, and left no factorization")
             b, dtype = solver.place.packed(B), "float32" if self._is_single and is_single(B) else "float64"
             if len(b.shape) not in (1, 2) or b.shape[0] != self.shape[0]:
                 raise InputError(f"B has shape {tuple(b.shape)}, and the matrix has order {self.shape[0]}")
@@ -124,7 +130,10 @@ class Factorization:
             return solver.place.give(x.reshape(b.shape), dtype)
 
     def update(self, A: Array) -> None:
-        """Factorizes another matrix in its place. With the same pattern, that keeps the ordering."""
+        """Factorizes another matrix in its place. With the same pattern, that keeps the ordering.
+
+        If that fails, the earlier factorization may be gone.
+        """
         with self._lock:
             if place_of(A).gpu != self._open().place.gpu:
                 raise InputError("the new matrix must lie on the same device as the first")

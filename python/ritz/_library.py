@@ -2,7 +2,6 @@
 
 import contextlib
 import ctypes
-import operator
 import os
 import signal
 import threading
@@ -46,14 +45,14 @@ def release_memory() -> None:
                 c.ritz_context_free(contexts.pop())
 
 
-def limit_memory(size: int | None) -> None:
+def limit_memory(size: float | None) -> None:
     """Holds each later call to so many bytes on its GPU, or lifts that with None.
 
     Where there is no GPU to use, it limits the resident memory of the whole process.
     """
-    if size is not None and not 0 < operator.index(size) < 2**63:
-        raise _errors.InputError(f"the limit is a positive number of bytes or None, not {size!r}")
-    _context_options.memory_bytes = size or 0
+    if size is not None and not 2**20 <= size < 2**63:
+        raise _errors.InputError(f"the limit is a number of bytes from 2**20 on, or None, not {size!r}")
+    _context_options.memory_bytes = int(size or 0)
     release_memory()
 
 

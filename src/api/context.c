@@ -81,9 +81,14 @@ ritz_status context_gpu(ritz_context *context, backend **gpu)
         return FAIL(RITZ_BAD_INPUT, "device memory was given to a context that is held to the CPU");
     if (context->choice == DEVICE_AUTO && !context->gpu && !backend_has_driver())
         return FAIL(RITZ_DEVICE_ERROR, "no usable GPU: no NVIDIA driver is installed");
+    const kernel_table *kernels = NULL;
+    if (context->start.process != 0) /* which also notes this thread's current GPU */
+        TRY(backend_cuda_kernels(&kernels));
     finish_start(context);
     if (!context->gpu)
         TRY(open_gpu(context, &context->gpu));
+    if (context->team) /* ranks must plan alike, whatever their cards */
+        context->gpu->tuning = &cuda_tuning;
     *gpu = context->gpu;
     return backend_synchronize(context->gpu);
 }
@@ -120,6 +125,13 @@ ritz_status context_check_matrix(const ritz_context *context, const matrix *a)
                          : "a context that spans ranks takes only matrices from the calls of ritz_mpi.h");
 }
 
+static bool sees_gpu(void)
+{
+    const kernel_table *kernels = NULL;
+    return backend_has_driver() && backend_cuda_kernels(&kernels) == RITZ_OK &&
+           kernels->transfer->count_devices() > 0;
+}
+
 ritz_status ritz_context_create(const ritz_context_options *options, ritz_context **result)
 {
     REQUIRE(result);
@@ -152,8 +164,8 @@ ritz_status context_create(const ritz_context_options *options, int turn, ritz_c
     TRY(parse_device(o.device, context));
     backend *gpu = NULL;
     const bool has_gpu = context->choice == DEVICE_CUDA ||
-                         (context->choice == DEVICE_AUTO && (o.memory_bytes > 0 || o.starts_in_background) &&
-                          backend_has_driver());
+                         (context->choice == DEVICE_AUTO &&
+                          (o.memory_bytes > 0 ? sees_gpu() : o.starts_in_background && backend_has_driver()));
     context->most_bytes = o.memory_bytes > 0 ? (double)o.memory_bytes : INFINITY;
     if (!has_gpu && o.memory_bytes > 0)
         TRY(backend_limit_cpu(&memory, context->most_bytes, &context->cpu));

@@ -11,7 +11,7 @@ ritz_eig_options ritz_eig_defaults(void)
 }
 
 /* A borrowed matrix gets its row summary where it is solved. */
-static ritz_status take_borrowed(scope *s, backend *b, const ritz_eig_options *o, const matrix **a)
+static ritz_status summarize(scope *s, backend *b, const ritz_eig_options *o, const matrix **a)
 {
     if (*a && (*a)->borrowed)
         TRY(summary_on(s, b, a));
@@ -24,11 +24,11 @@ static ritz_status solve_on(backend *b, const matrix *a, const matrix *mass, con
     LOCAL_SCOPE(summaries);
     team *t = matrix_team(a);
     profile_enter(b->profile, "prepare");
-    ritz_status status = take_borrowed(&summaries, b, o, &a);
+    ritz_status status = summarize(&summaries, b, o, &a);
     if (status == RITZ_OK && mass)
         status = summary_drop_zeros(&summaries, &mass);
     if (status == RITZ_OK)
-        status = take_borrowed(&summaries, b, o, &mass);
+        status = summarize(&summaries, b, o, &mass);
     if (status == RITZ_OK)
         status = eigen_solve(b, a, mass, o, result);
     profile_enter(b->profile, NULL);
@@ -51,7 +51,8 @@ ritz_status context_eig(ritz_context *context, const matrix *a, const matrix *ma
         TRY(team_settle(t, context_gpu(context, &gpu)));
         return solve_on(gpu, a, mass, o, result);
     }
-    if (context->choice == DEVICE_AUTO && plan_suits_gpu(a, mass, o, context->gpu && !t) &&
+    const bool has_started = context->gpu && !t; /* ranks may differ in that, and must choose alike */
+    if (context->choice == DEVICE_AUTO && plan_suits_gpu(a, mass, o, has_started) &&
         team_settle(t, context_gpu(context, &gpu)) == RITZ_OK) {
         const ritz_status status = solve_on(gpu, a, mass, o, result);
         if (status != RITZ_NO_MEMORY)

@@ -129,6 +129,11 @@ ritz_status backend_require(backend *b, double bytes, const char *purpose)
     return RITZ_OK;
 }
 
+ritz_status backend_require_on_host(backend *b, double bytes, const char *purpose)
+{
+    return backend_is_host(b) ? backend_require(b, bytes, purpose) : RITZ_OK;
+}
+
 ritz_status backend_upload(backend *b, const void *host, void *memory, size_t bytes)
 {
     backend_start_kernel(b);

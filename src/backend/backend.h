@@ -92,6 +92,8 @@ scope *backend_source_scope(const backend *b, scope *lasting, scope *temporary);
 ritz_status backend_available(const backend *b, double *bytes);
 /* Refuses with both figures. `purpose` is the subject of "needs". */
 ritz_status backend_require(backend *b, double bytes, const char *purpose);
+/* For work on the host, which counts against the limit of a CPU and not against that of a GPU. */
+ritz_status backend_require_on_host(backend *b, double bytes, const char *purpose);
 
 static inline view view_packed(const scalar *data, int64_t rows, int64_t columns)
 {

@@ -20,8 +20,9 @@ static ritz_status pose(eigen_run *run, attempt which, eigenproblem *p)
     if (which == WITH_ENTRIES && request_can_form(p->given_stiffness, p->given_mass, &p->options))
         TRY(callbacks_form(run->memory, run->monitor, p));
     const plan_facts sizes = facts_of(p);
-    TRY(row_space_require(p->space, plan_least_bytes(&sizes), "this problem"));
-    run->pencil.solver_bytes = plan_tight_bytes(&sizes, RITZ_METHOD_SHIFT_INVERT);
+    TRY(row_space_require(p->space, plan_bytes_of_any_method(&sizes), "this problem"));
+    /* What a factor must leave free. The plan sets it again, once the storage is known. */
+    run->pencil.solver_bytes = plan_bytes_with_short_basis(&sizes, RITZ_METHOD_SHIFT_INVERT);
     TRY(problem_pose(run->memory, run->monitor, which == WITH_ENTRIES || plan_reads_entries(&sizes), p));
     TRY(pencil_hold_null_space(&run->pencil, p));
     return p->goal.which == RITZ_INTERVAL ? interval_count(run, p) : RITZ_OK;
@@ -34,7 +35,7 @@ static ritz_status make_plan(eigen_run *run)
     const eigenproblem *p = run->problem;
     run->facts = facts_of(p);
     TRY(facts_measure_memory(p, &run->facts));
-    run->pencil.solver_bytes = plan_tight_bytes(&run->facts, RITZ_METHOD_SHIFT_INVERT);
+    run->pencil.solver_bytes = plan_bytes_with_short_basis(&run->facts, RITZ_METHOD_SHIFT_INVERT);
     for (run->plan = plan_choose(&run->facts); run->plan.need; run->plan = plan_choose(&run->facts))
         TRY(run_measure(run, run->plan.need));
     if (run->plan.refusal)
@@ -89,12 +90,12 @@ static ritz_status run_steps(eigen_run *run, attempt which, eigenproblem *p, rep
     return follow_plan(run);
 }
 
-static bool second_try_is_better(const eigen_run *run, const ritz_eig_options *asked, ritz_status status,
-                                 const ritz_eig_result *result)
+static bool should_try_again(const eigen_run *run, const ritz_eig_options *asked, ritz_status status,
+                             const ritz_eig_result *result)
 {
     const eigenproblem *p = run->problem;
     const bool fell_short = status == RITZ_NOT_CONVERGED && run->monitor->iterations < asked->max_iterations;
-    const bool reached_the_plan = run->facts.order > 0;
+    const bool reached_the_plan = run->facts.order > 0;             /* only make_plan sets the facts */
     if (request_can_form(p->given_stiffness, p->given_mass, asked)) /* entries can be factorized */
         return fell_short || (status == RITZ_BAD_INPUT && reached_the_plan);
     if (p->structure == STRUCTURE_GENERAL && p->stored_stiffness && !run->facts.has_host_entries)
@@ -125,7 +126,8 @@ static ritz_status try_once(backend *b, const matrix *stiffness, const matrix *m
     ritz_status status = run_steps(&run, which, &problem, &r);
     if (status == RITZ_OK || status == RITZ_INTERRUPTED)
         status = finish(&run, &r);
-    *again = which == AS_GIVEN && second_try_is_better(&run, o, status, &r.result->visible);
+    *again = which == AS_GIVEN && should_try_again(&run, o, status, &r.result->visible);
+    /* Steps with a callback do not count against the matrix that replaces it. */
     *iterations = status == RITZ_NOT_CONVERGED && problem.stored_stiffness ? m.iterations : 0;
     scope_close(&memory);
     profile_enter(b->profile, NULL);

@@ -26,7 +26,7 @@ struct factor {
     inertia counts;
     int64_t computed;
     factor_room room; /* as it was before the factor took any */
-    bool has_panels;
+    bool has_pivoted, has_panels;
     linear_operator inverse;
 };
 
@@ -202,11 +202,15 @@ static ritz_status finish_symbolic(factor *f)
     return backend_available(f->a->backend, &f->room.free);
 }
 
+static factor_cost size_of_fronts(const factor *f)
+{
+    return (factor_cost){.flops = f->symbolic->flops, .entries = (double)f->symbolic->schedule.panel_entries};
+}
+
 factor_cost factor_size(const factor *f)
 {
-    if (f->uses_fronts && f->symbolic)
-        return (factor_cost){.flops = f->symbolic->flops,
-                             .entries = (double)f->symbolic->schedule.panel_entries};
+    if (f->uses_fronts && f->symbolic && f->holds != HOLDS_PIVOTED)
+        return size_of_fronts(f);
     if (f->is_dense)
         return f->is_general ? dense_lu_cost(f->a->host->rows)
                              : cholesky_cost(f->a->backend, f->a->host->rows);
@@ -218,7 +222,7 @@ ritz_status factor_estimate(factor *f, factor_cost *cost)
     TRY(finish_symbolic(f));
     if (!f->uses_fronts && !f->is_dense)
         TRY(prepare_pivoted(f));
-    *cost = factor_size(f);
+    *cost = f->uses_fronts ? size_of_fronts(f) : factor_size(f);
     if (f->uses_fronts) {
         cost->host_bytes = layout_of(f).host_bytes;
         cost->backend_bytes = f->has_panels ? 0 : layout_of(f).backend_bytes;
@@ -264,6 +268,11 @@ static ritz_status compute_pivoted(factor *f, double alpha, double beta)
 {
     TRY(begin(f, alpha, beta));
     TRY(prepare_pivoted(f));
+    if (!f->has_pivoted)
+        TRY(team_agree(
+            matrix_team(f->a->host),
+            backend_require_on_host(f->a->backend, f->pivoted.cost.host_bytes, "the factorization")));
+    f->has_pivoted = true;
     WITH_BLAS_THREADS(f->pivoted.cost.flops / 10); /* spread over many calls */
     TRY(f->pivoted.compute(f->pivoted.state, &f->held, f->scaling, &f->counts));
     f->holds = HOLDS_PIVOTED;

@@ -1,5 +1,6 @@
 #include "vectors/row_space.h"
 
+#include <math.h>
 #include <omp.h>
 
 #include "base/memory.h"
@@ -51,25 +52,36 @@ static double backend_sharers(const row_space *space)
     return backend_is_host(space->backend) ? host_sharers(space) : 1;
 }
 
+/* A limit on a backend is that of one process. */
 ritz_status row_space_require(const row_space *space, double bytes, const char *purpose)
 {
-    return team_agree(space->group, backend_require(space->backend, backend_sharers(space) * bytes, purpose));
+    backend whole_host = backend_cpu(NULL);
+    ritz_status status = backend_require(space->backend, bytes, purpose);
+    if (status == RITZ_OK && backend_sharers(space) > 1)
+        status = backend_require(&whole_host, backend_sharers(space) * bytes, purpose);
+    return team_agree(space->group, status);
+}
+
+static ritz_status own_share(const row_space *space, double *bytes)
+{
+    TRY(backend_available(space->backend, bytes));
+    if (backend_sharers(space) > 1)
+        *bytes = fmin(*bytes, memory_available() / backend_sharers(space));
+    return RITZ_OK;
 }
 
 ritz_status row_space_available(const row_space *space, double *bytes)
 {
-    TRY(backend_available(space->backend, bytes));
-    *bytes /= backend_sharers(space);
+    TRY(own_share(space, bytes));
     return team_min(space->group, bytes, 1);
 }
 
 ritz_status row_space_fits(const row_space *space, double backend_bytes, double host_bytes, bool *fits)
 {
-    backend *b = space->backend;
     double available = 0;
-    TRY(backend_available(b, &available));
-    *fits = backend_is_host(b)
-                ? host_sharers(space) * (backend_bytes + host_bytes) <= available
+    TRY(own_share(space, &available));
+    *fits = backend_is_host(space->backend)
+                ? backend_bytes + host_bytes <= available
                 : backend_bytes <= available && host_sharers(space) * host_bytes <= memory_available();
     return team_all(space->group, fits);
 }

@@ -69,6 +69,19 @@ def test_modes_matches_labels_and_holds_penalties(run, tmp_path):
     np.testing.assert_allclose(*shapes, atol=1e-7)
 
 
+@needs_mumps
+@pytest.mark.parametrize("tolerance", [1e-6, 1e-7, 1e-8])
+def test_ranks_plan_alike_where_one_holds_a_network_and_one_a_grid(run, tmp_path, tolerance):
+    n, line = 4900, sp.eye(70, k=1)
+    ends = np.repeat(np.arange(n), 2), np.random.default_rng(0).integers(0, n, 2 * n)
+    edges = sp.block_diag([sp.coo_matrix((np.ones(2 * n), ends), (n, n)), sp.kronsum(line, line)]).tolil()
+    edges[0, n] = 1
+    edges = sp.csr_matrix(edges + edges.T)
+    sp.save_npz(tmp_path / "L.npz", sp.csr_matrix(sp.diags(np.ravel(edges.sum(1)) + 1e-3) - edges))
+    values = run(2, "eig", "L.npz", "-k", 200, "--tol", tolerance, "--json").report["eigenvalues"]
+    np.testing.assert_allclose(values[0], 1e-3, rtol=1e-5)
+
+
 def test_metis_shrinks_the_halo_of_a_shuffled_grid(run, tmp_path):
     line = sp.diags([-1.0, 2.0, -1.0], [-1, 0, 1], shape=(30, 30))
     rng = np.random.default_rng(1)

@@ -61,8 +61,14 @@ static ritz_status guess_separator(const matrix *a, double *widest, bool *is_sma
     bool *reached = NEW_ZEROS(&temporary, bool, a->rows);
     int32_t *queue = NEW(&temporary, int32_t, a->rows);
     TRY(temporary.status);
-    *widest = 1;
-    for (int32_t next = 0, end = 0, start = 0; 2 * (int64_t)next < a->rows && *widest < LARGE_SEPARATOR;) {
+    /* A hub would put most rows into one level, though it adds only itself to a separator. */
+    const double hub_length = 10 * sqrt((double)a->rows);
+    int64_t hubs = 0;
+    for (int64_t i = 0; i < a->rows; i++)
+        hubs += reached[i] = (double)(a->offsets[i + 1] - a->offsets[i]) > hub_length;
+    *widest = (double)most(hubs, 1);
+    for (int32_t next = 0, end = 0, start = 0;
+         2 * (int64_t)next < a->rows - hubs && *widest < LARGE_SEPARATOR;) {
         if (next == end) {
             while (reached[start])
                 start++;
@@ -99,7 +105,8 @@ ritz_status facts_measure_separator(const eigenproblem *p, plan_facts *facts)
     /* Without its edges that close cycles a connected graph is a tree, which one vertex cuts. */
     const double cycles = larger(0, (double)(facts->entries - 3 * facts->order) / 2);
     facts->is_small_world &= cycles > facts->separator;
+    TRY(team_all(matrix_team(a), &facts->is_small_world));
     facts->separator =
         fmin(facts->is_small_world ? (double)facts->order / SMALL_WORLD_SHARE : facts->separator, 1 + cycles);
-    return team_all(matrix_team(a), &facts->is_small_world);
+    return RITZ_OK;
 }

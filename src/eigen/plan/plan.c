@@ -218,7 +218,8 @@ plan_advice plan_review(const plan_facts *f, const plan *p, double seconds_left)
         return GO_ON;
     const expected_seconds e = plan_expect(f);
     if (!f->factor.is_measured)
-        return is_worth_measuring(&e, seconds_left) ? MEASURE_FACTOR : GO_ON;
+        return is_worth_measuring(&e, seconds_left) || e.ordering < 0.15 * seconds_left ? MEASURE_FACTOR
+                                                                                        : GO_ON;
     return f->factor.fits && e.shift_invert < seconds_left + (p->counts ? e.count : 0) ? TURN_TO_INVERSE
                                                                                        : GO_ON;
 }

@@ -104,9 +104,9 @@ double plan_bytes(const plan_facts *f, ritz_method method);
 /* Of the first strategy. Those of a general problem see to their own memory. */
 double plan_first_bytes(const plan_facts *f, const plan *p);
 /* With as short a basis as serves. */
-double plan_tight_bytes(const plan_facts *f, ritz_method method);
+double plan_bytes_with_short_basis(const plan_facts *f, ritz_method method);
 /* Of whichever method takes least. */
-double plan_least_bytes(const plan_facts *f);
+double plan_bytes_of_any_method(const plan_facts *f);
 
 /* ---- costs.c: expected times ---- */
 

@@ -117,20 +117,21 @@ double plan_first_bytes(const plan_facts *f, const plan *p)
 {
     return f->structure == STRUCTURE_GENERAL
                ? 0
-               : plan_tight_bytes(f, p->method == RITZ_METHOD_DENSE ? p->dense_method : p->method);
+               : plan_bytes_with_short_basis(f, p->method == RITZ_METHOD_DENSE ? p->dense_method : p->method);
 }
 
-double plan_tight_bytes(const plan_facts *f, ritz_method method)
+double plan_bytes_with_short_basis(const plan_facts *f, ritz_method method)
 {
     plan_facts tight = *f;
     tight.free_bytes = 0;
     return plan_bytes(&tight, method);
 }
 
-double plan_least_bytes(const plan_facts *f)
+double plan_bytes_of_any_method(const plan_facts *f)
 {
     if (method_is_dense(f->method) || f->goal.which == RITZ_ALL)
         return plan_bytes(f, method_is_dense(f->method) ? f->method : RITZ_METHOD_DENSE);
-    return fmin(fmin(plan_bytes(f, RITZ_METHOD_LANCZOS), plan_tight_bytes(f, RITZ_METHOD_SHIFT_INVERT)),
-                plan_bytes(f, RITZ_METHOD_CHEBYSHEV));
+    return fmin(
+        fmin(plan_bytes(f, RITZ_METHOD_LANCZOS), plan_bytes_with_short_basis(f, RITZ_METHOD_SHIFT_INVERT)),
+        plan_bytes(f, RITZ_METHOD_CHEBYSHEV));
 }

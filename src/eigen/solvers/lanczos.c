@@ -22,7 +22,7 @@ static void set_projection(lanczos *l, int row, int column, scalar value)
     l->norm = larger(l->norm, scalar_abs(value));
 }
 
-static block mass_newest(const lanczos *l)
+static block newest_times_mass(const lanczos *l)
 {
     return l->transform->mass ? l->mass_newest : l->newest;
 }
@@ -37,7 +37,7 @@ static ritz_status draw_random(lanczos *l, int width, double *length)
     return RITZ_OK;
 }
 
-static int shortfall(const lanczos *l)
+static int missing_columns(const lanczos *l)
 {
     const int64_t room = l->transform->space->global - l->locked->size - l->basis.size;
     return (int)least(room, l->settled + l->width - l->basis.size);
@@ -50,7 +50,7 @@ static ritz_status add_in_range(lanczos *l)
     orthonormalizer *o = &l->next;
     double length = 0;
     int added = 0;
-    TRY(draw_random(l, shortfall(l), &length));
+    TRY(draw_random(l, missing_columns(l), &length));
     TRY(orthonormalizer_project(o));
     TRY(orthonormalizer_project(o));
     TRY(operator_apply(l->transform->inverse, orthonormalizer_mass_x(o), o->spare));
@@ -63,12 +63,12 @@ static ritz_status add_in_range(lanczos *l)
 /* Fills the newest block up with fresh directions, as far as there are any. */
 static ritz_status replenish(lanczos *l)
 {
-    if (shortfall(l) > 0 && l->transform->inverted)
+    if (missing_columns(l) > 0 && l->transform->inverted)
         TRY(add_in_range(l));
-    if (shortfall(l) > 0 && !l->transform->mass_is_singular) {
+    if (missing_columns(l) > 0 && !l->transform->mass_is_singular) {
         double length = 0;
         int added = 0;
-        TRY(draw_random(l, shortfall(l), &length));
+        TRY(draw_random(l, missing_columns(l), &length));
         TRY(orthonormalize_and_append(&l->next, 0, l->small, &added));
     }
     const int width = l->basis.size - l->settled;
@@ -121,7 +121,7 @@ static ritz_status subtract_recurrence(lanczos *l, block next)
                (size_t)width * sizeof *l->small);
     if (known > 0)
         TRY(block_combine(-1, block_columns(l->basis.storage, l->coupled, known), l->small, 1, next));
-    TRY(block_inner(mass_newest(l), next, l->small));
+    TRY(block_inner(newest_times_mass(l), next, l->small));
     for (int i = 0; i < width; i++)
         for (int j = 0; j <= i; j++)
             set_projection(l, l->settled + i, l->settled + j,
@@ -135,7 +135,7 @@ static ritz_status extend(lanczos *l)
     const int width = l->newest.width;
     int added = 0;
     orthonormalizer_reshape(&l->next, width);
-    TRY(transform_apply(l->transform, l->newest, mass_newest(l), l->next.spare, l->next.x));
+    TRY(transform_apply(l->transform, l->newest, newest_times_mass(l), l->next.spare, l->next.x));
     TRY(subtract_recurrence(l, l->next.x));
     l->coupled = l->settled;
     l->settled += width;
@@ -233,7 +233,7 @@ static ritz_status restart(lanczos *l, int kept)
     return basis_append(&l->basis, l->newest);
 }
 
-/* How many of the settled vectors a restart keeps. */
+/* A restart keeps the wanted vectors and two fifths of the others. */
 static int kept_count(const lanczos *l, int wanted)
 {
     return (int)least(wanted + 2 * (int64_t)(l->settled - wanted) / 5,
@@ -248,8 +248,10 @@ static int next_test_size(const lanczos *l, lanczos_progress p)
     const double m = l->settled, n = (double)t->space->global;
     const double test = rates->small_eigen_cubic * m * m * m + rates->small_eigen_linear * m;
     /* One more vector: its orthogonalization, and a solve or the products. */
-    const double vector = n * (4 * m + (t->inverted ? 2000 : 200 + 800 * t->polynomial.degree));
-    const double affordable = (double)most(p.wanted - l->settled, 0) + 8 * test / vector;
+    enum { SOLVE_A_ROW = 2000, PRODUCT_A_ROW = 200, DEGREE_A_ROW = 800, WORK_A_TEST = 8 };
+    const double vector =
+        n * (4 * m + (t->inverted ? SOLVE_A_ROW : PRODUCT_A_ROW + DEGREE_A_ROW * t->polynomial.degree));
+    const double affordable = (double)most(p.wanted - l->settled, 0) + WORK_A_TEST * test / vector;
     if (!t->inverted)
         return (int)fmin(m + affordable, l->capacity);
     /* Fitted to solids. Other models need fewer vectors, and the last values take under two each. */

@@ -2,6 +2,9 @@
  *
  * With S the transform, it keeps S V = V T + Q B. V holds the `settled` vectors, those that S has been
  * applied to, and Q is the newest block. T and B lie in one symmetric array, whose rows past `settled` are B.
+ *
+ * Guards are unconverged Ritz vectors of an earlier run. A probe keeps away from them too, and so ends
+ * sooner.
  */
 #ifndef RITZ_EIGEN_SOLVERS_LANCZOS_H
 #define RITZ_EIGEN_SOLVERS_LANCZOS_H

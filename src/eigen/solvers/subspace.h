@@ -12,7 +12,7 @@ typedef struct {
     int wanted;
     double tolerance;
     /* Asked after each pass, with the products with one vector that it foresees. */
-    ritz_status (*gives_way)(void *state, double products_left, bool *yields);
+    ritz_status (*gives_way)(void *state, double products_left, bool *gives_way);
     /* Asked once all have converged: whether to search for values that it has missed. */
     ritz_status (*needs_probe)(void *state, bool *probes);
     void *state;

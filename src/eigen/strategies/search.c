@@ -241,7 +241,7 @@ static double first_review(const eigen_run *run)
     const double ordering = f->storage == STORED_SPARSE
                                 ? factor_ordering_seconds(f->machine, (double)f->order, (double)f->entries)
                                 : 0;
-    return f->may_factorize ? larger(FIRST_REVIEW_STEPS * plan_step_seconds(f, 0), 3 * ordering) : INFINITY;
+    return f->may_factorize ? larger(FIRST_REVIEW_STEPS * plan_step_seconds(f, 0), 3.5 * ordering) : INFINITY;
 }
 
 ritz_status search_strategy(eigen_run *run)
