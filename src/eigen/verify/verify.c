@@ -21,11 +21,16 @@ static ritz_status create_workspace(scope *s, const found_set *found, int width,
     return s->status;
 }
 
-static ritz_status load(const found_set *found, int first, int width, workspace *w)
+static void reshape(workspace *w, int width)
 {
     block *const blocks[] = {&w->x, &w->mass_x, &w->product, &w->spare};
     for (int i = 0; i < LENGTH(blocks); i++)
         *blocks[i] = block_reshape(*blocks[i], width);
+}
+
+static ritz_status load(const found_set *found, int first, int width, workspace *w)
+{
+    reshape(w, width);
     TRY(block_copy(block_columns(found->locked.storage, first, width), w->x));
     return operator_apply(found->problem->mass, w->x, w->mass_x);
 }
@@ -220,19 +225,21 @@ static bool needs_inverse_test(const found_set *found, const pair *p)
     return larger(p->floor, p->residual) > found->problem->tolerance * fabs(p->value);
 }
 
-/* ‖x − Sx/θ‖_M for each column. Components along the vectors before it do not count: those have passed this
- * test, x is orthogonal to them, and S magnifies the rounding along them. */
-static ritz_status inverse_defects(const found_set *found, const transform *t, int first, const workspace *w,
-                                   double *defects)
+/* ‖x − Sx/θ‖_M for each of some ascending columns. Components along the vectors before it do not count: those
+ * have passed, x is orthogonal to them, and S magnifies the rounding along them. */
+static ritz_status inverse_defects(const found_set *found, const transform *t, const int32_t *columns,
+                                   const workspace *w, double *defects)
 {
     const int width = w->x.width;
-    const block before = block_columns(found->locked.storage, 0, first + width);
+    const block before = block_columns(found->locked.storage, 0, columns[width - 1] + 1);
+    TRY(block_gather(before, columns, w->x));
+    TRY(operator_apply(found->problem->mass, w->x, w->mass_x));
     TRY(operator_apply(t->inverse, w->mass_x, w->product));
     TRY(operator_apply(found->problem->mass, w->product, w->spare));
     TRY(block_inner(before, w->spare, w->gram));
     for (int c = 0; c < width; c++) {
-        w->second[c] = scalar_real(w->gram[(int64_t)(first + c) * width + c]);
-        for (int64_t i = first + c + 1; i < before.width; i++)
+        w->second[c] = scalar_real(w->gram[(int64_t)columns[c] * width + c]);
+        for (int64_t i = columns[c] + 1; i < before.width; i++)
             w->gram[i * width + c] = 0;
     }
     TRY(block_combine(-1, before, w->gram, 1, w->product));
@@ -265,20 +272,21 @@ static double allowed_defect(const found_set *found, const transform *t, const p
 static ritz_status test_inverse(found_set *found, const transform *t, bool corrected, int *passed)
 {
     LOCAL_SCOPE(temporary);
-    const pair *pairs = found->pairs + found->locked.size;
-    int end = *passed;
-    while (end > 0 && !needs_inverse_test(found, &pairs[end - 1]))
-        end--;
-    const int chunk = (int)least(end, block_chunk_width(found->problem->space));
+    const int first = found->locked.size;
+    int32_t *columns = NEW(&temporary, int32_t, *passed), count = 0;
+    TRY(temporary.status);
+    for (int i = first; i < first + *passed; i++)
+        if (needs_inverse_test(found, &found->pairs[i]))
+            columns[count++] = i;
+    const int chunk = (int)least(count, block_chunk_width(found->problem->space));
     workspace w;
-    TRY(create_workspace(&temporary, found, chunk, found->locked.size + end, &w));
-    for (int at = 0; at < least(end, *passed); at += chunk) {
-        TRY(load(found, found->locked.size + at, (int)least(chunk, end - at), &w));
-        TRY(inverse_defects(found, t, found->locked.size + at, &w, w.first));
+    TRY(create_workspace(&temporary, found, chunk, first + *passed, &w));
+    for (int at = 0; at < count && columns[at] < first + *passed; at += chunk) {
+        reshape(&w, (int)least(chunk, count - at));
+        TRY(inverse_defects(found, t, columns + at, &w, w.first));
         for (int c = w.x.width - 1; c >= 0; c--)
-            if (needs_inverse_test(found, &pairs[at + c]) &&
-                !(w.first[c] <= allowed_defect(found, t, &pairs[at + c], corrected)))
-                *passed = at + c;
+            if (!(w.first[c] <= allowed_defect(found, t, &found->pairs[columns[at + c]], corrected)))
+                *passed = columns[at + c] - first;
     }
     return RITZ_OK;
 }
