@@ -43,7 +43,7 @@ def bracket(size: float) -> tuple[str, str]:
     tags, (x, y, z) = np.sort(tags), xyz.reshape(-1, 3)[np.argsort(tags)].T
     cells = gmsh.model.mesh.getElementsByType(11)[1].reshape(-1, 10)[:, [0, 1, 2, 3, 4, 5, 6, 7, 9, 8]]
     gmsh.finalize()
-    mesh = rows("*NODE,NSET=NALL", zip(tags, x, y, z))
+    mesh = rows("*NODE,NSET=NALL", zip(tags, x, y, z, strict=True))
     mesh += rows("*ELEMENT,TYPE=C3D10,ELSET=EALL", np.c_[1 : len(cells) + 1, cells])
     mesh += rows(
         "*NSET,NSET=HELD", tags[(z < 8.01) & np.any([np.hypot(x - a, y - b) < 5.01 for a, b in bolts], 0), None]
@@ -72,7 +72,7 @@ def frame(storeys: float) -> tuple[str, str]:
     nodes: dict[tuple[float, ...], int] = {}
     bars: dict[str, list[list[int]]] = {"POSTS": [], "BEAMS": []}
     for corner in np.ndindex(3, 3, int(storeys)):
-        top = np.multiply(corner, [2000, 2000, 1500]) + [0, 0, 1500]
+        top = np.add(corner, [0, 0, 1]) * [2000, 2000, 1500]
         for name, span in (("POSTS", [0, 0, -1500]), ("BEAMS", [2000, 0, 0]), ("BEAMS", [0, 2000, 0])):
             if max((top + span)[:2]) <= 4000:
                 points = (tuple(np.round(p, 3)) for p in np.linspace(top, top + span, 13))

@@ -77,8 +77,9 @@ def check_modes(k: Any, m: Any, values: Any, x: Any) -> None:
 def time_modes(options: argparse.Namespace, name: str, pencil: list[Any], count: int) -> float:
     import ritz
 
-    seconds, found = median_of(partial(ritz.modes, *pencil, count, device="cuda"), options.runs)
-    check_modes(*pencil, found.eigenvalues, found.vectors)
+    k, m = pencil
+    seconds, found = median_of(partial(ritz.modes, k, m, count, device="cuda"), options.runs)
+    check_modes(k, m, found.eigenvalues, found.vectors)
     print(f"{name}, {count} modes: {seconds:.2f} s, {found.method}, by {found.completeness}")
     return seconds
 
@@ -165,9 +166,8 @@ def race_planner(options: argparse.Namespace) -> None:
                 except (subprocess.TimeoutExpired, subprocess.CalledProcessError):
                     continue
                 best = min(best, forced["seconds"]["solve"])
-            print(
-                f"{kind} at 85k, {count} modes on {auto['device']}: auto takes {auto['seconds']['solve'] / best:.2f} times the best"
-            )
+            ratio = auto["seconds"]["solve"] / best
+            print(f"{kind} at 85k, {count} modes on {auto['device']}: auto takes {ratio:.2f} times the best")
 
 
 RACES = {"gpu": race_gpu, "command": race_command, "core": race_core, "cores": race_cores, "planner": race_planner}

@@ -88,7 +88,7 @@ def _from_operator(call: Call, owner: contextlib.ExitStack, a: Array) -> int:
 
 
 def matrix(call: Call, a: Array, *, copied: bool = False, owner: contextlib.ExitStack | None = None) -> int | None:
-    """A handle that lasts as long as its owner, or the call. It stays in its arrays, unless `copied` and on the host."""
+    """A handle that lasts as long as its owner, or the call. It borrows the arrays, unless `copied` on the host."""
     owner = call if owner is None else owner
     if a is None:
         return None

@@ -295,7 +295,7 @@ static void a_tree_has_no_core(void **state)
     int32_t core = -1;
     OK(triplets_create(&test_memory, VERTICES, VERTICES, 2 * (int64_t)VERTICES, &t));
     for (int v = 1; v < VERTICES; v++) {
-        const int parent = draw_below(v);
+        const int64_t parent = draw_below(v);
         triplets_add(&t, v, parent, 1);
         triplets_add(&t, parent, v, 1);
     }

@@ -129,7 +129,7 @@ static ritz_status read_numbers(source *in, npy_header h, double *values, int32_
             const double number = binary_decode(h.type, in->at + (p - done) * h.type.size);
             if (values)
                 values[place] = number;
-            else
+            else if (indices)
                 indices[place] = (int32_t)most(INT32_MIN, least(binary_whole(number), INT32_MAX));
         }
         done += count;
