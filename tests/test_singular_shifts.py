@@ -37,6 +37,15 @@ def test_the_edge_states_of_a_honeycomb(ritz):
     assert_allclose(x.T @ x, np.eye(16), atol=1e-10)
 
 
+@pytest.mark.parametrize("seed", [6, 8, 10])
+def test_a_few_values_near_a_shift_within_thousands_of_zeros(ritz, seed):
+    rng, n = np.random.default_rng(seed), 20000
+    a = sp.diags(rng.permutation(np.r_[np.zeros(15000), rng.random(5000)]))
+    found = ritz.eig(congruent(a, rotation(n, rng)), k=9, which="nearest", shift=0.0)
+    assert len(found.values) == 9
+    assert abs(found.values).max() < 1e-15
+
+
 def test_an_interval_whose_edge_lies_in_a_cloud(ritz):
     rng = np.random.default_rng(0)
     thin = sp.random(900, 600, 0.01, random_state=rng) + sp.eye(900, 600)

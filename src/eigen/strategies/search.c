@@ -84,6 +84,14 @@ static ritz_status find_home(search *s)
     return RITZ_OK;
 }
 
+/* Seen from within a cluster that only rounding parts, its copies never converge. From outside they are
+ * alike. */
+static double next_shift(const search *s, double better)
+{
+    const double width = s->run->found.cluster_width, move = better - s->current.shift;
+    return s->stalls > 0 && fabs(move) < 100 * width ? better - copysign(1e4 * width, move) : better;
+}
+
 static ritz_status run_round(search *s, round_request request, round_end *end)
 {
     eigen_run *run = s->run;
@@ -120,7 +128,7 @@ static ritz_status run_round(search *s, round_request request, round_end *end)
         TRY(reconsider_direct(s, failed));
     else if (s->current.inverted && !s->current.fixed &&
              (outcome.end == ROUND_STALLED || outcome.end == ROUND_FAILED))
-        TRY(transform_at(&run->pencil, outcome.better_shift, s->current.sign, &s->current));
+        TRY(transform_at(&run->pencil, next_shift(s, outcome.better_shift), s->current.sign, &s->current));
     if (s->fruitless >= MOST_FRUITLESS_ROUNDS || s->stalls >= MOST_STALLS_IN_A_ROW)
         return give_up(run,
                        s->current.inverted
