@@ -124,12 +124,23 @@ static bool is_tight_cluster(const round_state *r)
     return spread + unsure < DBL_EPSILON * r->run->problem->typical_row;
 }
 
+/* Ending a round costs a restart, so it goes on for as long as the planner would change nothing. */
+static ritz_status is_worth_a_review(const round_state *r, bool *is_worth)
+{
+    const round_request *q = r->request;
+    const double spent =
+        q->spent + q->step_seconds * (double)(r->run->monitor->iterations - r->first_iteration);
+    plan_advice advice = GO_ON;
+    if (!r->transform->inverted && spent >= q->first_review)
+        TRY(run_advise(r->run, spent, &advice));
+    *is_worth = advice != GO_ON;
+    return RITZ_OK;
+}
+
 static bool has_stalled(const round_state *r)
 {
     const transform *t = r->transform;
-    if (!t->inverted)
-        return r->run->monitor->iterations - r->first_iteration >= r->request->patience;
-    if (t->fixed || r->lanczos.restarts < RESTARTS_PER_SHIFT ||
+    if (!t->inverted || t->fixed || r->lanczos.restarts < RESTARTS_PER_SHIFT ||
         r->converged >= least(r->wanted, r->lanczos.settled))
         return false;
     const double next = transform_value(t, r->lanczos.thetas[r->converged]);
@@ -228,7 +239,9 @@ static ritz_status judge(round_state *r, round_outcome *outcome, bool *over)
     if (r->converged == r->wanted || is_dominated(r) || lanczos_is_exhausted(l) ||
         r->run->monitor->stop != RITZ_OK)
         return conclude(r, outcome, over);
-    if (lanczos_is_full(l) && has_stalled(r))
+    bool is_slow = false;
+    TRY(is_worth_a_review(r, &is_slow));
+    if (lanczos_is_full(l) && (is_slow || has_stalled(r)))
         *outcome = (round_outcome){.end = ROUND_STALLED,
                                    .better_shift = r->transform->inverted ? better_shift(r) : 0};
     else if (lanczos_is_full(l) && r->request->may_accelerate &&

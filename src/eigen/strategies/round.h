@@ -16,10 +16,11 @@ typedef struct {
 
 typedef struct {
     int wanted;
-    int least_width;     /* raise it to find as many copies of a value at once */
-    double boundary;     /* only values with a smaller key are wanted; may be infinite */
-    bool probing;        /* end as soon as nothing can be hiding within the boundary */
-    int64_t patience;    /* iterations after which a direct round counts as stalled */
+    int least_width; /* raise it to find as many copies of a value at once */
+    double boundary; /* only values with a smaller key are wanted; may be infinite */
+    bool probing;    /* end as soon as nothing can be hiding within the boundary */
+    /* Without an inverse, in expected seconds: of the rounds before, of a step, and until it may give way. */
+    double spent, step_seconds, first_review;
     bool may_accelerate; /* a slow round may end with a polynomial for the next */
     warm_start *warm;    /* may be null */
 } round_request;

@@ -26,13 +26,21 @@ ritz_status run_measure(eigen_run *run, plan_need need)
     return need == NEEDS_FACTOR_COST ? measure_factor(run) : RITZ_OK;
 }
 
-ritz_status run_review(eigen_run *run, double seconds_left, bool *turns_to_inverse)
+ritz_status run_advise(eigen_run *run, double seconds_left, plan_advice *advice)
 {
     const plan_facts *f = &run->facts;
     if (f->may_factorize && f->storage == STORED_SPARSE && f->separator == 0)
         TRY(run_measure(run, NEEDS_SEPARATOR));
-    if (plan_review(f, &run->plan, seconds_left) == MEASURE_FACTOR)
+    *advice = plan_review(f, &run->plan, seconds_left);
+    return RITZ_OK;
+}
+
+ritz_status run_review(eigen_run *run, double seconds_left, bool *turns_to_inverse)
+{
+    plan_advice advice = GO_ON;
+    TRY(run_advise(run, seconds_left, &advice));
+    if (advice == MEASURE_FACTOR)
         TRY(measure_factor(run));
-    *turns_to_inverse = plan_review(f, &run->plan, seconds_left) == TURN_TO_INVERSE;
+    *turns_to_inverse = plan_review(&run->facts, &run->plan, seconds_left) == TURN_TO_INVERSE;
     return RITZ_OK;
 }

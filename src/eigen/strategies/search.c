@@ -12,7 +12,7 @@ enum {
 
 typedef struct {
     eigen_run *run;
-    double spent, next_review; /* in expected seconds, on rounds without an inverse */
+    double spent, first_review; /* in expected seconds, on rounds without an inverse */
     bool has_home;
     transform home;    /* where the search began, and where it returns for values that it missed */
     transform current; /* home, or a shift further on */
@@ -49,19 +49,14 @@ static ritz_status invert(search *s, spectrum_end end)
     return RITZ_OK;
 }
 
-/* Lanczos cannot foresee its end, so it is taken to need as long again. A review costs it a restart. */
+/* Lanczos cannot foresee its end, so it is taken to need as long again. */
 static ritz_status reconsider_direct(search *s, bool failed)
 {
     eigen_run *run = s->run;
     bool turns = false;
     TRY(run_review(run, failed ? INFINITY : s->spent, &turns));
-    if (!turns) {
-        const plan_facts *f = &run->facts;
-        s->next_review = !f->factor.is_measured ? 3 * s->spent
-                         : f->factor.fits       ? larger(plan_expect(f).shift_invert, 1.2 * s->spent)
-                                                : INFINITY;
+    if (!turns)
         return RITZ_OK;
-    }
     s->fruitless = 0;
     TRY(monitor_note(run->monitor, "Lanczos without a factorization %s, so shift-invert took over.",
                      failed ? "could not reach the tolerance" : "was slow"));
@@ -99,7 +94,9 @@ static ritz_status run_round(search *s, round_request request, round_end *end)
     TRY(find_home(s));
     const int64_t steps_before = run->monitor->iterations;
     const double step = plan_step_seconds(&run->facts, s->current.polynomial.degree);
-    request.patience = (int64_t)fmin((s->next_review - s->spent) / step, 1e15);
+    request.spent = s->spent;
+    request.step_seconds = step;
+    request.first_review = s->first_review;
     request.may_accelerate = plan_takes_polynomial(&run->facts) && !s->shuns_polynomials && !request.probing;
     request.warm = &s->warm;
     TRY(transform_keep_clear(&run->pencil, found_distance(&run->found, s->current.shift), &s->current));
@@ -255,7 +252,7 @@ static double first_review(const eigen_run *run)
 ritz_status search_strategy(eigen_run *run)
 {
     ritz_completeness *proof = &run->found.completeness;
-    search s = {.run = run, .next_review = first_review(run), .warm.memory = scope_child(run->memory)};
+    search s = {.run = run, .first_review = first_review(run), .warm.memory = scope_child(run->memory)};
     TRY(run->memory->status);
     while (*proof == RITZ_COMPLETENESS_NONE && run->monitor->stop == RITZ_OK)
         TRY(advance(&s, proof));

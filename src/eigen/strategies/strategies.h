@@ -38,6 +38,8 @@ ritz_status run_measure(eigen_run *run, plan_need need);
 
 /* As plan_review, with whatever that needs measured. */
 ritz_status run_review(eigen_run *run, double seconds_left, bool *turns_to_inverse);
+/* What that would do first. It orders nothing. */
+ritz_status run_advise(eigen_run *run, double seconds_left, plan_advice *advice);
 
 static inline bool run_is_open(const eigen_run *run)
 {
