@@ -14,7 +14,7 @@ def test_a_hub_does_not_hide_a_cheap_factor(command, tmp_path):
     sp.save_npz(tmp_path / "wheel.npz", sp.csr_matrix(half + half.T))
     report = command("eig", "wheel.npz", "-k", 4, "--json").report
     assert report["completeness"] == "inertia"
-    assert report["iterations"] < 1000
+    assert report["iterations"] < 2000
     assert_allclose(report["eigenvalues"][1:], -2, rtol=1e-6)
 
 

@@ -50,6 +50,8 @@ static const row table[] = {
     {"a small body", {SPARSE(12000, 300), GPU, PENCIL, .separator = 500}, .need = NEEDS_FACTOR_COST},
     {"a small body, weighed", {SPARSE(12000, 300), GPU, PENCIL, .separator = 500, FACTOR(2e9)},
      RITZ_METHOD_SHIFT_INVERT, {SEARCH}},
+    {"a chain", {SPARSE(6000, 4), GPU, .separator = 1}, .need = NEEDS_FACTOR_COST},
+    {"a sheet", {SPARSE(44100, 6), GPU, .separator = 210}, .need = NEEDS_FACTOR_COST},
     {"a large body", {SPARSE(1000000, 300), GPU}, .need = NEEDS_SEPARATOR},
     {"a bulky one", {SPARSE(1000000, 300), GPU, .separator = 6000}, RITZ_METHOD_CHEBYSHEV, {FILTER, SEARCH}},
     {"a thin one", {SPARSE(1000000, 300), GPU, .separator = 600, FACTOR(1e11)},

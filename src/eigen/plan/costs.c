@@ -1,8 +1,8 @@
 /* Expected times. Only their ratios matter. */
 #include "eigen/plan/plan.h"
 
-/* A small world takes METIS several times as long as a mesh. */
-static const double small_world_ordering = 5;
+/* Against the time that METIS takes for a mesh. */
+static const double small_world_ordering = 5, levels_ordering = 0.25;
 static const double step_latency = 3e-4, launch_latency = 1e-5;
 enum { FILTER_PROJECTIONS = 40 };
 
@@ -23,7 +23,8 @@ static double share_of_spectrum(const plan_facts *f, double values)
         return 0.05 * fmin(1, f->typical_row / (2 * fabs(f->highest_diagonal)));
     const double row = (double)f->entries / n, flat_limit = row < 12 ? 7 : 15 * larger(1, row / 27);
     const bool is_thin = f->separator < LARGE_SEPARATOR && f->separator * f->separator < flat_limit * n;
-    return (is_thin ? 0.05 * values / n : 0.5 * pow(values / n, 2.0 / 3)) *
+    const double as_a_chain = 2 * pow(values * larger(f->separator, 1) / n, 2);
+    return (is_thin ? fmin(0.05 * values / n, as_a_chain) : 0.5 * pow(values / n, 2.0 / 3)) *
            fmin(1, EVEN_MESH * f->typical_row / f->largest_row);
 }
 
@@ -78,6 +79,18 @@ static double filter_latency(const plan_facts *f, filter_shape shape)
            FILTER_PROJECTIONS * t->small_eigen_linear * shape.vectors / t->flops_a_second;
 }
 
+/* Where the device makes light of the factor, a dissection along levels stands, and METIS is not needed. */
+static double ordering_seconds(const plan_facts *f, const factor_cost *cost)
+{
+    const double n = (double)f->order;
+    const bool levels_stand =
+        !cost->runs_on_host && cost->flops < f->machine.tuning->flops_an_ordered_edge * 6 * n;
+    return (f->is_small_world ? small_world_ordering
+            : levels_stand    ? levels_ordering
+                              : 1) *
+           factor_ordering_seconds(f->machine, n, (double)f->entries);
+}
+
 expected_seconds plan_expect(const plan_facts *f)
 {
     const factor_cost cost = f->factor.is_measured ? f->factor.cost : guess_factor(f);
@@ -87,8 +100,7 @@ expected_seconds plan_expect(const plan_facts *f)
     expected_seconds e = {.filter = degree_for(f, vectors) * vectors * plan_product_seconds(f) +
                                     filter_latency(f, plan_filter(f))};
     if (!f->factor.is_measured && f->storage == STORED_SPARSE)
-        e.ordering = (f->is_small_world ? small_world_ordering : 1) *
-                     factor_ordering_seconds(f->machine, (double)f->order, (double)f->entries);
+        e.ordering = ordering_seconds(f, &cost);
     e.count = 0.7 * factorizing;
     e.shift_invert =
         e.ordering + factorizing + e.count +
