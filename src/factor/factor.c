@@ -220,15 +220,17 @@ factor_cost factor_size(const factor *f)
 ritz_status factor_estimate(factor *f, factor_cost *cost)
 {
     TRY(finish_symbolic(f));
-    if (!f->uses_fronts && !f->is_dense)
-        TRY(prepare_pivoted(f));
-    *cost = f->uses_fronts ? size_of_fronts(f) : factor_size(f);
     if (f->uses_fronts) {
-        cost->host_bytes = layout_of(f).host_bytes;
-        cost->backend_bytes = f->has_panels ? 0 : layout_of(f).backend_bytes;
-    } else {
-        cost->backend_bytes += f->room.for_solver;
+        const factor_layout layout = layout_of(f);
+        *cost = size_of_fronts(f);
+        cost->host_bytes = layout.host_bytes;
+        cost->backend_bytes = f->has_panels ? 0 : layout.backend_bytes;
+        return RITZ_OK;
     }
+    if (!f->is_dense)
+        TRY(prepare_pivoted(f));
+    *cost = factor_size(f);
+    cost->backend_bytes += f->room.for_solver;
     return RITZ_OK;
 }
 

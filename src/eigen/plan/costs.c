@@ -71,12 +71,15 @@ double plan_step_seconds(const plan_facts *f, int degree)
            orthogonalizing_seconds(f, shape);
 }
 
-/* Launches and small dense problems, which are most of a small solve on a GPU. */
-static double filter_latency(const plan_facts *f, filter_shape shape)
+/* Launches and small dense problems are most of a small solve on a GPU. */
+static double filter_seconds(const plan_facts *f)
 {
     const tuning *t = f->machine.tuning;
-    return t->queues_work * launch_latency * degree_for(f, shape.vectors) * shape.vectors / shape.chunk +
-           FILTER_PROJECTIONS * t->small_eigen_linear * shape.vectors / t->flops_a_second;
+    const filter_shape shape = plan_filter(f);
+    const double degree = degree_for(f, shape.vectors);
+    const double latency = t->queues_work * launch_latency * degree * shape.vectors / shape.chunk +
+                           FILTER_PROJECTIONS * t->small_eigen_linear * shape.vectors / t->flops_a_second;
+    return degree * shape.vectors * plan_product_seconds(f) + latency;
 }
 
 /* Where the device makes light of the factor, a dissection along levels stands, and METIS is not needed. */
@@ -95,10 +98,9 @@ expected_seconds plan_expect(const plan_facts *f)
 {
     const factor_cost cost = f->factor.is_measured ? f->factor.cost : guess_factor(f);
     const lanczos_shape shape = plan_lanczos(f, true, f->goal.count, 0, 0);
-    const double steps = 2.5 * f->goal.count / shape.width + 16, vectors = plan_filter(f).vectors;
+    const double steps = 2.5 * f->goal.count / shape.width + 16;
     const double factorizing = factor_seconds(f->machine, &cost);
-    expected_seconds e = {.filter = degree_for(f, vectors) * vectors * plan_product_seconds(f) +
-                                    filter_latency(f, plan_filter(f))};
+    expected_seconds e = {.filter = filter_seconds(f)};
     if (!f->factor.is_measured && f->storage == STORED_SPARSE)
         e.ordering = ordering_seconds(f, &cost);
     e.count = 0.7 * factorizing;

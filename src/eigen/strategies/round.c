@@ -240,8 +240,9 @@ static ritz_status judge(round_state *r, round_outcome *outcome, bool *over)
         r->run->monitor->stop != RITZ_OK)
         return conclude(r, outcome, over);
     bool is_slow = false;
-    TRY(is_worth_a_review(r, &is_slow));
-    if (lanczos_is_full(l) && (is_slow || has_stalled(r)))
+    if (lanczos_is_full(l))
+        TRY(is_worth_a_review(r, &is_slow));
+    if (is_slow || (lanczos_is_full(l) && has_stalled(r)))
         *outcome = (round_outcome){.end = ROUND_STALLED,
                                    .better_shift = r->transform->inverted ? better_shift(r) : 0};
     else if (lanczos_is_full(l) && r->request->may_accelerate &&

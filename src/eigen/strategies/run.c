@@ -39,8 +39,10 @@ ritz_status run_review(eigen_run *run, double seconds_left, bool *turns_to_inver
 {
     plan_advice advice = GO_ON;
     TRY(run_advise(run, seconds_left, &advice));
-    if (advice == MEASURE_FACTOR)
+    if (advice == MEASURE_FACTOR) {
         TRY(measure_factor(run));
-    *turns_to_inverse = plan_review(&run->facts, &run->plan, seconds_left) == TURN_TO_INVERSE;
+        TRY(run_advise(run, seconds_left, &advice));
+    }
+    *turns_to_inverse = advice == TURN_TO_INVERSE;
     return RITZ_OK;
 }
