@@ -37,6 +37,7 @@ typedef struct {
     int small_front, largest_small_front; /* fronts are merged up to a size between these */
     double wave_entries;                  /* of one wave of fronts */
     int wave_attempts;                    /* with a tenth of that each time, where memory is short */
+    int wide_front_pivots;                /* from which on the steps within a front are grouped for BLAS */
     double library_update_flops;          /* from which on a front's update is a call of BLAS of its own */
 
     /* ---- Sparse kernels ---- */

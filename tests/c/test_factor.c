@@ -103,6 +103,33 @@ static void a_factor_waits_on_the_host_where_memory_is_short(void **state)
     }
 }
 
+/* Two cliques that share a third give fronts of several groups of steps, with a border and without. */
+static void wide_fronts_take_their_steps_in_groups(void **state)
+{
+    enum { OWN = 830, SHARED = 400, ROWS = 2 * OWN + SHARED };
+    backend b = *test_backend();
+    tuning own = *b.tuning;
+    own.wide_front_pivots = 100;
+    b.tuning = &own;
+    LOCAL_SCOPE(memory);
+    triplets t;
+    matrix *a = NULL;
+    fixture f = {.space = row_space_whole(&b, ROWS)};
+    inertia counts;
+    OK(triplets_create(&memory, ROWS, ROWS, (int64_t)ROWS * ROWS, &t));
+    for (int i = 0; i < ROWS; i++)
+        for (int j = i < OWN || i >= 2 * OWN ? 0 : OWN; j <= i; j++)
+            triplets_add(&t, i, j, i > j ? draw_real() : i % 7 == 0 ? -300 : 300);
+    OK(assemble(&memory, &t, MIRROR_SYMMETRIC, &a));
+    OK(resident_create(&memory, &b, a, &f.matrix));
+    OK(factor_create(&memory, f.matrix, NULL, STRUCTURE_SYMMETRIC, RITZ_FACTOR_MULTIFRONTAL, &f.factor));
+    OK(factor_inertia(f.factor, 1, -1, false, &counts));
+    assert_true(!counts.doubtful && counts.negative == (ROWS + 6) / 7);
+    OK(factor_compute(f.factor, 1, -2, &counts));
+    assert_string_equal(factor_name(f.factor), "multifrontal");
+    expect_solves(&f, 2, 5, 1e-11);
+}
+
 static void a_zero_matrix_is_singular(void **state)
 {
     for (int k = 0; k < LENGTH(kinds); k++) {
@@ -308,6 +335,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {TEST(inertia_and_solves_at_any_shift),
                                        TEST(a_factor_waits_on_the_host_where_memory_is_short),
+                                       TEST(wide_fronts_take_their_steps_in_groups),
                                        TEST(a_zero_matrix_is_singular),
                                        TEST(both_dissections_order_any_graph_and_suit_a_mesh),
                                        TEST(the_core_of_a_mesh_is_its_inner_corners),

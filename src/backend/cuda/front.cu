@@ -292,12 +292,14 @@ static ritz_status launch_tiles(device *d, const front_plan *p, const wave *w, i
 static ritz_status multiply(device *d, const front_plan *p, const wave *w, front_operation operation,
                             int first)
 {
+    const int reach = first >= p->wide_pivots ? FRONT_GROUP_STEPS * BLOCK : w->largest;
     switch (operation) {
     case FRONT_ELIMINATE:
-        return launch_tiles<FRONT_ELIMINATE>(d, p, w, first, w->most_pivots - first, w->largest - first,
-                                             BLOCK);
+        return launch_tiles<FRONT_ELIMINATE>(d, p, w, first, min(reach, w->most_pivots - first),
+                                             w->largest - first, BLOCK);
     case FRONT_INVERT:
-        return launch_tiles<FRONT_INVERT>(d, p, w, first, first + BLOCK, w->largest - first, BLOCK);
+        return launch_tiles<FRONT_INVERT>(d, p, w, first, first + BLOCK, min(reach, w->largest - first),
+                                          BLOCK);
     case FRONT_UPDATE:
         return launch_tiles<FRONT_UPDATE>(d, p, w, first, w->largest, w->largest, w->most_pivots);
     case FRONT_FORWARD:

@@ -3,7 +3,8 @@
  * A front [A B; Bᵀ C] has p pivots and f rows in all. With S diagonal and ±1, A = U₁ᵀSU₁ and B = U₁ᵀSU₂, and
  * C − U₂ᵀSU₂ goes to its parent. Its panel, p × f, starts as the upper triangle of [A B] and ends as
  * Q = [U₁⁻¹, −U₁⁻¹U₂], so that a solve is one product with Qᵀ on the way up and one with Q on the way down.
- * The pivots are taken a block at a time, in steps, and pivoting stays within the block.
+ * The pivots are taken a block at a time, in steps, and pivoting stays within the block. In a wide front a
+ * step reaches only to the end of its group of steps. The rest gets one deeper product for each group.
  *
  * The pivot is the largest diagonal entry, unless its row holds an entry of over twice its size. Then, as in
  * Bunch and Parlett's rule, the largest entry a of the whole block is taken. Its two rows are added, and its
@@ -13,6 +14,8 @@
 #define RITZ_BACKEND_KERNELS_FRONT_H
 
 #include "backend/kernels.h"
+
+enum { FRONT_GROUP_STEPS = 8 };
 
 typedef struct {
     int64_t panel;        /* its place among the panels */
@@ -35,6 +38,7 @@ typedef struct {
     row_lists children;                   /* for each front row: the rows of children that add to it */
     row_lists copies;                     /* for each pivot: the rows that stand for it in earlier fronts */
     const double *scaling;                /* of the rows and columns of the matrix */
+    int wide_pivots;                      /* from which on a front is wide */
     double *panels, *workspace;
     double *signs;  /* S, and 0 for a pivot that was zero */
     double *growth; /* the largest |U| so far */
@@ -101,17 +105,20 @@ SHARED_FUNCTION front_product front_product_of(const front_plan *p, front f, fro
         return r;
     }
     const double *u = p->workspace + f.work, *signed_u = u + f.pivots * size;
+    const int group = FRONT_GROUP_STEPS * step, group_end = first / group * group + group;
+    const int near = (group_end < f.pivots ? group_end : f.pivots) - (int)end;
+    const bool is_wide = f.pivots >= p->wide_pivots;
     const front_product eliminate = {u + first * size + end,
                                      signed_u + first * size + end,
                                      panel + end * size + end,
                                      f.size,
                                      f.size,
                                      f.size,
-                                     f.pivots - (int)end,
+                                     is_wide ? near : f.pivots - (int)end,
                                      right,
                                      depth};
-    const front_product invert = {
-        panel + first, u + first * size + end, panel + end, f.size, f.size, f.size, (int)end, right, depth};
+    const front_product invert = {panel + first, u + first * size + end, panel + end, f.size, f.size, f.size,
+                                  (int)end,      is_wide ? near : right, depth};
     const front_product update = {u + f.pivots,
                                   signed_u + f.pivots,
                                   p->workspace + f.update,

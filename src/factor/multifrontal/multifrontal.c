@@ -53,6 +53,7 @@ ritz_status multifrontal_create(scope *s, const resident_matrix *a, const reside
                       .memory = s,
                       .solve_memory = scope_child(s)};
     borrow_lists(m.backend, s, m.schedule, &m.plan);
+    m.plan.wide_pivots = m.backend->tuning->wide_front_pivots;
     m.plan.scaling = m.scaling = NEW_ON(m.backend, s, double, m.schedule->order);
     m.plan.signs = NEW_ON(m.backend, s, double, m.schedule->order + 1);
     multifrontal *kept = NEW(s, multifrontal, 1);
@@ -69,16 +70,62 @@ static bool is_large(const multifrontal *m, const front *f)
     return f->pivots * border * border > m->backend->tuning->library_update_flops;
 }
 
-static ritz_status update_by_strips(const multifrontal *m, const front_plan *p, front f)
+/* The upper part of c −= uᵀ signed_u, where u is the left part of signed_u but for the signs. */
+static ritz_status update_by_strips(backend *b, view u, view signed_u, view c)
 {
-    const front_product r = front_product_of(p, f, FRONT_UPDATE, 0, 0);
-    const view u = {(double *)r.a, r.depth, r.rows, r.a_stride},
-               signed_u = {(double *)r.b, r.depth, r.columns, r.b_stride};
-    const view c = {r.c, r.rows, r.columns, r.c_stride};
-    for (int64_t top = 0; top < r.rows; top += STRIP_ROWS) {
-        const int64_t rows = least(STRIP_ROWS, r.rows - top), columns = r.columns - top;
-        TRY(KERNEL(m->backend, gemm, -1, TRANSPOSED, view_part(u, 0, r.depth, top, rows), AS_IS,
-                   view_part(signed_u, 0, r.depth, top, columns), 1, view_part(c, top, rows, top, columns)));
+    for (int64_t top = 0; top < c.rows; top += STRIP_ROWS) {
+        const int64_t rows = least(STRIP_ROWS, c.rows - top), columns = c.columns - top;
+        TRY(KERNEL(b, gemm, -1, TRANSPOSED, view_part(u, 0, u.rows, top, rows), AS_IS,
+                   view_part(signed_u, 0, u.rows, top, columns), 1, view_part(c, top, rows, top, columns)));
+    }
+    return RITZ_OK;
+}
+
+typedef struct {
+    view panel, u, signed_u, update;
+} front_views;
+
+static front_views views_of(const front_plan *p, front f)
+{
+    double *u = p->workspace + f.work;
+    return (front_views){view_packed(p->panels + f.panel, f.pivots, f.size), view_packed(u, f.pivots, f.size),
+                         view_packed(u + (int64_t)f.pivots * f.size, f.pivots, f.size),
+                         view_packed(p->workspace + f.update, f.size - f.pivots, f.size - f.pivots)};
+}
+
+static ritz_status update_border(backend *b, const front_plan *p, front f)
+{
+    const front_views v = views_of(p, f);
+    return update_by_strips(b, view_part(v.u, 0, f.pivots, f.pivots, v.update.rows),
+                            view_part(v.signed_u, 0, f.pivots, f.pivots, v.update.rows), v.update);
+}
+
+/* What the steps from `first` to `end` of a wide front have left undone. */
+static ritz_status finish_group(backend *b, const front_plan *p, front f, int first, int end, bool solves)
+{
+    const front_views v = views_of(p, f);
+    const int depth = end - first, right = f.size - end, step = b->kernels->front->block;
+    const view u = view_part(v.u, first, depth, end, right);
+    TRY(update_by_strips(b, u, view_part(v.signed_u, first, depth, end, right),
+                         view_part(v.panel, end, f.pivots - end, end, right)));
+    if (!solves || right == 0)
+        return RITZ_OK;
+    /* Earlier strips have spoiled the zeros left of the diagonal. */
+    for (int top = first + step; top < end; top += step)
+        TRY(KERNEL(b, fill, 0, 0, view_part(v.panel, top, least(step, end - top), first, top - first)));
+    return KERNEL(b, gemm, -1, AS_IS, view_part(v.panel, 0, end, first, depth), AS_IS, u, 1,
+                  view_part(v.panel, 0, end, end, right));
+}
+
+static ritz_status finish_groups(const multifrontal *m, const front_plan *p, const wave *w, int first,
+                                 bool solves)
+{
+    const int step = m->backend->kernels->front->block, group = FRONT_GROUP_STEPS * step;
+    const front *fronts = m->schedule->fronts + w->first;
+    for (const front *f = fronts; f < fronts + w->count && f->pivots >= p->wide_pivots; f++) {
+        const int end = (int)least(first + step, f->pivots);
+        if (end % group == 0 || end == f->pivots)
+            TRY(finish_group(m->backend, p, *f, first / group * group, end, solves));
     }
     return RITZ_OK;
 }
@@ -98,9 +145,10 @@ static ritz_status factorize_wave(const multifrontal *m, const front_plan *p, co
             TRY(KERNEL_OF(b, front, multiply, p, &part, FRONT_ELIMINATE, first));
         if (solves)
             TRY(KERNEL_OF(b, front, multiply, p, &part, FRONT_INVERT, first));
+        TRY(finish_groups(m, p, &part, first, solves));
     }
     for (part = *w; part.count > 0 && is_large(m, &fronts[part.first]); part.first++, part.count--)
-        TRY(update_by_strips(m, p, fronts[part.first]));
+        TRY(update_border(b, p, fronts[part.first]));
     return part.count > 0 ? KERNEL_OF(b, front, multiply, p, &part, FRONT_UPDATE, 0) : RITZ_OK;
 }
 
