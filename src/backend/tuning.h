@@ -36,9 +36,10 @@ typedef struct {
     /* ---- Factorization ---- */
     int small_front, largest_small_front; /* fronts are merged up to a size between these */
     double wave_entries;                  /* of one wave of fronts */
-    int wave_attempts;                    /* with a tenth of that each time, where memory is short */
+    int wave_attempts;                    /* with a third of that each time, where memory is short */
     int wide_front_pivots;                /* from which on the steps within a front are grouped for BLAS */
-    double library_update_flops;          /* from which on a front's update is a call of BLAS of its own */
+    int solve_tile_entries, tallest_solve_tile; /* of a part of a panel that a solve takes at once */
+    double library_update_flops; /* from which on a front's update is a call of BLAS of its own */
 
     /* ---- Sparse kernels ---- */
     bool has_warps; /* so it gains from grids, row groups and streams of items, and suffers from long rows */
@@ -49,8 +50,9 @@ typedef struct {
     int level_entries;      /* in each level of a triangular solve, below which one thread is faster */
 
     /* ---- Order of work ---- */
-    bool queues_work;  /* the host runs ahead of it */
-    bool suits_chains; /* of dependent steps, as in a greedy aggregation or a deep triangular solve */
+    bool keeps_freed_memory; /* so that taking it again is free */
+    bool queues_work;        /* the host runs ahead of it */
+    bool suits_chains;       /* of dependent steps, as in a greedy aggregation or a deep triangular solve */
 } tuning;
 
 extern const tuning cpu_tuning, cuda_tuning;

@@ -18,6 +18,22 @@ void sort_positions(int64_t count, const double *keys, int32_t *order)
     qsort_r(order, (size_t)count, sizeof *order, compare_positions, (void *)keys);
 }
 
+ritz_status sort_into_buckets(scope *s, int32_t count, const int32_t *keys, int32_t bucket_count, buckets *b)
+{
+    int32_t *starts = NEW_ZEROS(s, int32_t, (int64_t)bucket_count + 2);
+    *b = (buckets){bucket_count, starts, NEW(s, int32_t, count)};
+    TRY(s->status);
+    for (int32_t i = 0; i < count; i++)
+        if (keys[i] >= 0)
+            starts[keys[i] + 2]++;
+    for (int32_t key = 1; key < bucket_count; key++)
+        starts[key + 1] += starts[key];
+    for (int32_t i = 0; i < count; i++)
+        if (keys[i] >= 0)
+            b->items[starts[keys[i] + 1]++] = i;
+    return RITZ_OK;
+}
+
 ritz_status typical_positive(team *t, int64_t count, const double *values, double *typical)
 {
     enum { LOWEST = DBL_MIN_EXP - DBL_MANT_DIG, EXPONENTS = DBL_MAX_EXP - LOWEST };

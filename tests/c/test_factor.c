@@ -1,5 +1,6 @@
 /* Every engine, on the Laplacian of a cube, whose spectrum is known. */
 #include "factor/factor.h"
+#include "factor/ordering/borders.h"
 #include "factor/ordering/ordering.h"
 #include "factor/ordering/tree.h"
 #include "matrix/assemble.h"
@@ -228,15 +229,21 @@ static double flops_of(const matrix *a, ordering_kind kind, int32_t *core_vertic
 {
     row_graph g;
     graph_core core;
-    assembly_tree tree;
+    assembly_tree of_core, tree;
+    front_vertices vertices;
     OK(graph_build(&test_memory, &(combination){a, a, 1, 0, NULL}, &g));
     OK(core_find(&test_memory, &g, &core));
-    int32_t *order = NEW(&test_memory, int32_t, g.vertices);
-    int32_t *times = NEW_ZEROS(&test_memory, int32_t, g.vertices);
-    OK(ordering_find(&core, kind, NULL, order));
-    for (int32_t step = 0; step < g.vertices; step++)
-        assert_int_equal(++times[order[step]], 1);
-    OK(tree_build(&test_memory, &g, order, 16, &tree));
+    OK(ordering_find(&test_memory, &core, kind, NULL, 16, &of_core));
+    OK(core_expand(&test_memory, &core, &of_core, 16, &tree));
+    OK(borders_find(&test_memory, &g, &tree, &vertices));
+    for (int32_t v = 0; v < g.vertices; v++) { /* every edge runs along a path to a root */
+        for (int32_t e = g.offsets[v]; e < g.offsets[v + 1]; e++) {
+            int32_t node = tree.node_of[v];
+            while (node >= 0 && node < tree.node_of[g.neighbours[e]])
+                node = tree.nodes[node].parent;
+            assert_int_equal(node, most(tree.node_of[v], tree.node_of[g.neighbours[e]]));
+        }
+    }
     *core_vertices = core.graph.vertices;
     return tree.flops;
 }
@@ -300,7 +307,7 @@ static void a_tree_has_no_core(void **state)
         triplets_add(&t, parent, v, 1);
     }
     OK(assemble(&test_memory, &t, MIRROR_NONE, &a));
-    assert_true(flops_of(a, BY_METIS, &core) < 300.0 * VERTICES);
+    assert_true(flops_of(a, BY_METIS, &core) < 600.0 * VERTICES);
     assert_int_equal(core, 0);
 }
 

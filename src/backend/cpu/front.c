@@ -3,11 +3,10 @@
 #include <string.h>
 
 #include "backend/cpu/cpu.h"
-#include "backend/cpu/simd/simd.h"
-#include "backend/kernels/front.h"
+#include "backend/cpu/front.h"
 #include "base/arithmetic.h"
 
-enum { BLOCK = 48, TILE_ROWS = 4 * BLOCK, TILE_COLUMNS = 12 * BLOCK, THIN_WIDTH = 32 };
+enum { BLOCK = CPU_FRONT_BLOCK, TILE_ROWS = 4 * BLOCK, TILE_COLUMNS = 12 * BLOCK };
 
 static int tiles(int count, int size)
 {
@@ -141,20 +140,22 @@ static void factorize_block(double *a, int64_t stride, int order, double *signs)
 /* Columns `left` … of the step's rows. Returns the largest entry of U. */
 static double solve_right(const front_plan *p, front f, int first, int order, int left)
 {
-    const int64_t size = f.size, corner = first * size + left;
-    const int columns = (int)least(TILE_COLUMNS, size - left);
-    double *panel = p->panels + f.panel, *u = p->workspace + f.work + corner, *signed_u = u + f.pivots * size;
+    const int64_t stride = front_stride(f.size), corner = first * stride + left;
+    const int columns = (int)least(TILE_COLUMNS, f.size - left);
+    double *panel = p->panels + f.panel, *u = p->workspace + f.work + corner,
+           *signed_u = u + f.pivots * stride;
     cblas_dgemm(CblasRowMajor, CblasTrans, CblasNoTrans, order, columns, order, 1,
-                panel + first * size + first, f.size, panel + corner, f.size, 0, signed_u, f.size);
+                panel + first * stride + first, (int)stride, panel + corner, (int)stride, 0, signed_u,
+                (int)stride);
     double largest = 0;
     for (int64_t i = 0; i < order; i++) {
         const double sign = p->signs[f.first_pivot + first + i];
 #pragma omp simd reduction(max : largest)
         for (int j = 0; j < columns; j++) {
-            u[i * size + j] = sign * signed_u[i * size + j];
-            largest = larger(fabs(signed_u[i * size + j]), largest);
+            u[i * stride + j] = sign * signed_u[i * stride + j];
+            largest = larger(fabs(signed_u[i * stride + j]), largest);
         }
-        memset(panel + corner + i * size, 0, (size_t)columns * sizeof *panel);
+        memset(panel + corner + i * stride, 0, (size_t)columns * sizeof *panel);
     }
     return largest;
 }
@@ -162,15 +163,15 @@ static double solve_right(const front_plan *p, front f, int first, int order, in
 /* Rows `top` … of the step's columns. It also clears their mirror image, which whole tiles have spoiled. */
 static void solve_above(const front_plan *p, front f, int first, int order, int top)
 {
-    const int64_t size = f.size;
+    const int64_t stride = front_stride(f.size);
     const int rows = (int)least(TILE_ROWS, first - top);
-    double *panel = p->panels + f.panel, *above = panel + top * size + first, product[TILE_ROWS * BLOCK];
-    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, rows, order, order, 1, above, f.size,
-                panel + first * size + first, f.size, 0, product, order);
+    double *panel = p->panels + f.panel, *above = panel + top * stride + first, product[TILE_ROWS * BLOCK];
+    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, rows, order, order, 1, above, (int)stride,
+                panel + first * stride + first, (int)stride, 0, product, order);
     for (int64_t i = 0; i < rows; i++)
-        memcpy(above + i * size, product + i * order, (size_t)order * sizeof *product);
+        memcpy(above + i * stride, product + i * order, (size_t)order * sizeof *product);
     for (int64_t i = first; i < first + order; i++)
-        memset(panel + i * size + top, 0, (size_t)rows * sizeof *panel);
+        memset(panel + i * stride + top, 0, (size_t)rows * sizeof *panel);
 }
 
 static ritz_status pivot(device *d, const front_plan *p, const wave *w, int first, bool inverts)
@@ -182,8 +183,9 @@ static ritz_status pivot(device *d, const front_plan *p, const wave *w, int firs
 #pragma omp for schedule(dynamic)
         for (int index = w->first; index < w->first + w->count; index++) {
             const front f = p->fronts[index];
-            factorize_block(p->panels + f.panel + first * ((int64_t)f.size + 1), f.size,
-                            (int)least(BLOCK, f.pivots - first), p->signs + f.first_pivot + first);
+            factorize_block(p->panels + f.panel + first * ((int64_t)front_stride(f.size) + 1),
+                            front_stride(f.size), (int)least(BLOCK, f.pivots - first),
+                            p->signs + f.first_pivot + first);
         }
 #pragma omp for schedule(dynamic) collapse(2) reduction(max : growth)
         for (int index = w->first; index < w->first + w->count; index++) {
@@ -209,33 +211,17 @@ typedef struct {
 static void multiply_tile(const front_product *r, front_operation operation, tile_shape shape, int top,
                           int left)
 {
-    const bool transposed = front_transposes(operation),
-               solves = operation == FRONT_FORWARD || operation == FRONT_BACKWARD;
-    const int64_t rows = least(shape.rows, r->rows - top), columns = least(shape.columns, r->columns - left);
-    int from = 0, to = 0;
-    front_depth_range(operation, r->depth, top, top + (int)rows, BLOCK, &from, &to);
-    const int64_t depth = to - from;
-    const view a = transposed
-                       ? (view){(double *)r->a + (int64_t)from * r->a_stride + top, depth, rows, r->a_stride}
-                       : (view){(double *)r->a + (int64_t)top * r->a_stride + from, rows, depth, r->a_stride};
-    const view b = {(double *)r->b + (int64_t)from * r->b_stride + left, depth, columns, r->b_stride};
-    const view c = {r->c + (int64_t)top * r->c_stride + left, rows, columns, r->c_stride};
-    if (operation == FRONT_FORWARD && r->columns <= THIN_WIDTH)
-        simd_best()->thin_inner(a, b, c.data);
-    else if (operation == FRONT_BACKWARD && r->columns <= THIN_WIDTH)
-        simd_best()->thin_combine(1, a, b, 0, c);
-    else
-        cblas_dgemm(CblasRowMajor, transposed ? CblasTrans : CblasNoTrans, CblasNoTrans, (int)rows,
-                    (int)columns, (int)depth, solves ? 1 : -1, a.data, r->a_stride, b.data, r->b_stride,
-                    solves ? 0 : 1, c.data, r->c_stride);
+    const bool transposed = front_is_symmetric(operation);
+    cblas_dgemm(CblasRowMajor, transposed ? CblasTrans : CblasNoTrans, CblasNoTrans,
+                (int)least(shape.rows, r->rows - top), (int)least(shape.columns, r->columns - left), r->depth,
+                -1, r->a + (transposed ? top : (int64_t)top * r->stride), r->stride, r->b + left, r->stride,
+                1, r->c + (int64_t)top * r->c_stride + left, r->c_stride);
 }
 
 static ritz_status multiply(device *d, const front_plan *p, const wave *w, front_operation operation,
                             int first)
 {
-    const bool has_all_rows = operation == FRONT_UPDATE || operation == FRONT_FORWARD;
-    const int rows = has_all_rows ? w->largest : w->most_pivots,
-              columns = p->width > 0 ? p->width : w->largest;
+    const int rows = operation == FRONT_UPDATE ? w->largest : w->most_pivots, columns = w->largest;
     const int threads = omp_get_max_threads();
     tile_shape shape = {TILE_ROWS, TILE_COLUMNS};
     /* The few fronts at the top of the tree must still give each thread some tiles. */
@@ -256,44 +242,4 @@ static ritz_status multiply(device *d, const front_plan *p, const wave *w, front
     return RITZ_OK;
 }
 
-static void scale_row(int64_t width, double factor, const double *from, double *to)
-{
-    for (int64_t j = 0; j < width; j++)
-        to[j] = factor * from[j];
-}
-
-static void move_row(const front_plan *p, front_movement movement, int64_t i, double *user)
-{
-    const int64_t width = p->width;
-    if (movement == FRONT_GATHER_ROWS) {
-        const front *f = &p->fronts[p->row_front[i]];
-        double *row = p->at_rows + i * width;
-        if (i - f->first_row >= f->pivots)
-            memcpy(row, p->at_pivots + p->row_pivot[i] * width, (size_t)width * sizeof *row);
-        else if (p->signs[p->row_pivot[i]] < 0)
-            scale_row(width, -1, row, row);
-        return;
-    }
-    double *restrict own = p->at_pivots + i * width, *users = user + p->original[i] * width;
-    const double scaling = p->scaling[p->original[i]];
-    if (movement == FRONT_SCATTER) {
-        scale_row(width, scaling, own, users);
-        return;
-    }
-    scale_row(width, scaling, users, own);
-    for (int32_t q = p->copies.starts[i]; q < p->copies.starts[i + 1]; q++)
-        for (int64_t j = 0; j < width; j++)
-            own[j] += p->at_rows[p->copies.rows[q] * width + j];
-}
-
-static ritz_status move(device *d, const front_plan *p, const wave *w, front_movement movement, double *user)
-{
-    const int32_t first = movement == FRONT_GATHER_ROWS ? w->first_row : w->first_pivot;
-    const int32_t end = movement == FRONT_GATHER_ROWS ? w->end_row : w->end_pivot;
-#pragma omp parallel for if (is_large(w, 2 * (int64_t)p->width))
-    for (int32_t i = first; i < end; i++)
-        move_row(p, movement, i, user);
-    return RITZ_OK;
-}
-
-const struct front_kernels cpu_front_kernels = {BLOCK, assemble, pivot, multiply, move};
+const struct front_kernels cpu_front_kernels = {BLOCK, assemble, pivot, multiply, cpu_front_solve};

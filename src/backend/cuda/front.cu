@@ -1,7 +1,6 @@
-#include "backend/cuda/cuda.cuh"
-#include "backend/kernels/front.h"
+#include "backend/cuda/front.cuh"
 
-enum { BLOCK = WARP, WARPS = THREADS / WARP, TILE = 32, FRAGMENTS = TILE / 8 };
+enum { WARPS = THREADS / WARP };
 
 __device__ static void add_entries(const front_plan &p, front f, int32_t pivot, const csr_view &a,
                                    double weight, double *row)
@@ -90,9 +89,10 @@ __global__ static void factorize_blocks(front_plan p, int first_front, int first
     __shared__ pivot_rows rows;
     const front f = p.fronts[first_front + blockIdx.x];
     const int order = min(BLOCK, f.pivots - first), lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
-    double *a = p.panels + f.panel + first * ((int64_t)f.size + 1), own_pivot = 0;
+    const int64_t stride = front_stride(f.size);
+    double *a = p.panels + f.panel + first * (stride + 1), own_pivot = 0;
     for (int i = warp; i < BLOCK; i += WARPS) {
-        rows[i][lane] = max(i, lane) < order ? a[(int64_t)min(i, lane) * f.size + max(i, lane)] : 0;
+        rows[i][lane] = max(i, lane) < order ? a[min(i, lane) * stride + max(i, lane)] : 0;
         rows[i][BLOCK + lane] = i == lane;
     }
     for (unsigned open = FULL_WARP >> (WARP - order); open != 0;) {
@@ -114,7 +114,7 @@ __global__ static void factorize_blocks(front_plan p, int first_front, int first
     __syncthreads();
     const bool usable = fabs(own_pivot) >= 0x1p-1022 && isfinite(own_pivot);
     for (int j = warp; j < order && lane < order; j += WARPS)
-        a[(int64_t)j * f.size + lane] = usable ? rows[lane][BLOCK + j] / sqrt(fabs(own_pivot)) : 0;
+        a[j * stride + lane] = usable ? rows[lane][BLOCK + j] / sqrt(fabs(own_pivot)) : 0;
     if (warp == 0 && lane < order)
         p.signs[f.first_pivot + first + lane] = usable ? copysign(1.0, own_pivot) : 0;
 }
@@ -129,19 +129,20 @@ __global__ static void solve_lines(front_plan p, int first_front, int first, int
     const int order = min(BLOCK, f.pivots - first), right = f.size - first - order;
     if ((int)blockIdx.y * LINE_THREADS >= right + above)
         return;
-    const int64_t size = f.size;
+    const int64_t stride = front_stride(f.size);
     double *panel = p.panels + f.panel, largest = 0;
     for (int e = threadIdx.x; e < BLOCK * BLOCK; e += LINE_THREADS)
         t[e / BLOCK][e % BLOCK] =
-            max(e / BLOCK, e % BLOCK) < order ? panel[(first + e / BLOCK) * size + first + e % BLOCK] : 0;
+            max(e / BLOCK, e % BLOCK) < order ? panel[(first + e / BLOCK) * stride + first + e % BLOCK] : 0;
     if ((int)threadIdx.x < order)
         signs[threadIdx.x] = p.signs[f.first_pivot + first + threadIdx.x];
     __syncthreads();
     for (int line = blockIdx.y * LINE_THREADS + threadIdx.x; line < right + above;
          line += gridDim.y * LINE_THREADS) {
         const bool is_column = line < right;
-        const int64_t start = is_column ? first * size + first + order + line : (line - right) * size + first;
-        const int64_t step = is_column ? size : 1;
+        const int64_t start =
+            is_column ? first * stride + first + order + line : (line - right) * stride + first;
+        const int64_t step = is_column ? stride : 1;
         double entries[BLOCK], *u = p.workspace + f.work;
 #pragma unroll
         for (int k = 0; k < BLOCK; k++)
@@ -184,64 +185,38 @@ static ritz_status pivot(device *d, const front_plan *p, const wave *w, int firs
     return LAUNCHED();
 }
 
-/* A warp's share of a 32 × 32 tile, as the tensor cores lay it out: lane l holds row l / 4 and columns
- * 2 (l % 4) and the next of each 8 × 8 fragment. */
-typedef double tile_sums[FRAGMENTS][FRAGMENTS][2];
-
-/* Operands come straight from the caches: each load is whole sectors, and feeds four multiplications. */
+/* Operands come straight from the caches: each load is whole sectors, and feeds several multiplications. */
 template <bool transposed>
-__device__ static void accumulate_tile(const front_product &r, int top, int left, int from, int to, int step,
-                                       tile_sums &sums)
+__device__ static void accumulate_tile(const front_product &r, int top, int left, int from, int step,
+                                       tile_sums<2> &sums)
 {
-    const int line = threadIdx.x % WARP / 4, offset = threadIdx.x % 4;
-#pragma unroll 4
-    for (int base = from; base < to; base += step) {
-        const int64_t k = base + offset;
-        double a[FRAGMENTS], b[FRAGMENTS];
+    const int g = threadIdx.x % WARP / 4, t = threadIdx.x % 4;
+#pragma unroll 2
+    for (int base = from; base < r.depth; base += step) {
+        double a[2][4], b[4][2];
 #pragma unroll
-        for (int i = 0; i < FRAGMENTS; i++) {
-            const int64_t row = top + 8 * i + line, column = left + 8 * i + line;
-            a[i] = k < to && row < r.rows ? r.a[transposed ? k * r.a_stride + row : row * r.a_stride + k] : 0;
-            b[i] = k < to && column < r.columns ? r.b[k * r.b_stride + column] : 0;
+        for (int e = 0; e < 8; e++) {
+            const int64_t k = base + t + e % 2 * 4, row = top + e / 2 * 8 + g, column = left + e / 2 * 8 + g;
+            a[e / 4][e / 2 % 2 + e % 2 * 2] =
+                k < r.depth && row < r.rows ? r.a[transposed ? k * r.stride + row : row * r.stride + k] : 0;
+            b[e / 2][e % 2] = k < r.depth && column < r.columns ? r.b[k * r.stride + column] : 0;
         }
 #pragma unroll
-        for (int i = 0; i < FRAGMENTS; i++)
-#pragma unroll
-            for (int j = 0; j < FRAGMENTS; j++)
-                asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
-                    : "+d"(sums[i][j][0]), "+d"(sums[i][j][1])
-                    : "d"(a[i]), "d"(b[j]));
+        for (int e = 0; e < 8; e++)
+            tensor_multiply(a[e / 4], {b[e % 4][0], b[e % 4][1]}, sums[e / 4][e % 4]);
     }
 }
 
-/* Sums the shares of all warps into the first, in a fixed order. */
-__device__ static void combine_warps(tile_sums &sums)
-{
-    __shared__ double shares[WARPS / 2][TILE][WARP];
-    const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
-    for (int half = WARPS / 2; half > 0; half /= 2) {
-        __syncthreads();
-#pragma unroll
-        for (int e = 0; e < TILE; e++)
-            if (warp >= half && warp < 2 * half)
-                shares[warp - half][e][lane] = sums[e / 8][e / 2 % 4][e % 2];
-        __syncthreads();
-#pragma unroll
-        for (int e = 0; e < TILE; e++)
-            if (warp < half)
-                sums[e / 8][e / 2 % 4][e % 2] += shares[warp][e][lane];
-    }
-}
-
-__device__ static void store_tile(const front_product &r, int top, int left, bool subtracts, tile_sums &sums)
+__device__ static void subtract_tile(const front_product &r, int top, int left, tile_sums<2> &sums)
 {
     const int first_row = top + threadIdx.x % WARP / 4, first_column = left + 2 * (threadIdx.x % 4);
 #pragma unroll
-    for (int pass = subtracts ? 0 : 1; pass < 2; pass++) { /* all loads first, so that they overlap */
+    for (int pass = 0; pass < 2; pass++) { /* all loads first, so that they overlap */
 #pragma unroll
         for (int e = 0; e < TILE; e++) {
-            const int64_t row = first_row + e / 8 * 8, column = first_column + e / 2 % 4 * 8 + e % 2;
-            double &sum = sums[e / 8][e / 2 % 4][e % 2];
+            const int64_t row = first_row + e / 16 * 16 + e / 2 % 2 * 8,
+                          column = first_column + e / 4 % 4 * 8 + e % 2;
+            double &sum = sums[e / 16][e / 4 % 4][e % 4];
             if (row < r.rows && column < r.columns && pass == 0)
                 sum = r.c[row * r.c_stride + column] - sum;
             else if (row < r.rows && column < r.columns)
@@ -252,7 +227,7 @@ __device__ static void store_tile(const front_product &r, int top, int left, boo
 
 /* A tile goes to one warp or, where a wave has too few tiles to fill the chip, to all warps of a block. */
 template <front_operation operation, bool splits_depth>
-__global__ static void __launch_bounds__(THREADS) multiply_tiles(front_plan p, int first_front, int first)
+__global__ static void __launch_bounds__(THREADS, 2) multiply_tiles(front_plan p, int first_front, int first)
 {
     const front_product r = front_product_of(&p, p.fronts[first_front + blockIdx.x], operation, first, BLOCK);
     const int warp = threadIdx.x / WARP, teams = splits_depth ? 1 : blockDim.x / WARP,
@@ -262,15 +237,13 @@ __global__ static void __launch_bounds__(THREADS) multiply_tiles(front_plan p, i
         const int top = tile / across * TILE, left = tile % across * TILE;
         if (front_is_symmetric(operation) && left < top)
             continue;
-        int from = 0, to = 0;
-        tile_sums sums = {};
-        front_depth_range(operation, r.depth, top, top + TILE, BLOCK, &from, &to);
-        accumulate_tile<operation != FRONT_INVERT && operation != FRONT_BACKWARD>(
-            r, top, left, from + (splits_depth ? 4 * warp : 0), to, splits_depth ? 4 * WARPS : 4, sums);
+        tile_sums<2> sums = {};
+        accumulate_tile<operation != FRONT_INVERT>(r, top, left, splits_depth ? SLICE * warp : 0,
+                                                   splits_depth ? SLICE * WARPS : SLICE, sums);
         if (splits_depth)
-            combine_warps(sums);
+            combine_warps<2>(1, sums);
         if (!splits_depth || warp == 0)
-            store_tile(r, top, left, operation != FRONT_FORWARD && operation != FRONT_BACKWARD, sums);
+            subtract_tile(r, top, left, sums);
     }
 }
 
@@ -281,7 +254,8 @@ static ritz_status launch_tiles(device *d, const front_plan *p, const wave *w, i
     const int warps_apart = 2;
     const int64_t count = groups_of(rows, TILE) * groups_of(columns, TILE);
     if (depth >= 64 && count * w->count < 16 * d->multiprocessors)
-        multiply_tiles<operation, true><<<grid_over(w, count), THREADS, 0, d->stream>>>(*p, w->first, first);
+        multiply_tiles<operation, true>
+            <<<grid_over(w, count), THREADS, combining_bytes(WARPS), d->stream>>>(*p, w->first, first);
     else
         multiply_tiles<operation, false>
             <<<grid_over(w, groups_of(count, warps_apart)), warps_apart * WARP, 0, d->stream>>>(*p, w->first,
@@ -300,53 +274,9 @@ static ritz_status multiply(device *d, const front_plan *p, const wave *w, front
     case FRONT_INVERT:
         return launch_tiles<FRONT_INVERT>(d, p, w, first, first + BLOCK, min(reach, w->largest - first),
                                           BLOCK);
-    case FRONT_UPDATE:
-        return launch_tiles<FRONT_UPDATE>(d, p, w, first, w->largest, w->largest, w->most_pivots);
-    case FRONT_FORWARD:
-        return launch_tiles<FRONT_FORWARD>(d, p, w, first, w->largest, p->width, w->most_pivots);
     default:
-        return launch_tiles<FRONT_BACKWARD>(d, p, w, first, w->most_pivots, p->width, w->largest);
+        return launch_tiles<FRONT_UPDATE>(d, p, w, first, w->largest, w->largest, w->most_pivots);
     }
 }
 
-__global__ static void move_rows(front_plan p, int32_t first, int32_t end, front_movement movement,
-                                 double *user)
-{
-    const int64_t i = first + (int64_t)blockIdx.x * blockDim.y + threadIdx.y, width = p.width;
-    for (int64_t j = threadIdx.x; j < width && i < end; j += blockDim.x) {
-        if (movement == FRONT_GATHER_ROWS) {
-            const front &f = p.fronts[p.row_front[i]];
-            const int32_t pivot = p.row_pivot[i];
-            if (i - f.first_row >= f.pivots)
-                p.at_rows[i * width + j] = p.at_pivots[pivot * width + j];
-            else if (p.signs[pivot] < 0)
-                p.at_rows[i * width + j] *= -1;
-            continue;
-        }
-        const int32_t original = p.original[i];
-        if (movement == FRONT_SCATTER) {
-            user[original * width + j] = p.scaling[original] * p.at_pivots[i * width + j];
-            continue;
-        }
-        double sum = p.scaling[original] * user[original * width + j];
-#pragma unroll 4
-        for (int32_t q = p.copies.starts[i]; q < p.copies.starts[i + 1]; q++)
-            sum += p.at_rows[p.copies.rows[q] * width + j];
-        p.at_pivots[i * width + j] = sum;
-    }
-}
-
-static ritz_status move(device *d, const front_plan *p, const wave *w, front_movement movement, double *user)
-{
-    const int32_t first = movement == FRONT_GATHER_ROWS ? w->first_row : w->first_pivot;
-    const int32_t end = movement == FRONT_GATHER_ROWS ? w->end_row : w->end_pivot;
-    unsigned across = 1;
-    while (across < WARP && (int)across < p->width)
-        across *= 2;
-    const dim3 threads(across, THREADS / across);
-    move_rows<<<(unsigned)groups_of(end - first, threads.y), threads, 0, d->stream>>>(*p, first, end,
-                                                                                      movement, user);
-    return LAUNCHED();
-}
-
-const struct front_kernels cuda_front_kernels = {BLOCK, assemble, pivot, multiply, move};
+const struct front_kernels cuda_front_kernels = {BLOCK, assemble, pivot, multiply, cuda_front_solve};

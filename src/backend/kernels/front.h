@@ -1,4 +1,4 @@
-/* Kernels of the multifrontal factorization. Each works on a wave: fronts that do not depend on one another.
+/* Kernels of the multifrontal factorization. Each works on fronts that do not depend on one another.
  *
  * A front [A B; Bᵀ C] has p pivots and f rows in all. With S diagonal and ±1, A = U₁ᵀSU₁ and B = U₁ᵀSU₂, and
  * C − U₂ᵀSU₂ goes to its parent. Its panel, p × f, starts as the upper triangle of [A B] and ends as
@@ -36,109 +36,72 @@ typedef struct {
     const int32_t *row_front, *row_pivot; /* for each front row: whose it is, and which pivot it stands for */
     const int32_t *parent_slot;           /* for each row of a C: its row within the parent */
     row_lists children;                   /* for each front row: the rows of children that add to it */
-    row_lists copies;                     /* for each pivot: the rows that stand for it in earlier fronts */
     const double *scaling;                /* of the rows and columns of the matrix */
     int wide_pivots;                      /* from which on a front is wide */
     double *panels, *workspace;
     double *signs;  /* S, and 0 for a pivot that was zero */
     double *growth; /* the largest |U| so far */
-    /* During a solve: packed blocks with one row for each pivot, and one for each front row. */
-    double *at_pivots, *at_rows;
-    int width;
 } front_plan;
 
 /* Fronts are sorted by falling number of pivots, so those with a given step lead the wave. */
 typedef struct {
     int32_t first, count;
-    int32_t first_pivot, end_pivot, first_row, end_row;
+    int32_t first_row, end_row;
     int32_t most_pivots, largest; /* of any one front */
 } wave;
 
 typedef enum {
     FRONT_ELIMINATE, /* one step, in the pivot rows below it */
     FRONT_INVERT,    /* one step, in the rows of Q down to it */
-    FRONT_UPDATE,    /* C */
-    FRONT_FORWARD,
-    FRONT_BACKWARD
+    FRONT_UPDATE     /* C */
 } front_operation;
 
-typedef enum {
-    FRONT_GATHER_PIVOTS, /* the scaled right-hand side, plus what earlier fronts send */
-    FRONT_GATHER_ROWS,   /* S on the pivot rows, and the solution so far on the rest */
-    FRONT_SCATTER        /* the solution, scaled, in the matrix's order */
-} front_movement;
-
-/* c −= op(a) b in a factorization, and c = op(a) b in a solve. */
+/* c −= op(a) b */
 typedef struct {
     const double *a, *b;
     double *c;
-    int a_stride, b_stride, c_stride;
+    int stride, c_stride; /* of a and b, and of c */
     int rows, columns, depth;
 } front_product;
 
-SHARED_FUNCTION bool front_transposes(front_operation operation)
-{
-    return operation != FRONT_INVERT && operation != FRONT_BACKWARD;
-}
-
+/* These transpose a, and need only the upper part of c. */
 SHARED_FUNCTION bool front_is_symmetric(front_operation operation)
 {
-    return operation == FRONT_ELIMINATE || operation == FRONT_UPDATE;
+    return operation != FRONT_INVERT;
+}
+
+/* Between the rows of a panel, of U and of SU. Each starts on 32 bytes. */
+SHARED_FUNCTION int front_stride(int size)
+{
+    return (size + 3) / 4 * 4;
 }
 
 /* `first` is the first pivot of the step within the front. */
 SHARED_FUNCTION front_product front_product_of(const front_plan *p, front f, front_operation operation,
                                                int first, int step)
 {
-    const int64_t size = f.size, border = size - f.pivots,
-                  end = first + step < f.pivots ? first + step : f.pivots;
-    const int right = (int)(size - end), depth = (int)end - first;
+    const int stride = front_stride(f.size), border = f.size - f.pivots;
+    const int end = first + step < f.pivots ? first + step : f.pivots, right = f.size - end,
+              depth = end - first;
+    const int64_t corner = (int64_t)first * stride + end;
     double *panel = p->panels + f.panel;
-    front_product r = {panel, 0, 0, f.size, p->width, p->width, f.size, p->width, f.pivots};
-    if (operation == FRONT_FORWARD || operation == FRONT_BACKWARD) {
-        double *pivots = p->at_pivots + (int64_t)f.first_pivot * p->width;
-        double *rows = p->at_rows + (int64_t)f.first_row * p->width;
-        r.b = operation == FRONT_FORWARD ? pivots : rows;
-        r.c = operation == FRONT_FORWARD ? rows : pivots;
-        r.rows = operation == FRONT_FORWARD ? f.size : f.pivots;
-        r.depth = operation == FRONT_FORWARD ? f.pivots : f.size;
-        return r;
-    }
-    const double *u = p->workspace + f.work, *signed_u = u + f.pivots * size;
+    const double *u = p->workspace + f.work, *signed_u = u + (int64_t)f.pivots * stride;
     const int group = FRONT_GROUP_STEPS * step, group_end = first / group * group + group;
-    const int near = (group_end < f.pivots ? group_end : f.pivots) - (int)end;
+    const int near = (group_end < f.pivots ? group_end : f.pivots) - end;
     const bool is_wide = f.pivots >= p->wide_pivots;
-    const front_product eliminate = {u + first * size + end,
-                                     signed_u + first * size + end,
-                                     panel + end * size + end,
-                                     f.size,
-                                     f.size,
-                                     f.size,
-                                     is_wide ? near : f.pivots - (int)end,
+    const front_product eliminate = {u + corner,
+                                     signed_u + corner,
+                                     panel + (int64_t)end * stride + end,
+                                     stride,
+                                     stride,
+                                     is_wide ? near : f.pivots - end,
                                      right,
                                      depth};
-    const front_product invert = {panel + first, u + first * size + end, panel + end, f.size, f.size, f.size,
-                                  (int)end,      is_wide ? near : right, depth};
-    const front_product update = {u + f.pivots,
-                                  signed_u + f.pivots,
-                                  p->workspace + f.update,
-                                  f.size,
-                                  f.size,
-                                  (int)border,
-                                  (int)border,
-                                  (int)border,
-                                  f.pivots};
+    const front_product invert = {panel + first,          u + corner, panel + end, stride, stride, end,
+                                  is_wide ? near : right, depth};
+    const front_product update = {
+        u + f.pivots, signed_u + f.pivots, p->workspace + f.update, stride, border, border, border, f.pivots};
     return operation == FRONT_ELIMINATE ? eliminate : operation == FRONT_INVERT ? invert : update;
-}
-
-/* Q is zero left of its diagonal blocks: this is the part of the depth that rows `top` … `bottom` − 1 need.
- */
-SHARED_FUNCTION void front_depth_range(front_operation operation, int depth, int top, int bottom, int step,
-                                       int *from, int *to)
-{
-    const int reach = (bottom + step - 1) / step * step;
-    *from = operation == FRONT_BACKWARD ? top / step * step : 0;
-    *to = operation == FRONT_FORWARD && reach < depth ? reach : depth;
 }
 
 /* The column within its front of an entry in a pivot row. */
@@ -161,7 +124,7 @@ SHARED_FUNCTION int front_slot(const front_plan *p, front f, int32_t pivot)
 SHARED_FUNCTION double *front_row(const front_plan *p, front f, int slot, int *skipped)
 {
     *skipped = slot < f.pivots ? 0 : f.pivots;
-    return slot < f.pivots ? p->panels + f.panel + (int64_t)slot * f.size
+    return slot < f.pivots ? p->panels + f.panel + (int64_t)slot * front_stride(f.size)
                            : p->workspace + f.update + (int64_t)(slot - f.pivots) * (f.size - f.pivots);
 }
 
@@ -169,6 +132,36 @@ typedef struct {
     csr_view matrix[2];
     double weight[2];
 } front_source;
+
+/* A solve goes up the tree with the first two, and down again with the third. */
+typedef enum {
+    FRONT_GATHER,  /* for pivots: the scaled right-hand side, plus the children's rows */
+    FRONT_FORWARD, /* for all rows: Qᵀ times that; then S for pivots, and plus the children's rows for the
+                      rest */
+    FRONT_BACKWARD /* for pivots: Q times their rows from the way up, and the solution so far for the rest */
+} front_pass;
+
+/* Some rows of a front. The first is a multiple of the pivots in a step. */
+typedef struct {
+    int32_t front, top, rows;
+} front_tile;
+
+typedef struct {
+    double *user; /* packed: the right-hand side on the way up, and the solution on the way down */
+    /* Room for each pivot and each front row, with the width rounded up to an even one. */
+    double *at_pivots, *at_rows;
+    int width;
+} front_vectors;
+
+/* Q is zero left of its diagonal blocks: this is the part of the depth that rows `top` … `bottom` − 1 need.
+ */
+SHARED_FUNCTION void front_depth_range(front_pass pass, front f, int top, int bottom, int step, int *from,
+                                       int *to)
+{
+    const int reach = (bottom + step - 1) / step * step;
+    *from = pass == FRONT_BACKWARD ? top / step * step : 0;
+    *to = pass == FRONT_BACKWARD ? f.size : reach < f.pivots ? reach : f.pivots;
+}
 
 struct front_kernels {
     int block; /* pivots in a step */
@@ -179,8 +172,9 @@ struct front_kernels {
     ritz_status (*pivot)(device *d, const front_plan *p, const wave *w, int first, bool inverts);
     ritz_status (*multiply)(device *d, const front_plan *p, const wave *w, front_operation operation,
                             int first);
-    /* `user` is the packed right-hand side or solution. */
-    ritz_status (*move)(device *d, const front_plan *p, const wave *w, front_movement movement, double *user);
+    /* The tiles lie on the backend, and none depends on another. */
+    ritz_status (*solve)(device *d, const front_plan *p, front_pass pass, const front_tile *tiles, int count,
+                         front_vectors v);
 };
 
 #endif

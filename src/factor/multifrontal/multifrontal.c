@@ -2,7 +2,7 @@
 
 #include "base/arithmetic.h"
 #include "base/interrupt.h"
-#include "factor/multifrontal/panels.h"
+#include "factor/multifrontal/solve.h"
 
 enum { STRIP_ROWS = 1024, CHECK_SEED = 7 };
 
@@ -15,10 +15,9 @@ struct multifrontal {
     const resident_matrix *a, *b;
     const schedule *schedule;
     front_plan plan; /* on the backend */
-    scope *memory;
-    scope *solve_memory; /* kept between solves, since mapping it takes a good part of one */
-    int widest_solve;
-    panel_store panels; /* once a factorization has been kept */
+    scope *kept;     /* holds the next two, once a factorization has been kept */
+    panel_store panels;
+    front_solver solver;
     double *scaling;
 };
 
@@ -34,9 +33,7 @@ static void borrow_lists(backend *b, scope *s, const schedule *plan, front_plan 
                  {&p->row_pivot, rows},
                  {&p->parent_slot, rows},
                  {&p->children.starts, rows + 1},
-                 {&p->children.rows, rows - n},
-                 {&p->copies.starts, n + 1},
-                 {&p->copies.rows, rows - n}};
+                 {&p->children.rows, rows - n}};
     for (int i = 0; i < LENGTH(lists); i++)
         *lists[i].array = backend_borrow(b, s, *lists[i].array, lists[i].count, sizeof(int32_t));
     p->fronts = backend_borrow(b, s, p->fronts, plan->front_count, sizeof *p->fronts);
@@ -50,8 +47,7 @@ ritz_status multifrontal_create(scope *s, const resident_matrix *a, const reside
                       .b = b,
                       .schedule = &symbolic->schedule,
                       .plan = symbolic->lists,
-                      .memory = s,
-                      .solve_memory = scope_child(s)};
+                      .kept = scope_child(s)};
     borrow_lists(m.backend, s, m.schedule, &m.plan);
     m.plan.wide_pivots = m.backend->tuning->wide_front_pivots;
     m.plan.scaling = m.scaling = NEW_ON(m.backend, s, double, m.schedule->order);
@@ -88,8 +84,10 @@ typedef struct {
 static front_views views_of(const front_plan *p, front f)
 {
     double *u = p->workspace + f.work;
-    return (front_views){view_packed(p->panels + f.panel, f.pivots, f.size), view_packed(u, f.pivots, f.size),
-                         view_packed(u + (int64_t)f.pivots * f.size, f.pivots, f.size),
+    const int64_t stride = front_stride(f.size);
+    return (front_views){{p->panels + f.panel, f.pivots, f.size, stride},
+                         {u, f.pivots, f.size, stride},
+                         {u + f.pivots * stride, f.pivots, f.size, stride},
                          view_packed(p->workspace + f.update, f.size - f.pivots, f.size - f.pivots)};
 }
 
@@ -196,6 +194,25 @@ static ritz_status check_solve(multifrontal *m, double alpha, double beta, const
     return RITZ_OK;
 }
 
+/* The caller may since have filled the memory that the workspace had, as with the vectors that it has found.
+ */
+static ritz_status make_room(multifrontal *m, double *panel_room)
+{
+    const double needed = 1.02 * sizeof(double) * (double)m->schedule->workspace_entries;
+    double available = INFINITY;
+    solver_release_vectors(&m->solver);
+    if (isfinite(*panel_room))
+        TRY(backend_available(m->backend, &available));
+    if (available < needed && m->panels.backend) {
+        scope_close(m->kept);
+        m->panels = (panel_store){0};
+        m->solver = (front_solver){0};
+        TRY(backend_available(m->backend, &available));
+    }
+    *panel_room = fmin(*panel_room, available - needed);
+    return RITZ_OK;
+}
+
 ritz_status multifrontal_compute(multifrontal *m, double alpha, double beta, const double *d, bool solves,
                                  double panel_room, inertia *counts)
 {
@@ -203,13 +220,14 @@ ritz_status multifrontal_compute(multifrontal *m, double alpha, double beta, con
     backend *b = m->backend;
     const front_source source = {{m->a->sparse, m->b->sparse}, {alpha, beta}};
     front_plan p = m->plan;
-    scope_close(m->solve_memory);
-    m->widest_solve = 0;
+    TRY(make_room(m, &panel_room));
     panel_store panels = m->panels;
     if (!panels.backend)
-        TRY(panels_create(solves ? m->memory : &temporary, b, m->schedule, panel_room, solves, &panels));
-    if (solves)
+        TRY(panels_create(solves ? m->kept : &temporary, b, m->schedule, panel_room, solves, &panels));
+    if (solves && !m->panels.backend) {
         m->panels = panels;
+        TRY(solver_create(m->kept, &m->panels, &m->solver));
+    }
     p.workspace = NEW_ON(b, &temporary, double, m->schedule->workspace_entries);
     TRY(temporary.status);
     TRY(backend_upload(b, d, m->scaling, (size_t)m->schedule->order * sizeof *d));
@@ -230,30 +248,5 @@ ritz_status multifrontal_compute(multifrontal *m, double alpha, double beta, con
 
 ritz_status multifrontal_solve(multifrontal *m, block x, block y)
 {
-    backend *b = m->backend;
-    const wave *waves = m->schedule->waves;
-    const wave all = {.end_pivot = (int32_t)m->schedule->order, .end_row = (int32_t)m->schedule->rows};
-    if (x.width > m->widest_solve) {
-        scope_close(m->solve_memory);
-        m->widest_solve = 0;
-        m->plan.at_pivots = NEW_ON(b, m->solve_memory, double, m->schedule->order * x.width);
-        m->plan.at_rows = NEW_ON(b, m->solve_memory, double, m->schedule->rows * x.width);
-        TRY(m->solve_memory->status);
-        m->widest_solve = x.width;
-    }
-    front_plan p = m->plan;
-    p.width = x.width;
-    for (int32_t i = 0; i < m->schedule->wave_count; i++) {
-        p.panels = panels_origin(&m->panels, i);
-        TRY(panels_load(&m->panels, i));
-        TRY(KERNEL_OF(b, front, move, &p, &waves[i], FRONT_GATHER_PIVOTS, x.data));
-        TRY(KERNEL_OF(b, front, multiply, &p, &waves[i], FRONT_FORWARD, 0));
-    }
-    for (int32_t i = m->schedule->wave_count - 1; i >= 0; i--) {
-        p.panels = panels_origin(&m->panels, i);
-        TRY(panels_load(&m->panels, i));
-        TRY(KERNEL_OF(b, front, move, &p, &waves[i], FRONT_GATHER_ROWS, NULL));
-        TRY(KERNEL_OF(b, front, multiply, &p, &waves[i], FRONT_BACKWARD, 0));
-    }
-    return KERNEL_OF(b, front, move, &p, &all, FRONT_SCATTER, y.data);
+    return solver_apply(&m->solver, m->plan, x, y);
 }

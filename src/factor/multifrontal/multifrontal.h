@@ -11,8 +11,8 @@ ritz_status multifrontal_create(scope *s, const resident_matrix *a, const reside
                                 const symbolic_factor *symbolic, multifrontal **m);
 
 /* Of D(αA + βB)D, given the diagonal of D on the host. It never puts a pivot off, so the counts can come back
- * doubtful. Without `solves` it only counts, for about two thirds of the work. The first call that
- * solves lays the panels out, within that room on the backend. */
+ * doubtful. Without `solves` it only counts, for about two thirds of the work. The panels take at most that
+ * room on the backend. */
 ritz_status multifrontal_compute(multifrontal *m, double alpha, double beta, const double *d, bool solves,
                                  double panel_room, inertia *counts);
 

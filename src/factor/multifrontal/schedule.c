@@ -14,7 +14,7 @@ static int64_t update_entries(int64_t border)
 
 static int64_t panel_entries(int64_t pivots, int64_t size)
 {
-    return round_up(pivots * size, ALIGNED_ENTRIES);
+    return round_up(pivots * front_stride((int)size), ALIGNED_ENTRIES);
 }
 
 /* Gives each node a stage: later than its children's, and equal within a wave. */
@@ -51,17 +51,14 @@ static void add_front(schedule *plan, const tree_node *node, bool starts_wave)
                      .pivots = node->pivots,
                      .size = node->pivots + node->border};
     if (starts_wave)
-        plan->waves[plan->wave_count++] = (wave){.first = plan->front_count,
-                                                 .first_pivot = f.first_pivot,
-                                                 .first_row = f.first_row,
-                                                 .most_pivots = f.pivots};
+        plan->waves[plan->wave_count++] =
+            (wave){.first = plan->front_count, .first_row = f.first_row, .most_pivots = f.pivots};
     plan->fronts[plan->front_count++] = f;
     plan->panel_entries += panel_entries(f.pivots, f.size);
     plan->order += f.pivots;
     plan->rows += f.size;
     wave *w = &plan->waves[plan->wave_count - 1];
     w->count++;
-    w->end_pivot = (int32_t)plan->order;
     w->end_row = (int32_t)plan->rows;
     w->largest = (int32_t)most(w->largest, f.size);
 }

@@ -4,7 +4,7 @@
 #define RITZ_FACTOR_MULTIFRONTAL_SCHEDULE_H
 
 #include "backend/kernels/front.h"
-#include "factor/ordering/tree.h"
+#include "factor/ordering/borders.h"
 
 typedef struct {
     int32_t front_count, wave_count;
@@ -20,7 +20,7 @@ typedef struct {
 ritz_status schedule_build(scope *s, const assembly_tree *t, double batch_entries, schedule *plan);
 
 /* Sets the fronts and the index lists of `lists`, to arrays on the host. */
-ritz_status schedule_list_rows(scope *s, const row_graph *g, const assembly_tree *t, const schedule *plan,
+ritz_status schedule_list_rows(scope *s, const row_graph *g, const front_vertices *v, const schedule *plan,
                                front_plan *lists);
 
 #endif

@@ -14,8 +14,10 @@
 
 /* Of the factor's own size: for it, its updates and a basis. */
 static const double needed_room = 2.5;
+/* Of all memory, for the entries that a core foretells. Those of a mesh are up to three times too many. */
+static const double surely_too_large = 4;
 /* Of the free memory. The rest is for what is not foreseen, such as the layouts of the matrices. */
-static const double spare_share = 0.94;
+static const double spare_share = 0.96;
 
 struct symbolic_task {
     combination pattern;
@@ -31,31 +33,33 @@ struct symbolic_task {
     char message[256];
 };
 
-static ritz_status choose_tree(scope *s, const symbolic_task *task, const row_graph *g, assembly_tree *tree)
+/* A small problem leaves a GPU idle, and gains more from fewer waves than it loses to stored zeros. */
+static int small_front_of(const symbolic_task *task)
 {
-    /* A small problem leaves a GPU idle, and gains more from fewer waves than it loses to stored zeros. */
     const tuning *t = task->tuning;
-    const int small_front =
-        (int)most(t->small_front, least(t->largest_small_front, 3000000 / task->pattern.a->rows));
-    int32_t *order = NEW(s, int32_t, g->vertices);
-    graph_core core;
-    TRY(core_find(s, g, &core));
-    /* A small core takes METIS less time than a second tree would. */
-    if (!core_is_small(&core)) {
-        TRY(ordering_find(&core, BY_LEVELS, NULL, order));
-        TRY(tree_build(s, g, order, small_front, tree));
-        if (tree->flops < t->flops_an_ordered_edge * graph_edges(&core.graph) &&
+    return (int)most(t->small_front, least(t->largest_small_front, 3000000 / task->pattern.a->rows));
+}
+
+static ritz_status order_core(scope *s, const symbolic_task *task, const graph_core *core,
+                              assembly_tree *tree)
+{
+    /* A small core takes METIS little time, and there it saves most. */
+    if (!core_is_small(core)) {
+        TRY(ordering_find(s, core, BY_LEVELS, NULL, small_front_of(task), tree));
+        if (tree->flops < task->tuning->flops_an_ordered_edge * graph_edges(&core->graph) &&
             needed_room * sizeof(double) * tree->entries < task->room.free)
             return RITZ_OK;
     }
-    TRY(ordering_find(&core, BY_METIS, task->pattern.kept, order));
-    return tree_build(s, g, order, small_front, tree);
+    /* A corner at the bottom of the tree has about twice its share of the midside nodes. */
+    return ordering_find(s, core, BY_METIS, task->pattern.kept,
+                         small_front_of(task) / (core_is_small(core) ? 2 : 1), tree);
 }
 
 factor_layout symbolic_layout(const schedule *plan, const tuning *t, factor_room room)
 {
-    const double lists = 24 * (double)plan->rows;
-    const double solving = 64.0 * t->lanczos_width * (double)(plan->rows + plan->order) + room.for_solver;
+    const double lists = 20 * (double)plan->rows;
+    const double solving =
+        larger(64.0 * t->lanczos_width * (double)(plan->rows + plan->order), room.for_solver);
     const double beside = lists + larger(8 * (double)plan->workspace_entries, solving);
     const double panel_room = t->bus_bytes_a_second > 0 ? spare_share * room.free - beside : INFINITY;
     int64_t waiting = 0, buffered = 0;
@@ -69,9 +73,16 @@ static ritz_status analyse(symbolic_task *task)
     LOCAL_SCOPE(temporary);
     symbolic_factor *r = &task->result;
     row_graph g;
-    assembly_tree tree;
+    graph_core core;
+    assembly_tree of_core, tree;
+    front_vertices vertices;
     TRY(graph_build(&temporary, &task->pattern, &g));
-    TRY(choose_tree(&temporary, task, &g, &tree));
+    TRY(core_find(&temporary, &g, &core));
+    TRY(order_core(&temporary, task, &core, &of_core));
+    if (sizeof(double) * of_core.entries > surely_too_large * (task->room.free + memory_available()))
+        return RITZ_OK;
+    TRY(core_expand(&temporary, &core, &of_core, small_front_of(task), &tree));
+    TRY(borders_find(&temporary, &g, &tree, &vertices));
     /* A CPU wants a batch in its caches, and a GPU as few waves as it can hold. The schedule fixes the order
      * of sums, so free memory has a say only where the factor would otherwise not fit. */
     const double batch = task->tuning->wave_entries * (task->tuning->grows_with_threads ? task->threads : 1);
@@ -82,10 +93,10 @@ static ritz_status analyse(symbolic_task *task)
          attempt++) {
         LOCAL_SCOPE(memory);
         schedule tried;
-        TRY(schedule_build(&memory, &tree, batch / pow(10, attempt), &tried));
+        TRY(schedule_build(&memory, &tree, batch / pow(3, attempt), &tried));
         const factor_layout layout = symbolic_layout(&tried, task->tuning, task->room);
         if (best.backend_bytes <= task->room.free && layout.host_bytes > 0.9 * best.host_bytes)
-            break;
+            continue;
         best = layout;
         r->schedule = tried;
         scope_close(&task->memory);
@@ -94,7 +105,7 @@ static ritz_status analyse(symbolic_task *task)
     if (best.backend_bytes - task->room.for_solver > task->room.free ||
         (best.host_bytes > 0 && best.host_bytes > memory_available()))
         return RITZ_OK;
-    return schedule_list_rows(&task->memory, &g, &tree, &r->schedule, &r->lists);
+    return schedule_list_rows(&task->memory, &g, &vertices, &r->schedule, &r->lists);
 }
 
 static void *run(void *argument)

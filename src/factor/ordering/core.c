@@ -62,11 +62,13 @@ static ritz_status find_covers(const graph_core *c, const int32_t *degrees, bool
 #pragma omp for schedule(dynamic, 256)
         for (int32_t u = 0; u < g->vertices; u++) {
             marks[u] = u + 1;
+            c->covers_any[u] = false;
             for (int32_t p = g->offsets[u]; p < g->offsets[u + 1]; p++)
                 marks[g->neighbours[p]] = u + 1;
             for (int32_t p = g->offsets[u]; p < g->offsets[u + 1]; p++) {
                 c->covers[p] = degrees[u] != PEELED && is_covered_by(g, degrees, marks, g->neighbours[p], u);
                 if (c->covers[p]) {
+                    c->covers_any[u] = true;
 #pragma omp atomic write
                     is_covered[g->neighbours[p]] = true;
                 }
@@ -80,18 +82,30 @@ static ritz_status find_covers(const graph_core *c, const int32_t *degrees, bool
 static void share_weights(const graph_core *c, int32_t *counts)
 {
     const row_graph *g = c->whole;
-    for (const int32_t *u = c->members; u < c->members + c->graph.vertices; u++)
-        for (int32_t p = g->offsets[*u]; p < g->offsets[*u + 1]; p++)
-            counts[g->neighbours[p]] += c->covers[p];
-    double total = 0;
-    for (int32_t i = 0; i < c->graph.vertices; i++) {
-        const int32_t u = c->members[i];
-        total += graph_weight(g, u);
-        for (int32_t p = g->offsets[u]; p < g->offsets[u + 1]; p++)
-            if (c->covers[p])
-                total += graph_weight(g, g->neighbours[p]) / (double)counts[g->neighbours[p]];
-        c->graph.first_row[i + 1] = (int32_t)total;
+    int32_t *first_row = c->graph.first_row;
+#pragma omp parallel if (g->vertices > VERTICES_PER_THREAD)
+    {
+#pragma omp for
+        for (int32_t i = 0; i < c->graph.vertices; i++) {
+            for (int32_t p = g->offsets[c->members[i]]; p < g->offsets[c->members[i] + 1]; p++) {
+                if (c->covers[p]) {
+#pragma omp atomic
+                    counts[g->neighbours[p]]++;
+                }
+            }
+        }
+#pragma omp for
+        for (int32_t i = 0; i < c->graph.vertices; i++) {
+            const int32_t u = c->members[i];
+            double weight = graph_weight(g, u);
+            for (int32_t p = g->offsets[u]; p < g->offsets[u + 1]; p++)
+                if (c->covers[p])
+                    weight += graph_weight(g, g->neighbours[p]) / (double)counts[g->neighbours[p]];
+            first_row[i + 1] = (int32_t)weight;
+        }
     }
+    for (int32_t i = 0; i < c->graph.vertices; i++)
+        first_row[i + 1] += first_row[i];
 }
 
 ritz_status core_find(scope *s, const row_graph *g, graph_core *c)
@@ -101,6 +115,7 @@ ritz_status core_find(scope *s, const row_graph *g, graph_core *c)
                            *position = NEW(&temporary, int32_t, g->vertices);
     bool *is_covered = NEW_ZEROS(&temporary, bool, g->vertices);
     *c = (graph_core){.whole = g, .covers = NEW(s, bool, graph_edges(g))};
+    c->covers_any = NEW(s, bool, g->vertices);
     c->members = NEW(s, int32_t, g->vertices);
     c->peeled = NEW(s, int32_t, g->vertices);
     TRY(temporary.status);

@@ -7,14 +7,15 @@
 #ifndef RITZ_FACTOR_ORDERING_CORE_H
 #define RITZ_FACTOR_ORDERING_CORE_H
 
-#include "factor/ordering/graph.h"
+#include "factor/ordering/tree.h"
 
 typedef struct {
     const row_graph *whole;
     row_graph graph;  /* each vertex weighs its share of those that it covers, too */
     int32_t *members; /* its vertices in the whole */
     int32_t *peeled, peeled_count;
-    bool *covers; /* for each edge of the whole */
+    bool *covers;     /* for each edge of the whole */
+    bool *covers_any; /* for each vertex of the whole */
 } graph_core;
 
 ritz_status core_find(scope *s, const row_graph *g, graph_core *c);
@@ -25,7 +26,9 @@ static inline bool core_is_small(const graph_core *c)
     return graph_edges(&c->graph) < graph_edges(c->whole) / 4;
 }
 
-/* From an order of the core to one of the whole. */
-ritz_status core_expand(const graph_core *c, const int32_t *core_order, int32_t *order);
+/* From a tree of the core to one of the whole, in which only the parents and the vertices' nodes are set. The
+ * hanging trees get nodes of up to `small_front` pivots. */
+ritz_status core_expand(scope *s, const graph_core *c, const assembly_tree *of_core, int small_front,
+                        assembly_tree *t);
 
 #endif

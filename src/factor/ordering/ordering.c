@@ -30,14 +30,15 @@ static ritz_status dissect_or_recall(const row_graph *g, ritz_ordering *kept, in
     return RITZ_OK;
 }
 
-ritz_status ordering_find(const graph_core *core, ordering_kind kind, ritz_ordering *kept, int32_t *order)
+ritz_status ordering_find(scope *s, const graph_core *core, ordering_kind kind, ritz_ordering *kept,
+                          int small_front, assembly_tree *t)
 {
     LOCAL_SCOPE(temporary);
-    int32_t *core_order = NEW(&temporary, int32_t, core->graph.vertices);
+    int32_t *order = NEW(&temporary, int32_t, core->graph.vertices);
     TRY(temporary.status);
-    TRY(kind == BY_LEVELS ? ordering_by_levels(&core->graph, core_order)
-                          : dissect_or_recall(&core->graph, kept, core_order));
-    return core_expand(core, core_order, order);
+    TRY(kind == BY_LEVELS ? ordering_by_levels(&core->graph, order)
+                          : dissect_or_recall(&core->graph, kept, order));
+    return tree_build(s, &core->graph, order, small_front, t);
 }
 
 ritz_status ordering_nested_dissection(const combination *pattern, int32_t *positions)
@@ -45,13 +46,15 @@ ritz_status ordering_nested_dissection(const combination *pattern, int32_t *posi
     LOCAL_SCOPE(temporary);
     row_graph g;
     graph_core core;
+    assembly_tree of_core, tree;
+    buckets own;
     TRY(graph_build(&temporary, pattern, &g));
     TRY(core_find(&temporary, &g, &core));
-    int32_t *order = NEW(&temporary, int32_t, g.vertices);
-    TRY(temporary.status);
-    TRY(ordering_find(&core, BY_METIS, pattern->kept, order));
+    TRY(ordering_find(&temporary, &core, BY_METIS, pattern->kept, NO_MERGING, &of_core));
+    TRY(core_expand(&temporary, &core, &of_core, NO_MERGING, &tree));
+    TRY(sort_into_buckets(&temporary, g.vertices, tree.node_of, tree.count, &own));
     for (int32_t step = 0, position = 0; step < g.vertices; step++)
-        for (int32_t i = g.first_row[order[step]]; i < g.first_row[order[step] + 1]; i++)
+        for (int32_t i = g.first_row[own.items[step]]; i < g.first_row[own.items[step] + 1]; i++)
             positions[i] = position++;
     return RITZ_OK;
 }

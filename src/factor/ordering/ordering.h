@@ -1,4 +1,4 @@
-/* Orderings that keep a factor sparse. `order` lists the vertices as they are eliminated. */
+/* Orderings that keep a factor sparse. */
 #ifndef RITZ_FACTOR_ORDERING_ORDERING_H
 #define RITZ_FACTOR_ORDERING_ORDERING_H
 
@@ -17,14 +17,15 @@ struct ritz_ordering {
  * times quicker, for a factor that costs a few times as much. */
 typedef enum { BY_METIS, BY_LEVELS } ordering_kind;
 
-/* For the whole graph. METIS's is taken from `kept` if that is of the same core, and otherwise left there.
- * That may be null. */
-ritz_status ordering_find(const graph_core *core, ordering_kind kind, ritz_ordering *kept, int32_t *order);
+/* The tree of the core, as tree_build gives it. METIS's order is taken from `kept` if that is of the same
+ * core, and otherwise left there. That may be null. */
+ritz_status ordering_find(scope *s, const graph_core *core, ordering_kind kind, ritz_ordering *kept,
+                          int small_front, assembly_tree *t);
 
 /* METIS for the rows of a matrix: row i is eliminated at step positions[i]. */
 ritz_status ordering_nested_dissection(const combination *pattern, int32_t *positions);
 
-/* ---- For the files of this folder ---- */
+/* ---- For the files of this folder. `order` lists the vertices as they are eliminated. ---- */
 
 ritz_status ordering_dissect(const row_graph *g, int32_t *order);
 ritz_status ordering_by_levels(const row_graph *g, int32_t *order);

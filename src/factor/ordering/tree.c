@@ -133,10 +133,16 @@ static void collect(const analysis *a, assembly_tree *t)
     for (int32_t j = a->count - 1, node = t->count; j >= 0; j--) {
         const int32_t above = a->parent[j] == NONE ? NONE : t->node_of[a->vertex[a->parent[j]]];
         t->node_of[a->vertex[j]] = a->pivots[j] == 0 ? above : --node;
-        if (a->pivots[j] == 0)
-            continue;
-        t->nodes[node] = (tree_node){above, a->pivots[j], a->border[j]};
-        const double p = a->pivots[j], m = a->border[j];
+        if (a->pivots[j] > 0)
+            t->nodes[node] = (tree_node){above, a->pivots[j], a->border[j]};
+    }
+}
+
+void tree_count_costs(assembly_tree *t)
+{
+    t->entries = t->flops = 0;
+    for (const tree_node *node = t->nodes; node < t->nodes + t->count; node++) {
+        const double p = node->pivots, m = node->border;
         t->entries += p * (p + m);
         t->flops += p * (p * p / 3 + p * m + m * m);
     }
@@ -162,5 +168,26 @@ ritz_status tree_build(scope *s, const row_graph *g, const int32_t *order, int s
     t->nodes = NEW(s, tree_node, t->count);
     TRY(s->status);
     collect(&a, t);
+    tree_count_costs(t);
     return RITZ_OK;
+}
+
+ritz_status tree_levels(scope *s, const assembly_tree *t, buckets *levels)
+{
+    int32_t *depths = NEW(s, int32_t, t->count), deepest = -1;
+    TRY(s->status);
+    for (int32_t i = t->count - 1; i >= 0; i--) {
+        depths[i] = t->nodes[i].parent == NONE ? 0 : depths[t->nodes[i].parent] + 1;
+        deepest = (int32_t)most(deepest, depths[i]);
+    }
+    return sort_into_buckets(s, t->count, depths, deepest + 1, levels);
+}
+
+ritz_status tree_children(scope *s, const assembly_tree *t, buckets *children)
+{
+    int32_t *parents = NEW(s, int32_t, t->count);
+    TRY(s->status);
+    for (int32_t i = 0; i < t->count; i++)
+        parents[i] = t->nodes[i].parent;
+    return sort_into_buckets(s, t->count, parents, t->count, children);
 }

@@ -100,36 +100,53 @@ static ritz_status multiply_transposed(device *d, double alpha, view a, view b, 
     return LAUNCHED();
 }
 
-/* A warp takes 16 rows of a. */
-template <int TILES, int DEPTH>
+/* Entries j and j + 1 of a row. */
+template <bool aligned> __device__ static inline double2 pair_or_zeros(view v, int64_t i, int64_t j)
+{
+    if (aligned)
+        return i < v.rows && j < v.columns ? __ldg((const double2 *)view_at(v, i, j)) : double2{0, 0};
+    return {entry_or_zero(v, i, j, v.rows), entry_or_zero(v, i, j + 1, v.rows)};
+}
+
+/* A warp takes a strip of the rows of a. A lane has two neighbouring depths, so that one load can bring both.
+ */
+template <int TILES, int DEPTH, bool aligned>
 __global__ static void __launch_bounds__(THIN_THREADS, 3)
     rows_times_thin(double alpha, view a, view b, double beta, view c)
 {
     const int g = threadIdx.x % WARP / 4, t = threadIdx.x % 4;
-    const int64_t row = thread_index() / WARP * TALL_TILE + g;
-    double sums[TILES][4] = {};
-    for (int64_t column = t; column - t < a.columns; column += DEPTH * TILE) {
-        double left[DEPTH][4];
-        double2 right[DEPTH][TILES];
+    const int64_t row = thread_index() / WARP * STRIP + g;
+    double sums[STRIP / TALL_TILE][TILES][4] = {};
+    for (int64_t column = 2 * t; column - 2 * t < a.columns; column += DEPTH * TILE) {
+        double2 left[DEPTH][STRIP / TILE], right[DEPTH][TILES];
 #pragma unroll
         for (int k = 0; k < DEPTH; k++) {
 #pragma unroll
-            for (int e = 0; e < 4; e++)
-                left[k][e] = entry_or_zero(a, row + e % 2 * 8, column + k * TILE + e / 2 * 4, a.rows);
+            for (int e = 0; e < STRIP / TILE; e++)
+                left[k][e] = pair_or_zeros<aligned>(a, row + e * TILE, column + k * TILE);
 #pragma unroll
             for (int n = 0; n < TILES; n++)
                 right[k][n] = {entry_or_zero(b, column + k * TILE, n * TILE + g, b.rows),
-                               entry_or_zero(b, column + k * TILE + 4, n * TILE + g, b.rows)};
+                               entry_or_zero(b, column + k * TILE + 1, n * TILE + g, b.rows)};
         }
 #pragma unroll
-        for (int p = 0; p < DEPTH * TILES; p++)
-            tensor_multiply(left[p / TILES], right[p / TILES][p % TILES], sums[p % TILES]);
+        for (int p = 0; p < DEPTH * STRIP / TALL_TILE * TILES; p++) {
+            const int k = p / (STRIP / TALL_TILE * TILES), m = p / TILES % (STRIP / TALL_TILE), n = p % TILES;
+            const double2 upper = left[k][2 * m], lower = left[k][2 * m + 1];
+            tensor_multiply({upper.x, lower.x, upper.y, lower.y}, right[k][n], sums[m][n]);
+        }
     }
 #pragma unroll
-    for (int p = 0; p < 4 * TILES; p++) {
-        const int64_t i = row + p % 4 / 2 * 8, j = p / 4 * TILE + 2 * t + p % 2;
-        if (i < c.rows && j < c.columns)
-            update(alpha, sums[p / 4][p % 4], beta, view_at(c, i, j));
+    for (int pass = 0; pass < 2; pass++) { /* all loads first, so that they overlap */
+#pragma unroll
+        for (int p = 0; p < STRIP / TALL_TILE * TILES * 4; p++) {
+            const int m = p / (4 * TILES), n = p / 4 % TILES, e = p % 4;
+            const int64_t i = row + m * TALL_TILE + e / 2 * 8, j = n * TILE + 2 * t + e % 2;
+            if (i < c.rows && j < c.columns && pass == 0)
+                sums[m][n][e] = alpha * sums[m][n][e] + (beta == 0 ? 0 : beta * *view_at(c, i, j));
+            else if (i < c.rows && j < c.columns)
+                *view_at(c, i, j) = sums[m][n][e];
+        }
     }
 }
 
@@ -138,9 +155,10 @@ static ritz_status multiply(device *d, double alpha, orientation op_a, view a, v
 {
     if (op_a == TRANSPOSED)
         return multiply_transposed<TILES, DEPTH>(d, alpha, a, b, beta, c);
-    rows_times_thin<TILES, 4>
-        <<<(unsigned)groups_of(a.rows, TALL_TILE * THIN_THREADS / WARP), THIN_THREADS, 0, d->stream>>>(
-            alpha, a, b, beta, c);
+    const bool aligned = (uintptr_t)a.data % sizeof(double2) == 0 && a.stride % 2 == 0 && a.columns % 2 == 0;
+    const auto kernel = aligned ? rows_times_thin<TILES, DEPTH, true> : rows_times_thin<TILES, DEPTH, false>;
+    kernel<<<(unsigned)groups_of(a.rows, STRIP * THIN_THREADS / WARP), THIN_THREADS, 0, d->stream>>>(
+        alpha, a, b, beta, c);
     return LAUNCHED();
 }
 
