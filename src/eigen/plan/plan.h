@@ -78,6 +78,7 @@ enum { MOST_GUARDS = 32 };
 
 typedef struct {
     int width, capacity;
+    bool is_short; /* of memory, so that the basis must go before its vectors are verified */
 } lanczos_shape;
 
 typedef struct {

@@ -21,6 +21,36 @@ static double columns_beside_basis(const plan_facts *f, int width)
     return 4 * fmin(f->goal.count, f->chunk_width) + 6 * width;
 }
 
+static double columns_of_verifying(const plan_facts *f)
+{
+    return (2 + SOLVE_BLOCKS) * fmin(f->goal.count, f->chunk_width) + f->goal.count;
+}
+
+/* The found vectors are formed between two solves. */
+static double columns_beside_short_basis(const plan_facts *f, int64_t width)
+{
+    return (double)(7 * width + most(f->goal.count, SOLVE_BLOCKS * width));
+}
+
+static int64_t shortest_capacity(int wanted, int64_t width)
+{
+    return 13 * (int64_t)wanted / 10 + 6 * width;
+}
+
+static lanczos_shape fit_to_memory(const plan_facts *f, int wanted, int least_width, lanczos_shape shape)
+{
+    const double columns = 0.9 * f->free_bytes / (sizeof(scalar) * (double)f->local_rows);
+    if (shape.capacity + 7 * shape.width + columns_of_verifying(f) <= columns)
+        return shape;
+    int64_t width = shape.width;
+    if (columns - columns_beside_short_basis(f, width) < (double)shortest_capacity(wanted, width))
+        width = least(width, most(least_width, (width + 1) / 2));
+    const int64_t fitting = (int64_t)fmax(columns - columns_beside_short_basis(f, width), 0);
+    return (lanczos_shape){
+        (int)width,
+        (int)least(shape.capacity, round_up(most(shortest_capacity(wanted, width), fitting), width)), true};
+}
+
 lanczos_shape plan_lanczos(const plan_facts *f, bool inverted, int wanted, int least_width, int found)
 {
     /* A wider block needs more vectors in all, but reads the factor or the dense matrix less often. */
@@ -40,13 +70,8 @@ lanczos_shape plan_lanczos(const plan_facts *f, bool inverted, int wanted, int l
     const int64_t capacity =
         inverted ? 5 * (int64_t)wanted / 2 + (wanted > 48 ? f->machine.tuning->long_basis_blocks : 20) * width
                  : 2 * (int64_t)wanted + (by_polynomial ? (width < 16 ? 14 : 8) * width : 24 * width);
-    const int64_t shortest = 13 * (int64_t)wanted / 10 + 6 * width;
-    const double fitting = 0.9 * f->free_bytes / (sizeof(scalar) * (double)f->local_rows) -
-                           columns_beside_basis(f, (int)width) - SOLVE_BLOCKS * (double)width - f->goal.count;
-    const int64_t taken = inverted && fitting < (double)capacity
-                              ? least(capacity, most(shortest, (int64_t)fmax(fitting, 0)))
-                              : capacity;
-    return (lanczos_shape){(int)width, (int)least(room, round_up(taken, width))};
+    const lanczos_shape shape = {(int)width, (int)least(room, round_up(capacity, width)), false};
+    return inverted ? fit_to_memory(f, wanted, least_width, shape) : shape;
 }
 
 filter_shape plan_filter(const plan_facts *f)
@@ -107,10 +132,13 @@ double plan_bytes(const plan_facts *f, ritz_method method)
     const int wanted =
         inverted && plan_takes_slices(f) ? (int)fmin(k, 2 * f->machine.tuning->slice_values) : f->goal.count;
     const lanczos_shape shape = plan_lanczos(f, inverted, wanted, 0, 0);
+    const double projected = 4.0 * sizeof(scalar) * shape.capacity * shape.capacity;
+    if (shape.is_short)
+        return projected + column * larger(shape.capacity + columns_beside_short_basis(f, shape.width),
+                                           k + columns_of_verifying(f));
     /* Room for a probe's guards is made beside the old storage. */
     const double found = !inverted && plan_takes_polynomial(f) ? 2.25 * k + 1.25 * MOST_GUARDS : k;
-    return column * (larger(shape.capacity + columns_beside_basis(f, shape.width), k) + found) +
-           4.0 * sizeof(scalar) * shape.capacity * shape.capacity;
+    return column * (larger(shape.capacity + columns_beside_basis(f, shape.width), k) + found) + projected;
 }
 
 double plan_first_bytes(const plan_facts *f, const plan *p)

@@ -89,11 +89,12 @@ ritz_status lanczos_create(scope *s, monitor *m, const transform *t, lanczos_sta
                    .width = width,
                    .capacity = capacity};
     TRY(basis_create(s, t->space, (int)columns, &l->basis));
+    scope *vectors = l->basis.memory;
     l->guarded = (basis){.storage = start.locked->storage, .size = start.locked->size + start.guards};
-    TRY(orthonormalizer_create(s, t->mass, start.guards > 0 ? &l->guarded : start.locked, &l->basis, width,
-                               &l->next));
-    l->newest = block_create(s, t->space, width);
-    l->mass_newest = block_create(s, t->space, t->mass ? width : 0);
+    TRY(orthonormalizer_create(vectors, t->mass, start.guards > 0 ? &l->guarded : start.locked, &l->basis,
+                               width, &l->next));
+    l->newest = block_create(vectors, t->space, width);
+    l->mass_newest = block_create(vectors, t->space, t->mass ? width : 0);
     l->projection = NEW_ZEROS(s, scalar, columns * columns);
     l->small = NEW(s, scalar, columns * width);
     l->thetas = NEW(s, double, capacity);
@@ -102,6 +103,7 @@ ritz_status lanczos_create(scope *s, monitor *m, const transform *t, lanczos_sta
     l->couplings = NEW(s, scalar, (int64_t)capacity * width);
     l->host = backend_cpu(t->space->backend->profile);
     l->rotation_memory = scope_child(s);
+    TRY(vectors->status);
     TRY(s->status);
     if (start.vectors.data) {
         int added = 0;
@@ -297,6 +299,11 @@ ritz_status lanczos_vectors(const lanczos *l, block x)
         for (int rank = 0; rank < x.width; rank++)
             c[i * x.width + rank] /= l->thetas[rank];
     return block_combine(1, block_columns(l->basis.storage, 0, used), c, 0, x);
+}
+
+void lanczos_release_vectors(lanczos *l)
+{
+    scope_close(l->basis.memory);
 }
 
 ritz_status lanczos_mixtures(const lanczos *l, int first, int end, block x)

@@ -82,6 +82,8 @@ static inline bool lanczos_is_full(const lanczos *l)
 /* The leading Ritz vectors. Those of an inverted transform come multiplied by it, which costs nothing and
  * removes the part of their residual that K would magnify. */
 ritz_status lanczos_vectors(const lanczos *l, block x);
+/* Ends the run early, for its memory. The Ritz values and their residuals stay. */
+void lanczos_release_vectors(lanczos *l);
 /* Random mixtures of the Ritz vectors first … end − 1. */
 ritz_status lanczos_mixtures(const lanczos *l, int first, int end, block x);
 /* For a probe, which must show that no value was missed. Take an eigenvector at θ or further from all Ritz

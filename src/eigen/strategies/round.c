@@ -16,6 +16,7 @@ typedef struct {
     const round_request *request;
     round_outcome *outcome;
     lanczos lanczos;
+    bool is_short; /* as in lanczos_shape; the first harvest then ends the round */
     double tolerance;
     int64_t first_iteration;
     int tests, tightenings;
@@ -156,14 +157,16 @@ static ritz_status harvest(round_state *r, int spare, int *passed)
         return RITZ_OK;
     TRY(found_reserve(&r->run->found, r->converged + spare, &candidates));
     TRY(lanczos_vectors(&r->lanczos, candidates));
+    if (r->is_short)
+        lanczos_release_vectors(&r->lanczos);
     return polish_candidates(&r->run->found, r->transform, r->converged, passed);
 }
 
 static bool can_tighten(const round_state *r, int passed)
 {
     const lanczos *l = &r->lanczos;
-    return passed < r->converged && r->tightenings < MOST_TIGHTENINGS && r->run->monitor->stop == RITZ_OK &&
-           l->residuals[passed] > DBL_EPSILON * l->norm;
+    return passed < r->converged && !r->is_short && r->tightenings < MOST_TIGHTENINGS &&
+           r->run->monitor->stop == RITZ_OK && l->residuals[passed] > DBL_EPSILON * l->norm;
 }
 
 /* A polynomial's estimate is a guess, and the first miss shows by how much. */
@@ -308,7 +311,8 @@ ritz_status round_run(eigen_run *run, const transform *t, const round_request *r
     round_state r = {.run = run,
                      .transform = t,
                      .request = request,
-                     .tolerance = safety * run->problem->tolerance,
+                     .is_short = shape.is_short,
+                     .tolerance = (shape.is_short ? safety : 1) * safety * run->problem->tolerance,
                      .first_iteration = run->monitor->iterations,
                      .outcome = outcome,
                      .wanted = request->wanted};

@@ -103,13 +103,21 @@ static ritz_status lies_beyond(shifted_pencil *f, transform *t, bool *beyond)
     return RITZ_OK;
 }
 
+/* The rounding of a solve goes by the value nearest the shift, and spoils the vectors of far ones. So many
+ * modes get a shift further out, though still well short of the last one of a plate. */
+static double offset_from_zero(const eigenproblem *p)
+{
+    const double share = p->mass ? p->goal.count / (double)p->space->global : 0;
+    return fmin(larger(0.05 * share * share, first_offset), 100 * first_offset);
+}
+
 double pencil_first_distance(const eigenproblem *p, spectrum_end end)
 {
     const double known = end == LOW_END ? -p->lowest_diagonal : p->highest_diagonal;
     /* The far values of a grid crowd up to Gershgorin's bound. */
     if (problem_is_grid(p) && (known > 0 || p->is_indefinite) && (end == LOW_END || known >= 0))
         return (1 + 1e-8) * p->largest_row;
-    return 2 * larger(known, 0) + larger(fmin(first_offset * p->typical_row, p->least_row), DBL_MIN);
+    return 2 * larger(known, 0) + larger(fmin(offset_from_zero(p) * p->typical_row, p->least_row), DBL_MIN);
 }
 
 ritz_status transform_beyond(shifted_pencil *f, spectrum_end end, transform *t)

@@ -10,13 +10,21 @@ ritz_status found_create(scope *s, monitor *m, const eigenproblem *p, found_set 
     return basis_create(s, p->space, 0, &found->locked);
 }
 
+static int capacity_for(const found_set *found, int needed)
+{
+    const int wanted = found->problem->goal.count;
+    if (needed < wanted / 8) /* such as rigid-body modes, after which a basis needs the room */
+        return needed;
+    return (int)(needed <= wanted || found->locked.size == 0
+                     ? most(needed, wanted)
+                     : least(found->problem->space->global, needed + needed / 4));
+}
+
 ritz_status found_reserve(found_set *found, int count, block *candidates)
 {
     const int needed = found->locked.size + count;
     if (needed > found->locked.storage.width) {
-        const int capacity = needed <= found->problem->goal.count || found->locked.size == 0
-                                 ? (int)most(needed, found->problem->goal.count)
-                                 : (int)least(found->problem->space->global, needed + needed / 4);
+        const int capacity = capacity_for(found, needed);
         pair *pairs = NEW_ZEROS(found->memory, pair, capacity);
         TRY(found->memory->status);
         TRY(basis_reserve(&found->locked, found->lacks_vectors ? 0 : capacity));
