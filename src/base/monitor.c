@@ -26,6 +26,8 @@ const char *monitor_enter(monitor *m, const char *phase)
 
 void monitor_step(monitor *m, int64_t converged)
 {
+    prefault_start(m->at_first_step);
+    m->at_first_step = NULL;
     m->converged = converged;
     if (++m->iterations >= m->max_iterations && m->stop == RITZ_OK)
         m->stop = RITZ_NOT_CONVERGED;

@@ -3,6 +3,7 @@
 #ifndef RITZ_BASE_MONITOR_H
 #define RITZ_BASE_MONITOR_H
 
+#include "base/prefault.h"
 #include "base/profile.h"
 #include "base/scope.h"
 
@@ -15,8 +16,9 @@ typedef struct {
     int64_t iterations, max_iterations;
     int64_t converged, wanted;
     uint64_t seed, draws;
-    ritz_status stop;   /* RITZ_OK, or why no further step may be taken */
-    scope *note_memory; /* null if nobody reads the notes */
+    ritz_status stop;        /* RITZ_OK, or why no further step may be taken */
+    scope *note_memory;      /* null if nobody reads the notes */
+    prefault *at_first_step; /* may be null */
     int note_count;
     const char *notes[MOST_NOTES];
 } monitor;

@@ -86,7 +86,9 @@ static ritz_status run_steps(eigen_run *run, attempt which, eigenproblem *p, rep
                    run->monitor); /* ranks must all ask at the same step */
     TRY(pose(run, which, p));
     TRY(make_plan(run));
-    TRY(report_prepare(p, r));
+    TRY(report_prepare(p, r, &run->monitor->at_first_step));
+    if (run->plan.method == RITZ_METHOD_DENSE) /* which takes no steps */
+        prefault_start(run->monitor->at_first_step);
     return follow_plan(run);
 }
 

@@ -26,6 +26,7 @@ struct factor {
     inertia counts;
     int64_t computed;
     factor_room room; /* as it was before the factor took any */
+    double rounds;
     bool has_pivoted, has_panels;
     linear_operator inverse;
 };
@@ -149,9 +150,10 @@ void factor_keep_ordering(factor *f, ritz_ordering *kept)
     f->held.kept = kept;
 }
 
-void factor_leave_room(factor *f, double bytes)
+void factor_expect(factor *f, double solver_bytes, double rounds)
 {
-    f->room.for_solver = bytes;
+    f->room.for_solver = solver_bytes;
+    f->rounds = rounds;
 }
 
 static ritz_status prepare_cholesky(factor *f)
@@ -178,7 +180,7 @@ static ritz_status start_symbolic(factor *f, bool in_background)
     if (!f->uses_fronts || f->task)
         return RITZ_OK;
     TRY(backend_available(b, &f->room.free));
-    return symbolic_start(f->memory, &f->held, b->tuning, f->room, in_background, &f->task);
+    return symbolic_start(f->memory, &f->held, b->tuning, f->room, f->rounds, in_background, &f->task);
 }
 
 ritz_status factor_prefetch(factor *f)

@@ -29,8 +29,9 @@ void factor_forget(factor *f);
 /* Before the ordering is needed. Null keeps none. */
 void factor_keep_ordering(factor *f, ritz_ordering *kept);
 
-/* Before the first factorization: what it must leave free on the backend. */
-void factor_leave_room(factor *f, double bytes);
+/* Before the first factorization: what it must leave free on the backend, and how many rounds of a few
+ * factorizations and some dozen solves will follow. */
+void factor_expect(factor *f, double solver_bytes, double rounds);
 /* Starts the ordering in the background. */
 ritz_status factor_prefetch(factor *f);
 

@@ -92,7 +92,7 @@ static void a_factor_waits_on_the_host_where_memory_is_short(void **state)
     OK(resident_create(&memory, &b, laplacian, &f.matrix));
     OK(factor_create(&memory, f.matrix, NULL, STRUCTURE_SYMMETRIC, RITZ_FACTOR_MULTIFRONTAL, &f.factor));
     OK(backend_available(&b, &free_bytes));
-    factor_leave_room(f.factor, 2 * free_bytes);
+    factor_expect(f.factor, 2 * free_bytes, 1);
     OK(factor_estimate(f.factor, &cost));
     assert_true(cost.host_bytes == 8 * cost.entries && !cost.runs_on_host);
     OK(factor_inertia(f.factor, 1, -1.3, false, &counts));

@@ -191,7 +191,7 @@ __device__ static void accumulate_tile(const front_product &r, int top, int left
                                        tile_sums<2> &sums)
 {
     const int g = threadIdx.x % WARP / 4, t = threadIdx.x % 4;
-#pragma unroll 2
+#pragma unroll 1
     for (int base = from; base < r.depth; base += step) {
         double a[2][4], b[4][2];
 #pragma unroll

@@ -32,8 +32,8 @@ typedef struct {
 ritz_status report_create(scope *s, int64_t order, report *r);
 void eigen_free_result(ritz_eig_result *result);
 
-/* While a GPU works, the host can get the memory for the vectors ready. */
-ritz_status report_prepare(const eigenproblem *p, report *r);
+/* While a GPU works, the host can get the memory for the vectors ready. It sets `mapping` if there is any. */
+ritz_status report_prepare(const eigenproblem *p, report *r, prefault **mapping);
 
 /* Fills the result, and returns the status of the whole solve. The reason may be empty. */
 ritz_status report_write(found_set *found, const method_record *record, const char *reason, report *r);

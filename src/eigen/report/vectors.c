@@ -1,5 +1,4 @@
 /* The result's vectors: their signs and lengths, and where they go. */
-#include "base/prefault.h"
 #include "base/random.h"
 #include "eigen/report/report.h"
 #include "eigen/verify/verify.h"
@@ -21,7 +20,7 @@ static ritz_status draw_weights(block weights)
     return block_upload_real(drawn, weights);
 }
 
-ritz_status report_prepare(const eigenproblem *p, report *r)
+ritz_status report_prepare(const eigenproblem *p, report *r, prefault **mapping)
 {
     const int64_t count = p->reported_space->local * p->goal.count;
     if (!backend_needs_copy(p->space->backend, p->options.vectors_memory) || p->options.values_only ||
@@ -29,7 +28,7 @@ ritz_status report_prepare(const eigenproblem *p, report *r)
         return RITZ_OK;
     r->host_vectors = NEW(&r->result->owned, scalar, count);
     TRY(r->result->owned.status);
-    return prefault(r->mapping, r->host_vectors, (size_t)count * sizeof(scalar));
+    return prefault_create(r->mapping, r->host_vectors, (size_t)count * sizeof(scalar), mapping);
 }
 
 /* Each vector gets a real, positive sum under fixed positive weights. Unlike the sign of the largest entry,

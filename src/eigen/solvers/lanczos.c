@@ -242,23 +242,33 @@ static int kept_count(const lanczos *l, int wanted)
                       most(wanted, l->capacity - 2 * l->width));
 }
 
-/* The basis size at which the projected problem is worth solving again. Costs are in flops of a GEMM. */
+/* What a projected problem of order m costs, in vectors: their orthogonalization, and a solve or the
+ * products. */
+static double vectors_a_test(const transform *t, double m)
+{
+    enum { SOLVE_A_ROW = 2000, PRODUCT_A_ROW = 200, DEGREE_A_ROW = 800 }; /* in flops of a GEMM */
+    const tuning *rates = t->space->backend->tuning;
+    const double row =
+        4 * m + (t->inverted ? SOLVE_A_ROW : PRODUCT_A_ROW + DEGREE_A_ROW * t->polynomial.degree);
+    return (rates->small_eigen_cubic * m * m * m + rates->small_eigen_linear * m) /
+           (row * (double)t->space->global);
+}
+
+/* The basis size at which the projected problem is worth solving again. */
 static int next_test_size(const lanczos *l, lanczos_progress p)
 {
     const transform *t = l->transform;
-    const tuning *rates = t->space->backend->tuning;
-    const double m = l->settled, n = (double)t->space->global;
-    const double test = rates->small_eigen_cubic * m * m * m + rates->small_eigen_linear * m;
-    /* One more vector: its orthogonalization, and a solve or the products. */
-    enum { SOLVE_A_ROW = 2000, PRODUCT_A_ROW = 200, DEGREE_A_ROW = 800, WORK_A_TEST = 8 };
-    const double vector =
-        n * (4 * m + (t->inverted ? SOLVE_A_ROW : PRODUCT_A_ROW + DEGREE_A_ROW * t->polynomial.degree));
-    const double affordable = (double)most(p.wanted - l->settled, 0) + WORK_A_TEST * test / vector;
+    enum { WORK_A_TEST = 8 };
+    const double m = l->settled,
+                 affordable = (double)most(p.wanted - l->settled, 0) + WORK_A_TEST * vectors_a_test(t, m);
     if (!t->inverted)
         return (int)fmin(m + affordable, l->capacity);
-    /* Fitted to solids. Other models need fewer vectors, and the last values take under two each. */
+    /* A shift among the values needs the fewest vectors, and one below those of a solid the most. The last
+     * values take under two each. */
+    const double fewest = 2.05 * p.wanted + 10 * l->width, of_a_solid = 2.45 * p.wanted + 14 * l->width;
+    const bool tries_early = !t->definite || vectors_a_test(t, fewest) < 1.5 * l->width;
     const double foreseen =
-        larger(2.45 * p.wanted + 14 * l->width, m + 1.8 * (p.wanted - p.converged) + l->width);
+        larger(tries_early ? fewest : of_a_solid, m + 1.8 * (p.wanted - p.converged) + l->width);
     return (int)fmin(l->settled < p.wanted ? foreseen : fmin(foreseen, m + affordable), l->capacity);
 }
 

@@ -3,7 +3,7 @@
 #include "eigen/strategies/accelerate.h"
 #include "eigen/verify/verify.h"
 
-enum { RESTARTS_PER_SHIFT = 1, MOST_TIGHTENINGS = 2, WEIGHED_BYTES = 16 << 20 };
+enum { RESTARTS_PER_SHIFT = 1, SHORT_BASIS_PATIENCE = 6, MOST_TIGHTENINGS = 2, WEIGHED_BYTES = 16 << 20 };
 
 /* The estimates measure with M, and verification without. */
 static const double safety = 0.25, tightening = 1e-3, polynomial_slack = 40;
@@ -143,6 +143,10 @@ static bool has_stalled(const round_state *r)
     const transform *t = r->transform;
     if (!t->inverted || t->fixed || r->lanczos.restarts < RESTARTS_PER_SHIFT ||
         r->converged >= least(r->wanted, r->lanczos.settled))
+        return false;
+    /* A short basis restarts long before it is slow. */
+    const int64_t steps = r->run->monitor->iterations - r->first_iteration;
+    if (r->is_short && steps < SHORT_BASIS_PATIENCE * (r->wanted / r->lanczos.width + 4))
         return false;
     const double next = transform_value(t, r->lanczos.thetas[r->converged]);
     return fabs(next - better_shift(r)) < 0.25 * fabs(next - t->shift);

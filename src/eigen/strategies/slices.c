@@ -113,18 +113,21 @@ static ritz_status sweep(eigen_run *run, spectrum_end end, const stretch *whole,
 {
     const int64_t size = run->facts.machine.tuning->slice_values;
     stretch slice = *whole;
+    double earlier = 0; /* the width that a full slice had */
     while (slice.counts[0] < goal_count && run->monitor->stop == RITZ_OK) {
         const int64_t left = goal_count - slice.counts[0];
         const bool is_last = left <= 3 * size / 2;
         slice.edges[1] = whole->edges[1];
         slice.counts[1] = whole->counts[1];
-        TRY(find_edge(run, end, is_last ? left : 2 * size / 3, is_last ? left + size / 4 : 4 * size / 3,
+        TRY(find_edge(run, end, is_last ? left : size / 2, is_last ? left + size / 4 : 4 * size / 3,
                       width * (double)least(left + size / 8, size) / (double)size, &slice));
         if (!isfinite(slice.edges[1]) || slice.counts[1] > goal_count + size)
             return RITZ_OK; /* a huge cluster, of which a search takes only what it needs */
         TRY(fill(run, end, &slice));
-        width = (slice.edges[1] - slice.edges[0]) * (double)size /
-                (double)most(slice.counts[1] - slice.counts[0], 1);
+        const double latest = (slice.edges[1] - slice.edges[0]) * (double)size /
+                              (double)most(slice.counts[1] - slice.counts[0], 1);
+        width = latest * (earlier > 0 ? sqrt(fmin(larger(latest / earlier, 0.5), 2)) : 1);
+        earlier = latest;
         slice.edges[0] = slice.edges[1];
         slice.counts[0] = slice.counts[1];
     }

@@ -17,7 +17,8 @@ ritz_status pencil_prepare_factor(shifted_pencil *f)
         TRY(factor_create(f->memory, p->stored_stiffness, p->stored_mass, STRUCTURE_SYMMETRIC,
                           p->options.factor, &f->factor));
     factor_keep_ordering(f->factor, p->options.ordering);
-    factor_leave_room(f->factor, f->solver_bytes);
+    factor_expect(f->factor, f->solver_bytes,
+                  p->goal.count / (double)p->space->backend->tuning->slice_values);
     return RITZ_OK;
 }
 

@@ -25,6 +25,7 @@ struct symbolic_task {
     bool is_running;
     atomic_bool is_cancelled;
     factor_room room;
+    double rounds;
     int threads;
     pthread_t thread;
     scope memory; /* its own, as no scope serves two threads */
@@ -46,7 +47,8 @@ static ritz_status order_core(scope *s, const symbolic_task *task, const graph_c
     /* A small core takes METIS little time, and there it saves most. */
     if (!core_is_small(core)) {
         TRY(ordering_find(s, core, BY_LEVELS, NULL, small_front_of(task), tree));
-        if (tree->flops < task->tuning->flops_an_ordered_edge * graph_edges(&core->graph) &&
+        if (larger(task->rounds, 1) * tree->flops <
+                task->tuning->flops_an_ordered_edge * graph_edges(&core->graph) &&
             needed_room * sizeof(double) * tree->entries < task->room.free)
             return RITZ_OK;
     }
@@ -141,11 +143,12 @@ static void release(void *owner, void *argument)
 }
 
 ritz_status symbolic_start(scope *s, const combination *pattern, const tuning *t, factor_room room,
-                           bool in_background, symbolic_task **result)
+                           double rounds, bool in_background, symbolic_task **result)
 {
     symbolic_task *task = NEW(s, symbolic_task, 1);
     TRY(s->status);
-    *task = (symbolic_task){.pattern = *pattern, .tuning = t, .room = room, .threads = omp_get_max_threads()};
+    *task = (symbolic_task){
+        .pattern = *pattern, .tuning = t, .room = room, .rounds = rounds, .threads = omp_get_max_threads()};
     TRY(scope_adopt(s, release, NULL, task));
     const bool started = in_background && pthread_create(&task->thread, NULL, run_in_background, task) == 0;
     task->is_running = started;

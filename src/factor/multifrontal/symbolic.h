@@ -27,9 +27,9 @@ factor_layout symbolic_layout(const schedule *plan, const tuning *t, factor_room
 
 typedef struct symbolic_task symbolic_task;
 
-/* Closing the scope waits for the task. */
+/* For `rounds` as in factor_expect. Closing the scope waits for the task. */
 ritz_status symbolic_start(scope *s, const combination *pattern, const tuning *t, factor_room room,
-                           bool in_background, symbolic_task **task);
+                           double rounds, bool in_background, symbolic_task **task);
 ritz_status symbolic_finish(symbolic_task *task, const symbolic_factor **result);
 
 #endif

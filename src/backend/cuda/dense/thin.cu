@@ -100,12 +100,14 @@ static ritz_status multiply_transposed(device *d, double alpha, view a, view b, 
     return LAUNCHED();
 }
 
-/* Entries j and j + 1 of a row. */
+/* Entries j and j + 1 of a row. An aligned pair never straddles the end of an array, whose stride is even. */
 template <bool aligned> __device__ static inline double2 pair_or_zeros(view v, int64_t i, int64_t j)
 {
-    if (aligned)
-        return i < v.rows && j < v.columns ? __ldg((const double2 *)view_at(v, i, j)) : double2{0, 0};
-    return {entry_or_zero(v, i, j, v.rows), entry_or_zero(v, i, j + 1, v.rows)};
+    if (!aligned)
+        return {entry_or_zero(v, i, j, v.rows), entry_or_zero(v, i, j + 1, v.rows)};
+    const double2 pair =
+        i < v.rows && j < v.columns ? __ldg((const double2 *)view_at(v, i, j)) : double2{0, 0};
+    return {pair.x, j + 1 < v.columns ? pair.y : 0};
 }
 
 /* A warp takes a strip of the rows of a. A lane has two neighbouring depths, so that one load can bring both.
@@ -155,7 +157,7 @@ static ritz_status multiply(device *d, double alpha, orientation op_a, view a, v
 {
     if (op_a == TRANSPOSED)
         return multiply_transposed<TILES, DEPTH>(d, alpha, a, b, beta, c);
-    const bool aligned = (uintptr_t)a.data % sizeof(double2) == 0 && a.stride % 2 == 0 && a.columns % 2 == 0;
+    const bool aligned = (uintptr_t)a.data % sizeof(double2) == 0 && a.stride % 2 == 0;
     const auto kernel = aligned ? rows_times_thin<TILES, DEPTH, true> : rows_times_thin<TILES, DEPTH, false>;
     kernel<<<(unsigned)groups_of(a.rows, STRIP * THIN_THREADS / WARP), THIN_THREADS, 0, d->stream>>>(
         alpha, a, b, beta, c);
