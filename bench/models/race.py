@@ -18,11 +18,11 @@ from typing import Any
 import decks
 import meshes
 import numpy as np
+import planner
 import scipy.sparse
 import scipy.sparse.linalg
 
 KINDS = ("housing", "block", "mounted", "hull")
-METHODS = ("shift-invert", "chebyshev", "lanczos")
 
 
 def mesh_files(options: argparse.Namespace, kind: str, unknowns: int) -> list[Path]:
@@ -53,10 +53,8 @@ def median_of(run: Callable[[], Any], runs: int) -> tuple[float, Any]:
     return statistics.median(seconds[1:] or seconds), answer
 
 
-def command(options: argparse.Namespace, *words: object, timeout: float | None = None) -> dict[str, Any]:
-    done = subprocess.run(
-        [options.build / "ritz", *map(str, words), "--json"], capture_output=True, check=True, timeout=timeout
-    )
+def command(options: argparse.Namespace, *words: object) -> dict[str, Any]:
+    done = subprocess.run([options.build / "ritz", *map(str, words), "--json"], capture_output=True, check=True)
     return dict(json.loads(done.stdout))
 
 
@@ -152,22 +150,15 @@ def race_cores(options: argparse.Namespace) -> None:
 
 
 def race_planner(options: argparse.Namespace) -> None:
-    """Each forced method gets the proof too, and is stopped once it is slower than `auto`."""
-    for kind in options.kinds:
-        for count in (1, 20, 300):
-            words = "modes", *mesh_files(options, kind, 85_000), "-k", count
-            auto = command(options, *words)
-            best = auto["seconds"]["solve"]
-            for method in METHODS:
-                try:
-                    forced = command(
-                        options, *words, "--method", method, "--certify", timeout=auto["seconds"]["total"] + 1
-                    )
-                except (subprocess.TimeoutExpired, subprocess.CalledProcessError):
-                    continue
-                best = min(best, forced["seconds"]["solve"])
-            ratio = auto["seconds"]["solve"] / best
-            print(f"{kind} at 85k, {count} modes on {auto['device']}: auto takes {ratio:.2f} times the best")
+    import ritz
+
+    given = [words.split(",") for words in options.pencils]
+    for files in given or [mesh_files(options, kind, 85_000) for kind in options.kinds]:
+        if ":" in str(files[0]):
+            pencil = [ritz.read(files[0], mass=is_mass) for is_mass in (False, True)[: len(files)]]
+        else:
+            pencil = [ritz.read(path) for path in files]
+        planner.compare(Path(files[0]).name, pencil, options.device)
 
 
 RACES = {"gpu": race_gpu, "command": race_command, "core": race_core, "cores": race_cores, "planner": race_planner}
@@ -180,6 +171,8 @@ def main() -> None:
     parser.add_argument("--models", type=Path, help="where they are kept")
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS)
     parser.add_argument("--unknowns", type=int, default=1_000_000)
+    parser.add_argument("--pencils", nargs="+", default=[], help="K or K,M for the planner: files, or a model's name")
+    parser.add_argument("--device", default="auto", help="for the planner")
     parser.add_argument("--runs", type=int, default=3, help="warm runs, after one that is not counted")
     options = parser.parse_args()
     options.models = options.models or options.build / "models"

@@ -3,17 +3,17 @@
 #include "base/arithmetic.h"
 
 /* On one core: METIS for each vertex that it sees, and the rest for each entry of the matrix. */
-static const double seconds_a_vertex = 5e-6, seconds_an_entry = 1e-8;
+static const double seconds_a_vertex = 5e-6, seconds_an_entry = 1.2e-8;
 /* Longer rows are taken to come several to a vertex. */
 static const double longest_scalar_row = 27;
 /* The first cuts of a dissection are made by one core. */
-static const double most_ordering_speedup = 4;
+static const double most_ordering_speedup = 4, most_speedup_of_rest = 10;
 
 double factor_ordering_seconds(machine m, double order, double entries)
 {
     const double vertices = order * fmin(1, longest_scalar_row * order / entries);
     return seconds_a_vertex * vertices / fmin(sqrt(m.threads), most_ordering_speedup) +
-           seconds_an_entry * entries;
+           seconds_an_entry * entries / fmin(m.threads, most_speedup_of_rest);
 }
 
 static machine running(machine m, const factor_cost *cost)
