@@ -19,6 +19,7 @@ void monitor_poll(monitor *m)
 const char *monitor_enter(monitor *m, const char *phase)
 {
     const char *before = m->profile->phase;
+    prefault_pause(m->during_steps);
     profile_enter(m->profile, phase);
     monitor_poll(m);
     return before;
@@ -26,8 +27,7 @@ const char *monitor_enter(monitor *m, const char *phase)
 
 void monitor_step(monitor *m, int64_t converged)
 {
-    prefault_start(m->at_first_step);
-    m->at_first_step = NULL;
+    prefault_resume(m->during_steps);
     m->converged = converged;
     if (++m->iterations >= m->max_iterations && m->stop == RITZ_OK)
         m->stop = RITZ_NOT_CONVERGED;

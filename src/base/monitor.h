@@ -16,9 +16,9 @@ typedef struct {
     int64_t iterations, max_iterations;
     int64_t converged, wanted;
     uint64_t seed, draws;
-    ritz_status stop;        /* RITZ_OK, or why no further step may be taken */
-    scope *note_memory;      /* null if nobody reads the notes */
-    prefault *at_first_step; /* may be null */
+    ritz_status stop;       /* RITZ_OK, or why no further step may be taken */
+    scope *note_memory;     /* null if nobody reads the notes */
+    prefault *during_steps; /* may be null; it runs from a step to the next phase */
     int note_count;
     const char *notes[MOST_NOTES];
 } monitor;

@@ -6,10 +6,12 @@
 
 typedef struct prefault prefault;
 
-/* Close the scope before the array is used. */
 ritz_status prefault_create(scope *s, void *array, size_t bytes, prefault **task);
-/* Best once the host is idle: a team of threads that shares a core with it waits for the scheduler at each
- * barrier. */
-void prefault_start(prefault *task);
+
+/* These do nothing for a null task. Pause it while the host works: a team of threads that shares a core with
+ * it waits for the scheduler at each barrier. End it before the array is used. */
+void prefault_resume(prefault *task);
+void prefault_pause(prefault *task);
+void prefault_end(prefault *task);
 
 #endif

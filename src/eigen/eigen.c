@@ -86,9 +86,11 @@ static ritz_status run_steps(eigen_run *run, attempt which, eigenproblem *p, rep
                    run->monitor); /* ranks must all ask at the same step */
     TRY(pose(run, which, p));
     TRY(make_plan(run));
-    TRY(report_prepare(p, r, &run->monitor->at_first_step));
+    TRY(report_prepare(run->memory, p, r));
     if (run->plan.method == RITZ_METHOD_DENSE) /* which takes no steps */
-        prefault_start(run->monitor->at_first_step);
+        prefault_resume(r->mapping);
+    else
+        run->monitor->during_steps = r->mapping;
     return follow_plan(run);
 }
 
@@ -123,7 +125,7 @@ static ritz_status try_once(backend *b, const matrix *stiffness, const matrix *m
     if (which == AS_GIVEN)
         TRY(empty_rows_set_aside(&memory, &problem));
     TRY(run_create(&memory, &m, &problem, &run));
-    TRY(report_create(&memory, space.global, &r));
+    TRY(report_create(space.global, &r));
     m.note_memory = &r.result->owned;
     ritz_status status = run_steps(&run, which, &problem, &r);
     if (status == RITZ_OK || status == RITZ_INTERRUPTED)

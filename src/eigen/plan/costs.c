@@ -3,8 +3,8 @@
 
 /* Against the time that METIS takes for a mesh. */
 static const double small_world_ordering = 5, levels_ordering = 0.25;
-static const double step_latency = 3e-4, launch_latency = 1e-5;
-enum { FILTER_PROJECTIONS = 40 };
+static const double step_latency = 3e-4, launch_latency = 7e-6;
+enum { FILTER_PROJECTIONS = 15, LANCZOS_PROJECTIONS = 2 };
 
 static factor_cost guess_factor(const plan_facts *f)
 {
@@ -99,15 +99,20 @@ expected_seconds plan_expect(const plan_facts *f)
     const factor_cost cost = f->factor.is_measured ? f->factor.cost : guess_factor(f);
     const lanczos_shape shape = plan_lanczos(f, true, f->goal.count, 0, 0);
     const double steps = 2.5 * f->goal.count / shape.width + 16;
-    const double factorizing = factor_seconds(f->machine, &cost);
+    const tuning *t = f->machine.tuning;
+    /* The steps through the separators take about one launch for each row of the top one. */
+    const double factorizing =
+        factor_seconds(f->machine, &cost) + t->queues_work * launch_latency * f->separator;
+    const double projecting =
+        LANCZOS_PROJECTIONS * t->small_eigen_linear * steps * shape.width / t->flops_a_second;
     expected_seconds e = {.filter = filter_seconds(f)};
     if (!f->factor.is_measured && f->storage == STORED_SPARSE)
         e.ordering = ordering_seconds(f, &cost);
     e.count = 0.7 * factorizing;
     e.shift_invert =
-        e.ordering + factorizing + e.count +
-        steps * (f->machine.tuning->queues_work * 2 * step_latency +
-                 factor_solve_seconds(f->machine, &cost, shape.width) + orthogonalizing_seconds(f, shape));
+        e.ordering + factorizing + e.count + projecting +
+        steps * (t->queues_work * 2 * step_latency + factor_solve_seconds(f->machine, &cost, shape.width) +
+                 orthogonalizing_seconds(f, shape));
     e.factor_may_fit = f->factor.is_measured ? f->factor.fits : 8 * cost.entries < 2 * f->free_bytes;
     return e;
 }

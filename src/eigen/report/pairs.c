@@ -19,7 +19,7 @@ static int count_wanted(const found_set *found)
     return found->problem->goal.side ? (int)least(count, found->problem->options.count) : count;
 }
 
-/* The rest are measured again: the orthogonality reported is that of what is returned. */
+/* Those that move up are measured again: the orthogonality reported is that of what is returned. */
 static ritz_status drop_extras(found_set *found)
 {
     LOCAL_SCOPE(temporary);
@@ -28,8 +28,9 @@ static ritz_status drop_extras(found_set *found)
     if (found->locked.size <= count || found->problem->structure != STRUCTURE_SYMMETRIC)
         return RITZ_OK;
     TRY(found_rank(found, &temporary, &order));
-    TRY(found_take(found, found, order, count));
-    return verify_measure(found, 0, count);
+    int first = count;
+    TRY(found_keep(found, order, count, &first));
+    return verify_measure(found, first, count - first);
 }
 
 /* By real and then imaginary part. Equal conjugate pairs nest, as unequal ones of one real part do, so that

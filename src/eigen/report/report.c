@@ -2,12 +2,11 @@
 
 #include <string.h>
 
-ritz_status report_create(scope *s, int64_t order, report *r)
+ritz_status report_create(int64_t order, report *r)
 {
     LOCAL_SCOPE(owned);
-    *r = (report){.result = NEW_ZEROS(&owned, eigen_result, 1), .mapping = scope_child(s)};
+    *r = (report){.result = NEW_ZEROS(&owned, eigen_result, 1)};
     TRY(owned.status);
-    TRY(s->status);
     r->result->visible = (ritz_eig_result){.order = order, .notes = r->result->notes};
     r->result->owned = scope_move(&owned);
     return RITZ_OK;

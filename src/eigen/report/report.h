@@ -2,6 +2,7 @@
 #ifndef RITZ_EIGEN_REPORT_REPORT_H
 #define RITZ_EIGEN_REPORT_REPORT_H
 
+#include "base/prefault.h"
 #include "dense/jacobi.h"
 #include "eigen/verify/found.h"
 
@@ -25,15 +26,15 @@ typedef struct {
 typedef struct {
     eigen_result *result;
     scalar *host_vectors; /* the result's array, if it was made ahead */
-    scope *mapping;       /* of that array, while it is being mapped */
+    prefault *mapping;    /* of that array */
 } report;
 
 /* With an empty result, which eigen_free_result frees. */
-ritz_status report_create(scope *s, int64_t order, report *r);
+ritz_status report_create(int64_t order, report *r);
 void eigen_free_result(ritz_eig_result *result);
 
-/* While a GPU works, the host can get the memory for the vectors ready. It sets `mapping` if there is any. */
-ritz_status report_prepare(const eigenproblem *p, report *r, prefault **mapping);
+/* While a GPU works, the host can get the memory for the vectors ready. */
+ritz_status report_prepare(scope *s, const eigenproblem *p, report *r);
 
 /* Fills the result, and returns the status of the whole solve. The reason may be empty. */
 ritz_status report_write(found_set *found, const method_record *record, const char *reason, report *r);

@@ -20,7 +20,7 @@ static ritz_status draw_weights(block weights)
     return block_upload_real(drawn, weights);
 }
 
-ritz_status report_prepare(const eigenproblem *p, report *r, prefault **mapping)
+ritz_status report_prepare(scope *s, const eigenproblem *p, report *r)
 {
     const int64_t count = p->reported_space->local * p->goal.count;
     if (!backend_needs_copy(p->space->backend, p->options.vectors_memory) || p->options.values_only ||
@@ -28,7 +28,7 @@ ritz_status report_prepare(const eigenproblem *p, report *r, prefault **mapping)
         return RITZ_OK;
     r->host_vectors = NEW(&r->result->owned, scalar, count);
     TRY(r->result->owned.status);
-    return prefault_create(r->mapping, r->host_vectors, (size_t)count * sizeof(scalar), mapping);
+    return prefault_create(s, r->host_vectors, (size_t)count * sizeof(scalar), &r->mapping);
 }
 
 /* Each vector gets a real, positive sum under fixed positive weights. Unlike the sign of the largest entry,
@@ -106,7 +106,7 @@ ritz_status report_vectors(const found_set *found, const int32_t *order, const r
     const int count = found->locked.size;
     const bool stays = !backend_needs_copy(space->backend, p->options.vectors_memory);
     scope *owned = &r->result->owned;
-    scope_close(r->mapping);
+    prefault_end(r->mapping);
     scalar *vectors = p->options.vectors_out ? (scalar *)p->options.vectors_out : r->host_vectors;
     if (!vectors)
         vectors = stays ? block_create(owned, space, count).data : NEW(owned, scalar, space->local * count);

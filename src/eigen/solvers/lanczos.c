@@ -6,7 +6,7 @@
 #include "base/sort.h"
 
 /* Up to here the host solves the projected problem sooner than a GPU would start on it. */
-enum { LARGEST_ON_HOST = 160 };
+enum { LARGEST_ON_HOST = 100 };
 
 enum { FIRST_TEST_STEPS = 4 };
 

@@ -56,6 +56,33 @@ ritz_status found_take(found_set *found, const found_set *from, const int32_t *p
     return vectors.width > 0 ? block_copy(vectors, room) : RITZ_OK;
 }
 
+ritz_status found_keep(found_set *found, const int32_t *picks, int count, int *first_moved)
+{
+    LOCAL_SCOPE(temporary);
+    bool *is_kept = NEW_ZEROS(&temporary, bool, found->locked.size + 1);
+    int32_t *moved = NEW(&temporary, int32_t, count);
+    TRY(temporary.status);
+    for (int i = 0; i < count; i++)
+        is_kept[picks[i]] = true;
+    int first = 0, moving = 0;
+    while (is_kept[first])
+        first++;
+    for (int i = first; i < found->locked.size; i++) {
+        if (is_kept[i]) {
+            found->pairs[first + moving] = found->pairs[i];
+            moved[moving++] = i;
+        }
+    }
+    *first_moved = first;
+    found->locked.size = count;
+    if (moving == 0 || found->lacks_vectors)
+        return RITZ_OK;
+    const block vectors = block_create(&temporary, found->problem->space, moving);
+    TRY(temporary.status);
+    TRY(block_gather(found->locked.storage, moved, vectors));
+    return block_copy(vectors, block_columns(found->locked.storage, first, moving));
+}
+
 double found_key(const found_set *found, int i)
 {
     const pair *p = &found->pairs[i];

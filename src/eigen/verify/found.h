@@ -53,6 +53,10 @@ ritz_status found_create(scope *s, monitor *m, const eigenproblem *p, found_set 
 /* Makes room for `count` candidates after the locked vectors, and returns it. */
 ritz_status found_reserve(found_set *found, int count, block *candidates);
 
+/* Drops all but some columns. The rest close up in their order, and `first_moved` gets the first that has
+ * moved. */
+ritz_status found_keep(found_set *found, const int32_t *picks, int count, int *first_moved);
+
 /* Locks some columns of `from` in place of those held. The two sets may be one. */
 ritz_status found_take(found_set *found, const found_set *from, const int32_t *picks, int count);
 
