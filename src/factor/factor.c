@@ -27,7 +27,7 @@ struct factor {
     int64_t computed;
     factor_room room; /* as it was before the factor took any */
     double rounds;
-    bool has_pivoted, has_panels;
+    bool has_pivoted;
     linear_operator inverse;
 };
 
@@ -196,7 +196,7 @@ static factor_layout layout_of(const factor *f)
 /* A factor that the backend cannot work on goes to MUMPS. */
 static ritz_status finish_symbolic(factor *f)
 {
-    if (!f->uses_fronts || f->has_panels)
+    if (!f->uses_fronts || multifrontal_has_panels(f->fronts))
         return RITZ_OK;
     TRY(start_symbolic(f, false));
     TRY(symbolic_finish(f->task, &f->symbolic));
@@ -226,7 +226,7 @@ ritz_status factor_estimate(factor *f, factor_cost *cost)
         const factor_layout layout = layout_of(f);
         *cost = size_of_fronts(f);
         cost->host_bytes = layout.host_bytes;
-        cost->backend_bytes = f->has_panels ? 0 : layout.backend_bytes;
+        cost->backend_bytes = multifrontal_has_panels(f->fronts) ? 0 : layout.backend_bytes;
         return RITZ_OK;
     }
     if (!f->is_dense)
@@ -263,7 +263,6 @@ static ritz_status compute_fronts(factor *f, double alpha, double beta, bool sol
         TRY(multifrontal_create(f->memory, f->a, f->b, f->symbolic, &f->fronts));
     TRY(multifrontal_compute(f->fronts, alpha, beta, f->scaling, solves, layout_of(f).panel_room,
                              &f->counts));
-    f->has_panels |= solves;
     f->holds = solves && !f->counts.doubtful ? HOLDS_FRONTS : HOLDS_NOTHING;
     return RITZ_OK;
 }

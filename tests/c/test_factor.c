@@ -1,6 +1,5 @@
 /* Every engine, on the Laplacian of a cube, whose spectrum is known. */
 #include "factor/factor.h"
-#include "factor/ordering/borders.h"
 #include "factor/ordering/ordering.h"
 #include "factor/ordering/tree.h"
 #include "matrix/assemble.h"
@@ -234,8 +233,7 @@ static double flops_of(const matrix *a, ordering_kind kind, int32_t *core_vertic
     OK(graph_build(&test_memory, &(combination){a, a, 1, 0, NULL}, &g));
     OK(core_find(&test_memory, &g, &core));
     OK(ordering_find(&test_memory, &core, kind, NULL, 16, &of_core));
-    OK(core_expand(&test_memory, &core, &of_core, 16, &tree));
-    OK(borders_find(&test_memory, &g, &tree, &vertices));
+    OK(ordering_find_fronts(&test_memory, &core, &of_core, 16, &tree, &vertices));
     for (int32_t v = 0; v < g.vertices; v++) { /* every edge runs along a path to a root */
         for (int32_t e = g.offsets[v]; e < g.offsets[v + 1]; e++) {
             int32_t node = tree.node_of[v];
@@ -294,6 +292,33 @@ static void the_core_of_a_mesh_is_its_inner_corners(void **state)
     assert_int_equal(core, 39 * 39 + 1);
 }
 
+/* A cube of points, each tied to a chain of its own. */
+static matrix *cube_with_chains(int edge, int length)
+{
+    const int points = edge * edge * edge, rows = points * (1 + length);
+    triplets t;
+    matrix *a = NULL;
+    OK(triplets_create(&test_memory, rows, rows, 4 * (int64_t)rows, &t));
+    for (int i = 0; i < rows; i++) {
+        for (int step = 1; i < points && step < points; step *= edge)
+            if (i / step % edge > 0)
+                triplets_add(&t, i, i - step, 1);
+        if (i >= points)
+            triplets_add(&t, i, i % points, 1);
+        if (i >= 2 * points)
+            triplets_add(&t, i, i - points, 1);
+    }
+    OK(assemble(&test_memory, &t, MIRROR_SYMMETRIC, &a));
+    return a;
+}
+
+static void private_unknowns_stay_out_of_the_separators(void **state)
+{
+    int32_t core = 0;
+    assert_true(flops_of(cube_with_chains(16, 12), BY_METIS, &core) <
+                2 * flops_of(cube_with_chains(16, 0), BY_METIS, &core));
+}
+
 static void a_tree_has_no_core(void **state)
 {
     enum { VERTICES = 5000 };
@@ -346,6 +371,7 @@ int main(void)
                                        TEST(a_zero_matrix_is_singular),
                                        TEST(both_dissections_order_any_graph_and_suit_a_mesh),
                                        TEST(the_core_of_a_mesh_is_its_inner_corners),
+                                       TEST(private_unknowns_stay_out_of_the_separators),
                                        TEST(a_tree_has_no_core),
                                        TEST(the_multifrontal_inertia_agrees_with_mumps),
                                        TEST(growth_is_a_doubt_that_mumps_settles),

@@ -194,6 +194,28 @@ static ritz_status check_solve(multifrontal *m, double alpha, double beta, const
     return RITZ_OK;
 }
 
+static void drop_panels(multifrontal *m)
+{
+    scope_close(m->kept);
+    m->panels = (panel_store){0};
+    m->solver = (front_solver){0};
+}
+
+static ritz_status keep_panels(multifrontal *m, double room)
+{
+    ritz_status status = panels_create(m->kept, m->backend, m->schedule, room, true, &m->panels);
+    if (status == RITZ_OK)
+        status = solver_create(m->kept, &m->panels, &m->solver);
+    if (status != RITZ_OK)
+        drop_panels(m);
+    return status;
+}
+
+bool multifrontal_has_panels(const multifrontal *m)
+{
+    return m && m->panels.backend;
+}
+
 /* The caller may since have filled the memory that the workspace had, as with the vectors that it has found.
  */
 static ritz_status make_room(multifrontal *m, double *panel_room)
@@ -204,9 +226,7 @@ static ritz_status make_room(multifrontal *m, double *panel_room)
     if (isfinite(*panel_room))
         TRY(backend_available(m->backend, &available));
     if (available < needed && m->panels.backend) {
-        scope_close(m->kept);
-        m->panels = (panel_store){0};
-        m->solver = (front_solver){0};
+        drop_panels(m);
         TRY(backend_available(m->backend, &available));
     }
     *panel_room = fmin(*panel_room, available - needed);
@@ -221,13 +241,11 @@ ritz_status multifrontal_compute(multifrontal *m, double alpha, double beta, con
     const front_source source = {{m->a->sparse, m->b->sparse}, {alpha, beta}};
     front_plan p = m->plan;
     TRY(make_room(m, &panel_room));
+    if (solves && !m->panels.backend)
+        TRY(keep_panels(m, panel_room));
     panel_store panels = m->panels;
     if (!panels.backend)
-        TRY(panels_create(solves ? m->kept : &temporary, b, m->schedule, panel_room, solves, &panels));
-    if (solves && !m->panels.backend) {
-        m->panels = panels;
-        TRY(solver_create(m->kept, &m->panels, &m->solver));
-    }
+        TRY(panels_create(&temporary, b, m->schedule, panel_room, false, &panels));
     p.workspace = NEW_ON(b, &temporary, double, m->schedule->workspace_entries);
     TRY(temporary.status);
     TRY(backend_upload(b, d, m->scaling, (size_t)m->schedule->order * sizeof *d));

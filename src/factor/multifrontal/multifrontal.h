@@ -16,6 +16,9 @@ ritz_status multifrontal_create(scope *s, const resident_matrix *a, const reside
 ritz_status multifrontal_compute(multifrontal *m, double alpha, double beta, const double *d, bool solves,
                                  double panel_room, inertia *counts);
 
+/* Whether it has taken the memory for a factor. It may be null. */
+bool multifrontal_has_panels(const multifrontal *m);
+
 ritz_status multifrontal_solve(multifrontal *m, block x, block y);
 
 #endif

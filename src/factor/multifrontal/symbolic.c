@@ -14,8 +14,6 @@
 
 /* Of the factor's own size: for it, its updates and a basis. */
 static const double needed_room = 2.5;
-/* Of all memory, for the entries that a core foretells. Those of a mesh are up to three times too many. */
-static const double surely_too_large = 4;
 /* Of the free memory. The rest is for what is not foreseen, such as the layouts of the matrices. */
 static const double spare_share = 0.96;
 
@@ -81,12 +79,13 @@ static ritz_status analyse(symbolic_task *task)
     TRY(graph_build(&temporary, &task->pattern, &g));
     TRY(core_find(&temporary, &g, &core));
     TRY(order_core(&temporary, task, &core, &of_core));
-    if (sizeof(double) * of_core.entries > surely_too_large * (task->room.free + memory_available()))
+    const double fewest_bytes = sizeof(double) * of_core.entries * pow(core_share(&core), 2);
+    if (fewest_bytes > task->room.free && fewest_bytes > task->room.free + memory_available())
         return RITZ_OK;
-    TRY(core_expand(&temporary, &core, &of_core, small_front_of(task), &tree));
-    TRY(borders_find(&temporary, &g, &tree, &vertices));
-    /* A CPU wants a batch in its caches, and a GPU as few waves as it can hold. The schedule fixes the order
-     * of sums, so free memory has a say only where the factor would otherwise not fit. */
+    TRY(ordering_find_fronts(&temporary, &core, &of_core, small_front_of(task), &tree, &vertices));
+    /* A CPU wants a batch in its caches, and a GPU as few waves as it can hold. The waves decide which
+     * kernels run, and so the rounding: free memory has a say only where the factor would otherwise not fit.
+     */
     const double batch = task->tuning->wave_entries * (task->tuning->grows_with_threads ? task->threads : 1);
     r->flops = tree.flops;
     factor_layout best = {.backend_bytes = INFINITY};

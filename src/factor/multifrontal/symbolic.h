@@ -15,7 +15,7 @@ typedef struct {
 /* The backend's memory, in bytes. */
 typedef struct {
     double free;
-    double for_solver; /* what the factor must leave free, with the room for its own solves */
+    double for_solver; /* what the factor must leave free; its own solves work in that too */
 } factor_room;
 
 /* What that leaves for the panels, and what the whole factor then takes there and on the host. */

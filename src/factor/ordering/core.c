@@ -108,6 +108,14 @@ static void share_weights(const graph_core *c, int32_t *counts)
         first_row[i + 1] += first_row[i];
 }
 
+double core_share(const graph_core *c)
+{
+    double own = 0;
+    for (int32_t i = 0; i < c->graph.vertices; i++)
+        own += graph_weight(c->whole, c->members[i]);
+    return own / larger(c->graph.first_row[c->graph.vertices], 1);
+}
+
 ritz_status core_find(scope *s, const row_graph *g, graph_core *c)
 {
     LOCAL_SCOPE(temporary);

@@ -26,6 +26,9 @@ static inline bool core_is_small(const graph_core *c)
     return graph_edges(&c->graph) < graph_edges(c->whole) / 4;
 }
 
+/* The share of the rows that are the core's own. */
+double core_share(const graph_core *c);
+
 /* From a tree of the core to one of the whole, in which only the parents and the vertices' nodes are set. The
  * hanging trees get nodes of up to `small_front` pivots. */
 ritz_status core_expand(scope *s, const graph_core *c, const assembly_tree *of_core, int small_front,

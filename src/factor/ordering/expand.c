@@ -18,7 +18,8 @@ static void place(const graph_core *c, int32_t u, int32_t node, int32_t *node_of
             place(c, g->neighbours[e], node, node_of);
 }
 
-/* From the bottom up, so that each goes with the earliest that covers it. */
+/* From the bottom up, so that each goes with the earliest that covers it. All that cover one vertex are
+ * adjacent, so no two nodes of a level reach for it. */
 static ritz_status place_covered(const graph_core *c, const assembly_tree *of_core, const buckets *levels,
                                  int32_t *node_of)
 {
@@ -53,7 +54,8 @@ static int32_t lowest_node(const row_graph *g, const tree_node *nodes, const int
     return lowest;
 }
 
-/* From the top down, which leaves each vertex the most room. */
+/* From the top down, which leaves each vertex the most room. Its neighbours are in no other node of its
+ * level. */
 static ritz_status sink_covered(const graph_core *c, const assembly_tree *t, const buckets *levels,
                                 int32_t *node_of)
 {

@@ -2,6 +2,7 @@
 #ifndef RITZ_FACTOR_ORDERING_ORDERING_H
 #define RITZ_FACTOR_ORDERING_ORDERING_H
 
+#include "factor/ordering/borders.h"
 #include "factor/ordering/core.h"
 
 /* The latest ordering by METIS. If two graphs ever shared a fingerprint, it would be slow for one, not wrong.
@@ -21,6 +22,10 @@ typedef enum { BY_METIS, BY_LEVELS } ordering_kind;
  * core, and otherwise left there. That may be null. */
 ritz_status ordering_find(scope *s, const graph_core *core, ordering_kind kind, ritz_ordering *kept,
                           int small_front, assembly_tree *t);
+
+/* From that to the fronts of the whole graph. */
+ritz_status ordering_find_fronts(scope *s, const graph_core *core, const assembly_tree *of_core,
+                                 int small_front, assembly_tree *t, front_vertices *v);
 
 /* METIS for the rows of a matrix: row i is eliminated at step positions[i]. */
 ritz_status ordering_nested_dissection(const combination *pattern, int32_t *positions);

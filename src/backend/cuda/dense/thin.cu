@@ -100,7 +100,8 @@ static ritz_status multiply_transposed(device *d, double alpha, view a, view b, 
     return LAUNCHED();
 }
 
-/* Entries j and j + 1 of a row. An aligned pair never straddles the end of an array, whose stride is even. */
+/* Entries j and j + 1 of a row. An aligned pair may end one past the view, within the stride that every row
+ * is allocated with. */
 template <bool aligned> __device__ static inline double2 pair_or_zeros(view v, int64_t i, int64_t j)
 {
     if (!aligned)
