@@ -30,6 +30,7 @@ const tuning cpu_tuning = {
     .filter_granule = 16,
     .filter_chunk = 32,
     .slice_values = 200,
+    .sliced_share = 0.4,
     .small_front = 16,
     .largest_small_front = 16,
     .wave_entries = 2e6,

@@ -31,6 +31,7 @@ typedef struct {
     int long_basis_blocks; /* beyond the wanted vectors, for many values of an inverse */
     int filter_granule, filter_chunk;
     int slice_values;
+    double sliced_share;         /* of the modes of a structure, up to which slices beat a dense solver */
     bool filters_dense_matrices; /* in low precision, faster than it factorizes them or iterates on them */
 
     /* ---- Factorization ---- */

@@ -101,8 +101,7 @@ double memory_resident(void)
 
 double memory_peak(void)
 {
-    struct rusage usage;
-    return getrusage(RUSAGE_SELF, &usage) == 0 ? 1024 * (double)usage.ru_maxrss : 0;
+    return 1024 * read_figure("/proc/self/status", "VmHWM:", 0); /* getrusage would count a parent's peak */
 }
 
 ritz_status memory_require(double bytes, const char *purpose)

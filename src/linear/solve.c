@@ -267,6 +267,10 @@ static ritz_status solve_column(solve *v)
         TRY(start_ahead(v));
     if (!refinement_passes(f))
         TRY(run_attempts(v));
+    /* Refinement cannot take the later columns much further, and would solve for each alone. */
+    if (f->ending == ENDING_ROUNDING && setup_takes_blocks(v->solver) && v->solver->attempt_count == 1 &&
+        f->tolerance == v->solver->options.tolerance)
+        f->tolerance = larger(f->tolerance, 8 * f->norm / f->right_norm);
     v->result->residuals[v->column] = is_zero ? 0 : f->norm / f->right_norm;
     r->residual = larger(r->residual, v->result->residuals[v->column]);
     r->iterations = most(r->iterations, f->iterations);

@@ -29,6 +29,10 @@ static const row table[] = {
     {"a fifth of the spectrum", {SPARSE(5000, 1000)}, RITZ_METHOD_DENSE, {DENSE, SEARCH}},
     {"a fifth, in little memory", {SPARSE(5000, 1000), .free_bytes = 3e8, .separator = 50, FACTOR(1e9)},
      RITZ_METHOD_SHIFT_INVERT, {SLICES, SEARCH}},
+    {"a fifth of the modes", {SPARSE(5000, 1000), PENCIL, .separator = 50, FACTOR(1e9)},
+     RITZ_METHOD_SHIFT_INVERT, {SLICES, SEARCH, DENSE_RESCUE}},
+    {"a sheet in too little memory", {SPARSE(90000, 20), PENCIL, .separator = 300, .largest_row = 50,
+     .factor = {.is_measured = true, .cost = {.flops = 1e9, .entries = 5e6}}}, RITZ_METHOD_SHIFT_INVERT, {SEARCH}},
     {"all values", {FULL(900, 900), .goal.which = RITZ_ALL, .values_only = true},
      RITZ_METHOD_DENSE, {DENSE_VALUES, DENSE, SEARCH}},
     {"low modes", {SPARSE(2000, 30)}, .need = NEEDS_FACTOR_COST},
@@ -160,6 +164,10 @@ static void the_basis_shrinks_to_the_memory(void **state)
     f.free_bytes = 14e9;
     const int tight = plan_lanczos(&f, true, 300, 0, 0).capacity;
     assert_true(tight > 400 && tight < roomy && plan_bytes(&f, RITZ_METHOD_SHIFT_INVERT) < f.free_bytes);
+    f.free_bytes = 8e9;
+    const lanczos_shape narrow = plan_lanczos(&f, true, 300, 0, 0);
+    assert_true(narrow.is_short && narrow.width == 16 && narrow.capacity > 400);
+    assert_true(plan_bytes(&f, RITZ_METHOD_SHIFT_INVERT) < f.free_bytes);
 }
 
 int main(void)

@@ -8,6 +8,8 @@ enum {
     CHEAP_JACOBI_ORDER = 1000,
     ALWAYS_MEASURED_ORDER = 2000,
     FEW_VALUES = 4,
+    HOPELESS_RATIO = 20,
+    LEAST_SLICED_ORDER = 1200,
     LEAST_FILTERED_DENSE_COUNT = 32,
     ARNOLDI_PATIENCE = 1000,
     ARNOLDI_PATIENCE_WITH_RESCUE = 100
@@ -66,6 +68,13 @@ static bool is_worth_measuring(const expected_seconds *e, double other_seconds)
            (e->ordering < 0.3 * other_seconds && e->shift_invert < 10 * other_seconds);
 }
 
+/* Then it is better to run out of memory at once. */
+static bool needs_inverse(const plan_facts *f)
+{
+    const expected_seconds e = plan_expect(f);
+    return is_structure(f) && e.filter > HOPELESS_RATIO * e.shift_invert;
+}
+
 static void go_without_inverse(const plan_facts *f, plan *p)
 {
     /* The filter carries many extra vectors, and is slow where a few values stand apart, as a network's do.
@@ -89,7 +98,8 @@ static void weigh_methods(const plan_facts *f, plan *p)
     const bool prefers_inverse = f->storage == STORED_DENSE || f->order <= ALWAYS_MEASURED_ORDER ||
                                  f->goal.which == RITZ_NEAREST || is_uneven ||
                                  (f->mass == MASS_STORED && !can_filter(f));
-    if (!prefers_inverse && f->separator == 0) {
+    const bool lacks_room = f->factor.is_measured && !f->factor.fits && f->storage == STORED_SPARSE;
+    if ((!prefers_inverse || lacks_room) && f->separator == 0) {
         p->need = NEEDS_SEPARATOR;
         return;
     }
@@ -101,6 +111,8 @@ static void weigh_methods(const plan_facts *f, plan *p)
     else if (inverts)
         BECAUSE(p, RITZ_METHOD_SHIFT_INVERT,
                 "the wanted values are crowded, and a factorization is affordable");
+    else if (lacks_room && needs_inverse(f))
+        BECAUSE(p, RITZ_METHOD_SHIFT_INVERT, "memory is short, but any other method would take far longer");
     else
         go_without_inverse(f, p);
 }
@@ -121,6 +133,14 @@ static bool is_graded(const plan_facts *f)
            loss > (f->order <= CHEAP_JACOBI_ORDER ? f->tolerance : 1e-3);
 }
 
+static bool suits_dense(const plan_facts *f)
+{
+    const bool is_sliced = is_structure(f) && f->storage == STORED_SPARSE && f->order >= LEAST_SLICED_ORDER &&
+                           f->goal.count < f->machine.tuning->sliced_share * (double)f->order;
+    return f->goal.count > 0 && f->machine.ranks == 0 && dense_is_cheaper(f->order, f->goal.count) &&
+           !is_sliced;
+}
+
 static void choose_method(const plan_facts *f, plan *p)
 {
     const bool wants_all = f->goal.which == RITZ_ALL;
@@ -132,8 +152,7 @@ static void choose_method(const plan_facts *f, plan *p)
         BECAUSE(p, RITZ_METHOD_SHIFT_INVERT, "a shifted inverse was given");
     else if (!f->has_entries && !wants_all)
         BECAUSE(p, RITZ_METHOD_LANCZOS, "a callback cannot be factorized");
-    else if (f->goal.count > 0 && f->machine.ranks == 0 && dense_is_cheaper(f->order, f->goal.count) &&
-             (wants_all || fits(f, RITZ_METHOD_DENSE)))
+    else if (suits_dense(f) && (wants_all || fits(f, RITZ_METHOD_DENSE)))
         BECAUSE(p, RITZ_METHOD_DENSE, "%s",
                 f->order <= ALWAYS_DENSE_ORDER ? "the matrix is small" : "much of the spectrum is wanted");
     else if (f->goal.which == RITZ_INTERVAL)
