@@ -47,7 +47,8 @@ def median_of(run: Callable[[], Any], runs: int) -> tuple[float, Any]:
     """After one run that is not counted."""
     seconds, answer = [], None
     for _ in range(runs + 1):
-        answer, start = None, time.perf_counter()
+        answer = None  # freeing it is no part of the next run
+        start = time.perf_counter()
         answer = run()
         seconds.append(time.perf_counter() - start)
     return statistics.median(seconds[1:] or seconds), answer

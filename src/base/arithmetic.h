@@ -6,6 +6,9 @@
 #include <math.h>
 #include <stdint.h>
 
+/* From which on a light pass over rows is worth a team of threads. */
+enum { ROWS_FOR_A_TEAM = 1 << 15 };
+
 #define LENGTH(array) ((int)(sizeof(array) / sizeof((array)[0])))
 
 static inline int64_t least(int64_t a, int64_t b)

@@ -30,7 +30,7 @@ static const row table[] = {
     {"a fifth, in little memory", {SPARSE(5000, 1000), .free_bytes = 3e8, .separator = 50, FACTOR(1e9)},
      RITZ_METHOD_SHIFT_INVERT, {SLICES, SEARCH}},
     {"a fifth of the modes", {SPARSE(5000, 1000), PENCIL, .separator = 50, FACTOR(1e9)},
-     RITZ_METHOD_SHIFT_INVERT, {SLICES, SEARCH, DENSE_RESCUE}},
+     RITZ_METHOD_SHIFT_INVERT, {SLICES, SEARCH}},
     {"a sheet in too little memory", {SPARSE(90000, 20), PENCIL, .separator = 300, .largest_row = 50,
      .factor = {.is_measured = true, .cost = {.flops = 1e9, .entries = 5e6}}}, RITZ_METHOD_SHIFT_INVERT, {SEARCH}},
     {"all values", {FULL(900, 900), .goal.which = RITZ_ALL, .values_only = true},

@@ -62,3 +62,11 @@ def test_what_cannot_be_solved_is_refused():
         assert_allclose(factor.solve(GRID @ X), X, atol=1e-8)
     with pytest.raises(ritz.InputError, match="closed"):
         factor.solve(X)
+
+
+def test_columns_past_the_reach_of_refinement():
+    beam = sp.csr_matrix(path(1500) @ path(1500))
+    loads = np.random.default_rng(1).random((1500, 9))
+    ours = ritz.factorize(beam, device=DEVICE).solve(loads)
+    theirs = scipy.linalg.solve(beam.toarray(), loads, assume_a="pos")
+    assert 1e-9 < np.linalg.norm(beam @ ours - loads) < 10 * np.linalg.norm(beam @ theirs - loads)

@@ -9,8 +9,7 @@ enum {
     ASSEMBLY_ROUNDINGS = 100,
     ELASTIC_GAP = 100, /* more than neighbouring elastic values have; a cantilever's first two have 39 */
     FLOATING_GAP = 10,
-    UNLIKELY_ACCIDENTS = 3,
-    MOST_NODE_UNKNOWNS = 6
+    UNLIKELY_ACCIDENTS = 3
 };
 
 /* Whether K r is zero in every row, to the rounding of its terms, for one of three translations. */
@@ -25,10 +24,13 @@ static ritz_status translates_freely(const matrix *k, const uint8_t *directions,
     TRY(modes_push(k, PRODUCT_PLAIN, directions, forces));
     TRY(modes_push(k, PRODUCT_ABSOLUTE, directions, sizes));
     const double share = 2 * larger(precision, ASSEMBLY_ROUNDINGS * DBL_EPSILON);
-    for (int64_t p = 0; p < count; p++) {
-        const double diagonal = fabs(matrix_entry(k, p / RITZ_DIRECTIONS, p / RITZ_DIRECTIONS));
-        seen[0][p % RITZ_DIRECTIONS] += sizes[p] > 0;
-        seen[1][p % RITZ_DIRECTIONS] += fabs(forces[p]) > share * (sizes[p] + diagonal);
+#pragma omp parallel for reduction(+ : seen) if (k->rows > ROWS_FOR_A_TEAM)
+    for (int64_t i = 0; i < k->rows; i++) {
+        const double diagonal = fabs(matrix_entry(k, i, i));
+        for (int64_t d = 0, p = i * RITZ_DIRECTIONS; d < RITZ_DIRECTIONS; d++, p++) {
+            seen[0][d] += sizes[p] > 0;
+            seen[1][d] += fabs(forces[p]) > share * (sizes[p] + diagonal);
+        }
     }
     TRY(team_sum(matrix_team(k), seen[0], 2 * RITZ_DIRECTIONS));
     for (int d = 0; d < RITZ_DIRECTIONS; d++)
@@ -51,7 +53,9 @@ ritz_status modes_find_floating(const structure *t, export_facts *facts)
     }
     directions = NEW(&temporary, uint8_t, order);
     TRY(temporary.status);
-    for (int period = 1; period <= MOST_NODE_UNKNOWNS && !facts->floats; period++) {
+    static const int periods[] = {6, 3, 1, 2, 4, 5}; /* the likeliest first */
+    for (const int *next = periods; next < periods + LENGTH(periods) && !facts->floats; next++) {
+        const int period = *next;
         if (order % period != 0)
             continue;
         for (int64_t i = 0; i < order; i++)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analysis/modes/modes.h"
+#include "base/arithmetic.h"
 #include "sparse/summary.h"
 
 /* What Abaqus puts on the diagonal of a constrained unknown. */
@@ -115,8 +116,10 @@ static ritz_status share_held(const structure *t)
 static ritz_status hold_penalties(structure *t)
 {
     int64_t count = 0;
-    for (int64_t i = 0;
-         t->stiffness->kind != MATRIX_CALLBACK && t->mass->kind != MATRIX_CALLBACK && i < t->rows; i++) {
+    const int64_t rows =
+        t->stiffness->kind != MATRIX_CALLBACK && t->mass->kind != MATRIX_CALLBACK ? t->rows : 0;
+#pragma omp parallel for reduction(+ : count) if (rows > ROWS_FOR_A_TEAM)
+    for (int64_t i = 0; i < rows; i++) {
         if (matrix_entry(t->stiffness, i, i) == abaqus_penalty) {
             t->held[t->first + i] = true;
             count++;

@@ -2,8 +2,10 @@
 #include <omp.h>
 #include <string.h>
 
+#include "backend/backend.h"
 #include "backend/cpu/cpu.h"
 #include "backend/cpu/front.h"
+#include "backend/cpu/simd/simd.h"
 #include "base/arithmetic.h"
 
 enum { BLOCK = CPU_FRONT_BLOCK, TILE_ROWS = 4 * BLOCK, TILE_COLUMNS = 12 * BLOCK };
@@ -122,15 +124,15 @@ static void factorize_block(double *a, int64_t stride, int order, double *signs)
     }
     for (int step = 0; step < order; step++) {
         const int k = choose_pivot(&b);
-        const double *restrict row = b.rows[k], pivot = row[k];
+        const double *row = b.rows[k], pivot = row[k];
         const bool usable = isnormal(pivot);
         b.done[k] = true;
         signs[k] = usable ? copysign(1, pivot) : 0;
-        for (int i = 0; i < order && usable; i++) {
-            const double multiplier = b.done[i] ? 0 : row[i] / pivot;
-            for (int c = 0; multiplier != 0 && c < 2 * order; c++)
-                b.rows[i][c] -= multiplier * row[c];
-        }
+        double multipliers[BLOCK];
+        for (int i = 0; i < order; i++)
+            multipliers[i] = b.done[i] || !usable ? 0 : row[i] / pivot;
+        const view all = {b.rows[0], order, 2 * (int64_t)order, 2 * (int64_t)BLOCK};
+        simd_best()->thin_combine(-1, view_packed(multipliers, order, 1), view_rows(all, k, 1), 1, all);
         const double scale = usable ? 1 / sqrt(fabs(pivot)) : 0;
         for (int j = 0; j < order; j++)
             a[j * stride + k] = scale * row[order + j];

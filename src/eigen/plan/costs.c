@@ -88,9 +88,10 @@ static double ordering_seconds(const plan_facts *f, const factor_cost *cost)
     const double n = (double)f->order;
     const bool levels_stand =
         !cost->runs_on_host && cost->flops < f->machine.tuning->flops_an_ordered_edge * 6 * n;
+    const double by_degree = (12 + fmin((double)f->entries / n, 27)) / 19; /* against a grid of 7 points */
     return (f->is_small_world ? small_world_ordering
             : levels_stand    ? levels_ordering
-                              : 1) *
+                              : by_degree) *
            factor_ordering_seconds(f->machine, n, (double)f->entries);
 }
 

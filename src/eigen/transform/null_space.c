@@ -72,6 +72,7 @@ ritz_status pencil_hold_null_space(shifted_pencil *f, eigenproblem *p)
     TRY(temporary.status);
     /* Any shift would do that is not an eigenvalue, and this one gives both matrices a say. */
     const double shift = M_LN2 * p->typical_row;
+#pragma omp parallel for if (p->space->local > ROWS_FOR_A_TEAM)
     for (int64_t i = 0; i < f->problem->space->local; i++)
         roots[i] = sqrt(fabs(matrix_entry(p->stored_stiffness->host, i, i)) +
                         shift * fabs(matrix_entry(p->stored_mass->host, i, i)));

@@ -4,8 +4,6 @@
 #include "base/arithmetic.h"
 #include "factor/multifrontal/schedule.h"
 
-enum { ROWS_FOR_A_TEAM = 1 << 15 };
-
 typedef struct {
     const row_graph *graph;
     const front_vertices *vertices;

@@ -126,8 +126,10 @@ static bool is_cancelled(void *task)
 static void *run_in_background(void *argument)
 {
     WITH_INTERRUPT(is_cancelled, argument);
-    /* A second full team would make both teams wait on threads that have no core. */
-    omp_set_num_threads((int)most(1, ((const symbolic_task *)argument)->threads / 4));
+    /* A second full team would make both teams wait on threads that have no core. A GPU leaves the host idle.
+     */
+    const symbolic_task *task = argument;
+    omp_set_num_threads((int)most(1, task->threads * (task->tuning->queues_work ? 3 : 1) / 4));
     return run(argument);
 }
 
