@@ -3,7 +3,6 @@
 enum {
     WIDEST_BLOCK = 64,
     PROBE_WIDTH = 4,
-    MANY_THREADS = 12,
     SOLVE_BLOCKS = 8, /* that a sparse solve works in */
     LEAST_POLYNOMIAL_ORDER = 30000,
     LONGEST_POLYNOMIAL_ROW = 128,
@@ -62,10 +61,6 @@ lanczos_shape plan_lanczos(const plan_facts *f, bool inverted, int wanted, int l
                      : wanted <= 48 ? 2
                                     : 4) *
                     (costly ? 2 : 1);
-    /* Many cores wait for memory. */
-    if (inverted && wanted > 48 && f->machine.tuning->grows_with_threads &&
-        f->machine.threads >= MANY_THREADS)
-        width *= 2;
     if (by_polynomial && wanted > 16)
         width = most(width, f->machine.tuning->polynomial_width);
     if (!costly && found >= f->goal.count)
