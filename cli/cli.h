@@ -39,6 +39,7 @@ int command_generate(session *s, int argc, char **argv);
 int command_convert(session *s, int argc, char **argv);
 int command_devices(session *s, int argc, char **argv);
 int command_modes(session *s, int argc, char **argv);
+int command_svd(session *s, int argc, char **argv);
 int command_cluster(session *s, int argc, char **argv);
 int command_pca(session *s, int argc, char **argv);
 int command_solve(session *s, int argc, char **argv);
@@ -125,6 +126,10 @@ void progress_clear(progress_bar *bar);
 typedef struct {
     double read, solve, total;
 } eig_seconds;
+
+/* For JSON, and for a reader. */
+const char *completeness_word(ritz_completeness c);
+const char *completeness_sentence(ritz_completeness c);
 
 void print_eig_table(const session *s, eig_seconds seconds);
 void print_eig_summary(const ritz_eig_result *r, eig_seconds seconds);

@@ -105,6 +105,12 @@ typedef int (*ritz_apply_callback)(void *user, int64_t order, int width, const d
 RITZ_API ritz_status ritz_matrix_from_callback(int64_t order, ritz_apply_callback apply, void *user,
                                                ritz_memory memory, ritz_matrix **result);
 
+/* An operator of any shape, for ritz_svd. The second callback applies Aᵀ. Each gets the rows of its x as
+ * `order`. */
+RITZ_API ritz_status ritz_matrix_from_callbacks(int64_t rows, int64_t columns, ritz_apply_callback apply,
+                                                ritz_apply_callback apply_transposed, void *user,
+                                                ritz_memory memory, ritz_matrix **result);
+
 /* Builds a model such as "solid:40x10x10". `mass` may be null; it is set to null for a model without one. */
 RITZ_API ritz_status ritz_matrix_generate(ritz_context *context, const char *model, ritz_matrix **result,
                                           ritz_matrix **mass);
@@ -255,6 +261,44 @@ RITZ_API ritz_eig_options ritz_eig_defaults(void);
 RITZ_API ritz_status ritz_eig(ritz_context *context, const ritz_matrix *a, const ritz_matrix *mass,
                               const ritz_eig_options *options, ritz_eig_result **result);
 RITZ_API void ritz_eig_result_free(ritz_eig_result *result);
+
+/* ---- Singular values: A v = σ u and Aᵀu = σ v ---- */
+
+typedef struct {
+    int64_t count;    /* how many; RITZ_ALL ignores it */
+    ritz_which which; /* RITZ_LARGEST, RITZ_SMALLEST or RITZ_ALL */
+    double tolerance; /* of the two residuals' root mean square, against σ */
+    int64_t max_iterations;
+    uint64_t seed;
+    ritz_format format;
+    bool values_only;
+    ritz_progress_callback progress;
+    void *progress_user;
+    /* Optional room for rows × count and columns × count numbers. The vectors then go there, packed to the
+     * result's count. */
+    double *left_out, *right_out;
+    ritz_memory vectors_memory; /* of those two. Device memory puts the solve on the GPU. */
+    uint64_t reserved[16];
+} ritz_svd_options;
+
+/* Only the library allocates a result, so later releases can add members at its end. */
+typedef struct {
+    int64_t rows, columns, count;
+    const double *values;       /* descending */
+    const double *left, *right; /* rows × count and columns × count, orthonormal; null if values_only */
+    const double *residuals; /* against σ, or against the Frobenius norm of A where σ is zero to rounding */
+    bool converged;
+    ritz_completeness completeness;
+    const char *method, *device;
+    int64_t iterations;
+} ritz_svd_result;
+
+RITZ_API ritz_svd_options ritz_svd_defaults(void);
+
+/* Statuses and partial results are as for ritz_eig. */
+RITZ_API ritz_status ritz_svd(ritz_context *context, const ritz_matrix *a, const ritz_svd_options *options,
+                              ritz_svd_result **result);
+RITZ_API void ritz_svd_result_free(ritz_svd_result *result);
 
 /* ---- Many small symmetric matrices ---- */
 

@@ -1,4 +1,4 @@
-/* What `ritz cluster` and `ritz pca` share. */
+/* What `ritz svd`, `ritz cluster` and `ritz pca` share. */
 #ifndef RITZ_CLI_ANALYSIS_H
 #define RITZ_CLI_ANALYSIS_H
 

@@ -15,6 +15,16 @@ static const struct {
     [RITZ_COMPLETENESS_FULL] = {"full", "the whole spectrum was computed"},
 };
 
+const char *completeness_word(ritz_completeness c)
+{
+    return completeness[c].word;
+}
+
+const char *completeness_sentence(ritz_completeness c)
+{
+    return completeness[c].sentence;
+}
+
 void print_eig_summary(const ritz_eig_result *r, eig_seconds seconds)
 {
     printf("\n%-14s %" PRId64 " of order %" PRId64 "%s\n", r->converged ? "verified" : "not converged",

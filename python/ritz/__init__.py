@@ -1,6 +1,6 @@
 """Verified eigenpairs of large matrices, on CPUs and NVIDIA GPUs.
 
-`eigsh`, `eigs`, `eigh`, `cg`, `minres`, `bicgstab` and `gmres` stand in for SciPy's, and add `device=`.
+`eigsh`, `eigs`, `eigh`, `svds`, `cg`, `minres`, `bicgstab` and `gmres` stand in for SciPy's, and add `device=`.
 `modes`, `cluster`, `pca` and `read` do what the commands do. `eigh_batch` solves many small matrices at once, and
 `factorize` keeps a factorization for many solves.
 """
@@ -15,6 +15,7 @@ from ._library import c as _c
 from ._library import limit_memory, release_memory
 from ._linear import bicgstab, cg, gmres, minres
 from ._modes import Modes, modes
+from ._singular import svds
 from ._symmetric import eigh, eigsh
 
 __version__: str = _c.ritz_version().decode()
@@ -46,4 +47,5 @@ __all__ = [
     "pca",
     "read",
     "release_memory",
+    "svds",
 ]

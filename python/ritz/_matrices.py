@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import types
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -77,14 +78,24 @@ def _create(owner: contextlib.ExitStack, function: Callable[..., int], *argument
     return handle.value or 0
 
 
+def _callback(call: Call, a: Array, place: Place) -> Any:
+    def apply(rows: int, width: int, x: int, y: int) -> None:
+        place.view(y, a.shape[0], width)[...] = product(a, place.view(x, rows, width), place)
+
+    return call.guarded(c.ritz_apply_callback, apply)
+
+
 def _from_operator(call: Call, owner: contextlib.ExitStack, a: Array) -> int:
     place = place_of(a)
+    return _create(owner, c.ritz_matrix_from_callback, a.shape[0], _callback(call, a, place), None, place.memory)
 
-    def apply(order: int, width: int, x: int, y: int) -> None:
-        place.view(y, order, width)[...] = product(a, place.view(x, order, width), place)
 
-    callback = call.guarded(c.ritz_apply_callback, apply)
-    return _create(owner, c.ritz_matrix_from_callback, a.shape[0], callback, None, place.memory)
+def rectangle(call: Call, a: Array) -> int:
+    """A handle for an operator of any shape, and its transpose."""
+    place, (rows, columns) = place_of(a), shape_of(a, "the operator")
+    transposed = types.SimpleNamespace(shape=(columns, rows), matvec=a.rmatvec, place=place)
+    callbacks = (_callback(call, side, place) for side in (a, transposed))
+    return _create(call, c.ritz_matrix_from_callbacks, rows, columns, *callbacks, None, place.memory)
 
 
 def matrix(call: Call, a: Array, *, copied: bool = False, owner: contextlib.ExitStack | None = None) -> int | None:

@@ -134,17 +134,26 @@ ritz_status ritz_matrix_from_dense(ritz_context *context, int64_t rows, int64_t 
 ritz_status ritz_matrix_from_callback(int64_t order, ritz_apply_callback apply, void *user,
                                       ritz_memory memory, ritz_matrix **result)
 {
+    return ritz_matrix_from_callbacks(order, order, apply, apply, user, memory, result);
+}
+
+ritz_status ritz_matrix_from_callbacks(int64_t rows, int64_t columns, ritz_apply_callback apply,
+                                       ritz_apply_callback apply_transposed, void *user, ritz_memory memory,
+                                       ritz_matrix **result)
+{
     LOCAL_SCOPE(owned);
     REQUIRE(result);
     *result = NULL;
     REQUIRE(apply);
-    TRY(matrix_check_shape(order, order));
+    REQUIRE(apply_transposed);
+    TRY(matrix_check_shape(rows, columns));
     ritz_matrix *a = NEW(&owned, ritz_matrix, 1);
     TRY(owned.status);
     *a = (ritz_matrix){.kind = MATRIX_CALLBACK,
-                       .rows = order,
-                       .columns = order,
+                       .rows = rows,
+                       .columns = columns,
                        .apply = apply,
+                       .apply_transposed = apply_transposed,
                        .user = user,
                        .callback_memory = memory};
     return hand_over(&owned, a, result);

@@ -16,8 +16,8 @@ typedef struct ritz_matrix {
     int printed_digits;       /* of every number in its file; 0 if they vary, or it was not text */
     int64_t *offsets;         /* sparse: CSR with ascending, distinct indices in each row */
     int32_t *indices;
-    double *values; /* dense: row-major */
-    ritz_apply_callback apply;
+    double *values;                              /* dense: row-major */
+    ritz_apply_callback apply, apply_transposed; /* only a user's own callback has the second */
     void *user;
     ritz_memory callback_memory;
     const struct matrix_share *share;   /* null unless these are some rows of a larger matrix; see share.h */

@@ -15,7 +15,7 @@ static ritz_status call_through_host(const matrix *a, block x, block y)
 {
     LOCAL_SCOPE(temporary);
     scalar *in = NEW(&temporary, scalar, x.space->local * x.width);
-    scalar *out = NEW(&temporary, scalar, x.space->local * x.width);
+    scalar *out = NEW(&temporary, scalar, y.space->local * x.width);
     TRY(temporary.status);
     TRY(block_download(x, in));
     TRY(call(a, x, in, out));

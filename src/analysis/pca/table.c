@@ -23,7 +23,7 @@ typedef struct {
 
 static ritz_status create_facts(scope *s, centred_table *t, column_facts *f)
 {
-    const int64_t p = t->columns.global;
+    const int64_t p = t->a.columns.global;
     double *all = NEW_ZEROS(s, double, 5 * p);
     TRY(s->status);
     *f = (column_facts){all, all + p, all + 2 * p, all + 3 * p, all + 4 * p};
@@ -78,8 +78,8 @@ static ritz_status was_rounded_to_single(const matrix *a, int64_t j, bool *is_si
  * would make a component of its rounding. */
 static ritz_status clear_noise(const matrix *a, const centred_table *t, const column_facts *f)
 {
-    for (int64_t j = 0; j < t->columns.global; j++) {
-        const double deviation = sqrt(f->squares[j] / (double)(t->rows.global - 1));
+    for (int64_t j = 0; j < t->a.columns.global; j++) {
+        const double deviation = sqrt(f->squares[j] / (double)(t->a.rows.global - 1));
         const double mean = fabs(t->means[j] * f->powers[j]);
         const bool may_be_counts = deviation >= 0.25 * f->powers[j] && fabs(t->means[j]) < 2 / DBL_EPSILON;
         bool is_noise = deviation <= double_noise * mean && !may_be_counts;
@@ -93,31 +93,31 @@ static ritz_status clear_noise(const matrix *a, const centred_table *t, const co
 /* From the powers and the centred sums of squares. */
 static void choose_factors(centred_table *t, bool standardize, const column_facts *f)
 {
-    const int64_t p = t->columns.global;
+    const int64_t p = t->a.columns.global;
     int64_t top = INT_MIN;
     for (int64_t j = 0; j < p; j++)
         if (f->squares[j] > 0)
             top = most(top, ilogb(f->squares[j]) / 2 - ilogb(f->powers[j]));
     const bool in_range = top == INT_MIN || fabs(2.0 * (double)top) < log2(most_squares) + 2;
-    t->exponent = standardize || in_range ? 0 : (int)top;
-    t->squares = 0;
+    t->a.exponent = standardize || in_range ? 0 : (int)top;
+    t->a.squares = 0;
     for (int64_t j = 0; j < p; j++) {
-        const double deviation = sqrt(f->squares[j] / (double)(t->rows.global - 1));
+        const double deviation = sqrt(f->squares[j] / (double)(t->a.rows.global - 1));
         t->scales[j] = standardize && deviation > 0 ? deviation / f->powers[j] : 1;
         f->factors[j] = deviation == 0 ? !standardize
                         : standardize  ? 1 / deviation
-                                       : ldexp(1, -ilogb(f->powers[j]) - t->exponent);
-        t->squares += f->squares[j] * f->factors[j] * f->factors[j];
+                                       : ldexp(1, -ilogb(f->powers[j]) - t->a.exponent);
+        t->a.squares += f->squares[j] * f->factors[j] * f->factors[j];
     }
 }
 
 static ritz_status keep_offsets(scope *s, centred_table *t, const double *offsets)
 {
-    t->ones = block_create(s, &t->rows, 1);
-    t->offsets = block_create(s, &t->columns, 1);
+    t->a.ones = block_create(s, &t->a.rows, 1);
+    t->a.offsets = block_create(s, &t->a.columns, 1);
     TRY(s->status);
-    TRY(KERNEL(t->rows.backend, fill, 1, 1, block_view(t->ones)));
-    return block_upload(offsets, t->offsets);
+    TRY(KERNEL(t->a.rows.backend, fill, 1, 1, block_view(t->a.ones)));
+    return block_upload(offsets, t->a.offsets);
 }
 
 /* ---- Dense tables ---- */
@@ -152,16 +152,16 @@ static bool is_in_range(int64_t p, const double *squares, bool standardize)
 
 static bool has_small_means(const centred_table *t, const column_facts *f)
 {
-    for (int64_t j = 0; j < t->columns.global; j++)
-        if (f->sums[j] * f->sums[j] > most_mean_share * (double)t->rows.global * f->squares[j])
+    for (int64_t j = 0; j < t->a.columns.global; j++)
+        if (f->sums[j] * f->sums[j] > most_mean_share * (double)t->a.rows.global * f->squares[j])
             return false;
     return true;
 }
 
 static ritz_status centre_implicitly(scope *s, centred_table *t, const column_facts *f)
 {
-    for (int64_t j = 0; j < t->columns.global; j++) {
-        t->means[j] = f->sums[j] / (double)t->rows.global;
+    for (int64_t j = 0; j < t->a.columns.global; j++) {
+        t->means[j] = f->sums[j] / (double)t->a.rows.global;
         f->squares[j] -= t->means[j] * f->sums[j];
     }
     choose_factors(t, false, f);
@@ -190,7 +190,7 @@ static ritz_status subtract_means(centred_table *t, block y, const column_facts 
 {
     LOCAL_SCOPE(temporary);
     for (int j = 0; j < y.width; j++) {
-        f->sums[j] /= (double)t->rows.global;
+        f->sums[j] /= (double)t->a.rows.global;
         t->means[j] += f->sums[j] / f->powers[j];
     }
     const block means = repeated_row(&temporary, y, f->sums);
@@ -216,25 +216,25 @@ static ritz_status centre_explicitly(const matrix *a, centred_table *t, block x,
     if (standardize)
         TRY(clear_noise(a, t, f));
     choose_factors(t, standardize, f);
-    t->dense = block_view(y);
-    return in_range && !standardize && t->exponent == 0 ? RITZ_OK
-                                                        : block_add_scaled_columns(y, f->factors, 0, y);
+    t->a.dense = block_view(y);
+    return in_range && !standardize && t->a.exponent == 0 ? RITZ_OK
+                                                          : block_add_scaled_columns(y, f->factors, 0, y);
 }
 
 static ritz_status fill_dense(scope *s, const matrix *a, bool resident, bool standardize, centred_table *t,
                               const column_facts *f)
 {
-    backend *b = t->rows.backend;
+    backend *b = t->a.rows.backend;
     const double bytes = sizeof(double) * (double)a->rows * (double)a->columns;
     double *values = a->borrowed ? a->borrowed->dense.data : a->values;
-    block x = {&t->rows, values, (int)a->columns, (int)a->columns};
+    block x = {&t->a.rows, values, (int)a->columns, (int)a->columns};
     if (!resident) {
         TRY(backend_require(b, bytes, "the table"));
-        x = block_create(s, &t->rows, x.width);
+        x = block_create(s, &t->a.rows, x.width);
         TRY(s->status);
         TRY(block_upload(values, x));
     }
-    t->dense = block_view(x);
+    t->a.dense = block_view(x);
     TRY(sum_columns(x, f->sums));
     TRY(block_dots(x, x, f->squares));
     if (!standardize && a->rows >= a->columns && is_in_range(x.width, f->squares, false) &&
@@ -242,7 +242,7 @@ static ritz_status fill_dense(scope *s, const matrix *a, bool resident, bool sta
         return centre_implicitly(s, t, f);
     if (resident)
         TRY(backend_require(b, bytes, "a centred copy of the table"));
-    const block y = resident ? block_create(s, &t->rows, x.width) : x;
+    const block y = resident ? block_create(s, &t->a.rows, x.width) : x;
     TRY(s->status);
     return centre_explicitly(a, t, x, standardize, f, y);
 }
@@ -260,7 +260,7 @@ static ritz_status take_columns(scope *s, backend *b, const matrix *a, csr_view 
 static ritz_status take_surveys(const matrix *a, centred_table *t, const column_survey *surveys,
                                 bool standardize, const column_facts *f)
 {
-    for (int64_t j = 0; j < t->columns.global; j++) {
+    for (int64_t j = 0; j < t->a.columns.global; j++) {
         const column_survey *c = surveys + j;
         t->means[j] = (c->mean + c->rounding + c->offset) / c->power;
         f->powers[j] = c->power;
@@ -269,7 +269,7 @@ static ritz_status take_surveys(const matrix *a, centred_table *t, const column_
     if (standardize)
         TRY(clear_noise(a, t, f));
     choose_factors(t, standardize, f);
-    for (int64_t j = 0; j < t->columns.global; j++)
+    for (int64_t j = 0; j < t->a.columns.global; j++)
         f->offsets[j] = surveys[j].offset * f->factors[j];
     return RITZ_OK;
 }
@@ -279,7 +279,7 @@ static ritz_status centre_columns(scope *s, const matrix *a, bool standardize, c
                                   const column_facts *f, csr_view *centred)
 {
     LOCAL_SCOPE(temporary);
-    backend *b = t->rows.backend;
+    backend *b = t->a.rows.backend;
     csr_view columns;
     csr_draft draft;
     column_survey *surveys = NEW_ON(b, &temporary, column_survey, a->columns);
@@ -299,12 +299,12 @@ static ritz_status centre_columns(scope *s, const matrix *a, bool standardize, c
 static ritz_status fill_sparse(scope *s, const matrix *a, bool standardize, centred_table *t,
                                const column_facts *f)
 {
-    backend *b = t->rows.backend;
+    backend *b = t->a.rows.backend;
     csr_view by_columns, by_rows;
     TRY(centre_columns(s, a, standardize, t, f, &by_columns));
     TRY(csr_transpose(s, b, &by_columns, &by_rows));
-    TRY(resident_wrap(s, b, &by_rows, false, &t->sparse));
-    TRY(resident_wrap(s, b, &by_columns, false, &t->transposed));
+    TRY(resident_wrap(s, b, &by_rows, false, &t->a.sparse));
+    TRY(resident_wrap(s, b, &by_columns, false, &t->a.transposed));
     return keep_offsets(s, t, f->offsets);
 }
 
@@ -316,30 +316,4 @@ ritz_status centred_table_fill(scope *s, const matrix *a, bool resident, bool st
     return a->kind == MATRIX_DENSE || (a->borrowed && a->borrowed->is_dense)
                ? fill_dense(s, a, resident, standardize, t, &f)
                : fill_sparse(s, a, standardize, t, &f);
-}
-
-ritz_status centred_table_tune(scope *s, const centred_table *t, const ritz_pca_options *options)
-{
-    const product_use use = {.format = options->format, .width = 8, .products = 100};
-    if (!t->sparse)
-        return RITZ_OK;
-    TRY(resident_tune(s, t->sparse, &use));
-    return resident_tune(s, t->transposed, &use);
-}
-
-ritz_status centred_table_multiply(const centred_table *t, orientation op, block x, block y)
-{
-    LOCAL_SCOPE(temporary);
-    backend *b = t->rows.backend;
-    if (t->sparse)
-        TRY(resident_multiply(op == AS_IS ? t->sparse : t->transposed, PRODUCT_PLAIN, block_view(x),
-                              block_view(y)));
-    else
-        TRY(KERNEL(b, gemm, 1, op, t->dense, AS_IS, block_view(x), 0, block_view(y)));
-    if (!t->offsets.data)
-        return RITZ_OK;
-    double *weights = NEW(&temporary, double, x.width);
-    TRY(temporary.status);
-    TRY(block_inner(op == AS_IS ? t->offsets : t->ones, x, weights));
-    return block_combine(-1, op == AS_IS ? t->ones : t->offsets, weights, 1, y);
 }

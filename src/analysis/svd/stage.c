@@ -1,5 +1,5 @@
 /* One stage: the largest eigenpairs of G = P (BᵀB + τ) P, where P takes out the vectors found. */
-#include "analysis/pca/search.h"
+#include "analysis/svd/search.h"
 #include "base/arithmetic.h"
 #include "dense/choice.h"
 #include "eigen/eigen.h"
@@ -12,19 +12,19 @@ static const double least_lift = 1e-6;
 static const double flat_spread = 10;
 
 typedef struct {
-    pca_search *search;
+    singular_search *search;
     view gram;   /* BᵀB, if it is formed */
     double lift; /* τ, which also keeps the found vectors, at zero, below all others */
 } stage;
 
-static void enter(pca_search *search, const char *phase)
+static void enter(singular_search *search, const char *phase)
 {
     search->monitor.converged = search->found.size;
     search->monitor.wanted = search->options->count;
     monitor_enter(&search->monitor, phase);
 }
 
-static ritz_status project(const pca_search *search, block x)
+static ritz_status project(const singular_search *search, block x)
 {
     LOCAL_SCOPE(temporary);
     if (search->found.size == 0)
@@ -39,7 +39,7 @@ static ritz_status apply(void *state, product_mode mode, block x, block y)
     LOCAL_SCOPE(temporary);
     (void)mode;
     const stage *g = state;
-    const pca_search *search = g->search;
+    const singular_search *search = g->search;
     const block rest = block_create(&temporary, x.space, x.width);
     const block image = block_create(&temporary, search->long_side, g->gram.data ? 0 : x.width);
     TRY(temporary.status);
@@ -48,8 +48,8 @@ static ritz_status apply(void *state, product_mode mode, block x, block y)
     if (g->gram.data) {
         TRY(KERNEL(x.space->backend, gemm, 1, AS_IS, g->gram, AS_IS, block_view(rest), 0, block_view(y)));
     } else {
-        TRY(centred_table_multiply(search->table, search->forward, rest, image));
-        TRY(centred_table_multiply(search->table, search->forward == AS_IS ? TRANSPOSED : AS_IS, image, y));
+        TRY(rectangle_multiply(search->a, search->forward, rest, image));
+        TRY(rectangle_multiply(search->a, opposite(search->forward), image, y));
     }
     TRY(block_add(g->lift, rest, 1, y));
     return project(search, y);
@@ -69,8 +69,8 @@ static ritz_status mirror_upper_triangle(backend *b, view a)
 /* In panels of about a second, so that it can be interrupted. */
 static ritz_status form_gram(scope *s, stage *g)
 {
-    pca_search *search = g->search;
-    const centred_table *t = search->table;
+    singular_search *search = g->search;
+    const rectangle *t = search->a;
     backend *b = t->rows.backend;
     const int64_t m = search->short_side->global, n = search->long_side->global;
     const int64_t panel = most(1024, (int64_t)(b->tuning->gram_panel_flops / (double)(m * m)));
@@ -120,7 +120,7 @@ static ritz_status solve_whole(stage *g, block wanted)
     LOCAL_SCOPE(temporary);
     const row_space *space = wanted.space;
     const int m = (int)space->global;
-    TRY(backend_require(space->backend, 3.0 * sizeof(double) * m * m, "the covariance matrix"));
+    TRY(backend_require(space->backend, 3.0 * sizeof(double) * m * m, "the Gram matrix"));
     const block whole = block_create(&temporary, space, m);
     double *values = NEW(&temporary, double, m);
     int32_t *order = NEW(&temporary, int32_t, wanted.width);
@@ -151,10 +151,10 @@ static ritz_status solve_leading(stage *g, ritz_method method, double tolerance,
 }
 
 /* The product costs as much as m / 4 vectors of Lanczos, and runs several times as fast. */
-static bool repays_gram(const pca_search *search)
+static bool repays_gram(const singular_search *search)
 {
     const double m = (double)search->short_side->global;
-    return search->found.size == 0 && !search->table->sparse &&
+    return search->found.size == 0 && search->a->dense.data && !search->a->is_scaled &&
            m <= 3000 + 100 * (double)search->options->count &&
            backend_require(search->short_side->backend, 4 * sizeof(double) * m * m, "gram") == RITZ_OK;
 }
@@ -163,11 +163,11 @@ static bool repays_gram(const pca_search *search)
 static bool suits_filter(const stage *g, double largest)
 {
     const row_space *space = g->search->short_side;
-    const double mean = g->search->table->squares / (double)space->global;
+    const double mean = g->search->a->squares / (double)space->global;
     return g->gram.data && space->backend->tuning->filters_dense_matrices && largest < flat_spread * mean;
 }
 
-ritz_status pca_stage_solve(pca_search *search, int *candidates)
+ritz_status singular_stage_solve(singular_search *search, int *candidates)
 {
     LOCAL_SCOPE(temporary);
     stage g = {.search = search};
@@ -178,21 +178,22 @@ ritz_status pca_stage_solve(pca_search *search, int *candidates)
     *candidates = 0;
     if (repays_gram(search))
         TRY(form_gram(&temporary, &g));
-    if (!search->method)
-        search->method = whole ? "dense" : g.gram.data ? "lanczos (covariance matrix)" : "lanczos (table)";
+    if (search->found.size == 0) {
+        search->is_whole = whole;
+        search->forms_gram = g.gram.data;
+    }
     enter(search, "iterate");
     if (search->monitor.stop != RITZ_OK)
         return RITZ_OK;
     double largest = 0;
     TRY(estimate_largest(&g, &largest));
     /* The lift puts the solver's own test above the rounding of the products. */
-    const double noise = pca_search_noise(search), tolerance = search->options->tolerance / 4;
+    const double noise = rectangle_noise(search->a), tolerance = search->options->tolerance / 4;
     g.lift = larger(least_lift * largest, (sqrt(largest) + noise) * noise / (whole ? 1e-3 : 4 * tolerance));
     if (g.lift == 0)
         g.lift = 1;
     const bool filters = !whole && suits_filter(&g, largest);
-    if (filters)
-        search->method = "chebyshev (covariance matrix)";
+    search->filters |= filters;
     if (!whole)
         return solve_leading(&g, filters ? RITZ_METHOD_CHEBYSHEV : RITZ_METHOD_LANCZOS, tolerance, wanted,
                              candidates);
