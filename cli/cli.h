@@ -39,6 +39,7 @@ int command_generate(session *s, int argc, char **argv);
 int command_convert(session *s, int argc, char **argv);
 int command_devices(session *s, int argc, char **argv);
 int command_modes(session *s, int argc, char **argv);
+int command_buckle(session *s, int argc, char **argv);
 int command_svd(session *s, int argc, char **argv);
 int command_cluster(session *s, int argc, char **argv);
 int command_pca(session *s, int argc, char **argv);

@@ -11,6 +11,7 @@ static const struct {
 } commands[] = {
     {"eig", "find eigenvalues and eigenvectors of a matrix or a pencil", command_eig, true},
     {"modes", "find the natural frequencies and mode shapes of a structure", command_modes, true},
+    {"buckle", "find the load factors at which a structure buckles", command_buckle, false},
     {"svd", "find singular values and vectors of a matrix", command_svd, false},
     {"cluster", "split a graph into groups", command_cluster, false},
     {"pca", "find the principal components of a table", command_pca, false},

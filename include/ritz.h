@@ -225,7 +225,10 @@ typedef struct {
      * that holds some must be freed before its context. */
     ritz_memory vectors_memory;
     ritz_ordering *ordering; /* optional, for a symmetric problem in one process */
-    uint64_t reserved[32];
+    /* M must be positive definite, but may be as ill-conditioned as a stiffness matrix. It is never taken for
+     * singular. */
+    bool definite_mass;
+    uint64_t reserved[31];
 } ritz_eig_options;
 
 /* Only the library allocates a result, so later releases can add members at its end. */
@@ -438,6 +441,25 @@ RITZ_API ritz_modes_options ritz_modes_defaults(void);
 RITZ_API ritz_status ritz_modes(ritz_context *context, const ritz_matrix *stiffness, const ritz_matrix *mass,
                                 const ritz_modes_options *options, ritz_modes_result **result);
 RITZ_API void ritz_modes_result_free(ritz_modes_result *result);
+
+/* ---- Buckling: (K + λ KG) x = 0 ---- */
+
+/* Only the library allocates a result, so later releases can add members at its end. */
+typedef struct {
+    /* Of KG x = μ K x, with μ = −1 / λ. Its vectors are the shapes, with xᵀK x = 1 and zeros at the unknowns
+     * that are held. */
+    const ritz_eig_result *eig;
+    const double *load_factors; /* the lowest positive λ, ascending */
+    int64_t fixed_count;
+    const ritz_label *labels; /* one for each row of the shapes; null if they are unknown */
+} ritz_buckle_result;
+
+/* K must be positive definite once the unknowns are held. KG may be indefinite and singular. The options are
+ * those of modes, with no band and a default count of 1. Statuses and partial results are as for ritz_eig. */
+RITZ_API ritz_status ritz_buckle(ritz_context *context, const ritz_matrix *stiffness,
+                                 const ritz_matrix *geometric_stiffness, const ritz_modes_options *options,
+                                 ritz_buckle_result **result);
+RITZ_API void ritz_buckle_result_free(ritz_buckle_result *result);
 
 /* ---- Sparse products: y = A x ---- */
 

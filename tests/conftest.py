@@ -25,7 +25,7 @@ def command(tmp_path):
 
     def run(*words, status=0, **keywords):
         line = [BUILD / "ritz", *map(str, words)]
-        if words and words[0] == "eig" and "--device" not in words:
+        if words and words[0] in ("eig", "svd", "buckle") and "--device" not in words:
             line += ["--device", DEVICE]
         done = subprocess.run(line, cwd=tmp_path, capture_output=True, text=True, timeout=300, check=False, **keywords)
         assert done.returncode == status, done.stderr

@@ -62,15 +62,14 @@ static error_t parse(int key, char *text, struct argp_state *state)
     }
 }
 
-static int check_outputs(const session *s, const request *r)
+int check_structure_outputs(const session *s, const ritz_modes_options *o, const char *vectors)
 {
-    const char *inputs[] = {s->options.operands[0], s->options.operands[1], r->modes.labels_path,
-                            r->modes.fixed_path};
+    const char *inputs[] = {s->options.operands[0], s->options.operands[1], o->labels_path, o->fixed_path};
     int status = 0;
     for (size_t i = 0; status == 0 && i < sizeof inputs / sizeof *inputs; i++) {
         status = check_plot(s->options.plot, inputs[i]);
-        if (status == 0 && r->vectors)
-            status = check_output(r->vectors, inputs[i]);
+        if (status == 0 && vectors)
+            status = check_output(vectors, inputs[i]);
     }
     return status;
 }
@@ -89,9 +88,10 @@ static int load_matrices(session *s)
                               "the mass matrix is missing: give K and M, or a model such as solid:40x10x10");
 }
 
-static int load(session *s, void *r)
+static int load(session *s, void *asked)
 {
-    const int status = ranks_agree(ranks_is_first() ? check_outputs(s, r) : 0);
+    const request *r = asked;
+    const int status = ranks_agree(ranks_is_first() ? check_structure_outputs(s, &r->modes, r->vectors) : 0);
     return status != 0 ? status : load_matrices(s);
 }
 

@@ -1,7 +1,7 @@
 """Verified eigenpairs of large matrices, on CPUs and NVIDIA GPUs.
 
 `eigsh`, `eigs`, `eigh`, `svds`, `cg`, `minres`, `bicgstab` and `gmres` stand in for SciPy's, and add `device=`.
-`modes`, `cluster`, `pca` and `read` do what the commands do. `eigh_batch` solves many small matrices at once, and
+`modes`, `buckle`, `cluster`, `pca` and `read` do what the commands do. `eigh_batch` solves many small matrices at once, and
 `factorize` keeps a factorization for many solves.
 """
 
@@ -14,13 +14,14 @@ from ._general import eigs
 from ._library import c as _c
 from ._library import limit_memory, release_memory
 from ._linear import bicgstab, cg, gmres, minres
-from ._modes import Modes, modes
+from ._modes import Buckling, Modes, buckle, modes
 from ._singular import svds
 from ._symmetric import eigh, eigsh
 
 __version__: str = _c.ritz_version().decode()
 
 __all__ = [
+    "Buckling",
     "Clusters",
     "Components",
     "DeviceError",
@@ -33,6 +34,7 @@ __all__ = [
     "NoConvergence",
     "OutOfMemoryError",
     "bicgstab",
+    "buckle",
     "cg",
     "cluster",
     "eigh",

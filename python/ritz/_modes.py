@@ -170,3 +170,73 @@ def modes(
         result = _report(owned, place, time.perf_counter() - start)
         call.finish(result, result.eigenvalues, result.vectors)
         return result
+
+
+@dataclass(frozen=True, eq=False)
+class Buckling:
+    """What `buckle` found.
+
+    Attributes:
+        load_factors: The lowest positive ones, ascending.
+        vectors: The shapes, one a column, with xᵀK x = 1 and zeros at the unknowns that are held.
+        residuals, completeness: ‖K x + λ KG x‖ / ‖K x‖, and what shows that no lower factor was missed.
+    """
+
+    load_factors: Array
+    vectors: Array = field(repr=False)
+    residuals: Array = field(repr=False)
+    completeness: str
+    converged: bool
+    method: str
+    device: str
+    notes: list[str]
+
+
+def buckle(
+    K: FileName | Array,
+    KG: FileName | Array,
+    k: int = 1,
+    *,
+    dofs: FileName | Array = None,
+    fix: FileName | Sequence[int] | Array = None,
+    mirror: bool = False,
+    tol: float = 1e-8,
+    max_iterations: int | None = None,
+    seed: int = 0,
+    format: str | None = None,
+    device: str = "auto",
+) -> Buckling:
+    """Finds the k lowest positive λ of (K + λ KG) x = 0, as `ritz buckle` does.
+
+    K is positive definite once the unknowns in `fix` are held. KG may be indefinite and singular. The other arguments
+    are those of `modes`.
+
+    Raises:
+        NoConvergence, Interrupted: Their `result` has the modes that passed.
+    """
+    place = place_of(K, KG)
+    if k < 1:
+        raise InputError(f"k must be positive, and it is {k}")
+    with calling(device, place) as call:
+        handles = [load(call, a, format) if is_file_name(a) else matrix(call, a) for a in (K, KG)]
+        options, owned = c.ritz_modes_defaults(), Owned(c.ritz_buckle_result, c.ritz_buckle_result_free)
+        set_limits(call, options.solver, tol, max_iterations, seed)
+        options.solver.count, options.solver.mirror, options.solver.vectors_memory = k, mirror, place.memory
+        if place.gpu is not None:
+            call.callback(owned.close)  # its shapes lie in the context's memory
+        _name_unknowns(call, options, c.ritz_matrix_rows(handles[0]), dofs, fix)
+        call.solve(c.ritz_buckle, call.context, *handles, options, owned.pointer)
+        r = owned.pointer.contents
+        eig = r.eig.contents
+        result = Buckling(
+            load_factors=place.give(owned.array(r.load_factors, eig.count)),
+            vectors=_shapes(owned, place),
+            residuals=place.give(owned.array(eig.residuals, eig.count)),
+            completeness=_COMPLETENESS[eig.completeness],
+            converged=eig.converged,
+            method=text(eig.method),
+            device=text(eig.device),
+            notes=texts(eig.notes, eig.note_count),
+        )
+        call.finish(result, result.load_factors, result.vectors)
+        return result

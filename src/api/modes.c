@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <string.h>
 
 #include "analysis/modes/modes.h"
 #include "api/context.h"
@@ -12,6 +13,12 @@ typedef struct {
     scope owned;
 } owned_modes;
 
+typedef struct {
+    ritz_buckle_result visible;
+    ritz_eig_result shown;
+    scope owned;
+} owned_buckling;
+
 ritz_modes_options ritz_modes_defaults(void)
 {
     ritz_modes_options options = {.solver = ritz_eig_defaults()};
@@ -22,7 +29,8 @@ ritz_modes_options ritz_modes_defaults(void)
 static ritz_status find_labels(structure *t, const matrix *stiffness, const ritz_modes_options *o)
 {
     if (o->labels && t->order != matrix_total_rows(stiffness))
-        return FAIL(RITZ_BAD_INPUT, "M has unknowns that K lacks, and the labels given do not cover them");
+        return FAIL(RITZ_BAD_INPUT, "%s has unknowns that K lacks, and the labels given do not cover them",
+                    t->second_name);
     t->labels = o->labels ? o->labels : t->labels;
     const char *path = o->labels ? NULL : o->labels_path;
     if (!path && !t->labels && stiffness->name)
@@ -59,7 +67,7 @@ static ritz_status pose(structure *t, ritz_context *context, const matrix *stiff
                         const ritz_modes_options *o, ritz_eig_options *solver)
 {
     if (!stiffness || !mass)
-        return FAIL(RITZ_BAD_INPUT, "ritz_modes: `%s` is null", stiffness ? "mass" : "stiffness");
+        return FAIL(RITZ_BAD_INPUT, "`%s` is null", stiffness ? t->second_property : "stiffness");
     TRY(context_check_matrix(context, stiffness));
     TRY(context_check_matrix(context, mass));
     if (context->team && o->solver.vectors_memory == RITZ_DEVICE_MEMORY)
@@ -134,7 +142,7 @@ ritz_status ritz_modes(ritz_context *context, const ritz_matrix *stiffness, cons
     ENTER_LIBRARY(context);
     const ritz_modes_options o = options ? *options : ritz_modes_defaults();
     TRY(CHECK_RESERVED(o));
-    structure t = {.memory = &temporary, .result = &owned};
+    structure t = {.memory = &temporary, .result = &owned, .second_name = "M", .second_property = "mass"};
     owned_modes *modes = NULL;
     ritz_eig_options solver;
     ritz_eig_result *solved = NULL;
@@ -157,4 +165,86 @@ void ritz_modes_result_free(ritz_modes_result *result)
 {
     if (result)
         scope_close(&((owned_modes *)result)->owned);
+}
+
+static ritz_status report_buckling(const structure *t, const ritz_eig_result *solved, owned_buckling *r)
+{
+    double *factors = NEW(t->result, double, solved->count);
+    ritz_label *labels = t->labels ? NEW(t->result, ritz_label, t->order) : NULL;
+    TRY(t->result->status);
+    for (int64_t i = 0; i < solved->count; i++) {
+        if (!(solved->values[i] < -solved->rounding_bounds[i]))
+            return FAIL(RITZ_BAD_INPUT,
+                        "only %" PRId64 " load factors are positive and finite beyond rounding", i);
+        factors[i] = -1 / solved->values[i];
+    }
+    if (labels)
+        memcpy(labels, t->labels, (size_t)t->order * sizeof *labels);
+    r->shown = *solved;
+    r->shown.order = t->order;
+    r->visible = (ritz_buckle_result){&r->shown, factors, t->order - solved->order, labels};
+    TRY(modes_expand_shapes(t, solved, 0, &r->shown));
+    return modes_join_notes(t, &r->shown);
+}
+
+/* The solver knows K as its mass. */
+static ritz_status solve_buckling(const structure *t, ritz_context *context, const ritz_eig_options *solver,
+                                  ritz_eig_result **solved)
+{
+    matrix stiffness = *t->stiffness, geometric = *t->mass;
+    stiffness.name = stiffness.name ? stiffness.name : "K";
+    geometric.name = geometric.name ? geometric.name : "KG";
+    const ritz_status status = ritz_eig(context, &geometric, &stiffness, solver, solved);
+    if (status == RITZ_BAD_INPUT && strstr(status_message(), "not positive definite"))
+        return FAIL(status, "%s, so the structure is loose or unstable before it is loaded: hold it",
+                    status_message());
+    return status;
+}
+
+ritz_status ritz_buckle(ritz_context *context, const ritz_matrix *stiffness,
+                        const ritz_matrix *geometric_stiffness, const ritz_modes_options *options,
+                        ritz_buckle_result **result)
+{
+    LOCAL_SCOPE(temporary);
+    LOCAL_SCOPE(owned);
+    REQUIRE(result);
+    *result = NULL;
+    REQUIRE(context);
+    REQUIRE(stiffness);
+    REQUIRE(geometric_stiffness);
+    TRY(matrix_check_whole(stiffness));
+    ENTER_LIBRARY(context);
+    ritz_modes_options o = options ? *options : ritz_modes_defaults();
+    TRY(CHECK_RESERVED(o));
+    if (o.solver.which != RITZ_SMALLEST || !matrix_has_entries(stiffness) ||
+        !matrix_has_entries(geometric_stiffness))
+        return FAIL(RITZ_BAD_INPUT,
+                    "buckling finds the lowest load factors, and needs the entries of K and KG");
+    o.solver.count += o.solver.count == 0;
+    structure t = {.memory = &temporary,
+                   .result = &owned,
+                   .second_name = "KG",
+                   .second_property = "geometric stiffness"};
+    owned_buckling *r = NEW(&owned, owned_buckling, 1);
+    ritz_eig_options solver;
+    ritz_eig_result *solved = NULL;
+    TRY(owned.status);
+    TRY(pose(&t, context, stiffness, geometric_stiffness, &o, &solver));
+    solver.definite_mass = true;
+    solver.values_only = o.solver.values_only;
+    TRY(buckling_check_count(&context->cpu, &t, solver.count));
+    const ritz_status status = solve_buckling(&t, context, &solver, &solved);
+    if (!solved)
+        return status;
+    TRY(scope_adopt(&owned, free_solution, NULL, solved));
+    TRY(report_buckling(&t, solved, r));
+    r->owned = scope_move(&owned);
+    *result = &r->visible;
+    return status;
+}
+
+void ritz_buckle_result_free(ritz_buckle_result *result)
+{
+    if (result)
+        scope_close(&((owned_buckling *)result)->owned);
 }

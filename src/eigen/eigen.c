@@ -25,6 +25,7 @@ static ritz_status pose(eigen_run *run, attempt which, eigenproblem *p)
     run->pencil.solver_bytes = plan_bytes_with_short_basis(&sizes, RITZ_METHOD_SHIFT_INVERT);
     TRY(problem_pose(run->memory, run->monitor, which == WITH_ENTRIES || plan_reads_entries(&sizes), p));
     TRY(pencil_hold_null_space(&run->pencil, p));
+    TRY(pencil_survey_definite_mass(&run->pencil, p));
     return p->goal.which == RITZ_INTERVAL ? interval_count(run, p) : RITZ_OK;
 }
 

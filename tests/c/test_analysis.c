@@ -59,6 +59,16 @@ static void an_interruption_at_any_point_gives_a_result(void **state)
         ritz_pca_result_free(components);
 
         left = calls;
+        ritz_svd_options svd = ritz_svd_defaults();
+        ritz_svd_result *triplets = NULL;
+        svd.progress = stop_at;
+        svd.progress_user = &left;
+        status = ritz_svd(context, a, &svd, &triplets);
+        assert_int_equal(status, triplets->converged ? RITZ_OK : RITZ_INTERRUPTED);
+        assert_true(calls > 0 || triplets->count == 0);
+        ritz_svd_result_free(triplets);
+
+        left = calls;
         ritz_cluster_options cluster = ritz_cluster_defaults();
         ritz_cluster_result *groups = NULL;
         cluster.progress = stop_at;

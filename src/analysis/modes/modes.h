@@ -16,7 +16,8 @@ typedef struct {
     const ritz_label *labels;       /* may be null */
     int printed_digits[2];          /* of the files of K and M */
     bool *held;
-    int32_t *places; /* of each unknown among the free ones; -1 if it is held */
+    int32_t *places;                           /* of each unknown among the free ones; -1 if it is held */
+    const char *second_name, *second_property; /* for messages: M and mass, or what stands in their place */
     int note_count;
     const char *notes[MOST_MODES_NOTES];
 } structure;
@@ -56,6 +57,16 @@ ritz_status modes_directions(const structure *t, uint8_t **directions);
 /* Sets the participation and the masses, or notes why it cannot. */
 ritz_status modes_participate(structure *t, view shapes, ritz_modes_result *result);
 bool modes_have_directions(const structure *t);
+
+/* Gives `shown`, which has the values of `solved` from `skipped` on, its vectors with zeros at the unknowns
+ * that are held. */
+ritz_status modes_expand_shapes(const structure *t, const ritz_eig_result *solved, int64_t skipped,
+                                ritz_eig_result *shown);
+/* Puts the structure's notes before its own. */
+ritz_status modes_join_notes(const structure *t, ritz_eig_result *shown);
+
+/* buckling.c: refuses a count that is past the number of positive load factors. */
+ritz_status buckling_check_count(backend *b, const structure *t, int64_t count);
 
 /* `solved` must last as long as the result. `wider` starts with the same values, and may have more. */
 ritz_status modes_report(structure *t, const ritz_eig_options *asked, const export_facts *facts,

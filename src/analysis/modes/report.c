@@ -51,9 +51,8 @@ static view shapes_of(const structure *t, const ritz_eig_result *solved, int64_t
                      solved->count - skipped);
 }
 
-/* `solved` has the vectors of the free unknowns, and `shown` its values from `skipped` on. */
-static ritz_status expand_shapes(const structure *t, const ritz_eig_result *solved, int64_t skipped,
-                                 ritz_eig_result *shown)
+ritz_status modes_expand_shapes(const structure *t, const ritz_eig_result *solved, int64_t skipped,
+                                ritz_eig_result *shown)
 {
     LOCAL_SCOPE(temporary);
     backend *b = t->home;
@@ -122,7 +121,7 @@ static ritz_status note_kinds(structure *t, const ritz_eig_options *asked, const
     return RITZ_OK;
 }
 
-static ritz_status join_notes(const structure *t, ritz_eig_result *shown)
+ritz_status modes_join_notes(const structure *t, ritz_eig_result *shown)
 {
     const char **notes = NEW(t->result, const char *, t->note_count + shown->note_count);
     TRY(t->result->status);
@@ -198,8 +197,8 @@ ritz_status modes_report(structure *t, const ritz_eig_options *asked, const expo
                "was expanded into several. A table of the shapes numbers each occurrence."));
     TRY(report_frequencies(t, facts, result));
     TRY(note_kinds(t, asked, facts, result));
-    TRY(expand_shapes(t, solved, skipped, shown));
+    TRY(modes_expand_shapes(t, solved, skipped, shown));
     if (modes_have_directions(t) && (solved->vectors || solved->count == 0))
         TRY(modes_participate(t, shapes_of(t, solved, skipped), result));
-    return join_notes(t, shown);
+    return modes_join_notes(t, shown);
 }

@@ -53,16 +53,16 @@ static ritz_status match_labels(structure *t)
     }
     if (t->order == in_k + in_m)
         return FAIL(RITZ_BAD_INPUT, "%s and %s have no node and direction in common", name_or(k, "K"),
-                    name_or(m, "M"));
+                    name_or(m, t->second_name));
     matrix *moved = NULL;
     TRY(matrix_renumber(t->memory, m, t->order, places, t->order, places, &moved));
     t->mass = moved;
     if (t->order > in_k)
-        TRY(STRUCTURE_NOTE(t, "Unknowns that have mass but no stiffness, and so move freely: %" PRId64 ".",
-                           t->order - in_k));
+        TRY(STRUCTURE_NOTE(t, "Unknowns that have %s but no stiffness, and so move freely: %" PRId64 ".",
+                           t->second_property, t->order - in_k));
     if (t->order > in_m)
-        TRY(STRUCTURE_NOTE(t, "M lists %" PRId64 " of the %" PRId64 " unknowns; the others have no mass.",
-                           in_m, t->order));
+        TRY(STRUCTURE_NOTE(t, "%s lists %" PRId64 " of the %" PRId64 " unknowns; the others have no %s.",
+                           t->second_name, in_m, t->order, t->second_property));
     return widen(t->memory, t->order, &t->stiffness);
 }
 
@@ -79,8 +79,8 @@ ritz_status modes_match(structure *t, const matrix *stiffness, const matrix *mas
     if (are_square && stiffness->labels && mass->labels) {
         TRY(match_labels(t));
     } else if (are_square && mass->is_open_ended && matrix_total_rows(mass) < t->order) {
-        TRY(STRUCTURE_NOTE(t, "M ends with row %" PRId64 " of %" PRId64 "; the other unknowns have no mass.",
-                           matrix_total_rows(mass), t->order));
+        TRY(STRUCTURE_NOTE(t, "%s ends with row %" PRId64 " of %" PRId64 "; the other unknowns have no %s.",
+                           t->second_name, matrix_total_rows(mass), t->order, t->second_property));
         TRY(widen(t->memory, t->order, &t->mass));
     }
     if (!are_square || matrix_total_rows(t->mass) != t->order || t->order == 0)
@@ -88,7 +88,7 @@ ritz_status modes_match(structure *t, const matrix *stiffness, const matrix *mas
                     "the sizes must be square, equal and not 0, but %s is %" PRId64 " x %" PRId64
                     ", and %s is %" PRId64 " x %" PRId64,
                     name_or(stiffness, "K"), matrix_total_rows(stiffness), matrix_total_columns(stiffness),
-                    name_or(mass, "M"), matrix_total_rows(mass), matrix_total_columns(mass));
+                    name_or(mass, t->second_name), matrix_total_rows(mass), matrix_total_columns(mass));
     TRY(summary_create(t->memory, &t->stiffness));
     TRY(summary_create(t->memory, &t->mass));
     t->first = matrix_first_row(t->stiffness);

@@ -19,6 +19,7 @@ plan_facts facts_of(const eigenproblem *p)
                         .double_only = o->double_only,
                         .values_only = o->values_only,
                         .has_shifted_inverse = o->shifted_inverse,
+                        .has_definite_mass = o->definite_mass && p->given_mass,
                         .structure = p->structure,
                         .storage = !a            ? STORED_NOWHERE
                                    : a->is_dense ? STORED_DENSE

@@ -16,7 +16,7 @@ typedef struct {
     goal goal;
     ritz_method method;
     double tolerance;
-    bool certify, double_only, values_only, has_shifted_inverse;
+    bool certify, double_only, values_only, has_shifted_inverse, has_definite_mass;
 
     /* The matrices, as in `eigenproblem` */
     matrix_structure structure;

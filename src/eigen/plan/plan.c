@@ -159,6 +159,8 @@ static void choose_method(const plan_facts *f, plan *p)
         BECAUSE(p, RITZ_METHOD_SHIFT_INVERT, "an interval is counted and solved by factorizations");
     else if (f->mass_is_singular)
         BECAUSE(p, RITZ_METHOD_SHIFT_INVERT, "a singular mass needs a factorization");
+    else if (f->has_definite_mass)
+        BECAUSE(p, RITZ_METHOD_SHIFT_INVERT, "the pencil has been factorized once already");
     else if (f->goal.which == RITZ_NEAREST || is_crowded(f))
         weigh_methods(f, p);
     else if (filters_dense_matrix(f))

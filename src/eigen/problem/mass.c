@@ -125,7 +125,12 @@ ritz_status mass_examine(monitor *m, const char *name, eigenproblem *p)
 {
     LOCAL_SCOPE(temporary);
     p->mass_is_singular = p->rows_with_mass < p->space->global;
-    if (!p->stored_mass)
+    if (p->options.definite_mass && p->mass_is_singular)
+        return FAIL(RITZ_BAD_INPUT,
+                    "%s is not positive definite: %" PRId64 " of its rows have no positive diagonal entry",
+                    name, p->space->global - p->rows_with_mass);
+    if (!p->stored_mass ||
+        (p->options.definite_mass && p->stored_stiffness)) /* the solve's own factor will tell */
         return RITZ_OK;
     double *weights = NEW(&temporary, double, p->space->local);
     TRY(temporary.status);

@@ -37,6 +37,7 @@ typedef struct eigenproblem {
     bool rows_are_alike; /* most are about as large as the largest */
     /* Of Kᵢᵢ / Mᵢᵢ. The spectrum reaches at least as far. */
     double lowest_diagonal, highest_diagonal;
+    double radius; /* a little under the largest |λ|; 0 unless it was measured, as with `definite_mass` */
 } eigenproblem;
 
 /* Fills in the request alone. */

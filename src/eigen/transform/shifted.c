@@ -59,7 +59,7 @@ double pencil_reach(const eigenproblem *p)
 {
     if (p->mass_is_singular)
         return larger(far_distance(p), 1e4 * p->largest_row);
-    return (p->mass_is_diagonal ? 2 : 1e12) * p->largest_row;
+    return larger((p->mass_is_diagonal ? 2 : 1e12) * p->largest_row, 100 * p->radius);
 }
 
 /* Further down, true negative values drop out of the count, and the rounding of a singular mass adds false
@@ -115,6 +115,8 @@ static double offset_from_zero(const eigenproblem *p)
 double pencil_first_distance(const eigenproblem *p, spectrum_end end)
 {
     const double known = end == LOW_END ? -p->lowest_diagonal : p->highest_diagonal;
+    if (p->radius > 0)
+        return 1.3 * p->radius;
     /* The far values of a grid crowd up to Gershgorin's bound. */
     if (problem_is_grid(p) && (known > 0 || p->is_indefinite) && (end == LOW_END || known >= 0))
         return (1 + 1e-8) * p->largest_row;

@@ -33,6 +33,9 @@ double pencil_first_distance(const eigenproblem *p, spectrum_end end);
  * changes, since adding a null vector to a mode brings it to rest at the spring. */
 ritz_status pencil_hold_null_space(shifted_pencil *f, eigenproblem *p);
 
+/* Likewise, for `definite_mass`: refuses a mass that is not, and sets the radius. */
+ritz_status pencil_survey_definite_mass(shifted_pencil *f, eigenproblem *p);
+
 /* With K and M alone, and no inverse yet. */
 transform transform_of(const eigenproblem *p);
 
