@@ -180,7 +180,8 @@ typedef enum {
     RITZ_COMPLETENESS_NONE,
     RITZ_COMPLETENESS_PROBE,   /* a search from fresh random vectors found nothing more */
     RITZ_COMPLETENESS_INERTIA, /* a factorization counted them */
-    RITZ_COMPLETENESS_FULL     /* the whole spectrum was computed */
+    RITZ_COMPLETENESS_FULL,    /* the whole spectrum was computed */
+    RITZ_COMPLETENESS_WAIVED   /* nothing does, as `waives_completeness` allowed */
 } ritz_completeness;
 
 typedef struct {
@@ -228,7 +229,14 @@ typedef struct {
     /* M must be positive definite, but may be as ill-conditioned as a stiffness matrix. It is never taken for
      * singular. */
     bool definite_mass;
-    uint64_t reserved[31];
+    /* Verify each pair, but spend nothing on showing that none was missed. With a start, the search then
+     * keeps to the space that the start reaches. */
+    bool waives_completeness;
+    /* Optional, in one process: order × start_count numbers on the host, one vector a column, for Lanczos or
+     * Arnoldi to start from. */
+    const double *start;
+    int64_t start_count;
+    uint64_t reserved[29];
 } ritz_eig_options;
 
 /* Only the library allocates a result, so later releases can add members at its end. */

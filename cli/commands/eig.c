@@ -1,4 +1,7 @@
+#include <stdlib.h>
+
 #include "cli.h"
+#include "columns.h"
 #include "job.h"
 #include "plot/plot.h"
 #include "ranks.h"
@@ -15,6 +18,7 @@ enum {
     KEY_VALUES_ONLY,
     KEY_VECTORS,
     KEY_NONSYMMETRIC,
+    KEY_START,
 };
 
 static const struct argp_option options[] = {
@@ -27,13 +31,15 @@ static const struct argp_option options[] = {
     {"values-only", KEY_VALUES_ONLY, NULL, 0, "with --all, compute no vectors", 0},
     {"vectors", KEY_VECTORS, "FILE", 0, "write the eigenvectors, one a column, to .npy, .mtx or .csv", 0},
     {"nonsymmetric", KEY_NONSYMMETRIC, NULL, 0, "take the matrix as written", 0},
-
+    {"start", KEY_START, "FILE", 0, "vectors to start from, one a column, such as those of an earlier run",
+     0},
     {0},
 };
 
 typedef struct {
     ritz_eig_options solver;
-    const char *mass, *vectors;
+    const char *mass, *vectors, *start;
+    double *start_values;
     bool has_count, has_which, has_near, has_interval, all;
 } request;
 
@@ -70,6 +76,9 @@ static error_t parse(int key, char *text, struct argp_state *state)
         break;
     case KEY_VECTORS:
         r->vectors = text;
+        break;
+    case KEY_START:
+        r->start = text;
         break;
     case KEY_INTERVAL:
         r->has_interval = true;
@@ -125,6 +134,11 @@ static int load(session *s, void *asked)
         status = load_matrix(s, s->options.operands[0], false, &s->matrix);
     if (status == 0 && r->mass)
         status = load_matrix(s, r->mass, true, &s->mass);
+    int width = 0;
+    if (status == 0 && r->start)
+        status = ranks_agree(load_columns(s, r->start, &width, &r->start_values));
+    r->solver.start = r->start_values;
+    r->solver.start_count = width;
     if (status == 0 && !r->has_count && ritz_matrix_rows(s->matrix) < r->solver.count)
         r->solver.count = ritz_matrix_rows(s->matrix);
     return status;
@@ -172,5 +186,7 @@ int command_eig(session *s, int argc, char **argv)
         NULL};
     request r = {.solver = ritz_eig_defaults()};
     parse_command(s, &parser, &r, 1, argc, argv);
-    return run_job(s, &(job_steps){load, solve, finish}, &r);
+    const int status = run_job(s, &(job_steps){load, solve, finish}, &r);
+    free(r.start_values);
+    return status;
 }

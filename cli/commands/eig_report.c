@@ -13,6 +13,7 @@ static const struct {
     [RITZ_COMPLETENESS_PROBE] = {"probe", "by a probe from fresh random vectors"},
     [RITZ_COMPLETENESS_INERTIA] = {"inertia", "by an inertia count: no value was missed"},
     [RITZ_COMPLETENESS_FULL] = {"full", "the whole spectrum was computed"},
+    [RITZ_COMPLETENESS_WAIVED] = {"waived", "not asked for"},
 };
 
 const char *completeness_word(ritz_completeness c)

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "columns.h"
 #include "job.h"
 #include "plot/plot.h"
 #include "ranks.h"
@@ -119,41 +120,6 @@ static error_t parse(int key, char *text, struct argp_state *state)
     }
 }
 
-static int allocate(int64_t rows, int64_t columns, double **values)
-{
-    *values = calloc((size_t)(rows * columns) + 1, sizeof **values);
-    return *values
-               ? 0
-               : complain(EXIT_MACHINE, "out of memory for %" PRId64 " x %" PRId64 " numbers", rows, columns);
-}
-
-/* A single row of the right length is taken for a column. */
-static int copy_columns(const ritz_matrix *m, const char *path, int64_t order, int *width, double **values)
-{
-    const int64_t rows = ritz_matrix_rows(m), columns = ritz_matrix_columns(m);
-    if (columns == 0 || (rows != order && (rows != 1 || columns != order)))
-        return complain(EXIT_USAGE,
-                        "the sizes differ: %s is %" PRId64 " x %" PRId64 ", and the matrix has %" PRId64
-                        " rows",
-                        path, rows, columns, order);
-    *width = rows == order ? (int)columns : 1;
-    const int status = allocate(rows, columns, values);
-    return status != 0 ? status : exit_status(ritz_matrix_to_dense(m, *values));
-}
-
-/* --input-format is meant for the matrix, so these files go by their own headers. */
-static int load_columns(const session *s, const char *path, int *width, double **values)
-{
-    ritz_matrix *m = NULL;
-    CHECK(ritz_matrix_read(s->context, path, NULL, &m));
-    const own_rows rows = ranks_rows(s, ritz_matrix_rows(s->matrix));
-    const int status = copy_columns(m, path, ritz_matrix_rows(s->matrix), width, values);
-    ritz_matrix_free(m);
-    if (status == 0 && *values && rows.first > 0)
-        memmove(*values, *values + rows.first * *width, (size_t)(rows.count * *width) * sizeof **values);
-    return status;
-}
-
 static int check_outputs(const session *s, const request *r)
 {
     /* The solution may replace the guess, to go on from where an earlier run stopped. */
@@ -167,7 +133,6 @@ static int check_outputs(const session *s, const request *r)
     return status;
 }
 
-/* Every rank reads these files whole, and keeps its own rows. */
 static int load_vectors(const session *s, request *r)
 {
     const int64_t rows = ranks_rows(s, ritz_matrix_rows(s->matrix)).count;
@@ -176,13 +141,13 @@ static int load_vectors(const session *s, request *r)
     if (r->points && r->points->gap_count > 0)
         return complain(EXIT_USAGE, "%s: row %" PRId64 " lacks a coordinate", r->coordinates,
                         r->points->gap_rows[0]);
-    int status = r->rhs ? load_columns(s, r->rhs, &r->width, &r->b) : allocate(rows, 1, &r->b);
+    int status = r->rhs ? load_columns(s, r->rhs, &r->width, &r->b) : allocate_columns(rows, 1, &r->b);
     if (status != 0)
         return status;
     for (int64_t i = 0; !r->rhs && i < rows; i++)
         r->b[i] = 1;
     if (!r->guess)
-        return allocate(rows, r->width, &r->x);
+        return allocate_columns(rows, r->width, &r->x);
     int guesses = 0;
     status = load_columns(s, r->guess, &guesses, &r->x);
     if (status == 0 && guesses != r->width)
@@ -216,7 +181,7 @@ static int plot(const session *s, const request *q)
     const int shown = r->width < PLOT_MOST_SERIES ? r->width : PLOT_MOST_SERIES - 1;
     char title[160], names[PLOT_MOST_SERIES][32];
     double *steps = NULL;
-    int status = allocate(r->iterations, 1, &steps);
+    int status = allocate_columns(r->iterations, 1, &steps);
     if (status != 0)
         return status;
     for (int64_t i = 0; i <= r->iterations; i++)

@@ -11,7 +11,7 @@ from ._errors import InputError
 from ._factor import LARGEST_FORMED, SingularError, inverse
 from ._library import Call, c
 from ._matrices import Operator, calling, is_operator, matrix, order_of, product, shape_of
-from ._pairs import Pairs, Pencil, apply_arpack_arguments, options_for
+from ._pairs import Pairs, Pencil, apply_arpack_arguments, apply_start, options_for
 from ._places import HOST, Array, Place, is_single, place_of
 from ._symmetric import check_inverses
 
@@ -172,6 +172,8 @@ def _search(call: Call, op: Array, which: str, k: int, options: Any) -> Pairs:
     n, place = order_of(op), place_of(op)
     if which not in _ENDS and is_operator(op):
         op = product(op, np.eye(n), place)
+    if which not in _ENDS and options.waives_completeness:
+        raise InputError("LI and SI compute the whole spectrum, so they cannot go with complete=False")
     handle = matrix(call, op, copied=True)
     pencil = Pencil(call, place, n, handle, None, options)
     found = _unpack_conjugates(pencil.solve(_ENDS.get(which, c.RITZ_ALL), k if which in _ENDS else n))
@@ -194,6 +196,7 @@ def eigs(
     OPpart: Literal["r", "i"] | None = None,
     rng: Any = None,
     *,
+    complete: bool = True,
     device: str = "auto",
 ) -> Any:
     """Finds k eigenpairs of A x = w M x for a real square A, as `scipy.sparse.linalg.eigs` does.
@@ -219,7 +222,8 @@ def eigs(
     check_inverses(M, sigma, Minv, OPinv)
     options = options_for(n, tol, A, M, Minv, OPinv)
     options.nonsymmetric = True
-    apply_arpack_arguments(options, n, k, v0, ncv, maxiter, rng)
+    apply_arpack_arguments(options, n, k, ncv, maxiter, rng)
+    _start = apply_start(options, n, v0, complete)
     if shift is None and which == "SM":
         shift, which = 0j, "LM"
     place, is_real = place_of(A, M, OPinv, Minv), shift is None or not shift.imag

@@ -9,7 +9,7 @@ import numpy.typing as npt
 from ._errors import InputError
 from ._library import Call, Owned, c
 from ._matrices import is_operator
-from ._places import Array, Place, is_single
+from ._places import Array, Place, is_single, place_of
 
 
 @dataclass
@@ -51,13 +51,23 @@ def options_for(order: int, tol: float, *matrices: Array) -> Any:
     return options
 
 
-def apply_arpack_arguments(
-    options: Any, n: int, k: int, v0: Array, ncv: int | None, maxiter: int | None, rng: Any
-) -> None:
+def apply_start(options: Any, n: int, v0: Array, complete: bool) -> npt.NDArray[np.float64] | None:
+    """Returns the array that the options point to, which must outlive the solve."""
+    options.waives_completeness = not complete
+    if v0 is None:
+        return None
+    given = place_of(v0).to_host(v0)
+    if given.shape not in ((n,), (n, 1)):
+        raise InputError(f"v0 has shape {given.shape}, and the matrix has order {n}")
+    # Either part of a complex eigenvector reaches both vectors of its conjugate pair.
+    start = np.ascontiguousarray(given.real if given.real.any() else given.imag, dtype=np.float64)
+    options.start, options.start_count = start.ctypes.data, 1
+    return start
+
+
+def apply_arpack_arguments(options: Any, n: int, k: int, ncv: int | None, maxiter: int | None, rng: Any) -> None:
     if k < 1 or k > n:
         raise InputError(f"k is {k}, and must lie between 1 and the order, {n}")
-    if v0 is not None and tuple(np.shape(v0)) not in ((n,), (n, 1)):
-        raise InputError(f"v0 has shape {tuple(np.shape(v0))}, and the matrix has order {n}")
     if maxiter is not None:
         if maxiter < 1:
             raise InputError(f"maxiter must be positive, and it is {maxiter}")

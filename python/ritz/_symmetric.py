@@ -12,7 +12,7 @@ from ._batch import eigh_batch
 from ._errors import InputError
 from ._library import Call, c
 from ._matrices import Operator, calling, is_operator, matrix, order_of, product
-from ._pairs import Pairs, Pencil, apply_arpack_arguments, options_for
+from ._pairs import Pairs, Pencil, apply_arpack_arguments, apply_start, options_for
 from ._places import Array, is_single, place_of
 from ._product import Product
 
@@ -68,7 +68,12 @@ def _around_shift(pencil: Pencil, which: str, k: int, centre: float, weight: flo
         rivals = np.array([centre - reach, centre + reach, np.clip(0, centre - reach, centre + reach)])
         if _choose(which, np.r_[images, rivals], k).max() < count:
             return found.take(picks)
-        if which in ("LA", "SA") and pencil.has_entries and count <= 2 * k + 2:
+        if (
+            which in ("LA", "SA")
+            and pencil.has_entries
+            and count <= 2 * k + 2
+            and not pencil.options.waives_completeness
+        ):
             # The values on the other side may be a whole null space.
             found = pencil.solve(c.RITZ_ABOVE if (which == "LA") == (weight > 0) else c.RITZ_BELOW, k)
             if len(found.values) == k or pencil.call.stopped_short:
@@ -120,6 +125,7 @@ def eigsh(
     mode: Literal["normal", "buckling", "cayley"] = "normal",
     rng: Any = None,
     *,
+    complete: bool = True,
     device: str = "auto",
 ) -> Any:
     """Finds k eigenpairs of A x = w M x for a symmetric A, as `scipy.sparse.linalg.eigsh` does, and verifies them.
@@ -129,11 +135,13 @@ def eigsh(
         k: How many, up to the order.
         sigma: Look near this value. `which` then refers to 1 / (w - sigma), or to what `mode` puts in its place.
         which: Largest or smallest magnitude, largest or smallest algebraic value, or half from both ends.
-        v0, ncv: Accepted. Ritz starts from a random block and sizes its own basis.
+        v0: A vector to start from. Values that it does not reach are found too, unless `complete` is false.
+        ncv: Accepted. Ritz sizes its own basis.
         maxiter: Allows `ncv` steps each, as an ARPACK restart does.
         tol: Of the residual against |w| ‖M x‖. Anything below 1e-12 means 1e-12.
         Minv, OPinv: Apply the inverses of M and of A - sigma M, in place of Ritz's own factorizations.
-        rng: Seeds the start. Without it, every run gives the same bits.
+        rng: Seeds the random vectors. Without it, every run gives the same bits.
+        complete: If false, nothing shows that no value was missed, and the search keeps to the space that `v0` reaches.
         device: "auto", "cpu", "cuda" or "cuda:N".
 
     Returns:
@@ -150,7 +158,8 @@ def eigsh(
         raise InputError(f"mode is 'normal' or, with a sigma other than 0, 'buckling' or 'cayley'; not {mode!r}")
     check_inverses(M, sigma, Minv, OPinv)
     options = options_for(n, tol, A, M, Minv, OPinv)
-    apply_arpack_arguments(options, n, k, v0, ncv, maxiter, rng)
+    apply_arpack_arguments(options, n, k, ncv, maxiter, rng)
+    _start = apply_start(options, n, v0, complete)
     options.values_only, options.shift = not return_eigenvectors, sigma or 0
     with calling(device, place_of(A, M, OPinv, Minv)) as call:
         if sigma is not None and mode == "buckling":

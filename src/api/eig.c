@@ -72,6 +72,8 @@ static ritz_status check(const ritz_context *context, const matrix *a, const mat
         TRY(context_check_matrix(context, matrices[i]));
     if (context->team && o->vectors_memory == RITZ_DEVICE_MEMORY && !o->vectors_out)
         return FAIL(RITZ_BAD_INPUT, "across ranks, vectors in device memory need `vectors_out`");
+    if (context->team && o->start)
+        return FAIL(RITZ_BAD_INPUT, "a start serves only in one process, not across ranks");
     return request_check(a, mass, o);
 }
 

@@ -32,6 +32,8 @@ ritz_status modes_translate(const structure *t, const ritz_eig_options *asked, r
 {
     if (asked->vectors_out)
         return FAIL(RITZ_BAD_INPUT, "the shapes of modes come in the result, so `vectors_out` must be null");
+    if (asked->start || asked->waives_completeness)
+        return FAIL(RITZ_BAD_INPUT, "`start` and `waives_completeness` serve only ritz_eig");
     *solver = *asked;
     solver->values_only = asked->values_only && !modes_have_directions(t);
     if (asked->count == 0)

@@ -1,5 +1,6 @@
 #include "eigen/plan/facts.h"
 
+#include "eigen/problem/start.h"
 #include "sparse/summary.h"
 
 /* Below it every method fits, and asking would be a good part of the solve. */
@@ -20,6 +21,8 @@ plan_facts facts_of(const eigenproblem *p)
                         .values_only = o->values_only,
                         .has_shifted_inverse = o->shifted_inverse,
                         .has_definite_mass = o->definite_mass && p->given_mass,
+                        .waives_completeness = o->waives_completeness,
+                        .confining_start = start_confines(o) ? o->start_count : 0,
                         .structure = p->structure,
                         .storage = !a            ? STORED_NOWHERE
                                    : a->is_dense ? STORED_DENSE

@@ -16,7 +16,8 @@ typedef struct {
     goal goal;
     ritz_method method;
     double tolerance;
-    bool certify, double_only, values_only, has_shifted_inverse, has_definite_mass;
+    bool certify, double_only, values_only, has_shifted_inverse, has_definite_mass, waives_completeness;
+    int64_t confining_start; /* how many vectors a start has, if the search must keep to it */
 
     /* The matrices, as in `eigenproblem` */
     matrix_structure structure;

@@ -35,7 +35,7 @@ static bool is_crowded(const plan_facts *f)
 static bool is_structure(const plan_facts *f)
 {
     return f->method == RITZ_METHOD_AUTO && f->goal.which == RITZ_SMALLEST && f->has_entries &&
-           f->mass != MASS_NONE && f->machine.ranks == 0;
+           f->mass != MASS_NONE && f->machine.ranks == 0 && !f->waives_completeness;
 }
 
 /* Null if it can serve. */
@@ -43,6 +43,8 @@ static const char *why_no_filter(const plan_facts *f)
 {
     if (!goal_is_at_an_end(&f->goal))
         return "the Chebyshev filter finds only the smallest or the largest values";
+    if (f->confining_start)
+        return "the Chebyshev filter cannot keep to the space that a start reaches";
     if (f->mass_is_singular)
         return "the Chebyshev filter cannot take a singular mass";
     return f->mass == MASS_CALLBACK ? "the Chebyshev filter needs the entries of the mass matrix" : NULL;
@@ -133,12 +135,16 @@ static bool is_graded(const plan_facts *f)
            loss > (f->order <= CHEAP_JACOBI_ORDER ? f->tolerance : 1e-3);
 }
 
+static bool may_go_dense(const plan_facts *f)
+{
+    return f->method == RITZ_METHOD_AUTO && f->machine.ranks == 0 && !f->confining_start;
+}
+
 static bool suits_dense(const plan_facts *f)
 {
     const bool is_sliced = is_structure(f) && f->storage == STORED_SPARSE && f->order >= LEAST_SLICED_ORDER &&
                            f->goal.count < f->machine.tuning->sliced_share * (double)f->order;
-    return f->goal.count > 0 && f->machine.ranks == 0 && dense_is_cheaper(f->order, f->goal.count) &&
-           !is_sliced;
+    return f->goal.count > 0 && may_go_dense(f) && dense_is_cheaper(f->order, f->goal.count) && !is_sliced;
 }
 
 static void choose_method(const plan_facts *f, plan *p)
@@ -180,8 +186,8 @@ static void add_if(plan *p, bool condition, strategy next)
 
 static bool may_rescue(const plan_facts *f, const plan *p)
 {
-    return f->method == RITZ_METHOD_AUTO && p->method != RITZ_METHOD_DENSE && f->has_entries &&
-           f->machine.ranks == 0 && f->order <= LARGEST_DENSE_RESCUE;
+    return may_go_dense(f) && p->method != RITZ_METHOD_DENSE && f->has_entries &&
+           f->order <= LARGEST_DENSE_RESCUE;
 }
 
 static void plan_symmetric(const plan_facts *f, plan *p)
@@ -214,7 +220,7 @@ static void plan_general(const plan_facts *f, plan *p)
     const bool is_auto = f->method == RITZ_METHOD_AUTO, is_near = f->goal.which == RITZ_NEAREST;
     const bool is_dense =
         !is_auto ? f->method == RITZ_METHOD_DENSE
-                 : f->goal.which == RITZ_ALL || (f->machine.ranks == 0 && f->order > ALWAYS_DENSE_ORDER &&
+                 : f->goal.which == RITZ_ALL || (may_go_dense(f) && f->order > ALWAYS_DENSE_ORDER &&
                                                  dense_is_cheaper(f->order, f->goal.count));
     p->method = is_dense ? RITZ_METHOD_DENSE : RITZ_METHOD_ARNOLDI;
     if (is_near && !f->has_entries && !f->has_shifted_inverse && f->method != RITZ_METHOD_DENSE)
@@ -222,7 +228,7 @@ static void plan_general(const plan_facts *f, plan *p)
     const bool rescues = may_rescue(f, p) && f->has_host_entries;
     p->patience = rescues ? ARNOLDI_PATIENCE_WITH_RESCUE : ARNOLDI_PATIENCE;
     add_if(p, true, is_dense ? GENERAL_DENSE : GENERAL_ARNOLDI);
-    add_if(p, is_auto && !is_dense && !is_near && f->has_host_entries && f->machine.ranks == 0, GENERAL_EDGE);
+    add_if(p, may_go_dense(f) && !is_dense && !is_near && f->has_host_entries, GENERAL_EDGE);
     add_if(p, rescues, GENERAL_RESCUE);
 }
 

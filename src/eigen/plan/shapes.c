@@ -12,7 +12,8 @@ enum {
 bool plan_takes_polynomial(const plan_facts *f)
 {
     return f->storage == STORED_SPARSE && goal_is_at_an_end(&f->goal) && f->mass == MASS_NONE &&
-           f->order >= LEAST_POLYNOMIAL_ORDER && f->entries <= LONGEST_POLYNOMIAL_ROW * f->order;
+           !f->confining_start && f->order >= LEAST_POLYNOMIAL_ORDER &&
+           f->entries <= LONGEST_POLYNOMIAL_ROW * f->order;
 }
 
 /* Of verification, and of the newest blocks. */
@@ -67,6 +68,8 @@ lanczos_shape plan_lanczos(const plan_facts *f, bool inverted, int wanted, int l
         width = least(width, PROBE_WIDTH);
     const int64_t room = most(1, f->order - found);
     width = most(1, least(room, most(width, least(least_width, WIDEST_BLOCK))));
+    if (f->confining_start)
+        width = least(width, f->confining_start);
     const int64_t capacity =
         inverted ? 5 * (int64_t)wanted / 2 + (wanted > 48 ? f->machine.tuning->long_basis_blocks : 20) * width
                  : 2 * (int64_t)wanted + (by_polynomial ? (width < 16 ? 14 : 8) * width : 24 * width);
@@ -84,8 +87,8 @@ filter_shape plan_filter(const plan_facts *f)
 
 bool plan_takes_slices(const plan_facts *f)
 {
-    return f->goal.which == RITZ_INTERVAL ||
-           (goal_is_at_an_end(&f->goal) && f->goal.count > 5 * f->machine.tuning->slice_values / 2);
+    return f->goal.which == RITZ_INTERVAL || (goal_is_at_an_end(&f->goal) && !f->confining_start &&
+                                              f->goal.count > 5 * f->machine.tuning->slice_values / 2);
 }
 
 ritz_method plan_dense_method(const plan_facts *f, ritz_method chosen)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "eigen/problem/parts.h"
+#include "eigen/problem/start.h"
 
 enum { LARGEST_FORMED_ORDER = 50000 };
 
@@ -48,7 +49,12 @@ static ritz_status check_options(const ritz_eig_options *o, int64_t order)
         return FAIL(RITZ_BAD_INPUT, "the shift is %g, not finite", o->shift);
     if (o->shifted_inverse && o->which != RITZ_NEAREST)
         return FAIL(RITZ_BAD_INPUT, "a shifted inverse serves only to find the values nearest its shift");
-    return RITZ_OK;
+    if (o->waives_completeness && (o->certify || o->which == RITZ_ALL || which_is_counted(o->which)))
+        return FAIL(RITZ_BAD_INPUT,
+                    "completeness cannot be waived for a whole spectrum or where values are counted");
+    if (start_confines(o) && method_is_dense(o->method))
+        return FAIL(RITZ_BAD_INPUT, "a dense method cannot keep to the space that a start reaches");
+    return start_check(o, order);
 }
 
 static ritz_status check_interval(const ritz_eig_options *o, bool has_entries)

@@ -121,7 +121,8 @@ ritz_status arnoldi_search(arnoldi *a, bool *complete)
             TRY(arnoldi_stage(a, a->request.goal.count - a->krylov.locked, INFINITY));
             TRY(arnoldi_project(a, a->krylov.locked));
         }
-        *complete |= a->krylov.locked == a->request.space->global;
+        *complete |= a->krylov.locked == a->request.space->global ||
+                     (a->request.skips_probes && a->finished && a->krylov.locked >= a->request.goal.count);
     }
     return RITZ_OK;
 }

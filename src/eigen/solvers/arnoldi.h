@@ -15,6 +15,7 @@ typedef struct {
     double tolerance;
     double least_row; /* the size of the smallest row of A, which sets the rounding of a value near zero */
     int64_t patience; /* restarts without progress, after which it gives up */
+    bool skips_probes;
 } arnoldi_request;
 
 typedef enum { ON_MATRIX, ON_POLYNOMIAL, ON_INVERSE } arnoldi_mode;
@@ -28,7 +29,10 @@ typedef struct {
     arnoldi_mode mode;              /* which the search changes to a polynomial and back, if it may */
     const linear_operator *inverse; /* of A − pole·I */
     double pole;
-    double accuracy; /* the relative residual at which a vector is locked */
+    double accuracy;  /* the relative residual at which a vector is locked */
+    block start;      /* of the first stage; a random one if it has no data */
+    bool is_confined; /* every stage takes the start, and ends once it has used up the space that this reaches
+                       */
     bool may_filter;
     bool only_improves; /* an earlier result has passed, so this search need not try for long */
 
@@ -46,7 +50,7 @@ typedef struct {
 
 ritz_status arnoldi_create(scope *s, monitor *m, arnoldi_request request, arnoldi *a);
 
-/* From fresh random vectors. It is `complete` once a further search has found nothing more wanted. */
+/* It is `complete` once a further search, from a random vector, has found nothing more wanted. */
 ritz_status arnoldi_search(arnoldi *a, bool *complete);
 
 /* How many of the wanted values it has found, with a conjugate pair kept whole. */

@@ -165,6 +165,8 @@ static ritz_status fill_and_judge(arnoldi *a, stage *s)
     while (k->size < end && a->monitor->stop == RITZ_OK) {
         TRY(krylov_schur_extend(k));
         monitor_enter(a->monitor, "arnoldi");
+        if (a->is_confined && k->size >= s->count && krylov_schur_is_invariant(k))
+            break;
     }
     TRY(krylov_schur_analyse(k, arnoldi_key, a));
     judge(a, s);
@@ -248,7 +250,9 @@ ritz_status arnoldi_stage(arnoldi *a, int count, double threshold)
     krylov_schur *k = &a->krylov;
     stage s = {.count = count, .threshold = threshold};
     a->finished = a->is_hopeless = false;
-    TRY(begin(a, &s, (block){0}));
+    TRY(begin(a, &s, a->start));
+    if (!a->is_confined)
+        a->start = (block){0};
     for (;;) {
         TRY(fill_and_judge(a, &s));
         if (s.done || a->monitor->stop != RITZ_OK)

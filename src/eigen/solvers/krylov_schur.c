@@ -85,6 +85,11 @@ ritz_status krylov_schur_extend(krylov_schur *k)
     return has_room && *entry(k, j + 1, j) == 0 ? draw_vector(k, next) : RITZ_OK;
 }
 
+bool krylov_schur_is_invariant(const krylov_schur *k)
+{
+    return fabs(*entry(k, k->size, k->size - 1)) <= ROUNDING * k->norm;
+}
+
 ritz_status krylov_schur_analyse(krylov_schur *k, schur_key key, const void *context)
 {
     TRY(schur_compute(&k->ritz, k->h, k->largest_size + 1, k->size));

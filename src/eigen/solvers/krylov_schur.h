@@ -34,6 +34,8 @@ static inline int krylov_schur_room(const krylov_schur *k)
 ritz_status krylov_schur_start(krylov_schur *k, const linear_operator *op, block first);
 /* One Arnoldi step. Where V has become invariant, it goes on in a random direction. */
 ritz_status krylov_schur_extend(krylov_schur *k);
+/* Whether it had in the latest step. */
+bool krylov_schur_is_invariant(const krylov_schur *k);
 ritz_status krylov_schur_analyse(krylov_schur *k, schur_key key, const void *context);
 
 /* These two follow an analysis, and keep its first `count` Schur vectors: in V, or as locked ones. */

@@ -27,10 +27,12 @@ static block newest_times_mass(const lanczos *l)
     return l->transform->mass ? l->mass_newest : l->newest;
 }
 
-static ritz_status draw_random(lanczos *l, int width, double *length)
+/* Makes the next block of the given vectors, or of random ones if they have no data. */
+static ritz_status draw(lanczos *l, block given, int width, double *length)
 {
     orthonormalizer_reshape(&l->next, width);
-    TRY(block_random(monitor_next_seed(l->monitor), -1, 1, l->next.x));
+    TRY(given.data ? block_copy(block_columns(given, 0, width), l->next.x)
+                   : block_random(monitor_next_seed(l->monitor), -1, 1, l->next.x));
     TRY(operator_apply(l->transform->mass, l->next.x, l->next.spare));
     TRY(block_dots(block_columns(l->next.x, 0, 1), block_columns(l->next.spare, 0, 1), length));
     *length = sqrt(fabs(*length));
@@ -39,18 +41,18 @@ static ritz_status draw_random(lanczos *l, int width, double *length)
 
 static int missing_columns(const lanczos *l)
 {
+    if (l->is_confined && l->basis.size > l->settled)
+        return 0;
     const int64_t room = l->transform->space->global - l->locked->size - l->basis.size;
     return (int)least(room, l->settled + l->width - l->basis.size);
 }
 
 /* An inverted transform starts within its own range: there massless rows follow the others, and penalty rows
  * are as small as they must be. */
-static ritz_status add_in_range(lanczos *l)
+static ritz_status add_in_range(lanczos *l, double length)
 {
     orthonormalizer *o = &l->next;
-    double length = 0;
     int added = 0;
-    TRY(draw_random(l, missing_columns(l), &length));
     TRY(orthonormalizer_project(o));
     TRY(orthonormalizer_project(o));
     TRY(operator_apply(l->transform->inverse, orthonormalizer_mass_x(o), o->spare));
@@ -63,12 +65,14 @@ static ritz_status add_in_range(lanczos *l)
 /* Fills the newest block up with fresh directions, as far as there are any. */
 static ritz_status replenish(lanczos *l)
 {
-    if (missing_columns(l) > 0 && l->transform->inverted)
-        TRY(add_in_range(l));
+    double length = 0;
+    if (missing_columns(l) > 0 && l->transform->inverted) {
+        TRY(draw(l, (block){0}, missing_columns(l), &length));
+        TRY(add_in_range(l, length));
+    }
     if (missing_columns(l) > 0 && !l->transform->mass_is_singular) {
-        double length = 0;
         int added = 0;
-        TRY(draw_random(l, missing_columns(l), &length));
+        TRY(draw(l, (block){0}, missing_columns(l), &length));
         TRY(orthonormalize_and_append(&l->next, 0, l->small, &added));
     }
     const int width = l->basis.size - l->settled;
@@ -86,6 +90,7 @@ ritz_status lanczos_create(scope *s, monitor *m, const transform *t, lanczos_sta
                    .locked = start.locked,
                    .largest_locked = start.largest_locked,
                    .transform = t,
+                   .is_confined = start.is_confined,
                    .width = width,
                    .capacity = capacity};
     TRY(basis_create(s, t->space, (int)columns, &l->basis));
@@ -107,9 +112,9 @@ ritz_status lanczos_create(scope *s, monitor *m, const transform *t, lanczos_sta
     TRY(s->status);
     if (start.vectors.data) {
         int added = 0;
-        orthonormalizer_reshape(&l->next, (int)least(width, start.vectors.width));
-        TRY(block_copy(block_columns(start.vectors, 0, l->next.x.width), l->next.x));
-        TRY(orthonormalize_and_append(&l->next, 0, l->small, &added));
+        double length = 0;
+        TRY(draw(l, start.vectors, (int)least(width, start.vectors.width), &length));
+        TRY(t->inverted ? add_in_range(l, length) : orthonormalize_and_append(&l->next, 0, l->small, &added));
     }
     return replenish(l);
 }
@@ -272,16 +277,17 @@ static int next_test_size(const lanczos *l, lanczos_progress p)
     return (int)fmin(l->settled < p.wanted ? foreseen : fmin(foreseen, m + affordable), l->capacity);
 }
 
-/* To that size at most. A breakdown that has just brought in the last wanted value is worth a test at once.
+/* To that size at most. A breakdown that has just brought in the last wanted value is worth a test at once,
+ * and so is one that may have used up the space of a confining start.
  */
 static ritz_status grow(lanczos *l, lanczos_progress p, int size)
 {
     do {
         TRY(extend(l));
         monitor_step(l->monitor, l->locked->size + p.converged);
-    } while (l->settled < size && !lanczos_is_full(l) && !lanczos_is_exhausted(l) &&
-             l->monitor->stop == RITZ_OK &&
-             !(l->broke_down && l->settled >= p.wanted && l->settled - l->width < p.wanted));
+    } while (
+        l->settled < size && !lanczos_is_full(l) && !lanczos_is_exhausted(l) && l->monitor->stop == RITZ_OK &&
+        !(l->broke_down && l->settled >= p.wanted && (l->is_confined || l->settled - l->width < p.wanted)));
     return RITZ_OK;
 }
 

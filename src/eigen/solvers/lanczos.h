@@ -30,6 +30,7 @@ typedef struct {
     scalar *projection; /* of the basis's capacity, squared */
     scalar *small;      /* room for capacity × width */
     double norm;        /* about the largest |θ| met */
+    bool is_confined;   /* as in lanczos_start */
     bool broke_down;    /* in the latest step, so some Ritz pairs have just become exact */
 
     /* Ritz pairs of T, most wanted first, as of the latest Rayleigh–Ritz step. */
@@ -48,6 +49,7 @@ typedef struct {
     double largest_locked; /* their largest |θ| under an inverted transform, which sets the size of its
                               rounding */
     int guards;            /* unconverged Ritz vectors that follow the locked ones, to keep away from too */
+    bool is_confined;      /* random vectors come in only once the space that `vectors` reach is used up */
 } lanczos_start;
 
 /* The state points into itself, and cannot be moved. */

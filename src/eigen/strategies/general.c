@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "eigen/problem/start.h"
 #include "eigen/strategies/unbalance.h"
 
 /* Ranges of D, as powers of two: from which on it is worth a search before any trouble shows, and a try. */
@@ -78,7 +79,9 @@ static ritz_status offer(eigen_run *run, const trial *t, const balance *b, metho
     }
     TRY(trial_lock(t, &run->found));
     if (trial_succeeded(t))
-        run->found.completeness = t->is_of_whole_spectrum ? RITZ_COMPLETENESS_FULL : RITZ_COMPLETENESS_PROBE;
+        run->found.completeness = t->is_of_whole_spectrum                     ? RITZ_COMPLETENESS_FULL
+                                  : run->problem->options.waives_completeness ? RITZ_COMPLETENESS_WAIVED
+                                                                              : RITZ_COMPLETENESS_PROBE;
     remark(run, t, b);
     run->shortfall = explain(run, t);
     return run->memory->status;
@@ -121,6 +124,7 @@ static ritz_status search_balanced(scope *s, const attempts *t, trial *found)
     TRY(problem_take_general(&temporary, balanced, &q));
     TRY(problem_tune(&temporary, &q, products.width, products.stiffness, 0));
     q.goal.shift = ldexp(q.goal.shift, -q.stiffness_exponent);
+    q.options.start = NULL; /* it lies in the user's coordinates */
     TRY(search(s, t, &q, found));
     trial_scale(found, q.stiffness_exponent);
     found->found.problem = t->run->problem;
@@ -173,7 +177,7 @@ static ritz_status survey(eigen_run *run)
     const eigenproblem *p = run->problem;
     run->balance = NEW_ZEROS(run->memory, balance, 1);
     TRY(run->memory->status);
-    if (!run->facts.has_host_entries || p->space->group || p->shifted_inverse)
+    if (!run->facts.has_host_entries || p->space->group || p->shifted_inverse || start_confines(&p->options))
         return RITZ_OK;
     return balance_survey(run->memory, p->stored_stiffness->host, run->balance);
 }

@@ -1,4 +1,5 @@
 /* Rounds of Arnoldi, each more careful than the one before, until the values pass. */
+#include "eigen/problem/start.h"
 #include "eigen/solvers/arnoldi.h"
 #include "eigen/strategies/general.h"
 
@@ -71,7 +72,8 @@ static ritz_status prepare_round(rounds *r, int round, const trial *before)
     const bool inverts = p->goal.which == RITZ_NEAREST;
     a->accuracy = round == 0 ? 0.01 * p->tolerance : DBL_EPSILON;
     a->mode = inverts ? ON_INVERSE : ON_MATRIX;
-    a->may_filter = !inverts && (round == 0 || (a->may_filter && (round == 1 || only_values_fail(before))));
+    a->may_filter = !inverts && !a->is_confined &&
+                    (round == 0 || (a->may_filter && (round == 1 || only_values_fail(before))));
     if (!inverts || p->shifted_inverse)
         return RITZ_OK;
     const int last = before->count - 1;
@@ -102,7 +104,18 @@ static const char *explain(const arnoldi *a)
 #undef ADVICE
 }
 
-/* Each round starts from new random vectors, so the one before it is a witness to its values. */
+/* A probe on A itself is a whole search, and a slower one if a start has left no time to fit a polynomial. */
+static ritz_status take_start(const eigenproblem *p, arnoldi *a)
+{
+    if (!p->options.start || !(p->options.waives_completeness || p->goal.which == RITZ_NEAREST))
+        return RITZ_OK;
+    a->start = block_create(a->memory, p->space, 1);
+    a->is_confined = start_confines(&p->options);
+    TRY(a->memory->status);
+    return start_fill(a->monitor, &p->options, a->start);
+}
+
+/* A round from new random vectors, or at a new pole, has the one before it as a witness to its values. */
 static ritz_status run_round(scope *s, rounds *r, int round, const trial *before, trial *found)
 {
     const eigenproblem *p = r->problem;
@@ -113,7 +126,7 @@ static ritz_status run_round(scope *s, rounds *r, int round, const trial *before
     TRY(extract(s, r, found));
     TRY(trial_verify(found));
     const double pole = a->mode == ON_INVERSE ? a->pole : NAN;
-    if (round > 0)
+    if (round > 0 && (!a->is_confined || r->lu))
         trial_confirm(found, (witness){before->count, before->found.pairs, pole});
     found->complete = complete;
     found->is_of_whole_spectrum = a->krylov.locked == p->space->global;
@@ -129,9 +142,11 @@ ritz_status general_arnoldi(scope *s, eigen_run *run, const eigenproblem *p, tri
     arnoldi *a = &r.solver;
     trial before = {0}; /* it lies in `previous`, or in `s` if it is the best */
     run->record.method = p->options.method == RITZ_METHOD_SHIFT_INVERT ? "shift-invert arnoldi" : "arnoldi";
-    const arnoldi_request request = {p->space,     p->stiffness, p->stored_stiffness, p->goal,
-                                     p->tolerance, p->least_row, run->plan.patience};
+    const arnoldi_request request = {
+        p->space,     p->stiffness, p->stored_stiffness, p->goal,
+        p->tolerance, p->least_row, run->plan.patience,  p->options.waives_completeness};
     TRY(arnoldi_create(&memory, run->monitor, request, a));
+    TRY(take_start(p, a));
     a->inverse = p->shifted_inverse;
     a->pole = p->goal.shift;
     for (int round = 0; round < ROUNDS && run->monitor->stop == RITZ_OK && !a->stalled; round++) {

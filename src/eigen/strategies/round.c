@@ -1,5 +1,6 @@
 #include "eigen/strategies/round.h"
 
+#include "eigen/problem/start.h"
 #include "eigen/strategies/accelerate.h"
 #include "eigen/verify/verify.h"
 
@@ -260,20 +261,37 @@ static ritz_status judge(round_state *r, round_outcome *outcome, bool *over)
     return *over ? hand_over(r, outcome) : RITZ_OK;
 }
 
+/* Unless it confines the search, it leaves room for a random vector, which reaches the rest of the spectrum.
+ */
+static ritz_status take_start(scope *s, const eigen_run *run, int width, block *vectors)
+{
+    const ritz_eig_options *o = &run->problem->options;
+    const int taken = (int)least(o->start_count, start_confines(o) ? width : width - 1);
+    if (taken == 0)
+        return RITZ_OK;
+    *vectors = block_create(s, run->problem->space, taken);
+    TRY(s->status);
+    return start_fill(run->monitor, o, *vectors);
+}
+
 /* Uses up the warm start. */
 static ritz_status begin(scope *s, round_state *r, lanczos_shape shape)
 {
+    LOCAL_SCOPE(temporary);
     warm_start none = {0}, *left = r->request->warm ? r->request->warm : &none;
     if (r->request->probing)
         r->probe = probe_start(r->transform, r->request->boundary, &left->guards);
     const bool resumes = !r->transform->inverted && !r->request->probing;
     const found_set *found = &r->run->found;
-    const lanczos_start start = {shape.width,
-                                 shape.capacity,
-                                 resumes ? left->start : (block){0},
-                                 &found->locked,
-                                 1 / found_distance(found, r->transform->shift),
-                                 r->probe.guards};
+    lanczos_start start = {shape.width,
+                           shape.capacity,
+                           resumes ? left->start : (block){0},
+                           &found->locked,
+                           1 / found_distance(found, r->transform->shift),
+                           r->probe.guards,
+                           start_confines(&r->run->problem->options)};
+    if (r->request->takes_start && !start.vectors.data)
+        TRY(take_start(&temporary, r->run, shape.width, &start.vectors));
     TRY(lanczos_create(s, r->run->monitor, r->transform, start, &r->lanczos));
     if (left->memory)
         scope_close(left->memory);

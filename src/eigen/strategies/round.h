@@ -22,6 +22,7 @@ typedef struct {
     /* Without an inverse, in expected seconds: of the rounds before, of a step, and until it may give way. */
     double spent, step_seconds, first_review;
     bool may_accelerate; /* a slow round may end with a polynomial for the next */
+    bool takes_start;    /* the user's, unless it has a warm one */
     warm_start *warm;    /* may be null */
 } round_request;
 

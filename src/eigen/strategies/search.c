@@ -1,4 +1,5 @@
 /* Adds to the found pairs by rounds of Lanczos, until they hold the goal and are shown to be complete. */
+#include "eigen/problem/start.h"
 #include "eigen/strategies/round.h"
 #include "eigen/verify/count.h"
 
@@ -90,8 +91,14 @@ static double next_shift(const search *s, double better)
 static ritz_status run_round(search *s, round_request request, round_end *end)
 {
     eigen_run *run = s->run;
+    const ritz_eig_options *o = &run->problem->options;
     round_outcome outcome;
+    const bool is_first = !s->has_home && run->found.locked.size == 0;
     TRY(find_home(s));
+    /* A start leaves no time to fit a polynomial, and without one the probe costs more than the start saves.
+     */
+    request.takes_start = start_confines(o) || (o->start && is_first &&
+                                                (s->current.inverted || !plan_takes_polynomial(&run->facts)));
     const int64_t steps_before = run->monitor->iterations;
     const double step = plan_step_seconds(&run->facts, s->current.polynomial.degree);
     request.spent = s->spent;
@@ -227,6 +234,10 @@ static ritz_status advance(search *s, ritz_completeness *proof)
     round_end end = ROUND_ENDED;
     if (run->found.locked.size >= run->problem->rows_with_mass) {
         *proof = RITZ_COMPLETENESS_FULL;
+        return RITZ_OK;
+    }
+    if (run->found.locked.size >= run->problem->goal.count && run->problem->options.waives_completeness) {
+        *proof = RITZ_COMPLETENESS_WAIVED;
         return RITZ_OK;
     }
     if (run->found.locked.size >= run->problem->goal.count)
