@@ -289,7 +289,11 @@ typedef struct {
      * result's count. */
     double *left_out, *right_out;
     ritz_memory vectors_memory; /* of those two. Device memory puts the solve on the GPU. */
-    uint64_t reserved[16];
+    /* As for ritz_eig, and for the largest values. The start is one right vector, or a left one if those are
+     * shorter. */
+    bool waives_completeness;
+    const double *start;
+    uint64_t reserved[15];
 } ritz_svd_options;
 
 /* Only the library allocates a result, so later releases can add members at its end. */

@@ -1,4 +1,4 @@
-"""Races clustering, PCA, singular values, buckling and the Python package against their peers, and checks both answers."""
+"""Races clustering, PCA, SVD, buckling and the Python package against their peers, and checks both answers."""
 
 import argparse
 import importlib.util
@@ -134,6 +134,7 @@ def compare(runs: int, ours: Callable[[], Any], peers: dict[str, Callable[[], An
         theirs, others = timed(peer, runs)
         error = abs(np.sort(others) / np.sort(values) - 1).max()
         print(f"  {name:18} {theirs:7.3f} s, {theirs / seconds:.1f} times ours; differ by {error:.0e}", flush=True)
+        assert error < 1e-6
 
 
 def race_svds_on(ritz: Any, a: Any, device: str, runs: int) -> None:

@@ -1,8 +1,8 @@
 """Verified eigenpairs of large matrices, on CPUs and NVIDIA GPUs.
 
 `eigsh`, `eigs`, `eigh`, `svds`, `cg`, `minres`, `bicgstab` and `gmres` stand in for SciPy's, and add `device=`.
-`modes`, `buckle`, `cluster`, `pca` and `read` do what the commands do. `eigh_batch` solves many small matrices at once, and
-`factorize` keeps a factorization for many solves.
+`modes`, `buckle`, `cluster`, `pca` and `read` do what the commands do. `eigh_batch` solves many small matrices at
+once, and `factorize` keeps a factorization for many solves.
 """
 
 from ._analysis import Clusters, Components, cluster, pca

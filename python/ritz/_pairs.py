@@ -45,6 +45,7 @@ class Pairs:
 def options_for(order: int, tol: float, *matrices: Array) -> Any:
     """SciPy's tol of 0 means eigenvalues to machine precision. Their error is about the residual squared."""
     options = c.ritz_eig_defaults()
+    options.start_count = 1
     rounds = any(is_operator(a) and is_single(a) for a in matrices if a is not None)
     options.tolerance = min(max(tol, 1e-5 if rounds else 1e-12), 0.1)
     options.max_iterations = max(options.max_iterations, 10 * order)
@@ -61,7 +62,7 @@ def apply_start(options: Any, n: int, v0: Array, complete: bool) -> npt.NDArray[
         raise InputError(f"v0 has shape {given.shape}, and the matrix has order {n}")
     # Either part of a complex eigenvector reaches both vectors of its conjugate pair.
     start = np.ascontiguousarray(given.real if given.real.any() else given.imag, dtype=np.float64)
-    options.start, options.start_count = start.ctypes.data, 1
+    options.start = start.ctypes.data
     return start
 
 

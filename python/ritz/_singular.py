@@ -7,19 +7,25 @@ import numpy as np
 
 from ._errors import InputError
 from ._library import Call, Owned, c
-from ._matrices import calling, is_operator, matrix, rectangle, shape_of
-from ._pairs import options_for
+from ._matrices import calling, is_operator, matrix, product, rectangle, shape_of
+from ._pairs import apply_start, options_for
 from ._places import Array, is_single, place_of
 
 _ENDS = {"LM": c.RITZ_LARGEST, "SM": c.RITZ_SMALLEST}
 _SOLVERS = ("arpack", "lobpcg", "propack")
 
 
-def _check_start(v0: Array, length: int) -> None:
+def _short_start(A: Array, v0: Array, solver: str) -> Array:
+    """The library starts on the shorter side, and PROPACK on the left."""
+    v0, (rows, columns) = v0 if hasattr(v0, "dtype") else np.atleast_1d(v0), shape_of(A, "A")
+    length = rows if solver == "propack" else min(rows, columns)
     if not any(kind in str(v0.dtype) for kind in ("float", "complex")):
         raise InputError("`v0` must be of floating or complex floating data type.")
     if tuple(v0.shape) != (length,):
         raise InputError(f"`v0` must have shape {(length,)}.")
+    if solver != "propack" or rows < columns:
+        return v0
+    return product(A.T, place_of(v0).to_host(v0).real[:, None], place_of(A))
 
 
 def _options(A: Array, k: int, ncv: int | None, tol: float, which: str, maxiter: int | None, solver: str) -> Any:
@@ -81,6 +87,7 @@ def svds(
     options: Any = None,
     *,
     random_state: Any = None,
+    complete: bool = True,
     device: str = "auto",
 ) -> Any:
     """Finds k singular triplets of a real matrix, as `scipy.sparse.linalg.svds` does, and verifies them on A itself.
@@ -91,7 +98,8 @@ def svds(
         which: The largest or the smallest.
         tol: Its square bounds the residuals against each value, as in SciPy. Anything below 1e-6 means 1e-6.
         return_singular_vectors: "u" or "vh" gives None for the other side.
-        v0, ncv, solver, options: Accepted. Ritz starts from a random block and chooses its own method.
+        v0, complete: As for `eigsh`, and for the largest values.
+        ncv, solver, options: Accepted. Ritz chooses its own method.
         maxiter: Allows `ncv` steps each, as an ARPACK restart does.
         rng, random_state: Seeds the start. Without either, every run gives the same bits.
         device: "auto", "cpu", "cuda" or "cuda:N".
@@ -111,9 +119,7 @@ def svds(
     asked, rng = _options(A, k, ncv, tol, which, maxiter, solver), random_state if rng is None else rng
     if rng is not None:
         asked.seed = int(np.random.default_rng(rng).integers(2**63))
-    if v0 is not None:
-        shape = shape_of(A, "A")
-        _check_start(v0 if hasattr(v0, "dtype") else np.atleast_1d(v0), shape[0] if solver == "propack" else min(shape))
+    _start = apply_start(asked, min(A.shape), None if v0 is None else _short_start(A, v0, solver), complete)
     asked.values_only = not return_singular_vectors
     with calling(device, place_of(A)) as call:
         u, s, vh = _solve(call, A, asked)

@@ -61,6 +61,18 @@ def test_search_keeps_to_the_start_only_if_asked(solver, asked, complete, k, n):
     assert_allclose(a @ x, x * values, atol=1e-9)
 
 
+@pytest.mark.parametrize("n", [10, 400])
+@pytest.mark.parametrize("solver", ["arpack", "propack"])
+@pytest.mark.parametrize("shape", ["tall", "square", "wide"])
+@pytest.mark.parametrize("complete", [True, False])
+def test_singular_values_keep_to_the_start_only_if_asked(n, solver, shape, complete):
+    own = sector(n, 1, symmetric=False)[: n - 2 * (shape == "wide"), : n - 2 * (shape == "tall")]
+    a = sp.block_diag([1.5 * own, own]).tocsr()
+    start = np.repeat([0.0, 1.0], own.shape[0] if solver == "propack" else min(own.shape))
+    values = ritz.svds(a, 3, v0=start, solver=solver, complete=complete, device=DEVICE)[1]
+    assert_allclose(values, scipy.linalg.svdvals((a if complete else own).toarray())[2::-1], rtol=1e-9)
+
+
 def test_pencil_keeps_to_the_start():
     a, own, start = two_sectors(300)
     masses = np.random.default_rng(4).uniform(1, 2, 600)

@@ -7,6 +7,7 @@
 
 #include "analysis/svd/rectangle.h"
 #include "base/monitor.h"
+#include "eigen/problem/start.h"
 #include "vectors/basis.h"
 
 typedef struct {
@@ -21,6 +22,21 @@ typedef struct {
     bool is_whole, forms_gram, filters; /* how the first stage went */
     monitor monitor;
 } singular_search;
+
+/* What the eigensolver is asked for the largest values of BᵀB, but for their count and tolerance. */
+static inline ritz_eig_options singular_request(const ritz_svd_options *o)
+{
+    return (ritz_eig_options){.which = RITZ_LARGEST,
+                              .start = o->start,
+                              .start_count = 1,
+                              .waives_completeness = o->waives_completeness};
+}
+
+static inline bool singular_is_confined(const ritz_svd_options *o)
+{
+    const ritz_eig_options request = singular_request(o);
+    return start_confines(&request);
+}
 
 /* Leaves `found` short of the count asked for only if the monitor has stopped. */
 ritz_status singular_search_run(scope *s, const rectangle *a, const ritz_svd_options *options,

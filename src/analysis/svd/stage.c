@@ -140,8 +140,10 @@ static ritz_status solve_whole(stage *g, block wanted)
 
 static ritz_status solve_leading(stage *g, ritz_method method, double tolerance, block wanted, int *count)
 {
-    const ritz_eig_options request = {
-        .count = wanted.width, .which = RITZ_LARGEST, .method = method, .tolerance = tolerance};
+    ritz_eig_options request = singular_request(g->search->options);
+    request.count = wanted.width;
+    request.method = method;
+    request.tolerance = tolerance;
     bool is_complete = false;
     TRY(eigen_solve_operator(&g->search->monitor, &(linear_operator){apply, g}, &request, wanted, count,
                              &is_complete));
@@ -174,7 +176,8 @@ ritz_status singular_stage_solve(singular_search *search, int *candidates)
     const int64_t m = search->short_side->global;
     const block wanted = block_columns(search->found.storage, search->found.size,
                                        (int)search->options->count - search->found.size);
-    const bool whole = dense_is_cheaper(m, wanted.width);
+    const bool is_confined = singular_is_confined(search->options);
+    const bool whole = !is_confined && dense_is_cheaper(m, wanted.width);
     *candidates = 0;
     if (repays_gram(search))
         TRY(form_gram(&temporary, &g));
@@ -192,7 +195,7 @@ ritz_status singular_stage_solve(singular_search *search, int *candidates)
     g.lift = larger(least_lift * largest, (sqrt(largest) + noise) * noise / (whole ? 1e-3 : 4 * tolerance));
     if (g.lift == 0)
         g.lift = 1;
-    const bool filters = !whole && suits_filter(&g, largest);
+    const bool filters = !whole && !is_confined && suits_filter(&g, largest);
     search->filters |= filters;
     if (!whole)
         return solve_leading(&g, filters ? RITZ_METHOD_CHEBYSHEV : RITZ_METHOD_LANCZOS, tolerance, wanted,

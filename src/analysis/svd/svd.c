@@ -37,7 +37,10 @@ ritz_status svd_check_request(const matrix *a, const ritz_svd_options *o)
                     "k is %" PRId64 ", but a matrix of %" PRId64 " x %" PRId64 " has only 1 to %" PRId64
                     " singular values to ask for",
                     o->count, a->rows, a->columns, limit);
-    return RITZ_OK;
+    if (singular_is_confined(o) && o->which != RITZ_LARGEST)
+        return FAIL(RITZ_BAD_INPUT, "only a search for the largest singular values can keep to a start");
+    const ritz_eig_options request = singular_request(o);
+    return start_check(&request, limit);
 }
 
 static bool is_sparse(const matrix *a)
@@ -49,6 +52,8 @@ static bool is_sparse(const matrix *a)
 static bool goes_dense(const matrix *a, const ritz_svd_options *o)
 {
     const int64_t fewer = least(a->rows, a->columns);
+    if (singular_is_confined(o))
+        return false;
     return (double)a->rows * (double)a->columns * (double)fewer <=
                (o->which == RITZ_SMALLEST ? least_factorizing : least_search) ||
            DENSE_SHARE * (int64_t)count_of(a, o) >= 4 * fewer ||
@@ -75,7 +80,9 @@ static ritz_status triplets_from_search(monitor *m, const rectangle *a, const ri
     *m = search.monitor;
     t->left = block_reshape(t->left, search.found.size);
     t->right = block_reshape(t->right, search.found.size);
-    t->completeness = search.is_whole ? RITZ_COMPLETENESS_FULL : RITZ_COMPLETENESS_PROBE;
+    t->completeness = search.is_whole          ? RITZ_COMPLETENESS_FULL
+                      : o->waives_completeness ? RITZ_COMPLETENESS_WAIVED
+                                               : RITZ_COMPLETENESS_PROBE;
     t->method = search.is_whole     ? "dense (Gram matrix)"
                 : search.filters    ? "chebyshev (Gram matrix)"
                 : search.forms_gram ? "lanczos (Gram matrix)"

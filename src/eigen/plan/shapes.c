@@ -68,7 +68,7 @@ lanczos_shape plan_lanczos(const plan_facts *f, bool inverted, int wanted, int l
         width = least(width, PROBE_WIDTH);
     const int64_t room = most(1, f->order - found);
     width = most(1, least(room, most(width, least(least_width, WIDEST_BLOCK))));
-    if (f->confining_start)
+    if (f->confining_start > 0)
         width = least(width, f->confining_start);
     const int64_t capacity =
         inverted ? 5 * (int64_t)wanted / 2 + (wanted > 48 ? f->machine.tuning->long_basis_blocks : 20) * width
