@@ -45,7 +45,7 @@ static lanczos_shape fit_to_memory(const plan_facts *f, int wanted, int least_wi
         return shape;
     int64_t width = shape.width;
     if (columns - columns_beside_short_basis(f, width) < (double)shortest_capacity(wanted, width))
-        width = least(width, most(least_width, (width + 1) / 2));
+        width = most(1, least(width, most(least_width, (width + 1) / 2)));
     const int64_t fitting = (int64_t)fmax(columns - columns_beside_short_basis(f, width), 0);
     return (lanczos_shape){
         (int)width,
