@@ -20,7 +20,7 @@ typedef struct {
     ritz_format format;
     bool json, quiet;
     int operands_wanted, operands_given;
-    const char *operands[MOST_OPERANDS];
+    const char *operand_names, *operands[MOST_OPERANDS];
 } common_options;
 
 /* Everything that a command holds, so that main can release it. */

@@ -134,8 +134,7 @@ static error_t parse_common(int key, char *text, struct argp_state *state)
         return 0;
     case ARGP_KEY_END:
         if (o->operands_given < o->operands_wanted)
-            argp_error(state, "an argument is missing: it takes %s",
-                       state->root_argp->children->argp->args_doc);
+            argp_error(state, "an argument is missing: it takes %s", o->operand_names);
         return 0;
     default:
         return ARGP_ERR_UNKNOWN;
@@ -159,7 +158,8 @@ void parse_command(session *s, const struct argp *own, void *input, int operands
                                           {0}};
     const struct argp both = {.parser = hand_out_inputs, .children = children};
     void *inputs[] = {input, &s->options};
-    s->options = (common_options){.context = ritz_context_defaults(), .operands_wanted = operands};
+    s->options = (common_options){
+        .context = ritz_context_defaults(), .operands_wanted = operands, .operand_names = own->args_doc};
     argp_err_exit_status = EXIT_USAGE;
     if (argp_parse(&both, argc, argv, 0, NULL, inputs) != 0)
         exit(complain(EXIT_MACHINE, "out of memory"));

@@ -152,3 +152,8 @@ def test_devices(command):
     assert names[0] == "cpu"
     assert any(name.startswith(DEVICE) for name in names)
     assert "kernels" in command("devices").stdout
+
+
+@pytest.mark.parametrize(("name", "operands"), [("eig", "A"), ("buckle", "K KG")])
+def test_missing_argument_is_named(command, name, operands):
+    assert f"it takes {operands}\n" in command(name, status=2).stderr

@@ -58,7 +58,7 @@ def apply_start(options: Any, n: int, v0: Array, complete: bool) -> npt.NDArray[
     if v0 is None:
         return None
     given = place_of(v0).to_host(v0)
-    if given.shape not in ((n,), (n, 1)):
+    if given.size != n:
         raise InputError(f"v0 has shape {given.shape}, and the matrix has order {n}")
     # Either part of a complex eigenvector reaches both vectors of its conjugate pair.
     start = np.ascontiguousarray(given.real if given.real.any() else given.imag, dtype=np.float64)

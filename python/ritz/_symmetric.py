@@ -36,9 +36,9 @@ def _choose(which: str, values: npt.NDArray[Any], k: int) -> npt.NDArray[np.intp
 
 def _both_ends(pencil: Pencil, low: int, high: int) -> Pairs:
     bottom, top = pencil.solve(c.RITZ_SMALLEST, low), pencil.solve(c.RITZ_LARGEST, high)
-    if len(bottom.values) and len(top.values) and np.isclose(bottom.values[-1], top.values[0], 1e-6, 0):
-        # Copies of one value from two solves would not be orthogonal.
-        return pencil.solve(c.RITZ_SMALLEST, pencil.order)
+    if len(bottom.values) and len(top.values) and top.values[0] - bottom.values[-1] <= 1e-6 * abs(top.values[0]):
+        # Copies of one value from two solves would not be orthogonal. A start may also reach too few values.
+        return pencil.solve(c.RITZ_SMALLEST, low + high if pencil.options.waives_completeness else pencil.order)
     return bottom.join(top)
 
 

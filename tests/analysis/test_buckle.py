@@ -82,3 +82,10 @@ def test_the_command(command, tmp_path):
     assert_allclose(report["load_factors"], (np.pi / 2 * np.r_[1, 3]) ** 2, 1e-6)
     assert np.load(tmp_path / "x.npy").shape == (402, 2)
     assert "2.4674" in command(*words).stdout
+
+
+@pytest.mark.parametrize("least", [1e-9, 1e-10, 1e-11])
+def test_a_factor_at_the_edge_of_the_finite_ones_hides_no_error(least):
+    g = sp.diags(-np.r_[1, 1e-3, 1e-6, least, np.zeros(596)]).tocsr()
+    with pytest.raises(ritz.InputError, match=r"only [34] load factors"):
+        ritz.buckle(sp.identity(600, format="csr"), g, 6, device=DEVICE)

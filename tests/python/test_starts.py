@@ -129,3 +129,10 @@ def test_command_goes_on_from_earlier_vectors(command, tmp_path, method):
     assert second["completeness"] == first["completeness"]
     assert second["iterations"] <= first["iterations"]
     assert "sizes differ" in command("eig", "poisson:5", "--start", "x.npy", status=2).stderr
+
+
+def test_both_ends_of_a_start_that_reaches_too_few():
+    a, start = sp.diags(np.arange(1.0, 401)).tocsr(), np.isin(np.arange(400), [392, 399]).reshape(20, 20)
+    values, x = ritz.eigsh(a, 4, which="BE", v0=start, complete=False, device=DEVICE)
+    assert_allclose(x.T @ x, np.eye(4), atol=1e-10)
+    assert_allclose(a @ x, x * values, atol=1e-8)

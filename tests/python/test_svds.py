@@ -125,3 +125,9 @@ def test_refusals():
         ritz.svds(np.full((4, 4), np.nan), 1, device=DEVICE)
     with pytest.raises(ritz.NoConvergence, match="of 5 triplets"):
         ritz.svds(sp.diags(np.linspace(1, 2, 3000)), 5, ncv=6, maxiter=1, device=DEVICE)
+
+
+def test_smallest_of_a_tall_and_graded_matrix():
+    values = np.logspace(0, -8, 900)
+    found = ritz.svds(sp.diags(values, shape=(1100, 900)).tocsr(), 3, which="SM", device=DEVICE)[1]
+    assert_allclose(found, values[:-4:-1], rtol=1e-6)

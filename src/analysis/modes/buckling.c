@@ -10,6 +10,8 @@
 /* Of the largest ratio of the two diagonals. A load factor past its inverse is rounding. */
 static const double negligible = 1e-10;
 
+enum { FLOORS = 4 };
+
 /* Rows with a negative diagonal entry and none between them span a subspace on which KG is negative definite.
  */
 static ritz_status count_apart(const structure *t, double floor, int64_t wanted, int64_t *count)
@@ -35,13 +37,15 @@ static ritz_status count_by_inertia(backend *b, const structure *t, double floor
     const matrix *matrices[] = {t->mass, t->stiffness};
     resident_matrix *stored[2];
     factor *f = NULL;
-    inertia counts;
+    inertia counts = {.singular = true};
     for (int i = 0; i < LENGTH(matrices); i++) {
         TRY(summary_complete(&matrices[i]));
         TRY(resident_create(&temporary, b, matrices[i], &stored[i]));
     }
     TRY(factor_create(&temporary, stored[0], stored[1], STRUCTURE_SYMMETRIC, RITZ_FACTOR_AUTO, &f));
-    TRY(factor_inertia(f, 1, floor, true, &counts));
+    /* The floor may be an eigenvalue by chance, but not each of several. */
+    for (int attempt = 0; attempt < FLOORS && counts.singular; attempt++)
+        TRY(factor_inertia(f, 1, floor / (1 + 0.137 * attempt), true, &counts));
     *count = counts.singular ? INT64_MAX : counts.negative; /* then K is at fault, and the solve says so */
     return RITZ_OK;
 }
@@ -60,11 +64,15 @@ ritz_status buckling_check_count(backend *b, const structure *t, int64_t wanted)
     if (count < wanted)
         TRY(count_by_inertia(b, t, floor, &count));
     if (count == 0)
-        return FAIL(RITZ_BAD_INPUT, "no load factor is positive: KG compresses nothing, so only the reversed "
-                                    "load could buckle the structure");
+        return FAIL(RITZ_BAD_INPUT,
+                    "no load factor is positive and below %.0e: KG compresses nothing, so only the reversed "
+                    "load could buckle the structure",
+                    1 / floor);
     if (count < wanted)
         return FAIL(RITZ_BAD_INPUT,
-                    "k is %" PRId64 ", but only %" PRId64 " load factors are positive and finite", wanted,
-                    count);
+                    "k is %" PRId64 ", but only %" PRId64
+                    " load factors are positive and finite; beside the largest entries of KG, one past %.0e "
+                    "counts as infinite",
+                    wanted, count, 1 / floor);
     return RITZ_OK;
 }

@@ -13,6 +13,8 @@
 /* Of a whole decomposition, in rows × columns × the fewer of them: what a search or factorizations would cost
  * at least. */
 static const double least_search = 2e7, least_factorizing = 5e8;
+/* In the same measure: about a minute on one core. */
+static const double largest_rescue = 1e11;
 
 typedef struct {
     ritz_svd_result visible;
@@ -48,14 +50,18 @@ static bool is_sparse(const matrix *a)
     return a->borrowed ? !a->borrowed->is_dense : a->kind == MATRIX_SPARSE;
 }
 
+static double dense_work(const matrix *a)
+{
+    return (double)a->rows * (double)a->columns * (double)least(a->rows, a->columns);
+}
+
 /* Products alone reach the smallest values too slowly. */
 static bool goes_dense(const matrix *a, const ritz_svd_options *o)
 {
     const int64_t fewer = least(a->rows, a->columns);
     if (singular_is_confined(o))
         return false;
-    return (double)a->rows * (double)a->columns * (double)fewer <=
-               (o->which == RITZ_SMALLEST ? least_factorizing : least_search) ||
+    return dense_work(a) <= (o->which == RITZ_SMALLEST ? least_factorizing : least_search) ||
            DENSE_SHARE * (int64_t)count_of(a, o) >= 4 * fewer ||
            (o->which == RITZ_SMALLEST && (!is_sparse(a) || DENSE_SHARE * o->count >= fewer));
 }
@@ -210,7 +216,14 @@ static ritz_status find_triplets(monitor *m, const matrix *given, const rectangl
         return triplets_from_dense(a, o->which == RITZ_SMALLEST, t);
     if (o->which == RITZ_LARGEST)
         return triplets_from_search(m, a, o, t);
+    const singular_triplets room = *t;
     TRY(triplets_from_augmented(m, a, o, t));
+    if (m->stop == RITZ_NOT_CONVERGED && m->iterations < o->max_iterations &&
+        dense_work(given) <= largest_rescue) {
+        m->stop = RITZ_OK;
+        *t = room;
+        return triplets_from_dense(a, true, t);
+    }
     TRY(singular_orthonormalize(t->left));
     return singular_orthonormalize(t->right);
 }

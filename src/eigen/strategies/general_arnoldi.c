@@ -115,18 +115,27 @@ static ritz_status take_start(const eigenproblem *p, arnoldi *a)
     return start_fill(a->monitor, &p->options, a->start);
 }
 
-/* A round from new random vectors, or at a new pole, has the one before it as a witness to its values. */
+/* Another vector that reaches the same space. */
+static ritz_status vary_start(const eigenproblem *p, arnoldi *a)
+{
+    TRY(operator_apply(p->stiffness, a->start, a->work));
+    return vector_add(0.618 / larger(p->least_row, p->largest_row), a->work, 1, a->start);
+}
+
+/* Each round starts from other vectors, so it has the one before it as a witness to its values. */
 static ritz_status run_round(scope *s, rounds *r, int round, const trial *before, trial *found)
 {
     const eigenproblem *p = r->problem;
     arnoldi *a = &r->solver;
     bool complete = false;
     TRY(prepare_round(r, round, before));
+    if (round > 0 && a->is_confined)
+        TRY(vary_start(p, a));
     TRY(arnoldi_search(a, &complete));
     TRY(extract(s, r, found));
     TRY(trial_verify(found));
     const double pole = a->mode == ON_INVERSE ? a->pole : NAN;
-    if (round > 0 && (!a->is_confined || r->lu))
+    if (round > 0)
         trial_confirm(found, (witness){before->count, before->found.pairs, pole});
     found->complete = complete;
     found->is_of_whole_spectrum = a->krylov.locked == p->space->global;
