@@ -128,6 +128,6 @@ def test_refusals():
 
 
 def test_smallest_of_a_tall_and_graded_matrix():
-    values = np.logspace(0, -8, 900)
-    found = ritz.svds(sp.diags(values, shape=(1100, 900)).tocsr(), 3, which="SM", device=DEVICE)[1]
+    values = np.logspace(0, -8, 2000)
+    found = ritz.svds(sp.diags(values, shape=(2500, 2000)).tocsr(), 3, which="SM", device=DEVICE)[1]
     assert_allclose(found, values[:-4:-1], rtol=1e-6)
