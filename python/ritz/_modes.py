@@ -115,6 +115,15 @@ def _report(owned: Owned, place: Place, seconds: float) -> Modes:
     )
 
 
+def _prepare(call: Call, owned: Owned, place: Place, k: int, mirror: bool) -> Any:
+    """The options of a solve whose result goes to `owned`, with its shapes in `place`."""
+    options = c.ritz_modes_defaults()
+    options.solver.count, options.solver.mirror, options.solver.vectors_memory = k, mirror, place.memory
+    if place.gpu is not None:
+        call.callback(owned.close)  # its shapes lie in the context's memory
+    return options
+
+
 def modes(
     K: FileName | Array,
     M: FileName | Array = None,
@@ -158,11 +167,9 @@ def modes(
         M = K if M is None else M
         stiffness = load(call, K, format) if is_file_name(K) else matrix(call, K)
         mass = load(call, M, format, mass=True) if is_file_name(M) else matrix(call, M)
-        options, owned = c.ritz_modes_defaults(), Owned(c.ritz_modes_result, c.ritz_modes_result_free)
+        owned = Owned(c.ritz_modes_result, c.ritz_modes_result_free)
+        options = _prepare(call, owned, place, k or 0, mirror)
         set_limits(call, options.solver, tol, max_iterations, seed)
-        options.solver.count, options.solver.mirror, options.solver.vectors_memory = k or 0, mirror, place.memory
-        if place.gpu is not None:
-            call.callback(owned.close)  # its shapes lie in the context's memory
         if band is not None:
             options.solver.which, (options.solver.low, options.solver.high) = c.RITZ_INTERVAL, band
         _name_unknowns(call, options, c.ritz_matrix_rows(stiffness), labels if dofs is None else dofs, fix)
@@ -219,11 +226,9 @@ def buckle(
         raise InputError(f"k must be positive, and it is {k}")
     with calling(device, place) as call:
         handles = [load(call, a, format) if is_file_name(a) else matrix(call, a) for a in (K, KG)]
-        options, owned = c.ritz_modes_defaults(), Owned(c.ritz_buckle_result, c.ritz_buckle_result_free)
+        owned = Owned(c.ritz_buckle_result, c.ritz_buckle_result_free)
+        options = _prepare(call, owned, place, k, mirror)
         set_limits(call, options.solver, tol, max_iterations, seed)
-        options.solver.count, options.solver.mirror, options.solver.vectors_memory = k, mirror, place.memory
-        if place.gpu is not None:
-            call.callback(owned.close)  # its shapes lie in the context's memory
         _name_unknowns(call, options, c.ritz_matrix_rows(handles[0]), dofs, fix)
         call.solve(c.ritz_buckle, call.context, *handles, options, owned.pointer)
         r = owned.pointer.contents

@@ -66,15 +66,19 @@ def apply_start(options: Any, n: int, v0: Array, complete: bool) -> npt.NDArray[
     return start
 
 
+def steps_of_restarts(restarts: int, k: int, ncv: int | None) -> int:
+    """ARPACK counts restarts of ncv vectors, and the library's Lanczos counts steps."""
+    return min(int(restarts) * int(ncv or max(2 * k + 1, 20)), 2**62)
+
+
 def apply_arpack_arguments(options: Any, n: int, k: int, ncv: int | None, maxiter: int | None, rng: Any) -> None:
     if k < 1 or k > n:
         raise InputError(f"k is {k}, and must lie between 1 and the order, {n}")
     if maxiter is not None:
         if maxiter < 1:
             raise InputError(f"maxiter must be positive, and it is {maxiter}")
-        # ARPACK counts restarts of ncv vectors. So does the library's Arnoldi, but its Lanczos counts steps.
-        steps = 1 if options.nonsymmetric else ncv or max(2 * k + 1, 20)
-        options.max_iterations = min(int(maxiter) * steps, 2**62)
+        # The library's Arnoldi counts restarts too.
+        options.max_iterations = steps_of_restarts(maxiter, k, 1 if options.nonsymmetric else ncv)
     if rng is not None:
         options.seed = int(np.random.default_rng(rng).integers(2**63))
 

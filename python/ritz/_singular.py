@@ -8,7 +8,7 @@ import numpy as np
 from ._errors import InputError
 from ._library import Call, Owned, c
 from ._matrices import calling, is_operator, matrix, product, rectangle, shape_of
-from ._pairs import apply_start, options_for
+from ._pairs import apply_start, options_for, steps_of_restarts
 from ._places import Array, is_single, place_of
 
 _ENDS = {"LM": c.RITZ_LARGEST, "SM": c.RITZ_SMALLEST}
@@ -47,7 +47,7 @@ def _options(A: Array, k: int, ncv: int | None, tol: float, which: str, maxiter:
     options.count, options.which = int(k), _ENDS[which.upper()]
     options.tolerance, options.max_iterations = limits.tolerance, limits.max_iterations
     if maxiter is not None:
-        options.max_iterations = min(int(maxiter) * int(ncv or max(2 * k + 1, 20)), 2**62)
+        options.max_iterations = steps_of_restarts(maxiter, k, ncv)
     return options
 
 
