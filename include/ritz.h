@@ -330,6 +330,7 @@ RITZ_API ritz_status ritz_eig_batch(ritz_context *context, int64_t count, int64_
 /* ---- Copies of a matrix, and the labels of its unknowns ---- */
 
 RITZ_API bool ritz_matrix_is_sparse(const ritz_matrix *a);
+RITZ_API bool ritz_matrix_is_complex(const ritz_matrix *a);
 /* `values` has room for rows × columns numbers. */
 RITZ_API ritz_status ritz_matrix_to_dense(const ritz_matrix *a, double *values);
 /* `offsets` has room for rows + 1 numbers, and the other two for ritz_matrix_entries. Each row's indices

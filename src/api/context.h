@@ -69,6 +69,14 @@ ritz_status context_check_reserved(const uint64_t *reserved, int count);
  * machine's. */
 ritz_status context_create(const ritz_context_options *options, int turn, ritz_context **context);
 
+/* The matrix takes over the scope that it was built in. */
+static inline ritz_status context_hand_over(scope *s, matrix *a, ritz_matrix **result)
+{
+    a->owned = scope_move(s);
+    *result = a;
+    return RITZ_OK;
+}
+
 /* Copies a user's entries to the host, and checks their range. */
 ritz_status context_copy_entries(scope *s, ritz_context *context, const triplets *given, ritz_memory memory,
                                  triplets *t);

@@ -9,6 +9,7 @@ typedef enum { MATRIX_SPARSE, MATRIX_DENSE, MATRIX_CALLBACK } matrix_kind;
 typedef struct ritz_matrix {
     matrix_kind kind;
     int64_t rows, columns;
+    bool is_complex;          /* code that is compiled for real numbers sees each entry as two values */
     bool symmetric;           /* known to be so, bit for bit; both triangles are stored */
     const char *name;         /* the file or model, for messages; may be null */
     const ritz_label *labels; /* of each row; may be null */
