@@ -43,6 +43,7 @@ set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 include(cmake/Dependencies.cmake)
 include(cmake/Cuda.cmake)
+include(cmake/Complex.cmake)
 
 add_subdirectory(src)
 

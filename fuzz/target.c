@@ -8,20 +8,31 @@
 #include <unistd.h>
 
 #include "io/io.h"
+#include "io/pairs.h"
 
 enum { ORDER = 6 };
 
 extern int allocations_left;
 
+static void check_values(const matrix *a)
+{
+    bool has_imaginary = false;
+    for (int64_t p = 0; p < matrix_entries(a) * part_count(a->is_complex); p++) {
+        assert(isfinite(a->values[p]));
+        has_imaginary |= a->is_complex && p % 2 == 1 && a->values[p] != 0;
+    }
+    assert(a->is_complex == has_imaginary);
+    assert(!a->is_complex || !a->symmetric || pairs_are_hermitian(a));
+}
+
 static void check_matrix(const matrix *a)
 {
+    check_values(a);
     for (int64_t i = 0; i < a->rows && matrix_entries(a) > 0; i++) {
         const matrix_row row = matrix_row_at(a, i);
-        for (int64_t p = 0; p < row.count; p++) {
-            assert(isfinite(row.values[p]));
+        for (int64_t p = 0; p < row.count; p++)
             assert(row_column(row, p) > (p > 0 ? row_column(row, p - 1) : -1) &&
                    row_column(row, p) < a->columns);
-        }
     }
 }
 

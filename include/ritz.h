@@ -119,14 +119,18 @@ RITZ_API bool ritz_is_model(const char *text);
 
 /* Reads FILE, or FILE:NAME for one of several matrices in it, plain or gzipped. `format` is one of mtx, npy,
  * npz, mat, petsc, hb, op4, dmig, abaqus, calculix, triplets, edges, metis and csv; null goes by the file's
- * header, else by its ending, else by its first lines. */
+ * header, else by its ending, else by its first lines. A complex file gives a complex matrix, unless all its
+ * imaginary parts are zero. */
 RITZ_API ritz_status ritz_matrix_read(ritz_context *context, const char *path, const char *format,
                                       ritz_matrix **result);
-/* These two write whole or not at all, in the format of the ending: .mtx, .npy, .npz (SciPy's CSR), .csv or
+/* These three write whole or not at all, in the format of the ending: .mtx, .npy, .npz (SciPy's CSR), .csv or
  * .tsv, and .gz after any of them. */
 RITZ_API ritz_status ritz_matrix_write(ritz_context *context, const ritz_matrix *a, const char *path);
 RITZ_API ritz_status ritz_array_write(ritz_context *context, int64_t rows, int64_t columns,
                                       const double *values, const char *path);
+/* Each entry is a pair of numbers: the real part, then the imaginary one. */
+RITZ_API ritz_status ritz_complex_array_write(ritz_context *context, int64_t rows, int64_t columns,
+                                              const double *values, const char *path);
 /* Fails as a write would for an unknown ending or a place that cannot be written, but writes nothing. */
 RITZ_API ritz_status ritz_check_output(const char *path);
 
@@ -159,7 +163,12 @@ typedef enum {
     RITZ_ALL,
     RITZ_INTERVAL,
     RITZ_ABOVE, /* the first values from the shift upwards; fewer if there are no more */
-    RITZ_BELOW  /* and downwards */
+    RITZ_BELOW, /* and downwards */
+    /* With these the problem is taken as not symmetric. In a real one the imaginary part counts by its size.
+     */
+    RITZ_FARTHEST, /* from the shift */
+    RITZ_LARGEST_IMAGINARY,
+    RITZ_SMALLEST_IMAGINARY
 } ritz_which;
 
 typedef enum {
@@ -170,10 +179,20 @@ typedef enum {
     RITZ_METHOD_CHEBYSHEV,    /* filtered subspace iteration, which needs no factorization either */
     RITZ_METHOD_ARNOLDI,      /* for a matrix that need not be symmetric */
     RITZ_METHOD_JACOBI,       /* dense, and keeps the small values of a graded matrix */
-    RITZ_METHOD_TWO_STAGE     /* dense, by way of a band */
+    RITZ_METHOD_TWO_STAGE,    /* dense, by way of a band */
+    RITZ_METHOD_LOBPCG        /* an end of the spectrum, with a preconditioner in place of a factorization */
 } ritz_method;
 
 typedef enum { RITZ_FACTOR_AUTO, RITZ_FACTOR_MUMPS, RITZ_FACTOR_DENSE, RITZ_FACTOR_MULTIFRONTAL } ritz_factor;
+
+typedef enum {
+    RITZ_PRECOND_AUTO,
+    RITZ_PRECOND_NONE,
+    RITZ_PRECOND_JACOBI,
+    RITZ_PRECOND_ILU0,
+    RITZ_PRECOND_AMG,
+    RITZ_PRECOND_BLOCK_JACOBI
+} ritz_precond;
 
 /* What shows that no wanted value was missed. */
 typedef enum {
@@ -202,7 +221,7 @@ RITZ_API void ritz_ordering_free(ritz_ordering *ordering);
 typedef struct {
     int64_t count; /* how many eigenpairs; RITZ_ALL and RITZ_INTERVAL ignore it */
     ritz_which which;
-    double shift; /* of RITZ_NEAREST, RITZ_ABOVE and RITZ_BELOW */
+    double shift; /* of RITZ_NEAREST, RITZ_FARTHEST, RITZ_ABOVE and RITZ_BELOW */
     ritz_method method;
     ritz_factor factor;
     double tolerance;       /* of ‖Kx − λMx‖ against |λ|‖Mx‖ */
@@ -236,7 +255,15 @@ typedef struct {
      * Arnoldi to start from. */
     const double *start;
     int64_t start_count;
-    uint64_t reserved[29];
+    /* Of the shift of RITZ_NEAREST and RITZ_FARTHEST. Unless it is 0, the problem is complex. */
+    double imaginary_shift;
+    /* Optional: C of the quadratic problem (K + λC + λ²M) x = 0, which has twice as many values. It takes
+     * RITZ_NEAREST and RITZ_ALL. */
+    const ritz_matrix *damping;
+    const ritz_matrix *preconditioner; /* optional, for LOBPCG: a matrix or callback near K⁻¹ */
+    ritz_precond precond;              /* or one of the library's own */
+    bool symmetric_only;               /* refuse a matrix that is not symmetric, or not Hermitian */
+    uint64_t reserved[25];
 } ritz_eig_options;
 
 /* Only the library allocates a result, so later releases can add members at its end. */
@@ -253,8 +280,8 @@ typedef struct {
     int64_t iterations, factorizations;
     int note_count;
     const char *const *notes; /* sentences on what was found out about the problem, or done to it */
-    /* Null unless the matrix was taken as not symmetric. The two columns of a conjugate pair then hold the
-     * real and the imaginary part of the vector of the value whose imaginary part is positive. */
+    /* Null unless the problem was taken as not symmetric. In a real one the two columns of a conjugate pair
+     * hold the real and the imaginary part of the vector of the value whose imaginary part is positive. */
     const double *imaginary;
     const char *reason; /* why this method, as a clause; may be null */
     /* Of Jacobi, and otherwise 0: its sweeps, and the Frobenius norm that it left off the diagonal, as a
@@ -263,6 +290,7 @@ typedef struct {
     double off_diagonal;
     const double *mass_rounding_bounds; /* the part of `rounding_bounds` that is due to M; null without one */
     double factor_entries, factor_flops; /* of one factorization; 0 if none was made */
+    bool is_complex; /* so are the entries of the vectors, and each value has a column of its own */
 } ritz_eig_result;
 
 RITZ_API ritz_eig_options ritz_eig_defaults(void);
@@ -306,6 +334,7 @@ typedef struct {
     ritz_completeness completeness;
     const char *method, *device;
     int64_t iterations;
+    bool is_complex; /* so are the entries of the vectors */
 } ritz_svd_result;
 
 RITZ_API ritz_svd_options ritz_svd_defaults(void);
@@ -331,7 +360,8 @@ RITZ_API ritz_status ritz_eig_batch(ritz_context *context, int64_t count, int64_
 
 RITZ_API bool ritz_matrix_is_sparse(const ritz_matrix *a);
 RITZ_API bool ritz_matrix_is_complex(const ritz_matrix *a);
-/* `values` has room for rows × columns numbers. */
+/* `values` has room for rows × columns entries. Here and in ritz_matrix_to_csr, an entry of a complex matrix
+ * is a pair of numbers: the real part, then the imaginary one. */
 RITZ_API ritz_status ritz_matrix_to_dense(const ritz_matrix *a, double *values);
 /* `offsets` has room for rows + 1 numbers, and the other two for ritz_matrix_entries. Each row's indices
  * ascend. A dense matrix lists its zeros too. */
@@ -382,7 +412,7 @@ typedef struct {
 } ritz_table;
 
 /* Reads CSV, TSV or any matrix file. `columns` lists titles, numbers from 1 and ranges, as "1-64,weight";
- * null takes every column of numbers. `format` is as for ritz_matrix_read. */
+ * null takes every column of numbers. `format` is as for ritz_matrix_read. A complex matrix is refused. */
 RITZ_API ritz_status ritz_table_read(ritz_context *context, const char *path, const char *format,
                                      const char *columns, ritz_table **table);
 RITZ_API void ritz_table_free(ritz_table *table);
@@ -397,7 +427,7 @@ typedef struct {
     const char *const *notes; /* sentences on anything that was left out or assumed */
 } ritz_graph;
 
-/* Reads an edge list, a METIS graph or any matrix file. `format` is as for ritz_matrix_read. */
+/* Reads an edge list, a METIS graph or any real matrix file. `format` is as for ritz_matrix_read. */
 RITZ_API ritz_status ritz_graph_read(ritz_context *context, const char *path, const char *format,
                                      ritz_graph **graph);
 RITZ_API void ritz_graph_free(ritz_graph *graph);
@@ -637,15 +667,6 @@ typedef enum {
     RITZ_SOLVE_DIRECT    /* LDLᵀ or LU, with iterative refinement */
 } ritz_solve_method;
 
-typedef enum {
-    RITZ_PRECOND_AUTO,
-    RITZ_PRECOND_NONE,
-    RITZ_PRECOND_JACOBI,
-    RITZ_PRECOND_ILU0,
-    RITZ_PRECOND_AMG,
-    RITZ_PRECOND_BLOCK_JACOBI
-} ritz_precond;
-
 typedef struct {
     const char *phase;
     int column;         /* the right-hand side in hand */
@@ -675,7 +696,8 @@ typedef struct {
     bool wants_iterates; /* show each iterate to `progress`, which waits for the GPU at every step */
     ritz_solve_callback progress;
     void *progress_user;
-    uint64_t reserved[16];
+    bool complex_vectors; /* b and x are complex although the matrices are real */
+    uint64_t reserved[15];
 } ritz_solve_options;
 
 /* Only the library allocates a result, so later releases can add members at its end. */
@@ -829,6 +851,43 @@ RITZ_API ritz_status ritz_matrix_borrow_csr(ritz_context *context, int64_t rows,
                                             const double *values, ritz_memory memory, ritz_matrix **result);
 RITZ_API ritz_status ritz_matrix_borrow_dense(ritz_context *context, int64_t rows, int64_t columns,
                                               const double *values, ritz_memory memory, ritz_matrix **result);
+
+/* ---- Complex numbers ---- */
+
+/* An entry is a pair of doubles, the real part first, as in C's `double complex`. Otherwise these are like
+ * their real namesakes. Symmetric then means Hermitian, and a transpose is the conjugate one.
+ *
+ * A call of ritz_eig, ritz_svd or a linear solver is complex if any of its matrices is, or its shift. Then so
+ * are the entries of all its vectors: starts, results and right-hand sides. Real matrices and callbacks may
+ * take part; such a callback gets the two parts of a vector as two columns. */
+RITZ_API ritz_status ritz_complex_matrix_from_csr(ritz_context *context, int64_t rows, int64_t columns,
+                                                  const int64_t *offsets, const int32_t *indices,
+                                                  const double *values, ritz_memory memory,
+                                                  ritz_matrix **result);
+RITZ_API ritz_status ritz_complex_matrix_from_coo(ritz_context *context, int64_t rows, int64_t columns,
+                                                  int64_t entries, const int32_t *row_indices,
+                                                  const int32_t *column_indices, const double *values,
+                                                  ritz_memory memory, ritz_matrix **result);
+RITZ_API ritz_status ritz_complex_matrix_from_dense(ritz_context *context, int64_t rows, int64_t columns,
+                                                    const double *values, ritz_memory memory,
+                                                    ritz_matrix **result);
+RITZ_API ritz_status ritz_complex_matrix_from_callback(int64_t order, ritz_apply_callback apply, void *user,
+                                                       ritz_memory memory, ritz_matrix **result);
+RITZ_API ritz_status ritz_complex_matrix_from_callbacks(int64_t rows, int64_t columns,
+                                                        ritz_apply_callback apply,
+                                                        ritz_apply_callback apply_transposed, void *user,
+                                                        ritz_memory memory, ritz_matrix **result);
+RITZ_API ritz_status ritz_complex_matrix_borrow_csr(ritz_context *context, int64_t rows, int64_t columns,
+                                                    const int64_t *offsets, const int32_t *indices,
+                                                    const double *values, ritz_memory memory,
+                                                    ritz_matrix **result);
+RITZ_API ritz_status ritz_complex_matrix_borrow_dense(ritz_context *context, int64_t rows, int64_t columns,
+                                                      const double *values, ritz_memory memory,
+                                                      ritz_matrix **result);
+/* The values are real. */
+RITZ_API ritz_status ritz_complex_eig_batch(ritz_context *context, int64_t count, int64_t order,
+                                            const double *matrices, ritz_memory memory, double *values,
+                                            double *vectors);
 
 #ifdef __cplusplus
 }

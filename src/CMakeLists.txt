@@ -4,12 +4,32 @@ target_include_directories(ritz_internal INTERFACE ${PROJECT_SOURCE_DIR}/include
 # An object library, so that each library built on it links its own MUMPS.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS *.c *.cpp)
 list(FILTER core_sources EXCLUDE REGEX "/(mpi|simd|sequential)/[^/]*$")
+set(complex_sources ${core_sources})
+list(FILTER core_sources EXCLUDE REGEX "/precond/complex\\.c$")
 add_library(ritz_core OBJECT ${core_sources})
 target_link_libraries(ritz_core PUBLIC ritz_internal OpenMP::OpenMP_C Threads::Threads ZLIB::ZLIB
   deps::blas deps::lapacke deps::metis deps::fast_float deps::zip $<TARGET_NAME_IF_EXISTS:deps::matio> ${CMAKE_DL_LIBS} m)
 target_include_directories(ritz_core PRIVATE ${mumps_INCLUDE_DIR})
 target_compile_definitions(ritz_core PRIVATE
   RITZ_WITH_MATIO=$<TARGET_EXISTS:deps::matio> RITZ_WITH_CUDA=$<BOOL:${RITZ_WITH_CUDA}> RITZ_WITH_OPENBLAS=$<BOOL:${RITZ_WITH_OPENBLAS}>)
+
+# The rest either has no entries in it, and serves both kinds, or is for real numbers alone.
+list(FILTER complex_sources INCLUDE REGEX "/src/(api|matrix|backend/cpu|sparse|vectors|dense|factor|precond|linear|eigen|analysis/svd)/")
+foreach(real_only
+    "api/(algebra|analysis|context|eig|files|matrix|modes|ordering|solve|sparse)"
+    "matrix/(embed|model.*)"
+    "cpu/(band|device|group|jacobi.*|layout|memory|spgemm|threads|triangle)"
+    "sparse/(format_.*|spgemm|survey|timing|triangle)"
+    "dense/(jacobi.*|tridiagonal|two_stage)"
+    "factor/(embedded|ordering/.*|multifrontal/schedule.*)"
+    "precond/(amg.*|embedded|ilu|jacobi|precond)")
+  list(FILTER complex_sources EXCLUDE REGEX "/${real_only}\\.c$")
+endforeach()
+ritz_complex_objects(ritz_complex_core ${complex_sources})
+target_link_libraries(ritz_complex_core PRIVATE OpenMP::OpenMP_C deps::blas deps::lapacke)
+target_include_directories(ritz_complex_core PRIVATE ${mumps_INCLUDE_DIR})
+set(complex_parts ritz_complex_core)
+
 # Every CPU kernel takes the backend's device, and none has a use for it.
 file(GLOB cpu_sources CONFIGURE_DEPENDS backend/cpu/*.c)
 set_source_files_properties(${cpu_sources} PROPERTIES COMPILE_OPTIONS -Wno-unused-parameter)
@@ -17,18 +37,29 @@ set_source_files_properties(${cpu_sources} PROPERTIES COMPILE_OPTIONS -Wno-unuse
 file(GLOB simd_sources CONFIGURE_DEPENDS backend/cpu/simd/*.c)
 set_source_files_properties(${simd_sources} PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 set_source_files_properties(backend/cpu/simd/compensated.c PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+set(complex_simd_sources ${simd_sources})
+list(FILTER complex_simd_sources EXCLUDE REGEX "/product_[a-z]*\\.c$")
 function(ritz_simd_variant name)
   add_library(ritz_${name} OBJECT ${simd_sources})
   target_link_libraries(ritz_${name} PRIVATE ritz_internal)
-  target_compile_definitions(ritz_${name} PRIVATE SIMD_VARIANT=${name})
-  target_compile_options(ritz_${name} PRIVATE ${ARGN})
+  ritz_complex_objects(ritz_complex_${name} ${complex_simd_sources})
+  foreach(variant ritz_${name} ritz_complex_${name})
+    target_compile_definitions(${variant} PRIVATE SIMD_VARIANT=${name})
+    target_compile_options(${variant} PRIVATE ${ARGN})
+  endforeach()
   target_sources(ritz_core INTERFACE $<TARGET_OBJECTS:ritz_${name}>)
+  set(complex_parts ${complex_parts} ritz_complex_${name} PARENT_SCOPE)
 endfunction()
 ritz_simd_variant(portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   ritz_simd_variant(avx2 -mavx2 -mfma)
   ritz_simd_variant(avx512 -mavx512f -mavx512vl -mavx512bw -mavx512dq -mfma)
 endif()
+ritz_join_objects(ritz_complex ${complex_parts})
+target_sources(ritz_core INTERFACE ${PROJECT_BINARY_DIR}/ritz_complex.o)
+add_library(ritz_with_complex INTERFACE)
+add_dependencies(ritz_with_complex ritz_complex)
+target_link_libraries(ritz_core INTERFACE ritz_with_complex)
 
 if(RITZ_WITH_CUDA)
   file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS backend/cuda/*.cu)
@@ -39,7 +70,7 @@ endif()
 
 # With BLAS first, so that MUMPS calls the one that Ritz does.
 add_library(ritz_mumps MODULE factor/sequential/module.c)
-target_link_libraries(ritz_mumps PRIVATE ritz_internal deps::blas deps::mumps)
+target_link_libraries(ritz_mumps PRIVATE ritz_internal deps::blas deps::mumps deps::complex_mumps)
 target_link_options(ritz_mumps PRIVATE LINKER:--no-as-needed)
 add_library(ritz_sequential OBJECT factor/sequential/load.c)
 target_link_libraries(ritz_sequential PRIVATE ritz_internal)

@@ -29,18 +29,6 @@ foreach(source IN LISTS c_suites)
 endforeach()
 target_link_options(test_allocation PRIVATE LINKER:--wrap=posix_memalign,--wrap=free)
 
-# What is written over `scalar`, compiled a second time. A callback reaches none of the rest.
-file(GLOB_RECURSE complex_core CONFIGURE_DEPENDS ../src/base/*.c ../src/vectors/*.c ../src/eigen/*.c)
-list(FILTER complex_core EXCLUDE REGEX
-  "/(general[a-z_]*|unbalance|balance|ellipse|arnoldi[a-z_]*|krylov_schur|span|callbacks|transform/filter)\\.c$")
-add_executable(test_complex c/complex.c c/plain_kernels.c ${complex_core} ../src/backend/backend.c ../src/backend/tuning.c)
-set_target_properties(test_complex PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-target_compile_definitions(test_complex PRIVATE RITZ_COMPLEX)
-target_compile_options(test_complex PRIVATE -Wno-unused-parameter)
-target_link_options(test_complex PRIVATE -no-pie LINKER:--unresolved-symbols=ignore-all,-z,lazy)
-target_link_libraries(test_complex PRIVATE ritz_internal OpenMP::OpenMP_C deps::blas deps::lapacke deps::cmocka ${CMAKE_DL_LIBS} m)
-ritz_suite(complex DEVICES cpu COMMAND test_complex)
-
 if(RITZ_WITH_MPI)
   add_subdirectory(mpi)
 endif()

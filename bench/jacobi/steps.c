@@ -50,7 +50,7 @@ static ritz_status start(scope *s, const problem *p, jacobi_sweeper **sweeper)
     if (p->m.vectors)
         TRY(KERNEL_OF(b, jacobi, transfer, &p->m, &vectors));
     TRY(KERNEL_OF(b, jacobi, open, &p->m, sweeper));
-    TRY(scope_adopt(s, b->kernels->jacobi->close, b->device, *sweeper));
+    TRY(scope_adopt(s, backend_groups(b)->jacobi->close, b->device, *sweeper));
     return backend_synchronize(b);
 }
 

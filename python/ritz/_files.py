@@ -46,16 +46,19 @@ def read(source: FileName, *, format: str | None = None, mass: bool = False) -> 
 
     Returns:
         A NumPy array if the file is dense, and otherwise a `scipy.sparse.csr_array`. The latter has `labels`: None,
-        or the node and the direction of each row, as an array of two columns.
+        or the node and the direction of each row, as an array of two columns. The type is complex128 if any entry has
+        an imaginary part, and otherwise float64.
     """
     with Call("cpu") as call:
         a = load(call, source, format, mass=mass)
         shape, entries = (c.ritz_matrix_rows(a), c.ritz_matrix_columns(a)), c.ritz_matrix_entries(a)
+        dtype = np.complex128 if c.ritz_matrix_is_complex(a) else np.float64
         if not c.ritz_matrix_is_sparse(a):
-            dense = np.empty(shape)
+            dense = np.empty(shape, dtype)
             call.check(c.ritz_matrix_to_dense(a, dense.ctypes.data))
             return dense
-        offsets, indices, values = np.empty(shape[0] + 1, np.int64), np.empty(entries, np.int32), np.empty(entries)
+        offsets, indices = np.empty(shape[0] + 1, np.int64), np.empty(entries, np.int32)
+        values = np.empty(entries, dtype)
         call.check(c.ritz_matrix_to_csr(a, offsets.ctypes.data, indices.ctypes.data, values.ctypes.data))
         narrowest = np.int32 if entries < 2**31 else np.int64
         sparse = scipy.sparse.csr_array((values, indices, offsets.astype(narrowest, copy=False)), shape=shape)

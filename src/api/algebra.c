@@ -77,6 +77,7 @@ ritz_status ritz_csr_create(ritz_context *context, const ritz_matrix *a, ritz_cs
     REQUIRE(context);
     REQUIRE(a);
     TRY(matrix_check_whole(a));
+    TRY(context_check_real(a, "sparse algebra"));
     ENTER_LIBRARY(context);
     if (a->kind == MATRIX_CALLBACK)
         return FAIL(RITZ_BAD_INPUT, "a matrix given as a callback has no entries to copy");

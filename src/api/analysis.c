@@ -4,6 +4,7 @@
 #include "analysis/pca/pca.h"
 #include "analysis/svd/svd.h"
 #include "api/context.h"
+#include "api/core.h"
 #include "eigen/plan/plan.h"
 
 static ritz_status check_limits(double tolerance, int64_t max_iterations, ritz_format format)
@@ -61,6 +62,7 @@ ritz_status ritz_cluster(ritz_context *context, const ritz_matrix *graph, const 
     REQUIRE(context);
     REQUIRE(graph);
     TRY(matrix_check_whole(graph));
+    TRY(context_check_real(graph, "clustering"));
     ENTER_LIBRARY(context);
     const ritz_cluster_options o = options ? *options : ritz_cluster_defaults();
     TRY(CHECK_RESERVED(o));
@@ -107,6 +109,7 @@ ritz_status ritz_pca(ritz_context *context, const ritz_matrix *table, const ritz
     REQUIRE(context);
     REQUIRE(table);
     TRY(matrix_check_whole(table));
+    TRY(context_check_real(table, "PCA"));
     return pca_anywhere(context, table, context_needs_gpu(table) ? RITZ_DEVICE_MEMORY : RITZ_HOST_MEMORY,
                         options, result);
 }
@@ -149,12 +152,13 @@ ritz_status ritz_svd(ritz_context *context, const ritz_matrix *a, const ritz_svd
     ENTER_LIBRARY(context);
     const ritz_svd_options o = options ? *options : ritz_svd_defaults();
     TRY(CHECK_RESERVED(o));
-    TRY(svd_check_request(a, &o));
+    const core_calls *calls = core_for(a->is_complex);
+    TRY(calls->check_svd(a, &o));
     TRY(check_limits(o.tolerance, o.max_iterations, o.format));
     placement p = placement_of(context, context_needs_gpu(a) || o.vectors_memory == RITZ_DEVICE_MEMORY,
                                svd_suits_gpu(a, &o, context->gpu));
     while (placement_goes_on(&p))
-        p.status = svd_solve(p.backend, a, &o, result);
+        p.status = calls->svd(p.backend, a, &o, result);
     return p.status;
 }
 

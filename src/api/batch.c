@@ -5,6 +5,7 @@
 #include "backend/kernels/jacobi.h"
 #include "backend/kernels/summary.h"
 #include "base/arithmetic.h"
+#include "dense/jacobi.h"
 #include "sparse/csr.h"
 
 /* A piece bounds the memory that is taken beside the caller's, and the size of a launch. */
@@ -16,8 +17,9 @@ static const double worth_opening = 4e8, worth_sending = 1e6;
 
 typedef struct {
     int64_t count, order;
-    const double *matrices;
-    double *values, *vectors;
+    const scalar *matrices;
+    double *values;
+    scalar *vectors;
 } stack;
 
 static stack stack_part(stack whole, int64_t first, int64_t count)
@@ -35,11 +37,12 @@ static ritz_status solve_alone(ritz_context *context, backend *home, stack one, 
     ritz_matrix *a = NULL;
     TRY(temporary.status);
     TRY(RUN_SUBGROUPS(home, summary, mirror_row, n, view_packed(one.matrices, n, n), whole));
-    ritz_status status = ritz_matrix_borrow_dense(context, n, n, whole.data, backend_memory(home), &a);
+    ritz_status status =
+        SCALAR_PUBLIC(matrix_borrow_dense)(context, n, n, (double *)whole.data, backend_memory(home), &a);
     ritz_eig_options options = ritz_eig_defaults();
     options.which = RITZ_ALL;
     options.values_only = !one.vectors;
-    options.vectors_out = one.vectors;
+    options.vectors_out = (double *)one.vectors;
     options.vectors_memory = backend_memory(home);
     ritz_eig_result *result = NULL;
     if (status == RITZ_OK)
@@ -68,30 +71,50 @@ static ritz_status judge(const double *errors, stack part, int64_t first)
     return RITZ_OK;
 }
 
+/* Jacobi's rotations are real, so a complex matrix is first reduced to a real one. */
+static ritz_status diagonalize(backend *b, stack part, double *errors)
+{
+    LOCAL_SCOPE(temporary);
+    const int64_t n = part.order, entries = part.count * n * n;
+    jacobi_batch batch = {
+        part.count, (int)n, (const double *)part.matrices, part.values, (double *)part.vectors, errors};
+    if (SCALAR_PARTS == 1)
+        return jacobi_solve_batch(b, &batch);
+    scalar *reflectors = NEW_ON(b, &temporary, scalar, entries + part.count * n);
+    double *tridiagonal = NEW_ON(b, &temporary, double, entries);
+    batch.matrices = tridiagonal;
+    batch.vectors = part.vectors ? NEW_ON(b, &temporary, double, entries) : NULL;
+    TRY(temporary.status);
+    TRY(RUN_SUBGROUPS(b, summary, reduce_small, part.count, n, part.matrices, reflectors, tridiagonal));
+    TRY(jacobi_solve_batch(b, &batch));
+    return RUN_SUBGROUPS(b, summary, restore_small, part.count, n, part.matrices, reflectors, part.values,
+                         batch.vectors, part.vectors, errors);
+}
+
 /* The arrays lie at home. */
 static ritz_status solve_piece(ritz_context *context, backend *home, backend *b, stack part, int64_t first)
 {
     LOCAL_SCOPE(temporary);
     const bool travels = b != home;
     const int64_t rows = part.count * part.order, entries = rows * part.order;
-    jacobi_batch batch = {part.count,  (int)part.order, part.matrices,
-                          part.values, part.vectors,    NEW_ON(b, &temporary, double, part.count)};
+    stack batch = part;
+    double *found_errors = NEW_ON(b, &temporary, double, part.count);
     double *errors = NEW(&temporary, double, part.count);
     if (travels) {
-        batch.matrices = backend_borrow(b, &temporary, part.matrices, entries, sizeof(double));
+        batch.matrices = backend_borrow(b, &temporary, part.matrices, entries, sizeof(scalar));
         batch.values = NEW_ON(b, &temporary, double, rows);
-        batch.vectors = part.vectors ? NEW_ON(b, &temporary, double, entries) : NULL;
+        batch.vectors = part.vectors ? NEW_ON(b, &temporary, scalar, entries) : NULL;
     }
     TRY(temporary.status);
-    TRY(KERNEL_OF(b, jacobi, batch, &batch));
-    TRY(RUN_STEP(b, summary, mark_drowned, part.count, batch.order, batch.matrices, batch.values,
-                 batch.errors));
-    TRY(backend_download(b, batch.errors, errors, (size_t)part.count * sizeof(double)));
+    TRY(diagonalize(b, batch, found_errors));
+    TRY(RUN_STEP(b, summary, mark_drowned, part.count, (int)batch.order, batch.matrices, batch.values,
+                 found_errors));
+    TRY(backend_download(b, found_errors, errors, (size_t)part.count * sizeof(double)));
     TRY(judge(errors, part, first));
     if (travels)
         TRY(backend_download(b, batch.values, part.values, (size_t)rows * sizeof(double)));
     if (travels && part.vectors)
-        TRY(backend_download(b, batch.vectors, part.vectors, (size_t)entries * sizeof(double)));
+        TRY(backend_download(b, batch.vectors, part.vectors, (size_t)entries * sizeof(scalar)));
     for (int64_t i = 0; i < part.count; i++)
         if (isinf(errors[i]))
             TRY(solve_alone(context, home, stack_part(part, i, 1), first + i));
@@ -114,8 +137,9 @@ static ritz_status solve_side_by_side(ritz_context *context, backend *home, stac
     return RITZ_OK;
 }
 
-ritz_status ritz_eig_batch(ritz_context *context, int64_t count, int64_t order, const double *matrices,
-                           ritz_memory memory, double *values, double *vectors)
+ritz_status SCALAR_PUBLIC(eig_batch)(ritz_context *context, int64_t count, int64_t order,
+                                     const double *matrices, ritz_memory memory, double *values,
+                                     double *vectors)
 {
     REQUIRE(context);
     if (count < 0 || order < 0 || (double)count * (double)order * (double)order > 0x1p59)
@@ -126,7 +150,7 @@ ritz_status ritz_eig_batch(ritz_context *context, int64_t count, int64_t order, 
     REQUIRE(matrices);
     REQUIRE(values);
     ENTER_LIBRARY(context);
-    const stack whole = {count, order, matrices, values, vectors};
+    const stack whole = {count, order, (const scalar *)matrices, values, (scalar *)vectors};
     backend *home = NULL;
     TRY(context_backend(context, memory, &home));
     if (order <= JACOBI_PAIR)

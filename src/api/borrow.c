@@ -24,7 +24,8 @@ static ritz_status multiply(borrowed *a, view x, view y)
 
 static int apply(void *user, int64_t order, int width, const double *x, double *y)
 {
-    return (int)multiply(user, view_packed(x, order, width), view_packed(y, order, width));
+    return (int)multiply(user, view_packed((const scalar *)x, order, width),
+                         view_packed((scalar *)y, order, width));
 }
 
 static ritz_status borrow(backend *b, csr_view arrays, ritz_matrix **result)
@@ -39,6 +40,7 @@ static ritz_status borrow(backend *b, csr_view arrays, ritz_matrix **result)
     a->visible = (matrix){.kind = MATRIX_CALLBACK,
                           .rows = arrays.rows,
                           .columns = arrays.columns,
+                          .is_complex = SCALAR_PARTS == 2,
                           .apply = apply,
                           .user = a,
                           .callback_memory = backend_memory(b),
@@ -49,9 +51,9 @@ static ritz_status borrow(backend *b, csr_view arrays, ritz_matrix **result)
     return RITZ_OK;
 }
 
-ritz_status ritz_matrix_borrow_csr(ritz_context *context, int64_t rows, int64_t columns,
-                                   const int64_t *offsets, const int32_t *indices, const double *values,
-                                   ritz_memory memory, ritz_matrix **result)
+ritz_status SCALAR_PUBLIC(matrix_borrow_csr)(ritz_context *context, int64_t rows, int64_t columns,
+                                             const int64_t *offsets, const int32_t *indices,
+                                             const double *values, ritz_memory memory, ritz_matrix **result)
 {
     REQUIRE(result);
     *result = NULL;
@@ -59,8 +61,11 @@ ritz_status ritz_matrix_borrow_csr(ritz_context *context, int64_t rows, int64_t 
     REQUIRE(offsets);
     ENTER_LIBRARY(context);
     backend *b = NULL;
-    csr_view arrays = {
-        .rows = rows, .columns = columns, .offsets = offsets, .indices = indices, .values = values};
+    csr_view arrays = {.rows = rows,
+                       .columns = columns,
+                       .offsets = offsets,
+                       .indices = indices,
+                       .values = (const scalar *)values};
     TRY(matrix_check_shape(rows, columns));
     TRY(context_backend(context, memory, &b));
     TRY(backend_download(b, offsets + rows, &arrays.entries, sizeof arrays.entries));
@@ -71,8 +76,8 @@ ritz_status ritz_matrix_borrow_csr(ritz_context *context, int64_t rows, int64_t 
     return borrow(b, arrays, result);
 }
 
-ritz_status ritz_matrix_borrow_dense(ritz_context *context, int64_t rows, int64_t columns,
-                                     const double *values, ritz_memory memory, ritz_matrix **result)
+ritz_status SCALAR_PUBLIC(matrix_borrow_dense)(ritz_context *context, int64_t rows, int64_t columns,
+                                               const double *values, ritz_memory memory, ritz_matrix **result)
 {
     REQUIRE(result);
     *result = NULL;
@@ -83,5 +88,8 @@ ritz_status ritz_matrix_borrow_dense(ritz_context *context, int64_t rows, int64_
     TRY(matrix_check_shape(rows, columns));
     TRY(context_backend(context, memory, &b));
     return borrow(
-        b, (csr_view){.rows = rows, .columns = columns, .entries = rows * columns, .values = values}, result);
+        b,
+        (csr_view){
+            .rows = rows, .columns = columns, .entries = rows * columns, .values = (const scalar *)values},
+        result);
 }

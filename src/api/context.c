@@ -9,6 +9,7 @@
 
 #include "backend/kernels/transfer.h"
 #include "base/arithmetic.h"
+#include "matrix/embed.h"
 #include "sparse/summary.h"
 
 enum { MOST_THREADS = 1024, MOST_GPUS = 1024 };
@@ -104,6 +105,27 @@ bool context_needs_gpu(const matrix *a)
     if (a && a->summary)
         return !backend_is_host(a->summary->resident.backend);
     return a && a->kind == MATRIX_CALLBACK && a->callback_memory == RITZ_DEVICE_MEMORY;
+}
+
+ritz_status context_promote(scope *s, const matrix **a)
+{
+    if (!*a || (*a)->is_complex || !matrix_has_entries(*a))
+        return RITZ_OK;
+    const matrix *given = *a;
+    TRY(summary_create(s, a));
+    TRY(summary_complete(a));
+    matrix *promoted = NULL;
+    TRY(matrix_promote(s, *a, &promoted));
+    promoted->name = given->name;
+    *a = promoted;
+    return RITZ_OK;
+}
+
+ritz_status context_check_real(const matrix *a, const char *job)
+{
+    return a && a->is_complex ? FAIL(RITZ_BAD_INPUT, "%s is complex, and %s takes only real matrices",
+                                     a->name ? a->name : "a matrix", job)
+                              : RITZ_OK;
 }
 
 ritz_status context_check_reserved(const uint64_t *reserved, int count)

@@ -92,6 +92,10 @@ ritz_status context_backend(ritz_context *context, ritz_memory memory, backend *
 /* Whether a matrix, which may be null, can be worked on only on the GPU. */
 bool context_needs_gpu(const matrix *a);
 
+/* Replaces a real matrix that has entries by a complex one on the host. It leaves any other, and null. */
+ritz_status context_promote(scope *s, const matrix **a);
+/* Refuses a complex matrix, for a job that takes only real ones. `job` is the subject of "takes". */
+ritz_status context_check_real(const matrix *a, const char *job);
 /* Refuses a matrix unless it is spread over the context's ranks, if it has any, and otherwise whole. Null
  * passes. */
 ritz_status context_check_matrix(const ritz_context *context, const matrix *a);

@@ -62,9 +62,9 @@ static ritz_status check_offsets(int64_t rows, const int64_t *offsets)
     return RITZ_OK;
 }
 
-ritz_status ritz_matrix_from_csr(ritz_context *context, int64_t rows, int64_t columns, const int64_t *offsets,
-                                 const int32_t *indices, const double *values, ritz_memory memory,
-                                 ritz_matrix **result)
+ritz_status SCALAR_PUBLIC(matrix_from_csr)(ritz_context *context, int64_t rows, int64_t columns,
+                                           const int64_t *offsets, const int32_t *indices,
+                                           const double *values, ritz_memory memory, ritz_matrix **result)
 {
     LOCAL_SCOPE(temporary);
     REQUIRE(context);
@@ -81,16 +81,17 @@ ritz_status ritz_matrix_from_csr(ritz_context *context, int64_t rows, int64_t co
     TRY(matrix_create_sparse(&owned, rows, columns, starts[rows], &a));
     memcpy(a->offsets, starts, (size_t)(rows + 1) * sizeof *starts);
     TRY(copy_to_host(context, memory, indices, starts[rows], sizeof *indices, a->indices));
-    TRY(copy_to_host(context, memory, values, starts[rows], sizeof *values, a->values));
+    TRY(copy_to_host(context, memory, values, starts[rows], sizeof *a->values, a->values));
     TRY(check_columns(a));
     TRY(assemble_tidy_rows(a));
     TRY(matrix_check_finite(a));
     return context_hand_over(&owned, a, result);
 }
 
-ritz_status ritz_matrix_from_coo(ritz_context *context, int64_t rows, int64_t columns, int64_t entries,
-                                 const int32_t *row_indices, const int32_t *column_indices,
-                                 const double *values, ritz_memory memory, ritz_matrix **result)
+ritz_status SCALAR_PUBLIC(matrix_from_coo)(ritz_context *context, int64_t rows, int64_t columns,
+                                           int64_t entries, const int32_t *row_indices,
+                                           const int32_t *column_indices, const double *values,
+                                           ritz_memory memory, ritz_matrix **result)
 {
     LOCAL_SCOPE(temporary);
     REQUIRE(context);
@@ -98,7 +99,7 @@ ritz_status ritz_matrix_from_coo(ritz_context *context, int64_t rows, int64_t co
     ENTER_LIBRARY(context);
     *result = NULL;
     const triplets given = {
-        rows, columns, entries, (int32_t *)row_indices, (int32_t *)column_indices, (double *)values};
+        rows, columns, entries, (int32_t *)row_indices, (int32_t *)column_indices, (scalar *)values};
     triplets t;
     TRY(context_copy_entries(&temporary, context, &given, memory, &t));
     LOCAL_SCOPE(owned);
@@ -108,8 +109,8 @@ ritz_status ritz_matrix_from_coo(ritz_context *context, int64_t rows, int64_t co
     return context_hand_over(&owned, a, result);
 }
 
-ritz_status ritz_matrix_from_dense(ritz_context *context, int64_t rows, int64_t columns, const double *values,
-                                   ritz_memory memory, ritz_matrix **result)
+ritz_status SCALAR_PUBLIC(matrix_from_dense)(ritz_context *context, int64_t rows, int64_t columns,
+                                             const double *values, ritz_memory memory, ritz_matrix **result)
 {
     LOCAL_SCOPE(owned);
     REQUIRE(context);
@@ -117,20 +118,20 @@ ritz_status ritz_matrix_from_dense(ritz_context *context, int64_t rows, int64_t 
     ENTER_LIBRARY(context);
     ritz_matrix *a = *result = NULL;
     TRY(matrix_create_dense(&owned, rows, columns, &a));
-    TRY(copy_to_host(context, memory, values, rows * columns, sizeof *values, a->values));
+    TRY(copy_to_host(context, memory, values, rows * columns, sizeof *a->values, a->values));
     TRY(matrix_check_finite(a));
     return context_hand_over(&owned, a, result);
 }
 
-ritz_status ritz_matrix_from_callback(int64_t order, ritz_apply_callback apply, void *user,
-                                      ritz_memory memory, ritz_matrix **result)
+ritz_status SCALAR_PUBLIC(matrix_from_callback)(int64_t order, ritz_apply_callback apply, void *user,
+                                                ritz_memory memory, ritz_matrix **result)
 {
-    return ritz_matrix_from_callbacks(order, order, apply, apply, user, memory, result);
+    return SCALAR_PUBLIC(matrix_from_callbacks)(order, order, apply, apply, user, memory, result);
 }
 
-ritz_status ritz_matrix_from_callbacks(int64_t rows, int64_t columns, ritz_apply_callback apply,
-                                       ritz_apply_callback apply_transposed, void *user, ritz_memory memory,
-                                       ritz_matrix **result)
+ritz_status SCALAR_PUBLIC(matrix_from_callbacks)(int64_t rows, int64_t columns, ritz_apply_callback apply,
+                                                 ritz_apply_callback apply_transposed, void *user,
+                                                 ritz_memory memory, ritz_matrix **result)
 {
     LOCAL_SCOPE(owned);
     REQUIRE(result);
@@ -143,6 +144,7 @@ ritz_status ritz_matrix_from_callbacks(int64_t rows, int64_t columns, ritz_apply
     *a = (ritz_matrix){.kind = MATRIX_CALLBACK,
                        .rows = rows,
                        .columns = columns,
+                       .is_complex = SCALAR_PARTS == 2,
                        .apply = apply,
                        .apply_transposed = apply_transposed,
                        .user = user,

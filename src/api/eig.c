@@ -1,38 +1,60 @@
 #include "api/context.h"
+#include "api/core.h"
 #include "base/arithmetic.h"
 #include "eigen/eigen.h"
 #include "eigen/plan/plan.h"
 #include "eigen/problem/request.h"
-#include "sparse/summary.h"
 
 ritz_eig_options ritz_eig_defaults(void)
 {
     return (ritz_eig_options){.count = 6, .which = RITZ_SMALLEST, .tolerance = 1e-8, .max_iterations = 20000};
 }
 
-/* A borrowed matrix gets its row summary where it is solved. */
-static ritz_status summarize(scope *s, backend *b, const ritz_eig_options *o, const matrix **a)
+enum { EIG_MATRICES = 6 };
+
+/* All that a request names. Those that it leaves out are null. */
+typedef struct {
+    const matrix **at[EIG_MATRICES];
+} eig_matrices;
+
+static eig_matrices matrices_of(const matrix **a, const matrix **mass, ritz_eig_options *o)
 {
-    if (*a && (*a)->borrowed)
-        TRY(summary_on(s, b, a));
-    return o->nonsymmetric || o->method == RITZ_METHOD_ARNOLDI ? RITZ_OK : summary_symmetric(s, a);
+    return (eig_matrices){{a, mass, &o->damping, &o->shifted_inverse, &o->mass_inverse, &o->preconditioner}};
+}
+
+static bool holds_for_any(bool (*test)(const matrix *), const matrix *a, const matrix *mass,
+                          ritz_eig_options o)
+{
+    const eig_matrices all = matrices_of(&a, &mass, &o);
+    for (int i = 0; i < EIG_MATRICES; i++)
+        if (test(*all.at[i]))
+            return true;
+    return false;
+}
+
+static bool is_complex(const matrix *a, const matrix *mass, const ritz_eig_options *o)
+{
+    return o->imaginary_shift != 0 || holds_for_any(ritz_matrix_is_complex, a, mass, *o);
+}
+
+static ritz_status hand_over(backend *b, const matrix *a, const matrix *mass, ritz_eig_options o,
+                             ritz_eig_result **result)
+{
+    LOCAL_SCOPE(promoted);
+    const core_calls *calls = core_for(is_complex(a, mass, &o));
+    const eig_matrices all = matrices_of(&a, &mass, &o);
+    for (int i = 0; i < EIG_MATRICES && calls == &complex_core; i++)
+        TRY(context_promote(&promoted, all.at[i]));
+    return calls->eig(b, a, mass, &o, result);
 }
 
 static ritz_status solve_on(backend *b, const matrix *a, const matrix *mass, const ritz_eig_options *o,
                             ritz_eig_result **result)
 {
-    LOCAL_SCOPE(summaries);
-    team *t = matrix_team(a);
     profile_enter(b->profile, "prepare");
-    ritz_status status = summarize(&summaries, b, o, &a);
-    if (status == RITZ_OK && mass)
-        status = summary_drop_zeros(&summaries, &mass);
-    if (status == RITZ_OK)
-        status = summarize(&summaries, b, o, &mass);
-    if (status == RITZ_OK)
-        status = eigen_solve(b, a, mass, o, result);
+    ritz_status status = hand_over(b, a, mass, *o, result);
     profile_enter(b->profile, NULL);
-    status = team_settle(t, status);
+    status = team_settle(matrix_team(a), status);
     if (!status_has_result(status)) {
         ritz_eig_result_free(*result);
         *result = NULL;
@@ -45,8 +67,7 @@ ritz_status context_eig(ritz_context *context, const matrix *a, const matrix *ma
 {
     team *t = matrix_team(a);
     backend *gpu = NULL;
-    if (context->choice == DEVICE_CUDA || context_needs_gpu(a) || context_needs_gpu(mass) ||
-        context_needs_gpu(o->shifted_inverse) || context_needs_gpu(o->mass_inverse) ||
+    if (context->choice == DEVICE_CUDA || holds_for_any(context_needs_gpu, a, mass, *o) ||
         o->vectors_memory == RITZ_DEVICE_MEMORY) {
         TRY(team_settle(t, context_gpu(context, &gpu)));
         return solve_on(gpu, a, mass, o, result);
@@ -67,14 +88,18 @@ static ritz_status check(const ritz_context *context, const matrix *a, const mat
     TRY(CHECK_RESERVED(*o));
     if (!a)
         return FAIL(RITZ_BAD_INPUT, "ritz_eig: `a` is null");
-    const matrix *const matrices[] = {a, mass, o->shifted_inverse, o->mass_inverse};
-    for (int i = 0; i < LENGTH(matrices); i++)
-        TRY(context_check_matrix(context, matrices[i]));
+    ritz_eig_options copy = *o;
+    const eig_matrices all = matrices_of(&a, &mass, &copy);
+    for (int i = 0; i < EIG_MATRICES; i++)
+        TRY(context_check_matrix(context, *all.at[i]));
+    if (context->team && (is_complex(a, mass, o) || o->damping || o->preconditioner))
+        return FAIL(RITZ_BAD_INPUT, "a complex or a quadratic problem, or one with its own preconditioner, "
+                                    "is solved only in one process, not across ranks");
     if (context->team && o->vectors_memory == RITZ_DEVICE_MEMORY && !o->vectors_out)
         return FAIL(RITZ_BAD_INPUT, "across ranks, vectors in device memory need `vectors_out`");
     if (context->team && o->start)
         return FAIL(RITZ_BAD_INPUT, "a start serves only in one process, not across ranks");
-    return request_check(a, mass, o);
+    return core_for(is_complex(a, mass, o))->check_eig(a, mass, o);
 }
 
 ritz_status ritz_eig(ritz_context *context, const ritz_matrix *a, const ritz_matrix *mass,

@@ -43,6 +43,21 @@ ritz_status ritz_array_write(ritz_context *context, int64_t rows, int64_t column
     return ritz_table_write(context, rows, columns, values, NULL, path);
 }
 
+ritz_status ritz_complex_array_write(ritz_context *context, int64_t rows, int64_t columns,
+                                     const double *values, const char *path)
+{
+    REQUIRE(context);
+    REQUIRE(path);
+    ENTER_LIBRARY(context);
+    const ritz_matrix array = {.kind = MATRIX_DENSE,
+                               .rows = rows,
+                               .columns = columns,
+                               .is_complex = true,
+                               .values = (double *)values};
+    TRY(context_check_table(&array, NULL));
+    return io_write(&array, NULL, path);
+}
+
 ritz_status ritz_check_output(const char *path)
 {
     REQUIRE(path);

@@ -3,6 +3,7 @@
 #include "api/context.h"
 #include "base/arithmetic.h"
 #include "io/io.h"
+#include "io/pairs.h"
 #include "matrix/model.h"
 
 ritz_status ritz_matrix_generate(ritz_context *context, const char *model, ritz_matrix **result,
@@ -53,7 +54,7 @@ ritz_status ritz_matrix_to_dense(const ritz_matrix *a, double *values)
     REQUIRE(values);
     TRY(check_stored(a));
     for (int64_t i = 0; i < a->rows; i++)
-        matrix_expand_row(a, i, values + i * a->columns);
+        pairs_expand_row(a, i, values + i * a->columns * part_count(a->is_complex));
     return RITZ_OK;
 }
 
@@ -71,13 +72,13 @@ ritz_status ritz_matrix_to_csr(const ritz_matrix *a, int64_t *offsets, int32_t *
             indices[offsets[i] + p] = (int32_t)row_column(row, p);
         offsets[i + 1] = offsets[i] + row.count;
     }
-    memcpy(values, a->values, (size_t)matrix_entries(a) * sizeof *values);
+    memcpy(values, a->values, (size_t)(matrix_entries(a) * part_count(a->is_complex)) * sizeof *values);
     return RITZ_OK;
 }
 
 bool ritz_matrix_is_complex(const ritz_matrix *a)
 {
-    return a->is_complex;
+    return a && a->is_complex;
 }
 
 bool ritz_matrix_is_sparse(const ritz_matrix *a)

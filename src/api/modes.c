@@ -70,6 +70,8 @@ static ritz_status pose(structure *t, ritz_context *context, const matrix *stiff
         return FAIL(RITZ_BAD_INPUT, "`%s` is null", stiffness ? t->second_property : "stiffness");
     TRY(context_check_matrix(context, stiffness));
     TRY(context_check_matrix(context, mass));
+    TRY(context_check_real(stiffness, "an analysis of a structure"));
+    TRY(context_check_real(mass, "an analysis of a structure"));
     if (context->team && o->solver.vectors_memory == RITZ_DEVICE_MEMORY)
         return FAIL(RITZ_BAD_INPUT, "across ranks, the shapes of modes come in host memory");
     if (context_needs_gpu(stiffness) ||

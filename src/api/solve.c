@@ -1,9 +1,11 @@
 #include "api/context.h"
+#include "api/core.h"
 #include "linear/solver.h"
 
 struct ritz_solver {
     ritz_context *context;
     backend *backend;
+    const core_calls *calls;
     linear_solver *inner;
     int64_t rows;             /* of this process */
     arrangement *arrangement; /* null in one process */
@@ -11,6 +13,7 @@ struct ritz_solver {
     ritz_solve_options options;
     bool timings_are_spent; /* those of a set-up count towards the solve after it */
     scope owned, arranged;
+    scope promoted; /* a real matrix, as the complex solver has it */
 };
 
 ritz_solve_options ritz_solve_defaults(void)
@@ -24,7 +27,7 @@ static ritz_status create_on(ritz_solver *solver, backend *b, const matrix *a, c
     ritz_context *context = solver->context;
     solver->backend = b;
     context->profile.count = 0;
-    const ritz_status status = linear_solver_create(&memory, b, a, o, &solver->inner);
+    const ritz_status status = solver->calls->solver_create(&memory, b, a, o, &solver->inner);
     profile_enter(&context->profile, NULL);
     TRY(team_settle(context->team, status));
     solver->owned = scope_move(&memory);
@@ -36,7 +39,7 @@ static ritz_status create_on_device(ritz_solver *solver, const matrix *a, const 
 {
     ritz_context *context = solver->context;
     backend *gpu = NULL;
-    if (context->choice == DEVICE_CUDA || memory == RITZ_DEVICE_MEMORY || context_needs_gpu(a) ||
+    if (context->choice == DEVICE_CUDA || memory == RITZ_DEVICE_MEMORY ||
         context_needs_gpu(o->preconditioner)) {
         TRY(team_settle(context->team, context_gpu(context, &gpu)));
         return create_on(solver, gpu, a, o);
@@ -59,10 +62,17 @@ static ritz_status pose(ritz_context *context, scope *s, const matrix **a, ritz_
     TRY(context_check_matrix(context, o->preconditioner));
     if (o->coordinates)
         TRY(matrix_check_whole(o->coordinates));
+    TRY(context_check_real(o->coordinates, "the option `coordinates`"));
     TRY(linear_check_request(*a, o));
+    const bool is_complex =
+        o->complex_vectors || (*a)->is_complex || ritz_matrix_is_complex(o->preconditioner);
+    if (is_complex && context->team)
+        return FAIL(RITZ_BAD_INPUT, "a complex system is solved only in one process, not across ranks");
+    if (is_complex)
+        TRY(context_promote(s, &o->preconditioner));
     ritz_solver *solver = *result = NEW(s, ritz_solver, 1);
     TRY(s->status);
-    *solver = (ritz_solver){.context = context, .rows = (*a)->rows};
+    *solver = (ritz_solver){.context = context, .calls = core_for(is_complex), .rows = (*a)->rows};
     return context->team ? context->collective->arrange(context, s, a, o, &solver->arrangement) : RITZ_OK;
 }
 
@@ -75,7 +85,12 @@ static ritz_status create(ritz_context *context, const matrix *a, const ritz_sol
     TRY(CHECK_RESERVED(o));
     ritz_solver *solver = NULL;
     TRY(team_settle(context->team, pose(context, &arranged, &a, &o, &solver)));
+    LOCAL_SCOPE(promoted);
+    memory = context_needs_gpu(a) ? RITZ_DEVICE_MEMORY : memory;
+    if (solver->calls == &complex_core)
+        TRY(context_promote(&promoted, &a));
     TRY(create_on_device(solver, a, &o, memory));
+    solver->promoted = scope_move(&promoted);
     solver->arranged = scope_move(&arranged);
     *result = solver;
     return RITZ_OK;
@@ -102,7 +117,7 @@ static ritz_status resume(ritz_solver *solver)
 static ritz_status solve_in_place(ritz_solver *solver, const linear_request *q, ritz_solve_result **result)
 {
     arrangement *r = solver->arrangement;
-    return r ? r->solve(r, solver->inner, q, result) : linear_solver_solve(solver->inner, q, result);
+    return r ? r->solve(r, solver->inner, q, result) : solver->calls->solver_solve(solver->inner, q, result);
 }
 
 /* For vectors on the GPU, and a solver that needs them on the host. */
@@ -112,8 +127,8 @@ static ritz_status solve_through_host(ritz_solver *solver, const linear_request 
     LOCAL_SCOPE(temporary);
     backend *gpu = NULL;
     TRY(context_gpu(solver->context, &gpu));
-    const int64_t count = solver->rows * q->width;
-    const size_t bytes = (size_t)count * sizeof *q->b;
+    const int64_t count = solver->rows * q->width * solver->calls->parts;
+    const size_t bytes = (size_t)count * sizeof(double);
     double *b = NEW(&temporary, double, count), *x = NEW(&temporary, double, count);
     TRY(temporary.status);
     TRY(backend_download(gpu, q->b, b, bytes));
@@ -183,16 +198,29 @@ ritz_status ritz_solver_solve(ritz_solver *solver, int width, const double *b, c
     return status;
 }
 
-static ritz_status update(ritz_solver *solver, const matrix *a)
+static ritz_status take_matrix(ritz_solver *solver, const matrix *a)
 {
     arrangement *r = solver->arrangement;
-    TRY(context_check_matrix(solver->context, a));
-    TRY(resume(solver));
-    const ritz_status status = r ? r->update(r, solver->inner, a) : linear_solver_update(solver->inner, a);
+
+    const ritz_status status =
+        r ? r->update(r, solver->inner, a) : solver->calls->solver_update(solver->inner, a);
     if (status == RITZ_NO_MEMORY && solver->movable)
         return move_to_cpu(solver, a);
     solver->movable = status == RITZ_OK && solver->movable ? a : solver->movable;
     return status;
+}
+
+static ritz_status update(ritz_solver *solver, const matrix *a)
+{
+    LOCAL_SCOPE(promoted);
+    TRY(context_check_matrix(solver->context, a));
+    TRY(resume(solver));
+    TRY(solver->calls == &complex_core ? context_promote(&promoted, &a)
+                                       : context_check_real(a, "a solver that began with a real one"));
+    TRY(take_matrix(solver, a));
+    scope_close(&solver->promoted);
+    solver->promoted = scope_move(&promoted);
+    return RITZ_OK;
 }
 
 ritz_status ritz_solver_update(ritz_solver *solver, const ritz_matrix *a)
@@ -209,7 +237,7 @@ ritz_status ritz_solver_factorization(const ritz_solver *solver, ritz_factorizat
 {
     REQUIRE(solver);
     REQUIRE(about);
-    return linear_solver_factorization(solver->inner, about);
+    return solver->calls->solver_factorization(solver->inner, about);
 }
 
 void ritz_solver_free(ritz_solver *solver)
@@ -217,6 +245,7 @@ void ritz_solver_free(ritz_solver *solver)
     if (!solver)
         return;
     scope_close(&solver->owned);
+    scope_close(&solver->promoted);
     scope_close(&solver->arranged);
 }
 

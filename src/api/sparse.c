@@ -2,7 +2,9 @@
 #include <stdio.h>
 
 #include "api/context.h"
+#include "api/core.h"
 #include "base/arithmetic.h"
+#include "matrix/embed.h"
 #include "matrix/statistics.h"
 #include "sparse/csr.h"
 #include "sparse/timing.h"
@@ -109,6 +111,7 @@ ritz_status ritz_product_create(ritz_context *context, const ritz_matrix *a,
     REQUIRE(context);
     REQUIRE(a);
     TRY(matrix_check_whole(a));
+    TRY(context_check_real(a, "a product of its own"));
     ENTER_LIBRARY(context);
     ritz_product *p = NEW(&owned, ritz_product, 1);
     TRY(owned.status);
@@ -299,6 +302,16 @@ static ritz_status summarize_formats(const resident_matrix *a, const product_use
     return RITZ_OK;
 }
 
+static void keep_to_csr(ritz_matrix_summary *summary)
+{
+    for (int format = RITZ_FORMAT_CSC; format < RITZ_FORMATS; format++)
+        summary->refused[format] = true;
+    summary->bytes[RITZ_FORMAT_CSR] += (double)summary->entries * sizeof(double);
+    summary->bytes[RITZ_FORMAT_AUTO] = summary->bytes[RITZ_FORMAT_CSR];
+    summary->chosen = RITZ_FORMAT_CSR;
+    summary->reason = "a complex matrix has no other format";
+}
+
 ritz_status ritz_matrix_summarize(ritz_context *context, const ritz_matrix *a,
                                   const ritz_product_options *options, ritz_matrix_summary *summary)
 {
@@ -315,13 +328,17 @@ ritz_status ritz_matrix_summarize(ritz_context *context, const ritz_matrix *a,
     resident_matrix *resident = NULL;
     TRY(check_options(&o));
     TRY(backend_for(context, o.memory, &b));
+    const matrix *given = a;
+    TRY(matrix_magnitudes(&temporary, &a));
     TRY(matrix_as_sparse(&temporary, a, &a));
     TRY(matrix_summarize_rows(a, summary));
-    summary->symmetry = matrix_summarize_symmetry(a);
+    summary->symmetry = core_for(given->is_complex)->symmetry(given);
     TRY(resident_create(&temporary, b, a, &resident));
     TRY(orient(&temporary, b, resident->sparse, summary->symmetry == RITZ_SYMMETRIC, o.transposed,
                &resident));
     TRY(summarize_formats(resident, &use, summary));
+    if (given->is_complex)
+        keep_to_csr(summary);
     if (o.transposed) { /* these describe A itself */
         const int64_t lower = summary->upper_bandwidth;
         summary->upper_bandwidth = summary->lower_bandwidth;
@@ -337,6 +354,8 @@ ritz_status ritz_matrix_density(const ritz_matrix *a, int cell_rows, int cell_co
     REQUIRE(counts);
     if (a->kind == MATRIX_CALLBACK || cell_rows < 1 || cell_columns < 1)
         return FAIL(RITZ_BAD_INPUT, "a density needs a matrix with entries, and at least one cell");
+    LOCAL_SCOPE(temporary);
+    TRY(matrix_magnitudes(&temporary, &a));
     matrix_density(a, cell_rows, cell_columns, counts);
     return RITZ_OK;
 }

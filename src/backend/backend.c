@@ -102,11 +102,6 @@ const void *backend_fetch(backend *b, scope *s, const void *memory, int64_t coun
     return s->status == RITZ_OK ? host : NULL;
 }
 
-scalar *backend_staging(backend *b, scope *s, scalar *host, int64_t count)
-{
-    return backend_is_host(b) ? host : NEW_ON(b, s, scalar, count);
-}
-
 scope *backend_source_scope(const backend *b, scope *lasting, scope *temporary)
 {
     return backend_is_host(b) ? lasting : temporary;

@@ -16,15 +16,20 @@ typedef struct {
     double kernel_start;
 } backend;
 
+static inline const kernel_groups *backend_groups(const backend *b)
+{
+    return b->kernels->groups[SCALAR_PARTS - 1];
+}
+
 /* Calls a kernel of the block group, and times it if the profile asks for that. */
 #define KERNEL(b, name, ...)                                                                                 \
     (backend_start_kernel(b),                                                                                \
-     backend_end_kernel((b), #name, (b)->kernels->block->name((b)->device, __VA_ARGS__)))
+     backend_end_kernel((b), #name, backend_groups(b)->block->name((b)->device, __VA_ARGS__)))
 
 /* The same for a kernel of any of the table's groups. */
 #define KERNEL_OF(b, group, name, ...)                                                                       \
     (backend_start_kernel(b),                                                                                \
-     backend_end_kernel((b), #group "_" #name, (b)->kernels->group->name((b)->device, __VA_ARGS__)))
+     backend_end_kernel((b), #group "_" #name, backend_groups(b)->group->name((b)->device, __VA_ARGS__)))
 
 void backend_start_kernel(backend *b);
 ritz_status backend_end_kernel(backend *b, const char *name, ritz_status status);
@@ -85,7 +90,10 @@ const void *backend_borrow(backend *b, scope *s, const void *host, int64_t count
 const void *backend_fetch(backend *b, scope *s, const void *memory, int64_t count, size_t size);
 
 /* Where a kernel writes what `host` is to hold: that array itself on the CPU. Fails like NEW. */
-scalar *backend_staging(backend *b, scope *s, scalar *host, int64_t count);
+static inline scalar *backend_staging(backend *b, scope *s, scalar *host, int64_t count)
+{
+    return backend_is_host(b) ? host : NEW_ON(b, s, scalar, count);
+}
 /* The scope for an array that is needed only until backend_borrow or backend_fetch has been given it. */
 scope *backend_source_scope(const backend *b, scope *lasting, scope *temporary);
 

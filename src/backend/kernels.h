@@ -12,7 +12,7 @@
 #include "ritz.h"
 
 /* Raise this with every release that changes a table: a module built for another number is refused. */
-#define KERNELS_VERSION 7
+#define KERNELS_VERSION 8
 #define KERNELS_ENTRY "ritz_cuda_kernels"
 
 /* The first position in low … high whose index is not below `wanted`. */
@@ -41,11 +41,27 @@ SHARED_FUNCTION scalar *view_at(view v, int64_t row, int64_t column)
     return v.data + row * v.stride + column;
 }
 
+/* The same as real numbers, each part in a column of its own. */
+#ifdef SCALAR_IS_COMPLEX
+typedef struct {
+    double *data;
+    int64_t rows, columns, stride;
+} real_view;
+#else
+typedef view real_view;
+#endif
+
+SHARED_FUNCTION real_view view_parts(view v)
+{
+    const real_view parts = {(double *)v.data, v.rows, SCALAR_PARTS * v.columns, SCALAR_PARTS * v.stride};
+    return parts;
+}
+
 typedef struct {
     int64_t rows, columns, entries;
     const int64_t *offsets;
     const int32_t *indices;
-    const double *values;
+    const scalar *values;
 } csr_view;
 
 typedef enum {
@@ -55,12 +71,31 @@ typedef enum {
 } product_mode;
 
 typedef enum { FLOAT64, FLOAT32 } float_type;
-typedef enum { AS_IS, TRANSPOSED } orientation;
+/* The last is the transpose that does not conjugate. */
+typedef enum { AS_IS, TRANSPOSED, FLIPPED } orientation;
 
 /* As the maker gives them, in one second and without tensor cores. */
 typedef struct {
     double double_flops, single_flops, bytes;
 } peak_rates;
+
+/* Each is described in backend/kernels/NAME.h, and written over `scalar`. */
+typedef struct {
+    const struct block_kernels *block;   /* blocks of vectors and dense matrices */
+    const struct sparse_kernels *sparse; /* products; complex ones in CSR alone */
+    const struct algebra_kernels
+        *algebra; /* transposes; for real numbers, sparse × sparse and triangular solves */
+    const struct krylov_kernels *krylov;   /* fused updates of the linear solvers */
+    const struct front_kernels *front;     /* the multifrontal factorization */
+    const struct filter_kernels *filter;   /* polynomials; real ones in either precision */
+    const struct summary_kernels *summary; /* checks of a matrix where it lies */
+
+    /* For real numbers alone */
+    const struct jacobi_kernels *jacobi; /* rotations of a dense matrix */
+    const struct band_kernels *band;     /* the two-stage solver */
+    const struct precond_kernels *precond;
+    const struct analysis_kernels *analysis;
+} kernel_groups;
 
 typedef struct {
     int version;
@@ -86,19 +121,8 @@ typedef struct {
     ritz_status (*upload)(device *d, const void *host, void *memory, size_t bytes);
     ritz_status (*download)(device *d, const void *memory, void *host, size_t bytes);
 
-    /* Groups, each described in backend/kernels/NAME.h */
-    const struct block_kernels *block;       /* blocks of vectors and dense matrices */
-    const struct sparse_kernels *sparse;     /* products in every format */
-    const struct algebra_kernels *algebra;   /* transposes, sparse × sparse, triangular solves */
-    const struct krylov_kernels *krylov;     /* fused updates of the linear solvers */
-    const struct front_kernels *front;       /* the multifrontal factorization */
-    const struct filter_kernels *filter;     /* polynomials in either precision */
-    const struct jacobi_kernels *jacobi;     /* rotations of a dense matrix */
     const struct transfer_kernels *transfer; /* buffers for messages; null on the CPU */
-    const struct band_kernels *band;         /* the two-stage solver */
-    const struct summary_kernels *summary;   /* checks of a matrix where it lies */
-    const struct precond_kernels *precond;
-    const struct analysis_kernels *analysis;
+    const kernel_groups *groups[2];          /* for real and for complex numbers */
 } kernel_table;
 
 /* What a module exports under KERNELS_ENTRY. It reports the causes of its failures through `set_message`. */

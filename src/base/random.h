@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "base/shared.h"
+#include "base/scalar.h"
 
 /* The output function of SplitMix64. */
 SHARED_FUNCTION uint64_t random_mix(uint64_t z)
@@ -26,13 +26,24 @@ SHARED_FUNCTION double random_uniform(uint64_t seed, uint64_t position)
     return ((double)(random_bits(seed, position) >> 12) + 0.5) * 0x1p-52;
 }
 
-/* Of an entry's value and its unordered place. That of its mirror image cancels it. */
-SHARED_FUNCTION uint64_t random_entry_hash(int64_t i, int64_t j, double value)
+SHARED_FUNCTION uint64_t random_part_hash(uint64_t place, double part)
 {
     uint64_t bits = 0;
-    memcpy(&bits, &value, sizeof bits);
+    memcpy(&bits, &part, sizeof bits);
+    return random_mix(bits + (place ^ place >> 29));
+}
+
+/* Of an entry's value and its unordered place. That of its mirror image cancels it. */
+SHARED_FUNCTION uint64_t random_entry_hash(int64_t i, int64_t j, scalar value)
+{
     const uint64_t place = (uint64_t)(i < j ? i << 32 | j : j << 32 | i) * 0x9e3779b97f4a7c15U;
-    return (uint64_t)((j > i) - (j < i)) * random_mix(bits + (place ^ place >> 29));
+    const int half = (j > i) - (j < i);
+    if (SCALAR_PARTS == 1)
+        return (uint64_t)half * random_part_hash(place, scalar_real(value));
+    /* Adding zero takes the sign off a zero, which conjugation turns. */
+    const uint64_t hash = random_part_hash(random_part_hash(place, scalar_real(value) + 0.0),
+                                           half * scalar_imaginary(value) + 0.0);
+    return half != 0 ? (uint64_t)half * hash : scalar_imaginary(value) != 0;
 }
 
 /* Fills `order` with a permutation of 0 … count − 1. */

@@ -207,7 +207,8 @@ static bool is_done(const solver *s)
 {
     if (!s->m.coarse)
         return s->now.is_at_rest;
-    const double noise = s->backend->kernels->jacobi->coarse_rounding * sqrt(s->sweeps * s->schedule.rounds);
+    const double noise =
+        backend_groups(s->backend)->jacobi->coarse_rounding * sqrt(s->sweeps * s->schedule.rounds);
     return s->sweeps == MOST_COARSE_SWEEPS || s->now.off_diagonal <= larger(4 * noise, 1e-4) * s->now.spread;
 }
 
@@ -218,7 +219,7 @@ static ritz_status iterate(solver *s)
     jacobi_sweeper *sweeper = NULL;
     const ritz_status opened = KERNEL_OF(b, jacobi, open, &s->m, &sweeper);
     if (sweeper)
-        TRY(scope_adopt(&temporary, b->kernels->jacobi->close, b->device, sweeper));
+        TRY(scope_adopt(&temporary, backend_groups(b)->jacobi->close, b->device, sweeper));
     TRY(opened);
     while (s->monitor->stop == RITZ_OK && !is_done(s))
         TRY(sweep(s, sweeper));
@@ -247,7 +248,7 @@ static ritz_status start_coarsely(solver *s)
     /* No entry can pass the norm, so this fits float16. */
     const double norm = 0x1p14;
     s->m.coarse = true;
-    s->m.threshold = (jacobi_threshold){0, b->kernels->jacobi->coarse_rounding * norm / (double)n};
+    s->m.threshold = (jacobi_threshold){0, backend_groups(b)->jacobi->coarse_rounding * norm / (double)n};
     TRY(load(s, (view){0}, s->now.mean, norm / s->now.spread));
     TRY(iterate(s));
     TRY(transfer(s, JACOBI_UNPACK_VECTORS, s->first, 0, 1));
@@ -362,4 +363,9 @@ ritz_status jacobi_diagonalize(monitor *m, backend *b, bool double_only, view a,
     TRY(iterate(&s));
     TRY(finish(&s, values));
     return report(&s, record);
+}
+
+ritz_status jacobi_solve_batch(backend *b, const jacobi_batch *batch)
+{
+    return KERNEL_OF(b, jacobi, batch, batch);
 }

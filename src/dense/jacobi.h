@@ -2,6 +2,7 @@
 #define RITZ_DENSE_JACOBI_H
 
 #include "backend/backend.h"
+#include "backend/kernels/jacobi.h"
 #include "base/monitor.h"
 
 typedef struct {
@@ -14,5 +15,7 @@ typedef struct {
  * the monitor stops first, the pairs are whatever they then are, for verification to sort out. */
 ritz_status jacobi_diagonalize(monitor *m, backend *b, bool double_only, view a, bool with_vectors,
                                double *values, jacobi_record *record);
+/* Many small real matrices, side by side. */
+ritz_status jacobi_solve_batch(backend *b, const jacobi_batch *batch);
 
 #endif

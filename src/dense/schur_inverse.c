@@ -1,47 +1,41 @@
 /* The small eigenvalues of a dense matrix are the large ones of its inverse, where no penalty drowns them. */
-#include <cblas.h>
 #include <float.h>
 #include <lapacke.h>
 #include <math.h>
 #include <string.h>
 
+#include "backend/cpu/blas.h"
 #include "base/sort.h"
 #include "dense/schur.h"
 
 /* The spectrum of (A − σI)⁻¹, as one of A. `exists` is false if σ is an eigenvalue. */
-static ritz_status spectrum_by_inverse(int n, double *a, double shift, dense_spectrum *all, bool *exists)
+static ritz_status spectrum_by_inverse(int n, scalar *a, scalar shift, dense_spectrum *all, bool *exists)
 {
     LOCAL_SCOPE(temporary);
     const int64_t entries = (int64_t)n * n;
     lapack_int *pivots = NEW(&temporary, lapack_int, n);
-    double *copy = NEW(&temporary, double, entries);
+    scalar *copy = NEW(&temporary, scalar, entries);
     TRY(temporary.status);
     for (int64_t i = 0; i < n; i++)
         a[i * n + i] -= shift;
-    *exists = LAPACKE_dgetrf_work(LAPACK_COL_MAJOR, n, n, a, n, pivots) == 0 &&
-              LAPACKE_dgetri(LAPACK_COL_MAJOR, n, a, n, pivots) == 0;
+    *exists = SCALAR_LAPACK(getrf_work)(LAPACK_COL_MAJOR, n, n, a, n, pivots) == 0 &&
+              SCALAR_LAPACK(getri)(LAPACK_COL_MAJOR, n, a, n, pivots) == 0;
     if (!*exists)
         return RITZ_OK;
     memcpy(copy, a, (size_t)entries * sizeof *a);
     TRY(dense_spectrum_compute(n, copy, true, all));
     /* One more product makes the tiny entries in the penalties' rows right. */
     memcpy(copy, all->vectors, (size_t)entries * sizeof *a);
-    cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, a, n, copy, n, 0, all->vectors, n);
-    for (int64_t c = 0; c < n; c++) {
-        const double complex theta = all->real[c] + all->imaginary[c] * I;
-        const double complex value = theta == 0 ? DBL_MAX : shift + 1 / conj(theta);
-        if (all->imaginary[c] < 0) /* the conjugate vector, for the conjugate value */
-            cblas_dscal(n, -1, all->vectors + c * n, 1);
-        all->real[c] = creal(value);
-        all->imaginary[c] = all->imaginary[c] == 0 ? 0 : cimag(value);
-    }
+    blas_gemm(1, AS_IS, (view){copy, n, n, n}, AS_IS, (view){a, n, n, n}, n, 0,
+              (view){all->vectors, n, n, n});
+    dense_spectrum_invert(all, n, n, shift);
     return RITZ_OK;
 }
 
-static void sort_by_distance(const dense_spectrum *all, int n, double shift, double *keys, int32_t *order)
+static void sort_by_distance(const dense_spectrum *all, int n, scalar shift, double *keys, int32_t *order)
 {
     for (int i = 0; i < n; i++)
-        keys[i] = hypot(all->real[i] - shift, all->imaginary[i]);
+        keys[i] = cabs(all->real[i] + all->imaginary[i] * I - shift);
     sort_positions(n, keys, order);
 }
 
@@ -53,7 +47,7 @@ static bool pairs_are_whole(const double *imaginary, int n)
     return true;
 }
 
-ritz_status dense_spectrum_mend_small(int n, double *a, double shift, const dense_spectrum *all)
+ritz_status dense_spectrum_mend_small(int n, scalar *a, scalar shift, const dense_spectrum *all)
 {
     LOCAL_SCOPE(temporary);
     const size_t column = (size_t)n * sizeof *a;
@@ -79,11 +73,11 @@ ritz_status dense_spectrum_mend_small(int n, double *a, double shift, const dens
         merged.conditions[rank] = from->conditions[c];
         memcpy(a + rank * n, from->vectors + c * n, column);
     }
-    if (!pairs_are_whole(merged.imaginary, n))
+    if (SCALAR_PARTS == 1 && !pairs_are_whole(merged.imaginary, n))
         return RITZ_OK;
-    memcpy(all->real, merged.real, column);
-    memcpy(all->imaginary, merged.imaginary, column);
-    memcpy(all->conditions, merged.conditions, column);
+    memcpy(all->real, merged.real, column / SCALAR_PARTS);
+    memcpy(all->imaginary, merged.imaginary, column / SCALAR_PARTS);
+    memcpy(all->conditions, merged.conditions, column / SCALAR_PARTS);
     memcpy(all->vectors, a, (size_t)n * column);
     return RITZ_OK;
 }

@@ -41,7 +41,7 @@ static int64_t largest_node(int64_t order, int level)
 
 static ritz_status merge_values(backend *b, const merge *m)
 {
-    const int64_t members = m->order * b->kernels->band->subgroup;
+    const int64_t members = m->order * backend_groups(b)->band->subgroup;
     TRY(KERNEL_OF(b, band, order_poles, m->order, m));
     TRY(KERNEL_OF(b, band, deflate, (int64_t)1 << m->level, m));
     TRY(KERNEL_OF(b, band, solve_secular, members, m));

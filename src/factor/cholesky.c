@@ -27,8 +27,8 @@ factor_cost cholesky_cost(const backend *b, int64_t order)
 {
     const double n = (double)order;
     return (factor_cost){.entries = n * n / 2,
-                         .backend_bytes = 8 * n * (n + (double)panel_height(b, order)),
-                         .flops = n * n * n / 3};
+                         .backend_bytes = sizeof(scalar) * n * (n + (double)panel_height(b, order)),
+                         .flops = SCALAR_FLOPS * n * n * n / 3};
 }
 
 static int64_t row_end(const matrix *a, int64_t i)

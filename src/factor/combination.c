@@ -10,7 +10,7 @@ static int64_t column_or_end(matrix_row row, int64_t position, int64_t end)
     return position < row.count ? row_column(row, position) : end;
 }
 
-int64_t combination_row(const combination *c, int64_t i, int64_t end, int32_t *indices, double *values)
+int64_t combination_row(const combination *c, int64_t i, int64_t end, int32_t *indices, scalar *values)
 {
     const matrix_row a = matrix_row_at(c->a, i), b = matrix_row_at(c->b, i);
     int64_t p = 0, q = 0, count = 0, diagonal = i;
@@ -19,13 +19,13 @@ int64_t combination_row(const combination *c, int64_t i, int64_t end, int32_t *i
         const int64_t j = least(diagonal, least(in_a, in_b));
         if (j >= end)
             return count;
-        const double from_a = in_a == j ? a.values[p++] : 0, from_b = in_b == j ? b.values[q++] : 0;
+        const scalar from_a = in_a == j ? a.values[p++] : 0, from_b = in_b == j ? b.values[q++] : 0;
         if (j == i)
             diagonal = end;
         if (indices)
             indices[count] = (int32_t)j;
         if (values)
-            values[count] = c->alpha * from_a + c->beta * from_b;
+            values[count] = c->alpha * from_a + scalar_of(c->beta, c->imaginary_beta) * from_b;
     }
 }
 
@@ -33,7 +33,7 @@ static double largest_in(matrix_row row, const double *d)
 {
     double largest = 0;
     for (int64_t p = 0; p < row.count; p++)
-        largest = larger(largest, fabs(row.values[p]) * d[row_column(row, p)]);
+        largest = larger(largest, scalar_abs(row.values[p]) * d[row_column(row, p)]);
     return largest;
 }
 
@@ -66,7 +66,7 @@ ritz_status combination_equilibrate(const combination *c, double *d)
 #pragma omp parallel for
     for (int64_t i = 0; i < n; i++) {
         const double size =
-            fabs(c->alpha * matrix_entry(c->a, i, i)) + fabs(c->beta * matrix_entry(c->b, i, i));
+            fabs(c->alpha * matrix_diagonal(c->a, i)) + fabs(c->beta * matrix_diagonal(c->b, i));
         d[i] = inverse_root(size);
     }
     for (int pass = 0; pass < EQUILIBRATION_PASSES; pass++) {

@@ -1,6 +1,7 @@
 #include "factor/cost.h"
 
 #include "base/arithmetic.h"
+#include "base/scalar.h"
 
 /* On one core: METIS for each vertex that it sees, and the rest for each entry of the matrix. */
 static const double seconds_a_vertex = 5e-6, seconds_an_entry = 1.2e-8;
@@ -31,12 +32,12 @@ static double bus_seconds(machine m, const factor_cost *cost)
 double factor_seconds(machine m, const factor_cost *cost)
 {
     return cost->flops / machine_flops_rate(running(m, cost)) +
-           64 * cost->entries / machine_bytes_rate(running(m, cost)) + bus_seconds(m, cost);
+           8 * sizeof(scalar) * cost->entries / machine_bytes_rate(running(m, cost)) + bus_seconds(m, cost);
 }
 
 double factor_solve_seconds(machine m, const factor_cost *cost, int width)
 {
-    return cost->entries * (4 * width / machine_flops_rate(running(m, cost)) +
-                            16 / machine_bytes_rate(running(m, cost))) +
+    return cost->entries * (4 * SCALAR_FLOPS * width / machine_flops_rate(running(m, cost)) +
+                            2 * sizeof(scalar) / machine_bytes_rate(running(m, cost))) +
            2 * bus_seconds(m, cost);
 }

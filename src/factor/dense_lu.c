@@ -10,7 +10,8 @@ struct dense_lu {
 factor_cost dense_lu_cost(int64_t order)
 {
     const double n = (double)order;
-    return (factor_cost){.backend_bytes = 8 * n * n, .flops = 2 * n * n * n / 3, .entries = n * n};
+    return (factor_cost){
+        .backend_bytes = sizeof(scalar) * n * n, .flops = SCALAR_FLOPS * 2 * n * n * n / 3, .entries = n * n};
 }
 
 ritz_status dense_lu_create(scope *s, const resident_matrix *a, const resident_matrix *b, dense_lu **result)
@@ -25,7 +26,7 @@ ritz_status dense_lu_create(scope *s, const resident_matrix *a, const resident_m
     return RITZ_OK;
 }
 
-ritz_status dense_lu_compute(dense_lu *f, double alpha, double beta, bool *singular)
+ritz_status dense_lu_compute(dense_lu *f, double alpha, scalar beta, bool *singular)
 {
     TRY(resident_combine_dense(alpha, f->a, beta, f->b, f->lu));
     return KERNEL(f->a->backend, lu, f->lu, f->pivots, singular);

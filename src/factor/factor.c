@@ -60,7 +60,7 @@ static ritz_status solve_through_host(const factor *f, view vectors)
     LOCAL_SCOPE(temporary);
     backend *b = f->a->backend;
     const int64_t count = vectors.rows * vectors.columns;
-    double *host = (double *)backend_fetch(b, &temporary, vectors.data, count, sizeof *host);
+    scalar *host = (scalar *)backend_fetch(b, &temporary, vectors.data, count, sizeof *host);
     TRY(temporary.status);
     TRY(solve_on_host(f, view_packed(host, vectors.rows, vectors.columns)));
     return host == vectors.data ? RITZ_OK
@@ -74,9 +74,9 @@ static ritz_status solve_transposed(const factor *f, block x, block y)
     backend *b = x.space->backend;
     const view vectors = view_create(b, &temporary, x.width, x.space->local);
     TRY(temporary.status);
-    TRY(KERNEL(b, gather, TRANSPOSED, block_view(x), NULL, vectors));
+    TRY(KERNEL(b, gather, FLIPPED, block_view(x), NULL, vectors));
     TRY(f->holds == HOLDS_DENSE_LU ? dense_lu_solve(f->lu, vectors) : solve_through_host(f, vectors));
-    return KERNEL(b, gather, TRANSPOSED, vectors, NULL, block_view(y));
+    return KERNEL(b, gather, FLIPPED, vectors, NULL, block_view(y));
 }
 
 static ritz_status apply_inverse(void *state, product_mode mode, block x, block y)
@@ -115,7 +115,7 @@ ritz_status factor_create(scope *s, const resident_matrix *a, const resident_mat
                   .is_general = structure == STRUCTURE_GENERAL,
                   .a = a,
                   .b = b,
-                  .held = {a->host, b->host, 0, 0, NULL},
+                  .held = {.a = a->host, .b = b->host},
                   .inverse = {apply_inverse, f}};
     const bool has_indices = a->host->kind == MATRIX_SPARSE && b->host->kind == MATRIX_SPARSE;
     f->is_dense = kind == RITZ_FACTOR_DENSE || (kind == RITZ_FACTOR_MULTIFRONTAL && !has_indices) ||
@@ -170,6 +170,8 @@ static ritz_status prepare_pivoted(factor *f)
     TRY(summary_complete(&f->held.b));
     if (f->pivoted.state)
         return RITZ_OK;
+    if (SCALAR_PARTS == 2 && !f->is_dense && !f->is_general)
+        return embedded_mumps_create(f->memory, &f->held, &f->pivoted);
     return f->is_dense ? bunch_kaufman_create(f->memory, f->a->host->rows, &f->pivoted)
                        : mumps_create(f->memory, &f->held, f->is_general, &f->pivoted);
 }
@@ -206,7 +208,8 @@ static ritz_status finish_symbolic(factor *f)
 
 static factor_cost size_of_fronts(const factor *f)
 {
-    return (factor_cost){.flops = f->symbolic->flops, .entries = (double)f->symbolic->schedule.panel_entries};
+    return (factor_cost){.flops = SCALAR_FLOPS * f->symbolic->flops,
+                         .entries = (double)f->symbolic->schedule.panel_entries};
 }
 
 factor_cost factor_size(const factor *f)
@@ -236,17 +239,19 @@ ritz_status factor_estimate(factor *f, factor_cost *cost)
     return RITZ_OK;
 }
 
-static bool holds(const factor *f, double alpha, double beta)
+static bool holds(const factor *f, double alpha, scalar beta)
 {
-    return f->holds != HOLDS_NOTHING && f->held.alpha == alpha && f->held.beta == beta;
+    return f->holds != HOLDS_NOTHING && f->held.alpha == alpha &&
+           scalar_of(f->held.beta, f->held.imaginary_beta) == beta;
 }
 
-static ritz_status begin(factor *f, double alpha, double beta)
+static ritz_status begin(factor *f, double alpha, scalar beta)
 {
     TRY(interrupt_poll());
     f->holds = HOLDS_NOTHING;
     f->held.alpha = alpha;
-    f->held.beta = beta;
+    f->held.beta = scalar_real(beta);
+    f->held.imaginary_beta = scalar_imaginary(beta);
     f->computed++;
     if (f->is_general)
         return RITZ_OK;
@@ -267,7 +272,7 @@ static ritz_status compute_fronts(factor *f, double alpha, double beta, bool sol
     return RITZ_OK;
 }
 
-static ritz_status compute_pivoted(factor *f, double alpha, double beta)
+static ritz_status compute_pivoted(factor *f, double alpha, scalar beta)
 {
     TRY(begin(f, alpha, beta));
     TRY(prepare_pivoted(f));
@@ -282,7 +287,7 @@ static ritz_status compute_pivoted(factor *f, double alpha, double beta)
     return RITZ_OK;
 }
 
-static ritz_status compute_dense_lu(factor *f, double alpha, double beta)
+static ritz_status compute_dense_lu(factor *f, double alpha, scalar beta)
 {
     TRY(begin(f, alpha, beta));
     if (!f->lu)
@@ -292,12 +297,12 @@ static ritz_status compute_dense_lu(factor *f, double alpha, double beta)
     return RITZ_OK;
 }
 
-static ritz_status compute(factor *f, double alpha, double beta, bool solves, bool thorough, inertia *counts)
+static ritz_status compute(factor *f, double alpha, scalar beta, bool solves, bool thorough, inertia *counts)
 {
     if (!holds(f, alpha, beta)) {
         TRY(finish_symbolic(f));
         if (f->uses_fronts)
-            TRY(compute_fronts(f, alpha, beta, solves));
+            TRY(compute_fronts(f, alpha, scalar_real(beta), solves));
         if (f->is_general && f->is_dense)
             TRY(compute_dense_lu(f, alpha, beta));
         else if (!f->uses_fronts || (thorough && f->counts.doubtful))
@@ -307,7 +312,7 @@ static ritz_status compute(factor *f, double alpha, double beta, bool solves, bo
     return RITZ_OK;
 }
 
-ritz_status factor_compute(factor *f, double alpha, double beta, inertia *counts)
+ritz_status factor_compute(factor *f, double alpha, scalar beta, inertia *counts)
 {
     return compute(f, alpha, beta, true, true, counts);
 }
@@ -365,7 +370,7 @@ int64_t factor_count(const factor *f)
 ritz_status factor_null_rows(const matrix *a, const matrix *b, double alpha, double beta, bool *is_null)
 {
     LOCAL_SCOPE(temporary);
-    const combination c = {a, b, alpha, beta, NULL};
+    const combination c = {.a = a, .b = b, .alpha = alpha, .beta = beta};
     double *scaling = NEW(&temporary, double, a->rows);
     TRY(temporary.status);
     TRY(combination_equilibrate(&c, scaling));

@@ -40,7 +40,7 @@ ritz_status factor_estimate(factor *f, factor_cost *cost);
 
 /* Both replace the factorization held, unless it is the one asked for. The second is for symmetric matrices:
  * it can be cheaper, and holds a factorization only if it finds the combination positive definite. */
-ritz_status factor_compute(factor *f, double alpha, double beta, inertia *counts);
+ritz_status factor_compute(factor *f, double alpha, scalar beta, inertia *counts);
 ritz_status factor_definite(factor *f, double alpha, double beta, bool *definite);
 /* Only counts, and may hold no factorization afterwards. Unless it is `thorough`, it leaves a doubt standing
  * where it would otherwise turn to a slower engine. */

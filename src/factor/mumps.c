@@ -15,7 +15,7 @@ static int run(mumps *m, int job)
 {
     WITH_LOCK(LOCK_MUMPS); /* it keeps state in Fortran modules, which all instances share */
     m->id.job = job;
-    dmumps_c(&m->id);
+    REAL_OR_COMPLEX(dmumps_c, zmumps_c)(&m->id);
     return m->id.INFOG(1);
 }
 
@@ -78,11 +78,11 @@ static ritz_status set_pattern(scope *s, mumps *m, const combination *pattern)
     m->id.nnz = entries;
     m->id.irn = NEW(s, MUMPS_INT, entries);
     m->id.jcn = NEW(s, MUMPS_INT, entries);
-    m->id.a = NEW(s, double, entries);
+    m->id.a = (void *)NEW(s, scalar, entries);
     TRY(s->status);
     for (int64_t i = 0, p = 0; i < n; i++) {
-        for (const int64_t end = p + combination_row(pattern, i, row_end(m, i), m->id.jcn + p, m->id.a + p);
-             p < end; p++) {
+        for (const int64_t end = p + combination_row(pattern, i, row_end(m, i), m->id.jcn + p, NULL); p < end;
+             p++) {
             m->id.irn[p] = (MUMPS_INT)i + 1;
             m->id.jcn[p]++;
         }
@@ -99,6 +99,11 @@ ritz_status mumps_order(const combination *pattern, bool is_lu, int32_t *positio
         matrix *both = NULL;
         TRY(symmetry_restore(&temporary, pattern->a, 1, &both));
         graph.a = both;
+    }
+    if (is_lu && !pattern->b->symmetric) {
+        matrix *both = NULL;
+        TRY(symmetry_restore(&temporary, pattern->b, 1, &both));
+        graph.b = both;
     }
     TRY(ordering_nested_dissection(&graph, positions));
     for (int64_t i = 0; i < pattern->a->rows; i++)
@@ -134,9 +139,10 @@ static bool wants_more_room(int code)
 static ritz_status compute(void *state, const combination *c, const double *d, inertia *counts)
 {
     mumps *m = state;
+    scalar *values = (scalar *)m->id.a;
     for (int64_t i = 0, p = 0; i < m->id.n; i++)
-        for (const int64_t end = p + combination_row(c, i, row_end(m, i), NULL, m->id.a + p); p < end; p++)
-            m->id.a[p] = d ? m->id.a[p] * d[i] * d[m->id.jcn[p] - 1] : m->id.a[p];
+        for (const int64_t end = p + combination_row(c, i, row_end(m, i), NULL, values + p); p < end; p++)
+            values[p] = d ? values[p] * d[i] * d[m->id.jcn[p] - 1] : values[p];
     if (!m->has_memory)
         TRY(memory_require(factor_bytes(m), "the sparse factorization"));
     return mumps_factorize(m, counts);
@@ -153,10 +159,10 @@ ritz_status mumps_factorize(mumps *m, inertia *counts)
     return counts->singular ? RITZ_OK : mumps_outcome(m);
 }
 
-static ritz_status solve(void *state, int count, double *vectors)
+static ritz_status solve(void *state, int count, scalar *vectors)
 {
     mumps *m = state;
-    m->id.rhs = vectors;
+    m->id.rhs = (void *)vectors;
     m->id.lrhs = m->id.n;
     return mumps_solve(m, count);
 }
@@ -176,7 +182,7 @@ ritz_status mumps_create(scope *s, const combination *pattern, bool is_lu, host_
     mumps *m = NULL;
     TRY(analyse(s, pattern, is_lu, &m));
     const factor_cost cost = {.host_bytes = factor_bytes(m),
-                              .flops = m->id.RINFOG(1),
+                              .flops = SCALAR_FLOPS * m->id.RINFOG(1),
                               .entries = mumps_entries(m),
                               .runs_on_host = true};
     *engine = (host_engine){is_lu ? "MUMPS LU" : "MUMPS", m, cost, compute, solve};
@@ -185,6 +191,7 @@ ritz_status mumps_create(scope *s, const combination *pattern, bool is_lu, host_
 
 void mumps_seek_null_rows(mumps *m)
 {
+    m->id.ICNTL(8) = 0; /* the threshold is for our scaling */
     m->id.ICNTL(24) = 1;
     m->id.CNTL(3) = -null_pivot; /* negative: an absolute threshold */
 }
@@ -196,7 +203,7 @@ ritz_status mumps_null_rows(const combination *c, const double *d, bool *is_null
     LOCAL_SCOPE(temporary);
     mumps *m = NULL;
     inertia counts;
-    TRY(analyse(&temporary, c, false, &m));
+    TRY(analyse(&temporary, c, SCALAR_PARTS == 2, &m));
     mumps_seek_null_rows(m);
     TRY(compute(m, c, d, &counts));
     TRY(mumps_outcome(m));

@@ -4,6 +4,7 @@
 #define RITZ_FACTOR_MUMPS_H
 
 #include <dmumps_c.h>
+#include <zmumps_c.h>
 
 #include "factor/engine.h"
 
@@ -16,7 +17,7 @@
 enum { JOB_END = -2, JOB_START = -1, JOB_ANALYSE = 1, JOB_FACTORIZE = 2, JOB_SOLVE = 3 };
 
 typedef struct {
-    DMUMPS_STRUC_C id;
+    REAL_OR_COMPLEX(DMUMPS_STRUC_C, ZMUMPS_STRUC_C) id;
     bool has_memory; /* of an earlier factorization, which the next one takes over */
 } mumps;
 

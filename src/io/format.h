@@ -1,10 +1,10 @@
-/* What each file format provides. Messages leave out the path. */
+/* What each file format provides. Messages leave out the path. What a reader gives goes to pairs_settle. */
 #ifndef RITZ_IO_FORMAT_H
 #define RITZ_IO_FORMAT_H
 
+#include "io/pairs.h"
 #include "io/sink.h"
 #include "io/text.h"
-#include "matrix/matrix.h"
 
 bool matrix_market_recognizes(const source *in);
 ritz_status matrix_market_read(scope *s, source *in, matrix **a);
@@ -14,7 +14,7 @@ ritz_status matrix_market_write_header(sink *out, const matrix *a);
 bool npy_recognizes(const source *in);
 ritz_status npy_read(scope *s, source *in, matrix **a);
 ritz_status npy_write(sink *out, const matrix *a);
-ritz_status npy_write_header(sink *out, int64_t rows, int64_t columns);
+ritz_status npy_write_header(sink *out, int64_t rows, int64_t columns, bool is_complex);
 
 bool npz_recognizes(const source *in);
 ritz_status npz_read(scope *s, source *in, matrix **a);
@@ -69,9 +69,9 @@ static inline ritz_status name_file(const char *path, ritz_status status)
     return status == RITZ_OK ? RITZ_OK : FAIL(status, "%s: %s", path, status_message());
 }
 
-static inline ritz_status refuse_complex(void)
+static inline ritz_status refuse_complex(const char *use)
 {
-    return FAIL(RITZ_BAD_INPUT, "the matrix is complex, and only real ones are supported");
+    return FAIL(RITZ_BAD_INPUT, "the matrix is complex, and %s must be real", use);
 }
 
 /* Puts the line before the message of a failure. */

@@ -136,7 +136,7 @@ static ritz_status open_input(scope *s, const char *argument, const char *format
 
 static ritz_status check_and_name(scope *s, const char *path, const matrix *a)
 {
-    TRY(matrix_check_finite(a));
+    TRY(pairs_check_finite(a));
     ((matrix *)a)->name = scope_format(s, "%s", path);
     return s->status;
 }
@@ -149,6 +149,7 @@ static ritz_status read_matrix(scope *s, const char *path, const char *format_na
     TRY(open_input(&temporary, path, format_name, FOR_MATRIX, &in, &format));
     const int digits = text_printed_digits(&in);
     TRY(format->read(s, &in, a));
+    pairs_settle(*a);
     (*a)->printed_digits = digits;
     return check_and_name(s, path, *a);
 }
@@ -156,6 +157,13 @@ static ritz_status read_matrix(scope *s, const char *path, const char *format_na
 ritz_status io_read(scope *s, const char *path, const char *format, matrix **a)
 {
     return name_file(path, read_matrix(s, path, format, a));
+}
+
+static ritz_status read_real(scope *s, source *in, const input_format *format, const char *use, matrix **a)
+{
+    TRY(format->read(s, in, a));
+    pairs_settle(*a);
+    return (*a)->is_complex ? refuse_complex(use) : RITZ_OK;
 }
 
 static ritz_status choose_columns(scope *s, const matrix *whole, const char *columns, ritz_table *table)
@@ -207,7 +215,7 @@ static ritz_status read_table(scope *s, const char *path, const char *format_nam
     if (format == &formats[CSV]) {
         TRY(csv_read_table(s, &in, columns, table));
     } else {
-        TRY(format->read(columns ? &temporary : s, &in, &whole));
+        TRY(read_real(columns ? &temporary : s, &in, format, "a table", &whole));
         TRY(table_from_matrix(s, whole, columns, table));
     }
     return check_and_name(s, path, table->matrix);
@@ -229,7 +237,7 @@ static ritz_status read_graph(scope *s, const char *path, const char *format_nam
     if (format == &formats[CSV] || format == &formats[EDGES]) {
         TRY(edges_read_graph(s, &in, graph));
     } else {
-        TRY(format->read(s, &in, &a));
+        TRY(read_real(s, &in, format, "a graph", &a));
         TRY(graph_from_matrix(s, a, graph));
     }
     return check_and_name(s, path, graph->matrix);

@@ -31,7 +31,7 @@ static ritz_status take_values(direct *d, linear_system *system)
     d->resident = *resident;
     d->resident.host = &d->host;
     d->may_be_definite =
-        is_symmetric && system->one_signed && (d->host.rows == 0 || matrix_entry(&d->host, 0, 0) > 0);
+        is_symmetric && system->one_signed && (d->host.rows == 0 || matrix_diagonal(&d->host, 0) > 0);
     return team_all(matrix_team(&d->host), &d->may_be_definite);
 }
 

@@ -15,9 +15,9 @@ typedef struct gmres {
     int size, largest_size, queued;
     bool was_slow;
     span basis;
-    double *columns;  /* on the backend, each of size + 1 */
-    double *triangle; /* the same on the host, rotated */
-    double *cosines, *sines, *right_side, *solution;
+    scalar *columns;  /* on the backend, each of size + 1 */
+    scalar *triangle; /* the same on the host, rotated */
+    scalar *cosines, *sines, *right_side, *solution;
 } gmres;
 
 static ritz_status reserve(const iteration *it, gmres *g, int size)
@@ -26,13 +26,14 @@ static ritz_status reserve(const iteration *it, gmres *g, int size)
     const int64_t entries = (int64_t)size * (size + 1);
     scope_close(g->memory);
     g->size = 0;
-    TRY(backend_require(b, 8.0 * (size + 1.0) * ((double)it->space->local + size), "the basis of GMRES"));
+    TRY(backend_require(b, sizeof(scalar) * (size + 1.0) * ((double)it->space->local + size),
+                        "the basis of GMRES"));
     TRY(span_create(g->memory, it->space, size + 1, &g->basis));
-    g->columns = NEW_ON(b, g->memory, double, entries);
-    g->triangle = NEW(g->memory, double, entries);
-    double **const arrays[] = {&g->cosines, &g->sines, &g->right_side, &g->solution};
+    g->columns = NEW_ON(b, g->memory, scalar, entries);
+    g->triangle = NEW(g->memory, scalar, entries);
+    scalar **const arrays[] = {&g->cosines, &g->sines, &g->right_side, &g->solution};
     for (int i = 0; i < LENGTH(arrays); i++)
-        *arrays[i] = NEW(g->memory, double, size + 1);
+        *arrays[i] = NEW(g->memory, scalar, size + 1);
     TRY(g->memory->status);
     g->size = size;
     return KERNEL(b, fill, 0, 0, view_packed(g->columns, size, size + 1));
@@ -46,7 +47,8 @@ static ritz_status create(iteration *it)
     gmres *g = NEW_ZEROS(it->memory, gmres, 1);
     scope *memory = scope_child(it->memory);
     TRY(it->memory->status);
-    double crowding = 16 * (double)it->space->local / available; /* a basis may take half of what is free */
+    double crowding =
+        2 * sizeof(scalar) * (double)it->space->local / available; /* a basis may take half of what is free */
     TRY(it->space->max(it->space->group, &crowding, 1));
     const int64_t fitting = (int64_t)larger(2, fmin(LARGEST_GROWN_RESTART, 1 / crowding));
     g->memory = memory;
@@ -88,14 +90,15 @@ static ritz_status step(iteration *it)
 static void take_column(gmres *g, krylov_scalars *s)
 {
     const int64_t j = s->steps;
-    double *h = g->triangle + j * (g->size + 1), length = 0;
+    scalar *h = g->triangle + j * (g->size + 1);
+    double length = 0;
     for (int64_t i = 0; i < j; i++) {
-        const double upper = g->cosines[i] * h[i] + g->sines[i] * h[i + 1];
+        const scalar upper = scalar_conj(g->cosines[i]) * h[i] + g->sines[i] * h[i + 1];
         h[i + 1] = g->cosines[i] * h[i + 1] - g->sines[i] * h[i];
         h[i] = upper;
-        length = hypot(length, upper);
+        length = hypot(length, scalar_abs(upper));
     }
-    const double diagonal = hypot(h[j], h[j + 1]);
+    const double diagonal = hypot(scalar_abs(h[j]), scalar_abs(h[j + 1]));
     if (!(diagonal > 16 * DBL_EPSILON * length)) { /* A maps some vector of the basis to nothing */
         s->outcome = KRYLOV_BREAKDOWN;
         return;
@@ -104,8 +107,8 @@ static void take_column(gmres *g, krylov_scalars *s)
     g->sines[j] = h[j + 1] / diagonal;
     h[j] = diagonal;
     g->right_side[j + 1] = -g->sines[j] * g->right_side[j];
-    g->right_side[j] *= g->cosines[j];
-    record_step(s, fabs(g->right_side[j + 1]));
+    g->right_side[j] *= scalar_conj(g->cosines[j]);
+    record_step(s, scalar_abs(g->right_side[j + 1]));
 }
 
 static ritz_status poll(iteration *it)
@@ -119,7 +122,7 @@ static ritz_status poll(iteration *it)
         take_column(g, s);
     if (s->outcome == KRYLOV_RUNNING && s->steps == g->size) {
         s->outcome = KRYLOV_FULL;
-        g->was_slow = fabs(g->right_side[g->size]) > slow_cycle * it->norm;
+        g->was_slow = scalar_abs(g->right_side[g->size]) > slow_cycle * it->norm;
     }
     return RITZ_OK;
 }
@@ -132,7 +135,7 @@ static ritz_status correct(iteration *it, block x, block y)
     if (count == 0)
         return vector_add(1, x, 0, y);
     for (int i = count - 1; i >= 0; i--) {
-        double sum = g->right_side[i];
+        scalar sum = g->right_side[i];
         for (int j = i + 1; j < count; j++)
             sum -= g->triangle[j * pitch + i] * g->solution[j];
         g->solution[i] = sum / g->triangle[i * pitch + i];

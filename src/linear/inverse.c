@@ -108,7 +108,7 @@ ritz_status linear_cg_inverse(scope *s, const row_space *space, const linear_ope
         TRY(s->status);
         for (int64_t i = 0; i < space->local; i++)
             weights[i] = diagonal[i] >= DBL_MIN ? 1 / diagonal[i] : 1;
-        TRY(block_upload(weights, made->weights));
+        TRY(block_upload_real(weights, made->weights));
     }
     return operator_create(s, apply, made, inverse);
 }

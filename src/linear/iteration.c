@@ -23,7 +23,7 @@ ritz_status krylov_run_sweep(const row_space *space, krylov_sweep sweep, krylov_
     TRY(backend_download(b, &state->scalars, &s, sizeof s));
     if (s.outcome != KRYLOV_RUNNING)
         return RITZ_OK;
-    TRY(space->sum(space->group, s.sums, KRYLOV_SUMS));
+    TRY(space->sum(space->group, (double *)s.sums, (int64_t)SCALAR_PARTS * KRYLOV_SUMS));
     sweep_scalars(sweep, &s);
     return backend_upload(b, &s, &state->scalars, sizeof s);
 }
@@ -32,13 +32,18 @@ ritz_status krylov_sums(const row_space *space, krylov_sweep sweep, krylov_vecto
                         double *sums)
 {
     TRY(krylov_run_sweep(space, sweep, v, state));
-    return backend_download(space->backend, state->scalars.sums, sums, KRYLOV_SUMS * sizeof *sums);
+    scalar found[KRYLOV_SUMS];
+    TRY(backend_download(space->backend, state->scalars.sums, found, sizeof found));
+    for (int k = 0; k < KRYLOV_SUMS; k++)
+        sums[k] = scalar_real(found[k]);
+    return RITZ_OK;
 }
 
 ritz_status iteration_create(scope *s, iteration *it)
 {
     const int count = it->precond ? it->method->preconditioned_vectors : it->method->vectors;
-    TRY(backend_require(it->space->backend, 8.0 * count * (double)it->space->local, "the iteration"));
+    TRY(backend_require(it->space->backend, (double)sizeof(scalar) * count * (double)it->space->local,
+                        "the iteration"));
     it->memory = s;
     for (int i = 0; i < count; i++)
         it->work[i] = block_create(s, it->space, 1);

@@ -59,7 +59,7 @@ ritz_status krylov_state_create(scope *s, backend *b, krylov_state **state);
 ritz_status krylov_run_sweep(const row_space *space, krylov_sweep sweep, krylov_vectors v,
                              krylov_state *state);
 
-/* The same, and waits for its KRYLOV_SUMS sums. */
+/* The same, and waits for its KRYLOV_SUMS sums, which are real. */
 ritz_status krylov_sums(const row_space *space, krylov_sweep sweep, krylov_vectors v, krylov_state *state,
                         double *sums);
 

@@ -18,7 +18,8 @@ ritz_status refinement_create(scope *s, refinement *f)
 {
     block *const blocks[] = {&f->b, &f->x, &f->r, &f->best, &f->iterate};
     const int count = LENGTH(blocks) - !f->keeps_iterate;
-    TRY(backend_require(f->space->backend, 8.0 * count * (double)f->space->local, "the solve"));
+    TRY(backend_require(f->space->backend, (double)sizeof(scalar) * count * (double)f->space->local,
+                        "the solve"));
     for (int i = 0; i < count; i++)
         *blocks[i] = block_create(s, f->space, 1);
     return krylov_state_create(s, f->space->backend, &f->state);

@@ -116,7 +116,7 @@ static ritz_status build_precond(linear_solver *s, precond_kind kind)
         double *coordinates = NEW(&temporary, double, points->rows * points->columns);
         TRY(temporary.status);
         for (int64_t p = 0; p < points->rows * points->columns; p++)
-            coordinates[p] = matrix_entry(points, p / points->columns, p % points->columns);
+            coordinates[p] = scalar_real(matrix_entry(points, p / points->columns, p % points->columns));
         o.coordinates = coordinates;
         o.points = points->rows;
         o.dimensions = (int)points->columns;

@@ -30,7 +30,7 @@ typedef struct {
     int column;
     int gave_way;  /* the attempt that a factorization replaced since it seemed cheaper, or −1 */
     double unit;   /* the user's x is ours times this */
-    double *shown; /* on the host, for a watcher that wants its iterates there */
+    scalar *shown; /* on the host, for a watcher that wants its iterates there */
     int64_t history_room, next_review;
     bool may_factorize, was_reprieved, interrupted;
     char failure[NOTE_BYTES]; /* of the first column that failed */
@@ -61,7 +61,7 @@ static ritz_status tell_progress(solve *v, double residual)
     if (f->keeps_iterate) {
         TRY(vector_add(v->unit, f->iterate, 0, f->iterate));
         TRY(v->shown ? block_download(f->iterate, v->shown) : backend_synchronize(b));
-        progress.x = v->shown ? v->shown : f->iterate.data;
+        progress.x = (const double *)(v->shown ? v->shown : f->iterate.data);
     }
     v->interrupted |= o->progress(o->progress_user, &progress) != 0;
     return RITZ_OK;
@@ -126,7 +126,7 @@ static void describe_failure(solve *v, char *text, size_t size)
     const bool hidden = f->norm <= f->tolerance * f->right_norm;
     snprintf(text, size, "%s %s; the residual is %.1e%s after %" PRId64 " iterations",
              method == &refinement_method ? "the direct solver" : method->name,
-             unsuited ? "needs a symmetric matrix, and this is not" : causes[f->ending],
+             unsuited ? "needs a " SYMMETRIC_WORD " matrix, and this is not" : causes[f->ending],
              f->norm / f->right_norm, hidden ? ", but larger in the small rows," : "", f->iterations);
 }
 
@@ -294,17 +294,18 @@ static ritz_status prepare(scope *memory, solve *v)
     backend *b = s->space.backend;
     const bool crosses = backend_needs_copy(b, q->memory);
     const bool keeps_iterate = o->wants_iterates && o->progress;
-    v->b = (block){&s->space, (double *)q->b, q->width, q->width};
+    v->b = (block){&s->space, (scalar *)q->b, q->width, q->width};
     v->guess = v->x = v->b;
-    v->guess.data = (double *)q->guess;
+    v->guess.data = (scalar *)q->guess;
     v->x.data = q->x;
     v->ahead.memory = scope_child(memory);
     TRY(memory->status);
     if (crosses) {
         const int64_t count = s->space.local * q->width;
-        v->x.data = v->b.data = (double *)backend_borrow(b, memory, q->b, count, sizeof *q->b);
-        v->guess.data = q->guess ? (double *)backend_borrow(b, memory, q->guess, count, sizeof *q->b) : NULL;
-        v->shown = keeps_iterate ? NEW(memory, double, s->space.local) : NULL;
+        v->x.data = v->b.data = (scalar *)backend_borrow(b, memory, q->b, count, sizeof(scalar));
+        v->guess.data =
+            q->guess ? (scalar *)backend_borrow(b, memory, q->guess, count, sizeof(scalar)) : NULL;
+        v->shown = keeps_iterate ? NEW(memory, scalar, s->space.local) : NULL;
         TRY(memory->status);
     }
     v->refinement = (refinement){.space = &s->space,

@@ -21,8 +21,8 @@ ritz_status linear_solver_factorization(const linear_solver *solver, ritz_factor
 
 typedef struct {
     int width;
-    const double *b, *guess;
-    double *x;
+    const void *b, *guess; /* of the solver's scalars */
+    void *x;
     ritz_memory memory; /* that of the device only if the backend is one */
 } linear_request;
 

@@ -21,15 +21,15 @@ typedef struct {
 static row_sizes measure_row(const matrix *a, int64_t i)
 {
     if (a->summary)
-        return (row_sizes){a->summary->largest[i], a->summary->sums[i], a->diagonal[i]};
+        return (row_sizes){a->summary->largest[i], a->summary->sums[i], scalar_real(a->diagonal[i])};
     const matrix_row row = matrix_row_at(a, i), coupling = matrix_coupling_at(a, i);
     row_sizes r = {.sum = matrix_coupling_size(a, i)};
     for (int64_t p = 0; p < coupling.count; p++)
-        r.largest = larger(r.largest, fabs(coupling.values[p]));
+        r.largest = larger(r.largest, scalar_abs(coupling.values[p]));
     for (int64_t p = 0; p < row.count; p++) {
-        r.largest = larger(r.largest, fabs(row.values[p]));
-        r.sum += fabs(row.values[p]);
-        r.diagonal = row_column(row, p) == i ? row.values[p] : r.diagonal;
+        r.largest = larger(r.largest, scalar_abs(row.values[p]));
+        r.sum += scalar_abs(row.values[p]);
+        r.diagonal = row_column(row, p) == i ? scalar_real(row.values[p]) : r.diagonal;
     }
     return r;
 }
@@ -207,10 +207,10 @@ static bool is_diffusive_row(const matrix *a, int64_t i)
     const matrix_row row = matrix_row_at(a, i);
     double sum = 0, difference = 0;
     for (int64_t p = 0; p < row.count; p++) {
-        sum += fabs(row.values[p]);
-        difference += fabs(row.values[p] - matrix_entry(a, row_column(row, p), i));
+        sum += scalar_abs(row.values[p]);
+        difference += scalar_abs(row.values[p] - scalar_conj(matrix_entry(a, row_column(row, p), i)));
     }
-    const double diagonal = fabs(matrix_entry(a, i, i));
+    const double diagonal = scalar_abs(matrix_entry(a, i, i));
     return diagonal > 0.45 * sum && difference <= 0.5 * diagonal;
 }
 

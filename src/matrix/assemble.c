@@ -20,17 +20,18 @@ typedef struct {
 typedef struct {
     int32_t column;
     int64_t arrival;
-    double value;
+    scalar value;
 } row_entry;
 
 ritz_status triplets_create(scope *s, int64_t rows, int64_t columns, int64_t capacity, triplets *t)
 {
     TRY(matrix_check_shape(rows, columns));
-    TRY(memory_require(28.0 * (double)capacity + 24.0 * (double)rows, "assembling the matrix"));
+    TRY(memory_require((12.0 + 2 * sizeof(scalar)) * (double)capacity + 24.0 * (double)rows,
+                       "assembling the matrix"));
     *t = (triplets){.rows = rows, .columns = columns};
     t->row = NEW(s, int32_t, capacity);
     t->column = NEW(s, int32_t, capacity);
-    t->value = NEW(s, double, capacity);
+    t->value = NEW(s, scalar, capacity);
     return s->status;
 }
 
@@ -84,7 +85,7 @@ static void scatter(const row_sort *r, matrix *a)
             a->values[next[i]++] = t->value[p];
             if (r->mirror && i != j) {
                 a->indices[next[j]] = i;
-                a->values[next[j]++] = r->mirror * t->value[p];
+                a->values[next[j]++] = (double)r->mirror * scalar_conj(t->value[p]);
             }
         }
     }
@@ -120,7 +121,7 @@ static void sort_entries(row_entry *entries, int64_t count)
 }
 
 /* Sorts a row, sums its duplicates and returns its new length. */
-static int64_t tidy_row(int32_t *indices, double *values, int64_t count, row_entry *work)
+static int64_t tidy_row(int32_t *indices, scalar *values, int64_t count, row_entry *work)
 {
     for (int64_t p = 0; p < count; p++)
         work[p] = (row_entry){indices[p], p, values[p]};

@@ -7,15 +7,15 @@
 typedef struct {
     int64_t rows, columns, count;
     int32_t *row, *column; /* in range */
-    double *value;
+    scalar *value;
 } triplets;
 
-/* Each value is the factor that takes an off-diagonal entry to its mirror image. */
+/* Each value is the factor that takes the conjugate of an off-diagonal entry to its mirror image. */
 typedef enum { MIRROR_SKEW = -1, MIRROR_NONE = 0, MIRROR_SYMMETRIC = 1 } mirror_rule;
 
 ritz_status triplets_create(scope *s, int64_t rows, int64_t columns, int64_t capacity, triplets *t);
 
-static inline void triplets_add(triplets *t, int64_t row, int64_t column, double value)
+static inline void triplets_add(triplets *t, int64_t row, int64_t column, scalar value)
 {
     t->row[t->count] = (int32_t)row;
     t->column[t->count] = (int32_t)column;

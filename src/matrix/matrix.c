@@ -41,7 +41,8 @@ ritz_status matrix_check_shape(int64_t rows, int64_t columns)
 
 static ritz_status create(scope *s, matrix description, int64_t entries, matrix **a)
 {
-    description.values = NEW(s, double, entries);
+    description.values = NEW(s, scalar, entries);
+    description.is_complex = SCALAR_PARTS == 2;
     *a = NEW(s, matrix, 1);
     TRY(s->status);
     **a = description;
@@ -51,7 +52,7 @@ static ritz_status create(scope *s, matrix description, int64_t entries, matrix 
 ritz_status matrix_create_sparse(scope *s, int64_t rows, int64_t columns, int64_t entries, matrix **a)
 {
     TRY(matrix_check_shape(rows, columns));
-    TRY(memory_require(8.0 * (double)rows + 12.0 * (double)entries, "the matrix"));
+    TRY(memory_require(8.0 * (double)rows + (4.0 + sizeof(scalar)) * (double)entries, "the matrix"));
     matrix description = {.kind = MATRIX_SPARSE, .rows = rows, .columns = columns};
     description.offsets = NEW(s, int64_t, rows + 1);
     description.indices = NEW(s, int32_t, entries);
@@ -61,7 +62,7 @@ ritz_status matrix_create_sparse(scope *s, int64_t rows, int64_t columns, int64_
 ritz_status matrix_create_dense(scope *s, int64_t rows, int64_t columns, matrix **a)
 {
     TRY(matrix_check_shape(rows, columns));
-    TRY(memory_require(8.0 * (double)rows * (double)columns, "the dense matrix"));
+    TRY(memory_require(sizeof(scalar) * (double)rows * (double)columns, "the dense matrix"));
     return create(s, (matrix){.kind = MATRIX_DENSE, .rows = rows, .columns = columns}, rows * columns, a);
 }
 
@@ -110,7 +111,7 @@ int64_t matrix_position(const matrix *a, int64_t i, int64_t j)
     return low < a->offsets[i + 1] && a->indices[low] == j ? low : -1;
 }
 
-double matrix_entry(const matrix *a, int64_t i, int64_t j)
+scalar matrix_entry(const matrix *a, int64_t i, int64_t j)
 {
     if (a->diagonal && i == j)
         return a->diagonal[i];
@@ -128,7 +129,7 @@ ritz_status matrix_renumber(scope *s, const matrix *a, int64_t rows, const int32
     triplets t = {0};
     TRY(is_dense ? matrix_create_dense(s, rows, columns, result)
                  : triplets_create(&temporary, rows, columns, matrix_entries(a), &t));
-    double *dense = is_dense ? memset((*result)->values, 0, (size_t)(rows * columns) * sizeof *dense) : NULL;
+    scalar *dense = is_dense ? memset((*result)->values, 0, (size_t)(rows * columns) * sizeof *dense) : NULL;
     for (int64_t i = 0; i < a->rows; i++) {
         const matrix_row row = matrix_row_at(a, i);
         const int64_t place = row_places ? row_places[i] : i;
@@ -147,7 +148,7 @@ ritz_status matrix_renumber(scope *s, const matrix *a, int64_t rows, const int32
     return RITZ_OK;
 }
 
-void matrix_expand_row(const matrix *a, int64_t i, double *values)
+void matrix_expand_row(const matrix *a, int64_t i, scalar *values)
 {
     const matrix_row row = matrix_row_at(a, i);
     if (row.indices)
@@ -160,26 +161,36 @@ ritz_status matrix_scale(scope *s, const matrix *a, int exponent, matrix **scale
 {
     const int64_t entries = matrix_entries(a);
     TRY(create(s, *a, entries, scaled));
-    double *values = (*scaled)->values;
+    scalar *values = (*scaled)->values;
 #pragma omp parallel for
     for (int64_t p = 0; p < entries; p++)
-        values[p] = ldexp(a->values[p], exponent);
+        values[p] = scalar_ldexp(a->values[p], exponent);
     return a->coupling ? matrix_scale(s, a->coupling, exponent, (matrix **)&(*scaled)->coupling) : RITZ_OK;
+}
+
+ritz_status matrix_add(scope *s, const matrix *a, scalar beta, const matrix *b, matrix **sum)
+{
+    LOCAL_SCOPE(temporary);
+    triplets t;
+    TRY(triplets_create(&temporary, a->rows, a->columns, matrix_entries(a) + matrix_entries(b), &t));
+    for (int64_t i = 0; i < a->rows; i++) {
+        const matrix_row first = matrix_row_at(a, i), second = matrix_row_at(b, i);
+        for (int64_t p = 0; p < first.count; p++)
+            triplets_add(&t, i, row_column(first, p), first.values[p]);
+        for (int64_t p = 0; p < second.count; p++)
+            triplets_add(&t, i, row_column(second, p), beta * second.values[p]);
+    }
+    TRY(assemble(s, &t, MIRROR_NONE, sum));
+    (*sum)->symmetric = a->symmetric && b->symmetric && scalar_imaginary(beta) == 0;
+    return RITZ_OK;
 }
 
 ritz_status matrix_add_diagonal(scope *s, const matrix *a, const double *diagonal, matrix **sum)
 {
     LOCAL_SCOPE(temporary);
-    triplets t;
-    TRY(triplets_create(&temporary, a->rows, a->columns, matrix_entries(a) + a->rows, &t));
-    for (int64_t i = 0; i < a->rows; i++) {
-        const matrix_row row = matrix_row_at(a, i);
-        for (int64_t p = 0; p < row.count; p++)
-            triplets_add(&t, i, row_column(row, p), row.values[p]);
-        triplets_add(&t, i, i, diagonal[i]);
-    }
-    TRY(assemble(s, &t, MIRROR_NONE, sum));
-    (*sum)->symmetric = a->symmetric;
+    matrix *d = NULL;
+    TRY(matrix_create_diagonal(&temporary, a->rows, diagonal, &d));
+    TRY(matrix_add(s, a, 1, d, sum));
     (*sum)->share = a->share;
     (*sum)->coupling = a->coupling;
     return RITZ_OK;
@@ -196,7 +207,7 @@ ritz_status matrix_check_finite_rows(const matrix *a, int64_t first_row)
     int64_t first = entries;
 #pragma omp parallel for reduction(min : first)
     for (int64_t p = 0; p < entries; p++)
-        if (!isfinite(a->values[p]))
+        if (!scalar_is_finite(a->values[p]))
             first = least(first, p);
     if (first == entries)
         return RITZ_OK;
@@ -206,5 +217,7 @@ ritz_status matrix_check_finite_rows(const matrix *a, int64_t first_row)
     const matrix_row row = matrix_row_at(a, i);
     return FAIL(RITZ_BAD_INPUT,
                 "the entry in row %" PRId64 ", column %" PRId64 " (counted from 1) is %g, not finite",
-                first_row + i + 1, row_column(row, a->values + first - row.values) + 1, a->values[first]);
+                first_row + i + 1, row_column(row, a->values + first - row.values) + 1,
+                isfinite(scalar_real(a->values[first])) ? scalar_imaginary(a->values[first])
+                                                        : scalar_real(a->values[first]));
 }

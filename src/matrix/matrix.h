@@ -2,6 +2,7 @@
 #ifndef RITZ_MATRIX_MATRIX_H
 #define RITZ_MATRIX_MATRIX_H
 
+#include "base/scalar.h"
 #include "base/scope.h"
 
 typedef enum { MATRIX_SPARSE, MATRIX_DENSE, MATRIX_CALLBACK } matrix_kind;
@@ -17,7 +18,7 @@ typedef struct ritz_matrix {
     int printed_digits;       /* of every number in its file; 0 if they vary, or it was not text */
     int64_t *offsets;         /* sparse: CSR with ascending, distinct indices in each row */
     int32_t *indices;
-    double *values;                              /* dense: row-major */
+    scalar *values;                              /* dense: row-major */
     ritz_apply_callback apply, apply_transposed; /* only a user's own callback has the second */
     void *user;
     ritz_memory callback_memory;
@@ -25,7 +26,7 @@ typedef struct ritz_matrix {
     const struct ritz_matrix *coupling; /* of a shared matrix that is stored */
     const struct resident_matrix *borrowed; /* the arrays behind a callback that the library answers */
     struct row_summary *summary;            /* not null if the values are missing; see sparse/summary.h */
-    const double *diagonal;                 /* of a row summary */
+    const scalar *diagonal;                 /* of a row summary */
     int64_t borrowed_entries;
     scope owned; /* holds everything, this struct too, once the matrix is the user's */
 } matrix;
@@ -38,7 +39,7 @@ typedef struct {
 typedef struct {
     int64_t count;
     const int32_t *indices; /* null if dense */
-    const double *values;
+    const scalar *values;
 } matrix_row;
 
 static inline matrix_row matrix_row_at(const matrix *a, int64_t i)
@@ -82,10 +83,16 @@ int64_t matrix_entries(const matrix *a);
 bool matrix_same_pattern(const matrix *a, const matrix *b);
 /* Where an entry stands among the values, or -1. */
 int64_t matrix_position(const matrix *a, int64_t i, int64_t j);
-double matrix_entry(const matrix *a, int64_t i, int64_t j);
+scalar matrix_entry(const matrix *a, int64_t i, int64_t j);
+
+/* Of a symmetric matrix, where it is real. */
+static inline double matrix_diagonal(const matrix *a, int64_t i)
+{
+    return scalar_real(matrix_entry(a, i, i));
+}
 
 /* Writes all of a row, zeros too. */
-void matrix_expand_row(const matrix *a, int64_t i, double *values);
+void matrix_expand_row(const matrix *a, int64_t i, scalar *values);
 
 /* Moves each row and column to its place in a new matrix, or drops it if that is -1. Null row places keep the
  * rows as they are. */
@@ -95,6 +102,9 @@ ritz_status matrix_renumber(scope *s, const matrix *a, int64_t rows, const int32
 ritz_status matrix_scale(scope *s, const matrix *a, int exponent, matrix **scaled);
 /* A + D, as a sparse matrix. */
 ritz_status matrix_add_diagonal(scope *s, const matrix *a, const double *diagonal, matrix **sum);
+/* A + βB, as a sparse matrix. */
+ritz_status matrix_add(scope *s, const matrix *a, scalar beta, const matrix *b, matrix **sum);
+
 /* Names the first entry that is NaN or infinite. */
 ritz_status matrix_check_finite(const matrix *a);
 /* The same for the rows of a larger matrix, from `first_row` on. */

@@ -17,7 +17,7 @@ double matrix_coupling_size(const matrix *a, int64_t i)
     const matrix_row row = matrix_coupling_at(a, i);
     double sum = 0;
     for (int64_t p = 0; p < row.count; p++)
-        sum += fabs(row.values[p]);
+        sum += scalar_abs(row.values[p]);
     return sum;
 }
 

@@ -1,5 +1,8 @@
 #include "matrix/symmetry.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "base/arithmetic.h"
 #include "base/random.h"
 #include "matrix/assemble.h"
@@ -61,7 +64,7 @@ static bool row_reaches(const matrix *m, int64_t i, double size)
 {
     const matrix_row row = matrix_row_at(m, i);
     for (int64_t p = 0; p < row.count; p++)
-        if (fabs(row.values[p]) >= size && row_column(row, p) != i)
+        if (scalar_abs(row.values[p]) >= size && row_column(row, p) != i)
             return true;
     return false;
 }
@@ -93,7 +96,8 @@ static row_sample sample_rows(const matrix *m)
         const matrix_row row = matrix_row_at(m, i);
         double total = 0, size = 0;
         for (int64_t p = 0; p < row.count; p++) {
-            const double a = row.values[p], b = matrix_entry(m, row_column(row, p), i);
+            const double a = scalar_real(row.values[p]),
+                         b = scalar_real(matrix_entry(m, row_column(row, p), i));
             const bool is_noisy =
                 a != b && (fabs(a - b) <= noise_of_entry * fabs(a) || shows_short_rounding(a, b));
             total += a;
@@ -111,12 +115,14 @@ static row_sample sample_rows(const matrix *m)
     return (row_sample){is_full, is_full && is_even ? NOISE_SPREAD * largest : 0};
 }
 
-static likeness compare(const matrix *m, row_sample sample, int64_t i, int64_t j, double a, double b)
+/* `size` is that of the larger of the two entries that a and b are parts of. */
+static likeness compare_parts(const matrix *m, row_sample sample, int64_t i, int64_t j, double a, double b,
+                              double size)
 {
-    const double size = larger(fabs(a), fabs(b)), difference = fabs(a - b);
+    const double difference = fabs(a - b);
     if (difference <= noise_of_entry * size || difference <= sample.noise)
         return ROUNDED;
-    const double first = fabs(matrix_entry(m, i, i)), second = fabs(matrix_entry(m, j, j));
+    const double first = scalar_abs(matrix_entry(m, i, i)), second = scalar_abs(matrix_entry(m, j, j));
     const bool are_short = is_short(a) && is_short(b);
     if (difference <= noise_of_diagonal * fmin(first, second) ||
         (are_short && difference <= 4 * FLT_EPSILON * size) ||
@@ -131,6 +137,13 @@ static likeness compare(const matrix *m, row_sample sample, int64_t i, int64_t j
         rows_reach(m, i, j, difference / short_noise_of_rows))
         return ROUNDED_IF_SHORT;
     return rows_reach(m, i, j, difference / noise_of_rows) ? ROUNDED : DIFFERS;
+}
+
+static likeness compare(const matrix *m, row_sample sample, int64_t i, int64_t j, scalar a, scalar b)
+{
+    const double size = larger(scalar_abs(a), scalar_abs(b));
+    return (likeness)least(compare_parts(m, sample, i, j, scalar_real(a), scalar_real(b), size),
+                           compare_parts(m, sample, i, j, scalar_imaginary(a), scalar_imaginary(b), size));
 }
 
 /* One pass in storage order, wrong once in 2⁶⁴. */
@@ -156,29 +169,31 @@ symmetry symmetry_examine(const matrix *a)
     int64_t first_mismatch = n * n, first_short = n * n;
     const row_sample sample = sample_rows(a);
     int64_t rises = 0, falls = 0; /* rounding goes both ways */
-    bool exact = true, has_lower = false, has_upper = false, shows_rounding = false;
+    bool exact = true, has_lower = false, has_upper = false, shows_rounding = false,
+         has_complex_diagonal = false;
 #pragma omp parallel for schedule(dynamic, 64) reduction(min : first_mismatch, first_short) reduction(&& : exact) \
-    reduction(|| : has_lower, has_upper, shows_rounding) reduction(+ : rises, falls)
+    reduction(|| : has_lower, has_upper, shows_rounding, has_complex_diagonal) reduction(+ : rises, falls)
     for (int64_t i = 0; i < n; i++) {
         const matrix_row row = matrix_row_at(a, i);
         for (int64_t p = 0; p < row.count; p++) {
             const int64_t j = row_column(row, p);
-            if (j == i || row.values[p] == 0)
+            if (j == i ? scalar_imaginary(row.values[p]) == 0 : row.values[p] == 0)
                 continue;
             has_lower |= j < i;
             has_upper |= j > i;
-            if (first_mismatch < i * n + j)
+            if (first_mismatch < i * n + j && j != i)
                 continue;
-            const double value = row.values[p], image = matrix_entry(a, j, i);
+            const scalar value = row.values[p], image = scalar_conj(matrix_entry(a, j, i));
             if (image == value)
                 continue;
             const likeness found = compare(a, sample, i, j, value, image);
-            rises += j < i && value < image;
-            falls += j < i && value > image;
+            rises += j < i && scalar_real(value) < scalar_real(image);
+            falls += j < i && scalar_real(value) > scalar_real(image);
             exact = false;
-            shows_rounding = shows_rounding || shows_short_rounding(value, image);
+            shows_rounding = shows_rounding || shows_short_rounding(scalar_real(value), scalar_real(image));
+            has_complex_diagonal |= j == i && found == DIFFERS;
             if (found == DIFFERS)
-                first_mismatch = i * n + j;
+                first_mismatch = least(first_mismatch, i * n + j);
             else if (found == ROUNDED_IF_SHORT)
                 first_short = least(first_short, i * n + j);
         }
@@ -188,24 +203,46 @@ symmetry symmetry_examine(const matrix *a)
     if (first_mismatch == n * n)
         return (symmetry){.kind = exact ? SYMMETRY_EXACT : SYMMETRY_ROUNDED};
     const int64_t i = first_mismatch / n, j = first_mismatch % n;
-    return (symmetry){has_lower && has_upper ? SYMMETRY_NONE : SYMMETRY_ONE_TRIANGLE,
+    const scalar value = matrix_entry(a, i, j), image = matrix_entry(a, j, i);
+    return (symmetry){(has_lower && has_upper) || has_complex_diagonal ? SYMMETRY_NONE
+                                                                       : SYMMETRY_ONE_TRIANGLE,
                       i,
                       j,
                       false,
-                      matrix_entry(a, i, j),
-                      matrix_entry(a, j, i)};
+                      {scalar_real(value), scalar_imaginary(value)},
+                      {scalar_real(image), scalar_imaginary(image)}};
+}
+
+symmetry_words symmetry_describe(const symmetry *found)
+{
+    symmetry_words words;
+    char numbers[2][64];
+    for (int k = 0; k < 2; k++) {
+        const double *parts = k == 0 ? found->value : found->image;
+        snprintf(numbers[k], sizeof numbers[k], parts[1] == 0 ? "%.15g" : "%.15g%+.15gj", parts[0], parts[1]);
+    }
+    if (found->row == found->column)
+        snprintf(words.text, sizeof words.text, "diagonal entry %" PRId64 ", counted from 1, is %s",
+                 found->row + 1, numbers[0]);
+    else
+        snprintf(
+            words.text, sizeof words.text,
+            "entry (%" PRId64 ", %" PRId64 ") is %s, and (%" PRId64 ", %" PRId64 ") is %s, counted from 1",
+            found->row + 1, found->column + 1, numbers[0], found->column + 1, found->row + 1, numbers[1]);
+    return words;
 }
 
 static ritz_status restore_dense(scope *s, const matrix *a, double weight, matrix **restored)
 {
     const int64_t n = a->rows;
     TRY(matrix_create_dense(s, n, n, restored));
-    double *values = (*restored)->values;
+    scalar *values = (*restored)->values;
 #pragma omp parallel for
     for (int64_t i = 0; i < n; i++)
         for (int64_t j = 0; j < n; j++)
             values[i * n + j] =
-                i == j ? a->values[i * n + i] : weight * a->values[i * n + j] + weight * a->values[j * n + i];
+                i == j ? scalar_real(a->values[i * n + i])
+                       : weight * a->values[i * n + j] + weight * scalar_conj(a->values[j * n + i]);
     (*restored)->symmetric = true;
     return RITZ_OK;
 }
@@ -221,6 +258,7 @@ ritz_status symmetry_restore(scope *s, const matrix *a, double weight, matrix **
     TRY(triplets_create(&temporary, a->rows, a->rows, matrix_entries(a), &t));
     for (int64_t i = 0; i < a->rows; i++)
         for (int64_t p = a->offsets[i]; p < a->offsets[i + 1]; p++)
-            triplets_add(&t, i, a->indices[p], a->indices[p] == i ? a->values[p] : weight * a->values[p]);
+            triplets_add(&t, i, a->indices[p],
+                         a->indices[p] == i ? scalar_real(a->values[p]) : weight * a->values[p]);
     return assemble(s, &t, MIRROR_SYMMETRIC, restored);
 }

@@ -133,7 +133,7 @@ static ritz_status order(const engine_state *e, const combination *pattern, int3
     TRY(spread_gather(&temporary, pattern->a, &a));
     TRY(pattern->b->share ? spread_gather(&temporary, pattern->b, &b)
                           : matrix_create_diagonal(&temporary, count, NULL, &b));
-    return count > 0 ? mumps_order(&(combination){a, b, 1, 0, NULL}, e->is_lu, positions) : RITZ_OK;
+    return count > 0 ? mumps_order(&(combination){.a = a, .b = b, .alpha = 1}, e->is_lu, positions) : RITZ_OK;
 }
 
 static ritz_status analyse(scope *s, const combination *pattern, bool is_lu, engine_state *e)

@@ -17,6 +17,11 @@ void dmumps_c(DMUMPS_STRUC_C *id)
     id->INFOG(1) = -1;
 }
 
+void zmumps_c(ZMUMPS_STRUC_C *id)
+{
+    id->INFOG(1) = -1;
+}
+
 ritz_status mumps_own_communicator(int *communicator)
 {
     (void)communicator;

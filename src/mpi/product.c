@@ -39,7 +39,8 @@ static void release_exposed(void *b, void *memory)
 
 static ritz_status allocate_exposed(const remote *m, ritz_memory place, int64_t bytes, char **memory)
 {
-    TRY(KERNEL_OF(m->backend, transfer, allocate, place, (size_t)bytes + 1, (void **)memory));
+    TRY(m->backend->kernels->transfer->allocate(m->backend->device, place, (size_t)bytes + 1,
+                                                (void **)memory));
     return scope_adopt(m->buffer_memory, release_exposed, m->backend, *memory);
 }
 
@@ -70,8 +71,9 @@ static ritz_status reserve(remote *m, int64_t row_bytes)
 
 static ritz_status copy(const remote *m, const char *from, char *to, int64_t bytes)
 {
-    return from == to || bytes == 0 ? RITZ_OK
-                                    : KERNEL_OF(m->backend, transfer, copy, from, to, (size_t)bytes);
+    return from == to || bytes == 0
+               ? RITZ_OK
+               : m->backend->kernels->transfer->copy(m->backend->device, from, to, (size_t)bytes);
 }
 
 static bool is_alone(const remote *m)

@@ -61,7 +61,7 @@ static survey survey_file(const char *path, const char *format)
     source in;
     text_reader text;
     if ((format && strcmp(format, "mtx") != 0) || stat(path, &about) != 0 || !S_ISREG(about.st_mode) ||
-        open_market(&temporary, path, &in, &text, &v.header) != RITZ_OK)
+        open_market(&temporary, path, &in, &text, &v.header) != RITZ_OK || v.header.is_complex)
         return v;
     v.newline = text.newline;
     v.first_byte = gztell(in.stream) - (in.end - in.at);
@@ -148,7 +148,7 @@ static ritz_status check_one_triangle(ranks *r, const triplets *t)
         keys[p] = (int32_t)most(t->row[p], t->column[p]);
     triplets met;
     TRY(route_entries(&temporary, r, starts, t, MIRROR_NONE, keys, &met));
-    return team_agree(&r->team, market_check_one_triangle(&met));
+    return team_agree(&r->team, market_check_one_triangle(&met, false));
 }
 
 static ritz_status read_in_parts(scope *s, ranks *r, const char *path, const survey *v, matrix **a)
@@ -187,6 +187,8 @@ static ritz_status read_on_root(scope *s, ranks *r, const char *path, const char
     const void *labels = NULL;
     if (ranks_is_root(r)) {
         TRY(io_read(&read, path, format, &whole));
+        if (whole->is_complex)
+            return name_file(path, refuse_complex("a matrix across ranks"));
         TRY(name_file(path, check_square(whole->rows, whole->columns)));
         TRY(spread_list(&temporary, whole, &t));
         about = *whole;

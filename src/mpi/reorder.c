@@ -39,7 +39,7 @@ static ritz_status find_places(scope *s, const matrix *a, int parts, int32_t **p
     if (!a->symmetric)
         TRY(symmetry_restore(&temporary, a, 1, &both));
     TRY(matrix_create_diagonal(&temporary, a->rows, NULL, &identity));
-    TRY(graph_build(&temporary, &(combination){both ? both : a, identity, 1, 0, NULL}, &g));
+    TRY(graph_build(&temporary, &(combination){.a = both ? both : a, .b = identity, .alpha = 1}, &g));
     if (g.vertices < LEAST_VERTICES_A_RANK * parts || g.offsets[g.vertices] == 0)
         return RITZ_OK;
     int32_t *owners = NEW(&temporary, int32_t, g.vertices);

@@ -78,10 +78,10 @@ static ritz_status agree_on_first(team *t, bool has_one, symmetry *found)
     double column = has_one ? (double)found->column : INFINITY;
     TRY(team_min(t, &column, 1));
     has_one &= (double)found->column == column;
-    double values[] = {has_one ? found->value : -INFINITY, has_one ? found->image : -INFINITY};
+    double values[] = {has_one ? found->value[0] : -INFINITY, has_one ? found->image[0] : -INFINITY};
     TRY(team_max(t, values, 2));
-    *found =
-        (symmetry){.row = (int64_t)row, .column = (int64_t)column, .value = values[0], .image = values[1]};
+    *found = (symmetry){
+        .row = (int64_t)row, .column = (int64_t)column, .value = {values[0]}, .image = {values[1]}};
     return RITZ_OK;
 }
 

@@ -94,7 +94,7 @@ static ritz_status write_market(writer *w)
 static ritz_status write_npy(writer *w)
 {
     if (ranks_is_root(w->ranks))
-        TRY(npy_write_header(w->out, w->total_rows, w->rows->columns));
+        TRY(npy_write_header(w->out, w->total_rows, w->rows->columns, false));
     TRY(sink_write(w->out, w->rows->values, matrix_entries(w->rows) * (int64_t)sizeof(double)));
     return end_turn(w);
 }

@@ -13,7 +13,7 @@
 
 /* The same for a step whose subgroups each take one of `count` things. */
 #define RUN_SUBGROUPS(b, group, name, count, ...)                                                            \
-    RUN_STEP(b, group, name, (count) * (b)->kernels->algebra->subgroup, __VA_ARGS__)
+    RUN_STEP(b, group, name, (count)*backend_groups(b)->algebra->subgroup, __VA_ARGS__)
 
 /* Zeros on the backend, for steps to count or raise. Fails like NEW. */
 int32_t *counters_create(scope *s, backend *b, int64_t count);
@@ -23,9 +23,9 @@ ritz_status counters_read(backend *b, const int32_t *counters, int64_t count, in
 ritz_status expand_rows(backend *b, view x, const int32_t *rows, view y);
 
 /* A view is read-only to those who use it. Whoever made it writes through these. */
-static inline double *csr_values(csr_view a)
+static inline scalar *csr_values(csr_view a)
 {
-    return (double *)a.values;
+    return (scalar *)a.values;
 }
 
 static inline int32_t *csr_indices(csr_view a)
@@ -36,7 +36,7 @@ static inline int32_t *csr_indices(csr_view a)
 /* The pattern of `a` with new values, which are not set. Fails like NEW. */
 static inline csr_view csr_like(scope *s, backend *b, csr_view a)
 {
-    a.values = NEW_ON(b, s, double, a.entries);
+    a.values = NEW_ON(b, s, scalar, a.entries);
     return a;
 }
 

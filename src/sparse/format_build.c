@@ -29,18 +29,6 @@ static void *new_values(const builder *w, int64_t count)
     return backend_allocate(w->backend, w->memory, count, (size_t)float_bytes(w->c.to.value_type));
 }
 
-sparse_layout layout_plain(const csr_view *a)
-{
-    return (sparse_layout){.format = RITZ_FORMAT_CSR,
-                           .csr = *a,
-                           .rows = {.size = 1,
-                                    .count = a->rows,
-                                    .blocks = a->entries,
-                                    .offsets = (int64_t *)a->offsets,
-                                    .indices = (int32_t *)a->indices,
-                                    .values = (void *)a->values}};
-}
-
 static ritz_status find_grid(builder *w)
 {
     row_layout *rows = &w->c.to.rows;

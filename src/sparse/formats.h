@@ -28,6 +28,19 @@ static inline int float_bytes(float_type type)
     return type == FLOAT32 ? 4 : 8;
 }
 
+/* CSR as it is. */
+static inline sparse_layout layout_plain(const csr_view *a)
+{
+    return (sparse_layout){.format = RITZ_FORMAT_CSR,
+                           .csr = *a,
+                           .rows = {.size = 1,
+                                    .count = a->rows,
+                                    .blocks = a->entries,
+                                    .offsets = (int64_t *)a->offsets,
+                                    .indices = (int32_t *)a->indices,
+                                    .values = (void *)a->values}};
+}
+
 /* ---- format_choice.c ---- */
 
 const char *format_name(ritz_format format);
@@ -42,8 +55,6 @@ ritz_status format_choose(sparse_survey *v, const product_use *use, format_choic
 
 /* ---- format_build.c ---- */
 
-/* CSR as it is. */
-sparse_layout layout_plain(const csr_view *a);
 /* Refuses a format that explodes. */
 ritz_status layout_build(scope *s, sparse_survey *v, ritz_format format, const product_use *use,
                          sparse_layout *built);

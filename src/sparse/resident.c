@@ -64,7 +64,7 @@ ritz_status resident_scale(scope *s, const resident_matrix *a, const double *fac
                            resident_matrix **scaled)
 {
     csr_view entries = a->sparse;
-    double *values = NEW_ON(a->backend, s, double, entries.entries);
+    scalar *values = NEW_ON(a->backend, s, scalar, entries.entries);
     TRY(s->status);
     TRY(KERNEL_OF(a->backend, filter, scale_entries, &entries, (scales){factors, factors}, values));
     entries.values = values;
@@ -74,13 +74,19 @@ ritz_status resident_scale(scope *s, const resident_matrix *a, const double *fac
 
 ritz_status resident_tune(scope *s, resident_matrix *a, const product_use *use)
 {
-    LOCAL_SCOPE(temporary);
     if (!format_name(use->format))
         return FAIL(RITZ_BAD_INPUT, "there is no sparse format number %d", (int)use->format);
     if (a->remote)
         TRY(a->remote->tune(s, a->remote, use));
     if (a->is_dense || (a->remote && a->sparse.rows == 0))
         return RITZ_OK;
+#ifdef SCALAR_IS_COMPLEX
+    (void)s;
+    return use->format <= RITZ_FORMAT_CSR
+               ? RITZ_OK
+               : FAIL(RITZ_BAD_INPUT, "a complex matrix has only the `format` csr");
+#else
+    LOCAL_SCOPE(temporary);
     sparse_survey v;
     format_choice choice;
     sparse_layout *built = NEW(s, sparse_layout, 1);
@@ -92,6 +98,7 @@ ritz_status resident_tune(scope *s, resident_matrix *a, const product_use *use)
     if (use->format != RITZ_FORMAT_AUTO)
         a->tuned[use->type][use->width <= 1] = built;
     return RITZ_OK;
+#endif
 }
 
 const sparse_layout *resident_layout(const resident_matrix *a, float_type type, int width)
@@ -143,14 +150,14 @@ ritz_status resident_multiply(const resident_matrix *a, product_mode mode, view 
     return KERNEL(a->backend, gemm, 1, AS_IS, a->dense, AS_IS, x, 0, y);
 }
 
-static ritz_status add_to_dense(double alpha, const resident_matrix *a, view y)
+static ritz_status add_to_dense(scalar alpha, const resident_matrix *a, view y)
 {
     if (!a->is_dense)
         return KERNEL_OF(a->backend, sparse, add_to_dense, alpha, &a->sparse, y);
     return KERNEL(a->backend, add, alpha, a->dense, 1, y);
 }
 
-ritz_status resident_combine_dense(double alpha, const resident_matrix *a, double beta,
+ritz_status resident_combine_dense(double alpha, const resident_matrix *a, scalar beta,
                                    const resident_matrix *b, view y)
 {
     TRY(KERNEL(a->backend, fill, 0, b ? 0 : beta, y));

@@ -58,7 +58,7 @@ ritz_status resident_recur(const resident_matrix *a, const recurrence *r);
 ritz_status resident_multiply(const resident_matrix *a, product_mode mode, view x, view y);
 
 /* y = αA + βB, for a dense y. A null B is the identity. */
-ritz_status resident_combine_dense(double alpha, const resident_matrix *a, double beta,
+ritz_status resident_combine_dense(double alpha, const resident_matrix *a, scalar beta,
                                    const resident_matrix *b, view y);
 
 #endif

@@ -66,16 +66,16 @@ static ritz_status measure_rows(scope *s, matrix *a)
     backend *b = o->resident.backend;
     const int64_t n = a->rows;
     scope *home = backend_source_scope(b, s, &temporary);
-    double *numbers = NEW_ON(b, home, double, 3 * n);
+    double *numbers = NEW_ON(b, home, double, (SCALAR_PARTS + 2) * n), *sums = numbers + SCALAR_PARTS * n;
     int32_t *counter = counters_create(home, b, 1), needs_double = 0;
     TRY(home->status);
-    TRY(RUN_SUBGROUPS(b, summary, summarize_row, n, resident_arrays(&o->resident), numbers, numbers + n,
-                      numbers + 2 * n, counter));
+    TRY(RUN_SUBGROUPS(b, summary, summarize_row, n, resident_arrays(&o->resident), (scalar *)numbers, sums,
+                      sums + n, counter));
     TRY(counters_read(b, counter, 1, &needs_double));
-    a->diagonal = backend_fetch(b, s, numbers, 3 * n, sizeof *numbers);
+    a->diagonal = backend_fetch(b, s, numbers, (SCALAR_PARTS + 2) * n, sizeof *numbers);
     TRY(s->status);
-    o->sums = a->diagonal + n;
-    o->largest = a->diagonal + 2 * n;
+    o->sums = (const double *)(a->diagonal + n);
+    o->largest = o->sums + n;
     o->is_single = !needs_double;
     return RITZ_OK;
 }
@@ -93,6 +93,7 @@ ritz_status summary_of(scope *s, const resident_matrix *resident, const matrix *
     *a = (matrix){.kind = resident->is_dense ? MATRIX_DENSE : MATRIX_SPARSE,
                   .rows = arrays.rows,
                   .columns = arrays.rows,
+                  .is_complex = SCALAR_PARTS == 2,
                   .symmetric = mirror == MIRROR_EQUAL,
                   .summary = o};
     *o = (row_summary){.memory = memory,
@@ -167,14 +168,14 @@ ritz_status summary_complete(const matrix **result)
     if (o && !o->complete) {
         TRY(summary_fetch_indices(*result));
         const csr_view arrays = resident_arrays(&o->resident);
-        const double *values =
+        const scalar *values =
             backend_fetch(o->resident.backend, o->memory, arrays.values, arrays.entries, sizeof *values);
         matrix *a = NEW(o->memory, matrix, 1);
         TRY(o->memory->status);
         *a = **result;
         a->summary = NULL;
         a->diagonal = NULL;
-        a->values = (double *)values;
+        a->values = (scalar *)values;
         o->complete = a;
     }
     *result = o ? o->complete : *result;

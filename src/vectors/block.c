@@ -28,8 +28,7 @@ ritz_status block_add(scalar alpha, block x, scalar beta, block y)
     return KERNEL(y.space->backend, add, alpha, block_view(x), beta, block_view(y));
 }
 
-/* Fails like NEW. */
-static const scalar *as_scalars(scope *s, const double *numbers, int64_t count)
+const scalar *scalars_from_real(scope *s, const double *numbers, int64_t count)
 {
     if (SCALAR_PARTS == 1)
         return (const scalar *)numbers;
@@ -42,7 +41,7 @@ static const scalar *as_scalars(scope *s, const double *numbers, int64_t count)
 ritz_status block_add_scaled_columns(block x, const double *alpha, double beta, block y)
 {
     LOCAL_SCOPE(temporary);
-    const scalar *factors = as_scalars(&temporary, alpha, x.width);
+    const scalar *factors = scalars_from_real(&temporary, alpha, x.width);
     TRY(temporary.status);
     return block_add_turned_columns(x, factors, beta, y);
 }
@@ -120,7 +119,7 @@ ritz_status block_upload(const scalar *host, block y)
 ritz_status block_upload_real(const double *host, block y)
 {
     LOCAL_SCOPE(temporary);
-    const scalar *widened = as_scalars(&temporary, host, y.space->local * y.width);
+    const scalar *widened = scalars_from_real(&temporary, host, y.space->local * y.width);
     TRY(temporary.status);
     return block_upload(widened, y);
 }

@@ -58,6 +58,9 @@ ritz_status block_inner(block x, block y, scalar *c);
 /* The real part of the diagonal of xᵀy. */
 ritz_status block_dots(block x, block y, double *dots);
 
+/* Real numbers on the host as scalars; the array itself if they are. Fails like NEW. */
+const scalar *scalars_from_real(scope *s, const double *numbers, int64_t count);
+
 /* Between a packed block and its local rows on the host. */
 ritz_status block_upload(const scalar *host, block y);
 ritz_status block_upload_real(const double *host, block y);

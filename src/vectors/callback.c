@@ -7,7 +7,9 @@ static ritz_status call(const matrix *a, block shape, const scalar *x, scalar *y
 {
     /* It may wait for the other processes in a way that no failure of theirs would end. */
     TRY(team_agree(matrix_team(a), RITZ_OK));
-    const int code = a->apply(a->user, shape.space->local, shape.width, (const double *)x, (double *)y);
+    const int width =
+        a->is_complex ? shape.width : SCALAR_PARTS * shape.width; /* a real one takes each part alone */
+    const int code = a->apply(a->user, shape.space->local, width, (const double *)x, (double *)y);
     return code == 0 ? RITZ_OK : FAIL(RITZ_CALLBACK_FAILED, "an operator's callback returned %d", code);
 }
 

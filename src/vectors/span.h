@@ -3,7 +3,7 @@
 #ifndef RITZ_VECTORS_SPAN_H
 #define RITZ_VECTORS_SPAN_H
 
-#include "vectors/block.h"
+#include "vectors/operator.h"
 
 /* For packed blocks: y = αx + βy, and z = αx + βy + γz. */
 ritz_status vector_add(double alpha, block x, double beta, block y);
@@ -11,12 +11,12 @@ ritz_status vector_combine(double alpha, block x, double beta, block y, double g
 ritz_status vector_clear(block x);
 
 /* Adds up, across the processes of a row space, numbers that lie on its backend. */
-ritz_status sum_on_backend(const row_space *space, double *values, int count);
+ritz_status sum_on_backend(const row_space *space, scalar *values, int count);
 
 typedef struct {
     const row_space *space;
     view vectors;                     /* one a row */
-    double *first_pass, *second_pass; /* dots, on the backend */
+    scalar *first_pass, *second_pass; /* dots, on the backend */
 } span;
 
 ritz_status span_create(scope *s, const row_space *space, int capacity, span *v);
@@ -28,18 +28,23 @@ static inline block span_vector(const span *v, int j)
 
 /* Makes vector j orthonormal to those before it, or 0 if it lies in their span. Its j + 1 coefficients go to
  * `column`, on the backend; the last is its remaining norm. The host does not wait. */
-ritz_status span_orthonormalize(const span *v, int j, double *column);
+ritz_status span_orthonormalize(const span *v, int j, scalar *column);
 
 /* The same with `column` on the host. It waits, and in return mostly saves a pass over the basis. */
-ritz_status span_orthonormalize_now(const span *v, int j, double *column);
+ritz_status span_orthonormalize_now(const span *v, int j, scalar *column);
 
 /* The dots of w with the first `count` vectors, and then with itself, on the host. */
-ritz_status span_dots(const span *v, int count, block w, double *dots);
+ritz_status span_dots(const span *v, int count, block w, scalar *dots);
+
+/* These two give the operator blocks, which a factorization solves for in little more time than one vector.
+ * The first replaces the vectors by their images. The second gives Vᵀ op V, column-major, on the host. */
+ritz_status span_apply(const span *v, int first, int count, const linear_operator *op);
+ritz_status span_project_operator(const span *v, int count, const linear_operator *op, scalar *h, int pitch);
 
 /* y = V c, for `count` vectors from `first` on. c is count × width, on the host. */
-ritz_status span_combine(const span *v, int first, int count, const double *c, block y);
+ritz_status span_combine(const span *v, int first, int count, const scalar *c, block y);
 
 /* In place: `kept` vectors from `first` on become V c, for `count` vectors and c of count × kept. */
-ritz_status span_rotate(const span *v, int first, int count, const double *c, int kept);
+ritz_status span_rotate(const span *v, int first, int count, const scalar *c, int kept);
 
 #endif

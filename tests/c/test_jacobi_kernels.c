@@ -104,7 +104,7 @@ static void check_rounds(int n, bool coarse)
     backend *b = test_backend();
     const twin a = draw_symmetric(n);
     const jacobi_matrix m = pack(a, coarse);
-    const double tolerance = coarse ? 100 * b->kernels->jacobi->coarse_rounding : 100 * DBL_EPSILON;
+    const double tolerance = coarse ? 100 * backend_groups(b)->jacobi->coarse_rounding : 100 * DBL_EPSILON;
     const double before = expect_similar(a, &m, tolerance);
     jacobi_schedule s;
     OK(jacobi_schedule_create(&test_memory, (int)(m.padded / JACOBI_BLOCK), &s));
@@ -116,7 +116,7 @@ static void check_rounds(int n, bool coarse)
         pairs[p] = s.partners[p % (s.rounds * s.pairs)];
     jacobi_sweeper *sweeper = NULL;
     OK(KERNEL_OF(b, jacobi, open, &m, &sweeper));
-    OK(scope_adopt(&test_memory, b->kernels->jacobi->close, b->device, sweeper));
+    OK(scope_adopt(&test_memory, backend_groups(b)->jacobi->close, b->device, sweeper));
     OK(KERNEL_OF(b, jacobi, rounds, sweeper, pairs, count));
     assert_true(expect_similar(a, &m, tolerance) <= before / 2);
 }

@@ -10,7 +10,7 @@ enum { FORMED_COLUMNS = 256 };
 /* The matrix, the long vectors, the short ones and LAPACK's work space. */
 double triplets_dense_bytes(int64_t rows, int64_t columns)
 {
-    return sizeof(double) * (2 * (double)rows * (double)columns + 6 * pow((double)least(rows, columns), 2));
+    return sizeof(scalar) * (2 * (double)rows * (double)columns + 6 * pow((double)least(rows, columns), 2));
 }
 
 /* The matrix or its transpose, whichever is tall, from products with columns of the identity. */
@@ -39,18 +39,18 @@ static ritz_status form_tall(const rectangle *a, orientation op, const row_space
 
 /* LAPACK sees the wide transpose. Its Vᵀ is then the long vectors as columns, and its U the short ones as
  * rows. */
-static ritz_status decompose(view tall, double *long_vectors, double *short_vectors)
+static ritz_status decompose(view tall, scalar *long_vectors, scalar *short_vectors)
 {
     LOCAL_SCOPE(temporary);
     const lapack_int m = (lapack_int)tall.columns, n = (lapack_int)tall.rows;
     double *values = NEW(&temporary, double, m);
     TRY(temporary.status);
     WITH_BLAS_THREADS(8.0 * m * m * n);
-    const lapack_int code =
-        LAPACKE_dgesdd(LAPACK_COL_MAJOR, 'S', m, n, tall.data, m, values, short_vectors, m, long_vectors, m);
+    const lapack_int code = SCALAR_LAPACK(gesdd)(LAPACK_COL_MAJOR, 'S', m, n, tall.data, m, values,
+                                                 short_vectors, m, long_vectors, m);
     if (code == LAPACK_WORK_MEMORY_ERROR)
         return FAIL(RITZ_NO_MEMORY, "out of memory for LAPACK's work space");
-    return code == 0 ? RITZ_OK : FAIL(RITZ_LIBRARY_ERROR, "LAPACK's dgesdd failed with code %d", (int)code);
+    return code == 0 ? RITZ_OK : FAIL(RITZ_LIBRARY_ERROR, "LAPACK's gesdd failed with code %d", (int)code);
 }
 
 ritz_status triplets_from_dense(const rectangle *a, bool smallest, singular_triplets *t)
@@ -65,13 +65,13 @@ ritz_status triplets_from_dense(const rectangle *a, bool smallest, singular_trip
                     "a whole decomposition takes up to 2^31 entries and 16,383 singular values");
     TRY(memory_require(triplets_dense_bytes(m, n), "a whole decomposition"));
     const block tall = block_create(&temporary, on_long.space, (int)n);
-    double *long_vectors = NEW(&temporary, double, m * n), *short_vectors = NEW(&temporary, double, n * n);
+    scalar *long_vectors = NEW(&temporary, scalar, m * n), *short_vectors = NEW(&temporary, scalar, n * n);
     int32_t *order = NEW(&temporary, int32_t, on_long.width);
     TRY(temporary.status);
     for (int c = 0; c < on_long.width; c++)
         order[c] = smallest ? (int32_t)n - 1 - c : c;
     TRY(form_tall(a, is_tall ? AS_IS : TRANSPOSED, on_short.space, tall));
-    const double *entries = backend_fetch(b, &temporary, tall.data, m * n, sizeof *entries);
+    const scalar *entries = backend_fetch(b, &temporary, tall.data, m * n, sizeof *entries);
     TRY(temporary.status);
     TRY(decompose(view_packed(entries, m, n), long_vectors, short_vectors));
     const int32_t *picks = backend_borrow(b, &temporary, order, on_long.width, sizeof *picks);

@@ -6,7 +6,7 @@
 
 /* With these, the first entry of each column that is as large as any, to well within rounding, becomes
  * positive. */
-ritz_status singular_signs(block x, double *signs);
+ritz_status singular_signs(block x, scalar *signs);
 
 /* To the array that was `given` in that memory, or else to a new one on the host. */
 ritz_status singular_deliver(block x, double *given, ritz_memory memory, scope *owned,

@@ -47,7 +47,7 @@ static ritz_status estimate_squares(rectangle *r, int exponent)
     TRY(block_dots(y, y, lengths));
     r->squares = 0;
     for (int c = 0; c < PROBE_WIDTH; c++)
-        r->squares += 3 * lengths[c] / PROBE_WIDTH;
+        r->squares += 3 * lengths[c] / PROBE_WIDTH / SCALAR_PARTS;
     return RITZ_OK;
 }
 
@@ -88,7 +88,7 @@ ritz_status rectangle_multiply(const rectangle *r, orientation op, block x, bloc
         TRY(block_add(ldexp(1, -r->exponent), y, 0, y));
     if (!r->offsets.data)
         return RITZ_OK;
-    double *weights = NEW(&temporary, double, x.width);
+    scalar *weights = NEW(&temporary, scalar, x.width);
     TRY(temporary.status);
     TRY(block_inner(op == AS_IS ? r->offsets : r->ones, x, weights));
     return block_combine(-1, op == AS_IS ? r->ones : r->offsets, weights, 1, y);

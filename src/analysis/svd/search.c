@@ -34,15 +34,15 @@ static ritz_status discount_larger(const singular_search *search, block v, block
 {
     LOCAL_SCOPE(temporary);
     const int64_t k = v.width;
-    double *couplings = NEW(&temporary, double, k * k);
+    scalar *couplings = NEW(&temporary, scalar, k * k);
     TRY(temporary.status);
     TRY(block_inner(v, r, couplings));
     for (int64_t j = 0; j < k; j++) {
         shifts[j] = 0;
         for (int64_t i = 0; i < k; i++) {
-            double *c = couplings + i * k + j;
+            scalar *c = couplings + i * k + j;
             if (i < j && search->squares[i] > 2 * search->squares[j])
-                shifts[j] += *c * *c / (search->squares[i] - search->squares[j]);
+                shifts[j] += scalar_abs_squared(*c) / (search->squares[i] - search->squares[j]);
             else
                 *c = 0;
         }

@@ -38,7 +38,7 @@ static double append_row(const csr_view *from, int64_t i, int64_t first_column, 
     for (int64_t p = from->offsets[i]; p < from->offsets[i + 1]; p++, ++*end) {
         h->indices[*end] = (int32_t)(first_column + from->indices[p]);
         h->values[*end] = scale * from->values[p];
-        sum += fabs(h->values[*end]);
+        sum += scalar_abs(h->values[*end]);
     }
     return sum;
 }
@@ -102,10 +102,10 @@ static ritz_status take_rows(const ritz_eig_result *r, int64_t first_row, block 
     TRY(temporary.status);
     for (int c = 0; c < r->count; c++)
         order[c] = (int32_t)r->count - 1 - c;
-    const double *rows = backend_borrow(b, &temporary, r->vectors + first_row * r->count,
+    const scalar *rows = backend_borrow(b, &temporary, (const scalar *)r->vectors + first_row * r->count,
                                         x.space->local * r->count, sizeof *rows);
     TRY(temporary.status);
-    return block_gather((block){x.space, (double *)rows, (int)r->count, (int)r->count}, order,
+    return block_gather((block){x.space, (scalar *)rows, (int)r->count, (int)r->count}, order,
                         block_columns(x, 0, (int)r->count));
 }
 

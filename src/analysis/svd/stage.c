@@ -29,7 +29,7 @@ static ritz_status project(const singular_search *search, block x)
     LOCAL_SCOPE(temporary);
     if (search->found.size == 0)
         return RITZ_OK;
-    double *coefficients = NEW(&temporary, double, (int64_t)search->found.size * x.width);
+    scalar *coefficients = NEW(&temporary, scalar, (int64_t)search->found.size * x.width);
     TRY(temporary.status);
     return basis_project_out(&search->found, x, x, coefficients);
 }
@@ -120,7 +120,7 @@ static ritz_status solve_whole(stage *g, block wanted)
     LOCAL_SCOPE(temporary);
     const row_space *space = wanted.space;
     const int m = (int)space->global;
-    TRY(backend_require(space->backend, 3.0 * sizeof(double) * m * m, "the Gram matrix"));
+    TRY(backend_require(space->backend, 3.0 * sizeof(scalar) * m * m, "the Gram matrix"));
     const block whole = block_create(&temporary, space, m);
     double *values = NEW(&temporary, double, m);
     int32_t *order = NEW(&temporary, int32_t, wanted.width);
@@ -158,7 +158,7 @@ static bool repays_gram(const singular_search *search)
     const double m = (double)search->short_side->global;
     return search->found.size == 0 && search->a->dense.data && !search->a->is_scaled &&
            m <= 3000 + 100 * (double)search->options->count &&
-           backend_require(search->short_side->backend, 4 * sizeof(double) * m * m, "gram") == RITZ_OK;
+           backend_require(search->short_side->backend, 4 * sizeof(scalar) * m * m, "gram") == RITZ_OK;
 }
 
 /* Lanczos takes many thin steps on a flat spectrum, where a GPU is faster at the filter's few wide ones. */

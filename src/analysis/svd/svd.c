@@ -151,15 +151,15 @@ static ritz_status report_vectors(const singular_triplets *t, const double *valu
     const int count = (int)r->visible.count;
     const block left = block_create(&temporary, t->left.space, count),
                 right = block_create(&temporary, t->right.space, count);
-    double *signs = NEW_ZEROS(&temporary, double, count);
+    scalar *signs = NEW_ZEROS(&temporary, scalar, count);
     TRY(temporary.status);
     TRY(block_gather(t->left, order, left));
     TRY(block_gather(t->right, order, right));
     TRY(singular_signs(right, signs));
-    TRY(block_add_scaled_columns(right, signs, 0, right));
+    TRY(block_add_turned_columns(right, signs, 0, right));
     for (int c = 0; c < count; c++)
         signs[c] *= copysign(1, values[order[c]]);
-    TRY(block_add_scaled_columns(left, signs, 0, left));
+    TRY(block_add_turned_columns(left, signs, 0, left));
     TRY(singular_deliver(left, o->left_out, o->vectors_memory, &r->owned, &r->visible.left));
     TRY(singular_deliver(right, o->right_out, o->vectors_memory, &r->owned, &r->visible.right));
     return backend_synchronize(left.space->backend);
@@ -199,7 +199,8 @@ static ritz_status report(monitor *m, const rectangle *a, const singular_triplet
                           .completeness = m->stop == RITZ_OK ? t->completeness : RITZ_COMPLETENESS_NONE,
                           .method = t->method,
                           .device = scope_format(&r->owned, "%s", a->rows.backend->name),
-                          .iterations = m->iterations};
+                          .iterations = m->iterations,
+                          .is_complex = SCALAR_PARTS == 2};
     TRY(r->owned.status);
     return count > 0 && !o->values_only ? report_vectors(t, values, order, o, r) : RITZ_OK;
 }
@@ -234,7 +235,7 @@ static ritz_status run(backend *b, const matrix *given, const ritz_svd_options *
     const int count = count_of(given, o);
     monitor m = MONITOR_OF(b->profile, o);
     rectangle a = {.rows = row_space_whole(b, given->rows), .columns = row_space_whole(b, given->columns)};
-    TRY(backend_require(b, 3.0 * sizeof(double) * (double)(given->rows + given->columns) * count,
+    TRY(backend_require(b, 3.0 * sizeof(scalar) * (double)(given->rows + given->columns) * count,
                         "this many singular vectors"));
     m.wanted = count;
     profile_enter(b->profile, "prepare");

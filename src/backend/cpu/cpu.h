@@ -3,12 +3,15 @@
 #define RITZ_BACKEND_CPU_CPU_H
 
 #include "backend/kernels/block.h"
+#include "backend/kernels/sparse.h"
 #include "base/status.h"
 
 /* With less work than this, waking the other threads costs more than they save. */
 enum { PARALLEL_WORK = 1 << 15 };
 
 extern const kernel_table cpu_kernels;
+extern const kernel_groups cpu_groups;
+SCALAR_ENTRY extern const kernel_groups complex_cpu_groups;
 extern const struct sparse_kernels cpu_sparse_kernels;
 extern const struct algebra_kernels cpu_algebra_kernels;
 extern const struct krylov_kernels cpu_krylov_kernels;
@@ -28,15 +31,15 @@ ritz_status cpu_allocate(device *d, size_t bytes, void **memory);
 void cpu_release(device *d, void *memory);
 ritz_status cpu_copy(device *d, const void *from, void *to, size_t bytes);
 
-ritz_status cpu_fill(device *d, double value, double diagonal, view y);
+ritz_status cpu_fill(device *d, scalar value, scalar diagonal, view y);
 ritz_status cpu_random(device *d, uint64_t seed, int64_t first_row, double low, double high, view y);
-ritz_status cpu_add(device *d, double alpha, view x, double beta, view y);
-ritz_status cpu_add_scaled_columns(device *d, view x, const double *alpha, double beta, view y);
+ritz_status cpu_add(device *d, scalar alpha, view x, scalar beta, view y);
+ritz_status cpu_add_scaled_columns(device *d, view x, const scalar *alpha, scalar beta, view y);
 ritz_status cpu_entrywise(device *d, entry_operation operation, view x, view y);
 ritz_status cpu_gather(device *d, orientation op, view x, const int32_t *picks, view y);
-ritz_status cpu_column_dots(device *d, view x, view y, double *dots);
+ritz_status cpu_column_dots(device *d, view x, view y, scalar *dots);
 
-ritz_status cpu_gemm(device *d, double alpha, orientation op_a, view a, orientation op_b, view b, double beta,
+ritz_status cpu_gemm(device *d, scalar alpha, orientation op_a, view a, orientation op_b, view b, scalar beta,
                      view c);
 ritz_status cpu_syrk(device *d, double alpha, orientation op, view a, view c);
 ritz_status cpu_trsm(device *d, side from, orientation op, view u, view b);
@@ -44,5 +47,8 @@ ritz_status cpu_cholesky(device *d, view a, bool *definite);
 ritz_status cpu_lu(device *d, view a, int64_t *pivots, bool *singular);
 ritz_status cpu_lu_solve(device *d, view lu, const int64_t *pivots, view x);
 ritz_status cpu_symmetric_eigen(device *d, view a, bool with_vectors, double *values);
+
+ritz_status cpu_sparse_convert(device *d, conversion_step step, const layout_conversion *c, int64_t count);
+ritz_status cpu_sparse_triad(device *d, int64_t count, const double *x, double alpha, double *y);
 
 #endif

@@ -1,8 +1,8 @@
 /* LAPACK is column-major, so it sees the upper triangle of a row-major matrix as the lower one. */
-#include <cblas.h>
 #include <lapacke.h>
 #include <omp.h>
 
+#include "backend/cpu/blas.h"
 #include "backend/cpu/cpu.h"
 #include "backend/cpu/simd/simd.h"
 #include "backend/cpu/threads.h"
@@ -14,16 +14,6 @@ enum { THIN_COLUMNS = 32, THIN_ASPECT = 2, DOUBLES_PER_LINE = 8 };
 
 /* Past this order the workspace of dsyevd, 2n² numbers, overflows a 32-bit LAPACK. */
 enum { LARGEST_DIVIDE_AND_CONQUER = 32765 };
-
-static enum CBLAS_TRANSPOSE transposition(orientation op)
-{
-    return op == AS_IS ? CblasNoTrans : CblasTrans;
-}
-
-static int leading(view v)
-{
-    return (int)most(v.stride, 1);
-}
 
 static int parts_for(view a, view b)
 {
@@ -37,7 +27,7 @@ static view row_part(view v, int part, int parts)
 }
 
 /* c = αab + βc */
-static ritz_status thin_combine(double alpha, view a, view b, double beta, view c)
+static ritz_status thin_combine(scalar alpha, view a, view b, scalar beta, view c)
 {
     const int parts = parts_for(a, b);
 #pragma omp parallel for if (parts > 1)
@@ -47,12 +37,12 @@ static ritz_status thin_combine(double alpha, view a, view b, double beta, view 
 }
 
 /* c = αaᵀb + βc */
-static ritz_status thin_inner(double alpha, view a, view b, double beta, view c)
+static ritz_status thin_inner(scalar alpha, view a, view b, scalar beta, view c)
 {
     LOCAL_SCOPE(temporary);
     const int parts = parts_for(a, b);
     const int64_t size = c.rows * c.columns, pitch = round_up(size, DOUBLES_PER_LINE);
-    double *partial = NEW(&temporary, double, parts * pitch);
+    scalar *partial = NEW(&temporary, scalar, parts * pitch);
     TRY(temporary.status);
 #pragma omp parallel if (parts > 1)
     {
@@ -68,10 +58,11 @@ static ritz_status thin_inner(double alpha, view a, view b, double beta, view c)
     return cpu_add(NULL, alpha, (view){partial, c.rows, c.columns, c.columns}, beta, c);
 }
 
-ritz_status cpu_gemm(device *d, double alpha, orientation op_a, view a, orientation op_b, view b, double beta,
+ritz_status cpu_gemm(device *d, scalar alpha, orientation op_a, view a, orientation op_b, view b, scalar beta,
                      view c)
 {
-    if (op_b == AS_IS && c.columns <= THIN_COLUMNS && a.rows >= THIN_ASPECT * a.columns)
+    if (op_b == AS_IS && (op_a != FLIPPED || SCALAR_PARTS == 1) && c.columns <= THIN_COLUMNS &&
+        a.rows >= THIN_ASPECT * a.columns)
         return op_a == AS_IS ? thin_combine(alpha, a, b, beta, c) : thin_inner(alpha, a, b, beta, c);
     const int64_t depth = op_a == AS_IS ? a.columns : a.rows;
     const bool shares_rows = threads_blas_is_narrow() && c.rows * c.columns * depth >= 64 * PARALLEL_WORK;
@@ -79,10 +70,8 @@ ritz_status cpu_gemm(device *d, double alpha, orientation op_a, view a, orientat
 #pragma omp parallel for if (parts > 1)
     for (int part = 0; part < parts; part++) {
         const int64_t first = c.rows * part / parts;
-        cblas_dgemm(CblasRowMajor, transposition(op_a), transposition(op_b),
-                    (int)row_part(c, part, parts).rows, (int)c.columns, (int)depth, alpha,
-                    a.data + first * (op_a == AS_IS ? a.stride : 1), leading(a), b.data, leading(b), beta,
-                    c.data + first * c.stride, leading(c));
+        const view own = {.data = a.data + first * (op_a == AS_IS ? a.stride : 1), .stride = a.stride};
+        blas_gemm(alpha, op_a, own, op_b, b, depth, beta, row_part(c, part, parts));
     }
     return RITZ_OK;
 }
@@ -90,23 +79,27 @@ ritz_status cpu_gemm(device *d, double alpha, orientation op_a, view a, orientat
 ritz_status cpu_syrk(device *d, double alpha, orientation op, view a, view c)
 {
     WITH_BLAS_THREADS((double)(a.rows * a.columns) * (double)c.rows);
-    cblas_dsyrk(CblasRowMajor, CblasUpper, transposition(op), (int)c.rows,
-                (int)(op == AS_IS ? a.columns : a.rows), alpha, a.data, leading(a), 1, c.data, leading(c));
+    REAL_OR_COMPLEX(cblas_dsyrk, cblas_zherk)
+    (CblasRowMajor, CblasUpper, blas_transposition(op), (int)c.rows, (int)(op == AS_IS ? a.columns : a.rows),
+     alpha, a.data, blas_leading(a), 1, c.data, blas_leading(c));
     return RITZ_OK;
 }
 
 ritz_status cpu_trsm(device *d, side from, orientation op, view u, view b)
 {
     WITH_BLAS_THREADS((double)(b.rows * b.columns) * (double)u.rows);
-    cblas_dtrsm(CblasRowMajor, from == FROM_LEFT ? CblasLeft : CblasRight, CblasUpper, transposition(op),
-                CblasNonUnit, (int)b.rows, (int)b.columns, 1, u.data, leading(u), b.data, leading(b));
+    const scalar one = 1;
+    REAL_OR_COMPLEX(cblas_dtrsm, cblas_ztrsm)
+    (CblasRowMajor, from == FROM_LEFT ? CblasLeft : CblasRight, CblasUpper, blas_transposition(op),
+     CblasNonUnit, (int)b.rows, (int)b.columns, BLAS_FACTOR(one), u.data, blas_leading(u), b.data,
+     blas_leading(b));
     return RITZ_OK;
 }
 
 ritz_status cpu_cholesky(device *d, view a, bool *definite)
 {
     WITH_BLAS_THREADS(pow((double)a.rows, 3) / 3);
-    *definite = LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', (int)a.rows, a.data, leading(a)) == 0;
+    *definite = SCALAR_LAPACK(potrf_work)(LAPACK_COL_MAJOR, 'L', (int)a.rows, a.data, blas_leading(a)) == 0;
     return RITZ_OK;
 }
 
@@ -114,17 +107,36 @@ ritz_status cpu_cholesky(device *d, view a, bool *definite)
 ritz_status cpu_lu(device *d, view a, int64_t *pivots, bool *singular)
 {
     WITH_BLAS_THREADS(pow((double)a.rows, 3));
-    *singular = LAPACKE_dgetrf_work(LAPACK_COL_MAJOR, (int)a.rows, (int)a.rows, a.data, leading(a),
-                                    (lapack_int *)pivots) != 0;
+    *singular = SCALAR_LAPACK(getrf_work)(LAPACK_COL_MAJOR, (int)a.rows, (int)a.rows, a.data, blas_leading(a),
+                                          (lapack_int *)pivots) != 0;
     return RITZ_OK;
 }
 
 ritz_status cpu_lu_solve(device *d, view lu, const int64_t *pivots, view x)
 {
     WITH_BLAS_THREADS(2 * (double)x.rows * pow((double)lu.rows, 2));
-    const lapack_int info = LAPACKE_dgetrs_work(LAPACK_COL_MAJOR, 'T', (int)lu.rows, (int)x.rows, lu.data,
-                                                leading(lu), (const lapack_int *)pivots, x.data, leading(x));
-    return info == 0 ? RITZ_OK : FAIL(RITZ_LIBRARY_ERROR, "LAPACK's dgetrs failed with code %d", (int)info);
+    const lapack_int info =
+        SCALAR_LAPACK(getrs_work)(LAPACK_COL_MAJOR, 'T', (int)lu.rows, (int)x.rows, lu.data, blas_leading(lu),
+                                  (const lapack_int *)pivots, x.data, blas_leading(x));
+    return info == 0 ? RITZ_OK : FAIL(RITZ_LIBRARY_ERROR, "LAPACK's getrs failed with code %d", (int)info);
+}
+
+typedef struct {
+    scalar *scalars;
+    double *reals; /* for a complex matrix */
+    lapack_int *integers;
+    lapack_int scalar_count, real_count, integer_count; /* −1 asks for them */
+} eigen_work;
+
+static lapack_int divide_and_conquer(view a, bool with_vectors, double *values, eigen_work w)
+{
+    return REAL_OR_COMPLEX(LAPACKE_dsyevd_work,
+                           LAPACKE_zheevd_work)(LAPACK_COL_MAJOR, with_vectors ? 'V' : 'N', 'L', (int)a.rows,
+                                                a.data, blas_leading(a), values, w.scalars, w.scalar_count,
+#ifdef SCALAR_IS_COMPLEX
+                                                w.reals, w.real_count,
+#endif
+                                                w.integers, w.integer_count);
 }
 
 ritz_status cpu_symmetric_eigen(device *d, view a, bool with_vectors, double *values)
@@ -135,14 +147,18 @@ ritz_status cpu_symmetric_eigen(device *d, view a, bool with_vectors, double *va
         return FAIL(RITZ_BAD_INPUT, "LAPACK finds dense eigenvectors up to order %d, and this is %d",
                     LARGEST_DIVIDE_AND_CONQUER, n);
     WITH_BLAS_THREADS(2 * pow(n, 3));
-    const char job = with_vectors ? 'V' : 'N';
+    scalar scalars = 0;
     double reals = 0;
     lapack_int integers = 0;
-    LAPACKE_dsyevd_work(LAPACK_COL_MAJOR, job, 'L', n, a.data, leading(a), values, &reals, -1, &integers, -1);
-    double *work = NEW(&temporary, double, (int64_t)reals);
-    lapack_int *index_work = NEW(&temporary, lapack_int, integers);
+    divide_and_conquer(a, with_vectors, values, (eigen_work){&scalars, &reals, &integers, -1, -1, -1});
+    /* What zheevd asks for leaves the reflectors no room to be applied in blocks. */
+    eigen_work w = {.scalar_count = (lapack_int)scalar_real(scalars) + REAL_OR_COMPLEX(0, 64 * (n + 65)),
+                    .real_count = (lapack_int)reals,
+                    .integer_count = integers};
+    w.scalars = NEW(&temporary, scalar, w.scalar_count);
+    w.reals = NEW(&temporary, double, w.real_count);
+    w.integers = NEW(&temporary, lapack_int, w.integer_count);
     TRY(temporary.status);
-    const lapack_int info = LAPACKE_dsyevd_work(LAPACK_COL_MAJOR, job, 'L', n, a.data, leading(a), values,
-                                                work, (lapack_int)reals, index_work, integers);
-    return info == 0 ? RITZ_OK : FAIL(RITZ_LIBRARY_ERROR, "LAPACK's dsyevd failed with code %d", (int)info);
+    const lapack_int info = divide_and_conquer(a, with_vectors, values, w);
+    return info == 0 ? RITZ_OK : FAIL(RITZ_LIBRARY_ERROR, "LAPACK's syevd failed with code %d", (int)info);
 }

@@ -23,23 +23,6 @@ static ritz_status synchronize(device *d)
     return RITZ_OK;
 }
 
-static const struct block_kernels block_kernels = {
-    .fill = cpu_fill,
-    .random = cpu_random,
-    .add = cpu_add,
-    .add_scaled_columns = cpu_add_scaled_columns,
-    .entrywise = cpu_entrywise,
-    .gather = cpu_gather,
-    .column_dots = cpu_column_dots,
-    .gemm = cpu_gemm,
-    .syrk = cpu_syrk,
-    .trsm = cpu_trsm,
-    .cholesky = cpu_cholesky,
-    .lu = cpu_lu,
-    .lu_solve = cpu_lu_solve,
-    .symmetric_eigen = cpu_symmetric_eigen,
-};
-
 const kernel_table cpu_kernels = {
     .version = KERNELS_VERSION,
     .is_host = true,
@@ -53,15 +36,5 @@ const kernel_table cpu_kernels = {
     .release = cpu_release,
     .upload = cpu_copy,
     .download = cpu_copy,
-    .block = &block_kernels,
-    .sparse = &cpu_sparse_kernels,
-    .algebra = &cpu_algebra_kernels,
-    .krylov = &cpu_krylov_kernels,
-    .front = &cpu_front_kernels,
-    .filter = &cpu_filter_kernels,
-    .jacobi = &cpu_jacobi_kernels,
-    .band = &cpu_band_kernels,
-    .summary = &cpu_summary_kernels,
-    .precond = &cpu_precond_kernels,
-    .analysis = &cpu_analysis_kernels,
+    .groups = {&cpu_groups, &complex_cpu_groups},
 };

@@ -4,17 +4,17 @@
 #include "backend/cpu/threads.h"
 #include "backend/kernels/filter.h"
 
-static inline double get(float_type type, const void *x, int64_t p)
+static inline scalar get(float_type type, const void *x, int64_t p)
 {
-    return type == FLOAT32 ? ((const float *)x)[p] : ((const double *)x)[p];
+    return type == FLOAT32 ? ((const float *)x)[p] : ((const scalar *)x)[p];
 }
 
-static inline void put(float_type type, void *x, int64_t p, double value)
+static inline void put(float_type type, void *x, int64_t p, scalar value)
 {
     if (type == FLOAT32)
-        ((float *)x)[p] = (float)value;
+        ((float *)x)[p] = (float)scalar_real(value);
     else
-        ((double *)x)[p] = value;
+        ((scalar *)x)[p] = value;
 }
 
 static inline double scale_at(scales by, int64_t i, int64_t j)
@@ -35,14 +35,14 @@ static ritz_status widen(device *d, float_type type, const void *x, scales by, d
 {
 #pragma omp parallel for if (y.rows * y.columns >= PARALLEL_WORK)
     for (int64_t i = 0; i < y.rows; i++) {
-        double *to = y.data + i * y.stride;
+        scalar *to = y.data + i * y.stride;
         for (int64_t j = 0; j < y.columns; j++)
             to[j] = scale_at(by, i, j) * get(type, x, i * y.columns + j) + (beta == 0 ? 0 : beta * to[j]);
     }
     return RITZ_OK;
 }
 
-static ritz_status scale_entries(device *d, const csr_view *a, scales by, double *values)
+static ritz_status scale_entries(device *d, const csr_view *a, scales by, scalar *values)
 {
 #pragma omp parallel for if (a->entries >= PARALLEL_WORK)
     for (int64_t i = 0; i < a->rows; i++)
@@ -65,8 +65,8 @@ static ritz_status recur(device *d, int64_t rows, const recurrence *r, const voi
 #pragma omp parallel for if (rows * r->width >= PARALLEL_WORK)
     for (int64_t i = 0; i < rows; i++) {
         for (int64_t j = 0, p = i * r->width; j < r->width; j++, p++) {
-            const double kept = r->beta == 0 ? 0 : r->beta * get(r->type, r->y, p);
-            const double forced = r->forcing ? get(r->type, r->weights, j) * get(r->type, r->forcing, p) : 0;
+            const scalar kept = r->beta == 0 ? 0 : r->beta * get(r->type, r->y, p);
+            const scalar forced = r->forcing ? get(r->type, r->weights, j) * get(r->type, r->forcing, p) : 0;
             put(r->type, r->y, p,
                 r->alpha * (get(r->type, product, p) - r->shift * get(r->type, r->x, p)) + kept + forced);
         }

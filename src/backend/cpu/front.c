@@ -1,8 +1,8 @@
-#include <cblas.h>
 #include <omp.h>
 #include <string.h>
 
 #include "backend/backend.h"
+#include "backend/cpu/blas.h"
 #include "backend/cpu/cpu.h"
 #include "backend/cpu/front.h"
 #include "backend/cpu/simd/simd.h"
@@ -21,7 +21,7 @@ static bool is_large(const wave *w, int64_t work_per_row)
 }
 
 static void add_entries(const front_plan *p, front f, int32_t pivot, const csr_view *a, double weight,
-                        double *row)
+                        scalar *row)
 {
     const int32_t i = p->original[pivot];
     for (int64_t q = a->offsets[i]; q < a->offsets[i + 1]; q++) {
@@ -36,14 +36,14 @@ static void assemble_row(const front_plan *p, int32_t r, const front_source *sou
     const front f = p->fronts[p->row_front[r]];
     const int slot = r - f.first_row;
     int skipped = 0, child_skipped = 0;
-    double *row = front_row(p, f, slot, &skipped);
+    scalar *row = front_row(p, f, slot, &skipped);
     memset(row, 0, (size_t)(f.size - skipped) * sizeof *row);
     for (int k = 0; k < 2 && slot < f.pivots; k++)
         add_entries(p, f, f.first_pivot + slot, &source->matrix[k], source->weight[k], row);
     for (int32_t q = p->children.starts[r]; q < p->children.starts[r + 1]; q++) {
         const int32_t from = p->children.rows[q];
         const front child = p->fronts[p->row_front[from]];
-        const double *values = front_row(p, child, from - child.first_row, &child_skipped);
+        const scalar *values = front_row(p, child, from - child.first_row, &child_skipped);
         const int32_t *slots = p->parent_slot + child.first_row;
         for (int j = from - child.first_row; j < child.size; j++)
             row[slots[j] - skipped] += values[j - child_skipped];
@@ -62,7 +62,7 @@ static ritz_status assemble(device *d, const front_plan *p, const wave *w, const
 typedef struct {
     int order;
     bool done[BLOCK];
-    double rows[BLOCK][2 * BLOCK];
+    scalar rows[BLOCK][2 * BLOCK];
 } pivot_block;
 
 static int largest_entry(const pivot_block *b, int row, bool on_diagonal)
@@ -70,7 +70,7 @@ static int largest_entry(const pivot_block *b, int row, bool on_diagonal)
     int best = -1;
     double largest = -1;
     for (int j = 0; j < b->order; j++) {
-        const double size = fabs(b->rows[on_diagonal ? j : row][j]);
+        const double size = scalar_abs(b->rows[on_diagonal ? j : row][j]);
         if (!b->done[j] && (best < 0 || size > largest)) {
             best = j;
             largest = size;
@@ -85,7 +85,7 @@ static int row_of_largest(const pivot_block *b)
     int best = -1;
     double largest = -1;
     for (int i = 0; i < b->order; i++) {
-        const double size = fabs(b->rows[i][largest_entry(b, i, false)]);
+        const double size = scalar_abs(b->rows[i][largest_entry(b, i, false)]);
         if (!b->done[i] && (best < 0 || size > largest)) {
             best = i;
             largest = size;
@@ -98,45 +98,51 @@ static int row_of_largest(const pivot_block *b)
 static int choose_pivot(pivot_block *b)
 {
     const int first_choice = largest_entry(b, 0, true);
-    const double *tried = b->rows[first_choice];
-    if (!(fabs(tried[largest_entry(b, first_choice, false)]) > 2 * fabs(tried[first_choice])))
+    const scalar *tried = b->rows[first_choice];
+    if (!(scalar_abs(tried[largest_entry(b, first_choice, false)]) > 2 * scalar_abs(tried[first_choice])))
         return first_choice;
     const int k = row_of_largest(b), j = largest_entry(b, k, false);
-    double *row = b->rows[k];
-    const double sign = copysign(1, row[j]) * copysign(1, row[k] + b->rows[j][j]);
+    scalar *row = b->rows[k];
+    const scalar sign = scalar_sign(row[j]) * copysign(1, scalar_real(row[k] + b->rows[j][j]));
     for (int c = 0; c < 2 * b->order; c++)
         row[c] += sign * b->rows[j][c];
     for (int i = 0; i < b->order; i++)
-        b->rows[i][k] += sign * b->rows[i][j];
+        b->rows[i][k] += scalar_conj(sign) * b->rows[i][j];
     return k;
 }
 
-static void factorize_block(double *a, int64_t stride, int order, double *signs)
+static void factorize_block(scalar *a, int64_t stride, int order, double *signs)
 {
     pivot_block b;
     b.order = order;
     for (int i = 0; i < order; i++) {
         b.done[i] = false;
         for (int j = 0; j < order; j++) {
-            b.rows[i][j] = a[least(i, j) * stride + most(i, j)];
+            b.rows[i][j] = i <= j ? a[i * stride + j] : scalar_conj(a[j * stride + i]);
             b.rows[i][order + j] = i == j;
         }
     }
     for (int step = 0; step < order; step++) {
         const int k = choose_pivot(&b);
-        const double *row = b.rows[k], pivot = row[k];
+        const scalar *row = b.rows[k];
+        const double pivot = scalar_real(row[k]);
         const bool usable = isnormal(pivot);
         b.done[k] = true;
         signs[k] = usable ? copysign(1, pivot) : 0;
-        double multipliers[BLOCK];
+        scalar multipliers[BLOCK];
         for (int i = 0; i < order; i++)
-            multipliers[i] = b.done[i] || !usable ? 0 : row[i] / pivot;
+            multipliers[i] = b.done[i] || !usable ? 0 : scalar_conj(row[i]) / pivot;
         const view all = {b.rows[0], order, 2 * (int64_t)order, 2 * (int64_t)BLOCK};
         simd_best()->thin_combine(-1, view_packed(multipliers, order, 1), view_rows(all, k, 1), 1, all);
         const double scale = usable ? 1 / sqrt(fabs(pivot)) : 0;
         for (int j = 0; j < order; j++)
-            a[j * stride + k] = scale * row[order + j];
+            a[j * stride + k] = scale * scalar_conj(row[order + j]);
     }
+}
+
+static view strided(const scalar *data, int64_t stride)
+{
+    return (view){.data = (scalar *)data, .stride = stride};
 }
 
 /* Columns `left` … of the step's rows. Returns the largest entry of U. */
@@ -144,18 +150,17 @@ static double solve_right(const front_plan *p, front f, int first, int order, in
 {
     const int64_t stride = front_stride(f.size), corner = first * stride + left;
     const int columns = (int)least(TILE_COLUMNS, f.size - left);
-    double *panel = p->panels + f.panel, *u = p->workspace + f.work + corner,
+    scalar *panel = p->panels + f.panel, *u = p->workspace + f.work + corner,
            *signed_u = u + f.pivots * stride;
-    cblas_dgemm(CblasRowMajor, CblasTrans, CblasNoTrans, order, columns, order, 1,
-                panel + first * stride + first, (int)stride, panel + corner, (int)stride, 0, signed_u,
-                (int)stride);
+    blas_gemm(1, TRANSPOSED, strided(panel + first * stride + first, stride), AS_IS,
+              strided(panel + corner, stride), order, 0, (view){signed_u, order, columns, stride});
     double largest = 0;
     for (int64_t i = 0; i < order; i++) {
         const double sign = p->signs[f.first_pivot + first + i];
 #pragma omp simd reduction(max : largest)
         for (int j = 0; j < columns; j++) {
             u[i * stride + j] = sign * signed_u[i * stride + j];
-            largest = larger(fabs(signed_u[i * stride + j]), largest);
+            largest = larger(scalar_abs_bound(signed_u[i * stride + j]), largest);
         }
         memset(panel + corner + i * stride, 0, (size_t)columns * sizeof *panel);
     }
@@ -167,9 +172,9 @@ static void solve_above(const front_plan *p, front f, int first, int order, int 
 {
     const int64_t stride = front_stride(f.size);
     const int rows = (int)least(TILE_ROWS, first - top);
-    double *panel = p->panels + f.panel, *above = panel + top * stride + first, product[TILE_ROWS * BLOCK];
-    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, rows, order, order, 1, above, (int)stride,
-                panel + first * stride + first, (int)stride, 0, product, order);
+    scalar *panel = p->panels + f.panel, *above = panel + top * stride + first, product[TILE_ROWS * BLOCK];
+    blas_gemm(1, AS_IS, strided(above, stride), AS_IS, strided(panel + first * stride + first, stride), order,
+              0, view_packed(product, rows, order));
     for (int64_t i = 0; i < rows; i++)
         memcpy(above + i * stride, product + i * order, (size_t)order * sizeof *product);
     for (int64_t i = first; i < first + order; i++)
@@ -214,10 +219,11 @@ static void multiply_tile(const front_product *r, front_operation operation, til
                           int left)
 {
     const bool transposed = front_is_symmetric(operation);
-    cblas_dgemm(CblasRowMajor, transposed ? CblasTrans : CblasNoTrans, CblasNoTrans,
-                (int)least(shape.rows, r->rows - top), (int)least(shape.columns, r->columns - left), r->depth,
-                -1, r->a + (transposed ? top : (int64_t)top * r->stride), r->stride, r->b + left, r->stride,
-                1, r->c + (int64_t)top * r->c_stride + left, r->c_stride);
+    const view c = {r->c + (int64_t)top * r->c_stride + left, least(shape.rows, r->rows - top),
+                    least(shape.columns, r->columns - left), r->c_stride};
+    blas_gemm(-1, transposed ? TRANSPOSED : AS_IS,
+              strided(r->a + (transposed ? top : (int64_t)top * r->stride), r->stride), AS_IS,
+              strided(r->b + left, r->stride), r->depth, 1, c);
 }
 
 static ritz_status multiply(device *d, const front_plan *p, const wave *w, front_operation operation,

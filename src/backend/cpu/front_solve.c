@@ -7,16 +7,16 @@
 
 enum { GATHERED_ENTRIES = 4096, WIDEST_GATHER = 64, TILES_FOR_A_TEAM = 8 };
 
-static void scale_row(int64_t width, double factor, const double *from, double *to)
+static void scale_row(int64_t width, double factor, const scalar *from, scalar *to)
 {
     for (int64_t j = 0; j < width; j++)
         to[j] = factor * from[j];
 }
 
-static void add_children(const front_plan *p, front_vectors v, int32_t row, double *restrict sum)
+static void add_children(const front_plan *p, front_vectors v, int32_t row, scalar *restrict sum)
 {
     for (int32_t q = p->children.starts[row]; q < p->children.starts[row + 1]; q++) {
-        const double *child = v.at_rows + (int64_t)p->children.rows[q] * v.width;
+        const scalar *child = v.at_rows + (int64_t)p->children.rows[q] * v.width;
         for (int j = 0; j < v.width; j++)
             sum[j] += child[j];
     }
@@ -35,7 +35,7 @@ static void forward(const front_plan *p, front f, front_tile t, front_vectors v)
 {
     int from = 0, to = 0;
     front_depth_range(FRONT_FORWARD, f, t.top, t.top + t.rows, CPU_FRONT_BLOCK, &from, &to);
-    double *row = v.at_rows + (int64_t)(f.first_row + t.top) * v.width;
+    scalar *row = v.at_rows + (int64_t)(f.first_row + t.top) * v.width;
     simd_best()->thin_inner((view){p->panels + f.panel + t.top, to, t.rows, front_stride(f.size)},
                             view_packed(v.at_pivots + (int64_t)f.first_pivot * v.width, to, v.width), row);
     for (int slot = t.top; slot < t.top + t.rows; slot++, row += v.width) {
@@ -48,9 +48,9 @@ static void forward(const front_plan *p, front f, front_tile t, front_vectors v)
 
 /* Adds the share of the border, for some columns. Its rows are gathered as many at a time as stay in the
  * cache. */
-static void add_border(const front_plan *p, front f, view q, const double *solution, view x)
+static void add_border(const front_plan *p, front f, view q, const scalar *solution, view x)
 {
-    _Alignas(64) double gathered[GATHERED_ENTRIES];
+    _Alignas(64) scalar gathered[GATHERED_ENTRIES];
     for (int64_t slot = f.pivots, count = 0; slot < f.size; slot += count) {
         count = least(GATHERED_ENTRIES / x.columns, f.size - slot);
         for (int64_t i = 0; i < count; i++)

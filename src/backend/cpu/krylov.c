@@ -18,7 +18,7 @@ static int parts_for(int64_t work)
 SWEEP_FUNCTION sweep_terms sweep_range(krylov_sweep sweep, krylov_vectors v, krylov_scalars s, int64_t begin,
                                        int64_t end)
 {
-    double first = 0, second = 0;
+    scalar first = 0, second = 0;
 #pragma omp simd reduction(+ : first, second)
     for (int64_t i = begin; i < end; i++) {
         const sweep_terms terms = sweep_entry(sweep, &v, &s, i);
@@ -64,8 +64,8 @@ static ritz_status cpu_sweep(device *d, krylov_sweep sweep, const krylov_vectors
     return RITZ_OK;
 }
 
-static ritz_status cpu_combine(device *d, int64_t count, double alpha, const double *x, double beta,
-                               const double *y, double gamma, double *z)
+static ritz_status cpu_combine(device *d, int64_t count, double alpha, const scalar *x, double beta,
+                               const scalar *y, double gamma, scalar *z)
 {
 #pragma omp parallel for simd if (parallel : count >= PARALLEL_WORK)
     for (int64_t i = 0; i < count; i++)
@@ -79,11 +79,11 @@ static view tile_at(view v, int64_t first, int64_t end)
 }
 
 /* Several vectors at a time, so that w is read and written less often. */
-static void subtract_tile(view v, const double *parts, double *restrict w)
+static void subtract_tile(view v, const scalar *parts, scalar *restrict w)
 {
     int64_t j = 0;
     for (const int64_t s = v.stride; j + GROUP <= v.rows; j += GROUP) {
-        const double *a = v.data + j * s, *c = parts + j;
+        const scalar *a = v.data + j * s, *c = parts + j;
         for (int64_t i = 0; i < v.columns; i++)
             w[i] -= (c[0] * a[i] + c[1] * a[i + s]) + (c[2] * a[i + 2 * s] + c[3] * a[i + 3 * s]);
     }
@@ -92,27 +92,27 @@ static void subtract_tile(view v, const double *parts, double *restrict w)
             w[i] -= parts[j] * v.data[j * v.stride + i];
 }
 
-static double dot(int64_t count, const double *x, const double *y)
+static scalar dot(int64_t count, const scalar *x, const scalar *y)
 {
-    double sum = 0;
+    scalar sum = 0;
 #pragma omp simd reduction(+ : sum)
     for (int64_t i = 0; i < count; i++)
-        sum += x[i] * y[i];
+        sum += scalar_conj(x[i]) * y[i];
     return sum;
 }
 
-static void add_dots_of_tile(view v, const double *w, double *dots)
+static void add_dots_of_tile(view v, const scalar *w, scalar *dots)
 {
     int64_t j = 0;
     for (const int64_t s = v.stride; j + GROUP <= v.rows; j += GROUP) {
-        const double *a = v.data + j * s;
-        double first = 0, second = 0, third = 0, fourth = 0;
+        const scalar *a = v.data + j * s;
+        scalar first = 0, second = 0, third = 0, fourth = 0;
 #pragma omp simd reduction(+ : first, second, third, fourth)
         for (int64_t i = 0; i < v.columns; i++) {
-            first += a[i] * w[i];
-            second += a[i + s] * w[i];
-            third += a[i + 2 * s] * w[i];
-            fourth += a[i + 3 * s] * w[i];
+            first += scalar_conj(a[i]) * w[i];
+            second += scalar_conj(a[i + s]) * w[i];
+            third += scalar_conj(a[i + 2 * s]) * w[i];
+            fourth += scalar_conj(a[i + 3 * s]) * w[i];
         }
         dots[j] += first;
         dots[j + 1] += second;
@@ -124,12 +124,12 @@ static void add_dots_of_tile(view v, const double *w, double *dots)
     dots[v.rows] += dot(v.columns, w, w);
 }
 
-static ritz_status cpu_project(device *d, view v, const double *parts, double *w, double *dots)
+static ritz_status cpu_project(device *d, view v, const scalar *parts, scalar *w, scalar *dots)
 {
     LOCAL_SCOPE(temporary);
     const int shares = parts_for(v.columns * (v.rows + 1) / GROUP);
     const int64_t pitch = round_up(v.rows + 1, DOUBLES_PER_LINE);
-    double *partial = NEW_ZEROS(&temporary, double, shares * pitch);
+    scalar *partial = NEW_ZEROS(&temporary, scalar, shares * pitch);
     TRY(temporary.status);
 #pragma omp parallel for if (shares > 1)
     for (int share = 0; share < shares; share++) {
@@ -147,7 +147,7 @@ static ritz_status cpu_project(device *d, view v, const double *parts, double *w
     return RITZ_OK;
 }
 
-static ritz_status cpu_normalize(device *d, view v, double *first, const double *second, double *w)
+static ritz_status cpu_normalize(device *d, view v, scalar *first, const scalar *second, scalar *w)
 {
     const double norm = norm_after_projection(v.rows, second), factor = norm == 0 ? 0 : 1 / norm;
 #pragma omp parallel for if (v.columns * (v.rows + 1) / GROUP >= PARALLEL_WORK)

@@ -3,7 +3,6 @@
 
 #include "backend/cpu/cpu.h"
 #include "backend/cpu/simd/simd.h"
-#include "backend/kernels/layout_steps.h"
 #include "base/arithmetic.h"
 #include "base/scope.h"
 
@@ -20,7 +19,7 @@ static ritz_status cpu_sparse_multiply(device *d, const csr_view *a, product_mod
     return RITZ_OK;
 }
 
-static ritz_status cpu_sparse_add_to_dense(device *d, double alpha, const csr_view *a, view y)
+static ritz_status cpu_sparse_add_to_dense(device *d, scalar alpha, const csr_view *a, view y)
 {
 #pragma omp parallel for if (a->entries >= PARALLEL_WORK)
     for (int64_t i = 0; i < a->rows; i++)
@@ -76,27 +75,13 @@ static ritz_status cpu_sparse_recur(device *d, const sparse_layout *a, const rec
     return RITZ_OK;
 }
 
-static ritz_status cpu_sparse_convert(device *d, conversion_step step, const layout_conversion *c,
-                                      int64_t count)
-{
-    const layout_conversion held = *c; /* a copy cannot alias what the steps write */
-#pragma omp parallel for schedule(dynamic, 1 + count / 256)                                                  \
-    firstprivate(held) if (c->to.csr.entries + count >= PARALLEL_WORK)
-    for (int64_t i = 0; i < count; i++)
-        take_step(step, &held, i);
-    return RITZ_OK;
-}
+const struct sparse_kernels cpu_sparse_kernels = {
+    .multiply = cpu_sparse_multiply,
+    .add_to_dense = cpu_sparse_add_to_dense,
+    .recur = cpu_sparse_recur,
 
-static ritz_status cpu_sparse_triad(device *d, int64_t count, const double *x, double alpha, double *y)
-{
-#pragma omp parallel for simd
-    for (int64_t i = 0; i < count; i++)
-        y[i] = x[i] + alpha * y[i];
-    return RITZ_OK;
-}
-
-const struct sparse_kernels cpu_sparse_kernels = {.multiply = cpu_sparse_multiply,
-                                                  .add_to_dense = cpu_sparse_add_to_dense,
-                                                  .recur = cpu_sparse_recur,
-                                                  .convert = cpu_sparse_convert,
-                                                  .triad = cpu_sparse_triad};
+#ifndef SCALAR_IS_COMPLEX
+    .convert = cpu_sparse_convert,
+    .triad = cpu_sparse_triad,
+#endif
+};

@@ -12,7 +12,7 @@ static bool is_large(view y)
     return y.rows * y.columns >= PARALLEL_WORK;
 }
 
-ritz_status cpu_fill(device *d, double value, double diagonal, view y)
+ritz_status cpu_fill(device *d, scalar value, scalar diagonal, view y)
 {
 #pragma omp parallel for if (is_large(y))
     for (int64_t i = 0; i < y.rows; i++) {
@@ -24,9 +24,10 @@ ritz_status cpu_fill(device *d, double value, double diagonal, view y)
     return RITZ_OK;
 }
 
-ritz_status cpu_random(device *d, uint64_t seed, int64_t first_row, double low, double high, view y)
+ritz_status cpu_random(device *d, uint64_t seed, int64_t first_row, double low, double high, view whole)
 {
-#pragma omp parallel for if (is_large(y))
+    const real_view y = view_parts(whole);
+#pragma omp parallel for if (is_large(whole))
     for (int64_t i = 0; i < y.rows; i++)
         for (int64_t j = 0; j < y.columns; j++)
             y.data[i * y.stride + j] =
@@ -34,24 +35,24 @@ ritz_status cpu_random(device *d, uint64_t seed, int64_t first_row, double low, 
     return RITZ_OK;
 }
 
-ritz_status cpu_add(device *d, double alpha, view x, double beta, view y)
+ritz_status cpu_add(device *d, scalar alpha, view x, scalar beta, view y)
 {
 #pragma omp parallel for if (is_large(y))
     for (int64_t i = 0; i < y.rows; i++) {
-        const double *from = x.data + i * x.stride;
-        double *to = y.data + i * y.stride;
+        const scalar *from = x.data + i * x.stride;
+        scalar *to = y.data + i * y.stride;
         for (int64_t j = 0; j < y.columns; j++)
             to[j] = beta == 0 ? alpha * from[j] : alpha * from[j] + beta * to[j];
     }
     return RITZ_OK;
 }
 
-ritz_status cpu_add_scaled_columns(device *d, view x, const double *alpha, double beta, view y)
+ritz_status cpu_add_scaled_columns(device *d, view x, const scalar *alpha, scalar beta, view y)
 {
 #pragma omp parallel for if (is_large(y))
     for (int64_t i = 0; i < y.rows; i++) {
-        const double *from = x.data + i * x.stride;
-        double *to = y.data + i * y.stride;
+        const scalar *from = x.data + i * x.stride;
+        scalar *to = y.data + i * y.stride;
         for (int64_t j = 0; j < y.columns; j++)
             to[j] = beta == 0 ? alpha[j] * from[j] : alpha[j] * from[j] + beta * to[j];
     }
@@ -62,10 +63,10 @@ ritz_status cpu_entrywise(device *d, entry_operation operation, view x, view y)
 {
 #pragma omp parallel for if (is_large(y))
     for (int64_t i = 0; i < y.rows; i++) {
-        const double *from = x.data + i * x.stride;
-        double *to = y.data + i * y.stride;
+        const scalar *from = x.data + i * x.stride;
+        scalar *to = y.data + i * y.stride;
         for (int64_t j = 0; j < y.columns; j++)
-            to[j] = operation == ENTRY_ABSOLUTE ? fabs(from[j]) : from[j] * to[j];
+            to[j] = operation == ENTRY_ABSOLUTE ? scalar_abs(from[j]) : from[j] * to[j];
     }
     return RITZ_OK;
 }
@@ -77,24 +78,26 @@ ritz_status cpu_gather(device *d, orientation op, view x, const int32_t *picks, 
     for (int64_t top = 0; top < y.rows; top += GATHER_TILE)
         for (int64_t left = 0; left < y.columns; left += GATHER_TILE)
             for (int64_t i = top; i < least(top + GATHER_TILE, y.rows); i++)
-                for (int64_t j = left; j < least(left + GATHER_TILE, y.columns); j++)
-                    y.data[i * y.stride + j] = x.data[i * row_step + (picks ? picks[j] : j) * column_step];
+                for (int64_t j = left; j < least(left + GATHER_TILE, y.columns); j++) {
+                    const scalar entry = x.data[i * row_step + (picks ? picks[j] : j) * column_step];
+                    y.data[i * y.stride + j] = op == TRANSPOSED ? scalar_conj(entry) : entry;
+                }
     return RITZ_OK;
 }
 
-ritz_status cpu_column_dots(device *d, view x, view y, double *dots)
+ritz_status cpu_column_dots(device *d, view x, view y, scalar *dots)
 {
     LOCAL_SCOPE(temporary);
     const int parts = is_large(y) ? omp_get_max_threads() : 1;
     const int64_t pitch = round_up(y.columns, DOUBLES_PER_LINE);
-    double *partial = NEW_ZEROS(&temporary, double, parts * pitch);
+    scalar *partial = NEW_ZEROS(&temporary, scalar, parts * pitch);
     TRY(temporary.status);
 #pragma omp parallel for if (parts > 1)
     for (int part = 0; part < parts; part++) {
-        double *restrict sums = partial + part * pitch;
+        scalar *restrict sums = partial + part * pitch;
         for (int64_t i = y.rows * part / parts, end = y.rows * (part + 1) / parts; i < end; i++)
             for (int64_t j = 0; j < y.columns; j++)
-                sums[j] += x.data[i * x.stride + j] * y.data[i * y.stride + j];
+                sums[j] += scalar_conj(x.data[i * x.stride + j]) * y.data[i * y.stride + j];
     }
     for (int64_t j = 0; j < y.columns; j++) {
         dots[j] = 0;

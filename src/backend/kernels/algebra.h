@@ -3,6 +3,10 @@
 #define RITZ_BACKEND_KERNELS_ALGEBRA_H
 
 #include "backend/steps/csr.h"
+
+#ifdef SCALAR_IS_COMPLEX
+#define TRIANGLE_STEPS(X)
+#else
 #include "backend/steps/triangle.h"
 
 /* A triangular matrix whose rows and columns are renumbered so that each row needs only earlier ones. */
@@ -16,9 +20,12 @@ typedef struct {
 } triangle_view;
 
 // clang-format off
+#define TRIANGLE_STEPS(X) X(place_rows) X(triangle_pattern) X(triangle_values) X(colour_round)
+#endif
+
 #define ALGEBRA_STEPS(X) \
     X(full_pattern) X(list_rows) X(pick_indices) X(pick_values) X(select_columns) X(count_misfits) \
-    X(scatter_rows) X(scale_rows) X(place_rows) X(triangle_pattern) X(triangle_values) X(colour_round)
+    X(scatter_rows) X(scale_rows) TRIANGLE_STEPS(X)
 // clang-format on
 
 struct algebra_kernels {
@@ -32,6 +39,7 @@ struct algebra_kernels {
     ritz_status (*group)(device *d, int64_t count, const int32_t *keys, int64_t groups, int64_t *offsets,
                          int64_t *positions);
 
+#ifndef SCALAR_IS_COMPLEX
     /* spgemm: C = A B in three passes. Each entry of C is summed in the order of the row of A. */
     ritz_status (*product_lengths)(device *d, const csr_view *a, const csr_view *b, int64_t *lengths);
     ritz_status (*product_pattern)(device *d, const csr_view *a, const csr_view *b, const csr_view *c);
@@ -42,15 +50,23 @@ struct algebra_kernels {
                                int32_t *count_on_host);
     /* For one column, in the original numbering. x may be b. */
     ritz_status (*solve_triangle)(device *d, const triangle_view *t, view b, view x);
+#endif
 
     ALGEBRA_STEPS(DECLARE_STEP)
 };
 
 /* The kernels that are not steps, with a backend's prefix. */
-#define LIST_ALGEBRA_KERNELS(prefix)                                                                         \
+#define LIST_SORT_KERNELS(prefix)                                                                            \
     .subgroup = SUBGROUP, .set_bytes = prefix##set_bytes, .lengths_to_offsets = prefix##lengths_to_offsets,  \
-    .group = prefix##group, .product_lengths = prefix##product_lengths,                                      \
-    .product_pattern = prefix##product_pattern, .product_values = prefix##product_values,                    \
-    .find_levels = prefix##find_levels, .solve_triangle = prefix##solve_triangle
+    .group = prefix##group
+#ifdef SCALAR_IS_COMPLEX
+#define LIST_ALGEBRA_KERNELS LIST_SORT_KERNELS
+#else
+#define LIST_ALGEBRA_KERNELS(prefix)                                                                         \
+    LIST_SORT_KERNELS(prefix), .product_lengths = prefix##product_lengths,                                   \
+                               .product_pattern = prefix##product_pattern,                                   \
+                               .product_values = prefix##product_values, .find_levels = prefix##find_levels, \
+                               .solve_triangle = prefix##solve_triangle
+#endif
 
 #endif

@@ -14,7 +14,7 @@ typedef enum {
 struct block_kernels {
     /* vector */
     ritz_status (*fill)(device *d, scalar value, scalar diagonal, view y);
-    /* Entry (i, j) is drawn at position (first_row + i) · columns + j. */
+    /* Entry (i, j) of the real view is drawn at position (first_row + i) · columns + j. */
     ritz_status (*random)(device *d, uint64_t seed, int64_t first_row, double low, double high, view y);
     /* y = αx + βy. A zero β does not read y. */
     ritz_status (*add)(device *d, scalar alpha, view x, scalar beta, view y);

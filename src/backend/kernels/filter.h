@@ -1,4 +1,5 @@
-/* Kernels of polynomial filters, which work on packed arrays of either scalar type. Null scales are ones. */
+/* Kernels of polynomial filters, which work on packed arrays of float32 or float64. Complex ones take only
+ * the second. Null scales are ones. */
 #ifndef RITZ_BACKEND_KERNELS_FILTER_H
 #define RITZ_BACKEND_KERNELS_FILTER_H
 
@@ -14,7 +15,7 @@ struct filter_kernels {
     /* y = βy + diag(rows) x diag(columns), from the given type. A zero β does not read y. */
     ritz_status (*widen)(device *d, float_type type, const void *x, scales by, double beta, view y);
     /* The values of diag(rows) A diag(columns), with the product of the two scales formed first. */
-    ritz_status (*scale_entries)(device *d, const csr_view *a, scales by, double *values);
+    ritz_status (*scale_entries)(device *d, const csr_view *a, scales by, scalar *values);
     /* y = A x in float32, for a square dense A. A GPU may round the factors to TF32. */
     ritz_status (*multiply_dense)(device *d, int64_t order, int width, const float *a, const float *x,
                                   float *y);

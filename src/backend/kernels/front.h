@@ -8,8 +8,8 @@
  *
  * The pivot is the largest diagonal entry, unless its row holds an entry of over twice its size. Then, as in
  * Bunch and Parlett's rule, the largest entry a of the whole block is taken. Its two rows are added, and its
- * two columns, with the sign that makes the new diagonal entry at least 2|a|; no other entry of that row can
- * pass 2|a|. So every pivot is found in one search, and no multiplier within a block exceeds 2. */
+ * two columns, with the sign or phase that makes the new diagonal entry at least 2|a|; no other entry of that
+ * row can pass 2|a|. So every pivot is found in one search, and no multiplier within a block exceeds 2. */
 #ifndef RITZ_BACKEND_KERNELS_FRONT_H
 #define RITZ_BACKEND_KERNELS_FRONT_H
 
@@ -38,7 +38,7 @@ typedef struct {
     row_lists children;                   /* for each front row: the rows of children that add to it */
     const double *scaling;                /* of the rows and columns of the matrix */
     int wide_pivots;                      /* from which on a front is wide */
-    double *panels, *workspace;
+    scalar *panels, *workspace;
     double *signs;  /* S, and 0 for a pivot that was zero */
     double *growth; /* the largest |U| so far */
 } front_plan;
@@ -58,8 +58,8 @@ typedef enum {
 
 /* c −= op(a) b */
 typedef struct {
-    const double *a, *b;
-    double *c;
+    const scalar *a, *b;
+    scalar *c;
     int stride, c_stride; /* of a and b, and of c */
     int rows, columns, depth;
 } front_product;
@@ -84,8 +84,8 @@ SHARED_FUNCTION front_product front_product_of(const front_plan *p, front f, fro
     const int end = first + step < f.pivots ? first + step : f.pivots, right = f.size - end,
               depth = end - first;
     const int64_t corner = (int64_t)first * stride + end;
-    double *panel = p->panels + f.panel;
-    const double *u = p->workspace + f.work, *signed_u = u + (int64_t)f.pivots * stride;
+    scalar *panel = p->panels + f.panel;
+    const scalar *u = p->workspace + f.work, *signed_u = u + (int64_t)f.pivots * stride;
     const int group = FRONT_GROUP_STEPS * step, group_end = first / group * group + group;
     const int near = (group_end < f.pivots ? group_end : f.pivots) - end;
     const bool is_wide = f.pivots >= p->wide_pivots;
@@ -121,7 +121,7 @@ SHARED_FUNCTION int front_slot(const front_plan *p, front f, int32_t pivot)
 }
 
 /* Row `slot` of a front, to be indexed by the front's columns less `*skipped`. */
-SHARED_FUNCTION double *front_row(const front_plan *p, front f, int slot, int *skipped)
+SHARED_FUNCTION scalar *front_row(const front_plan *p, front f, int slot, int *skipped)
 {
     *skipped = slot < f.pivots ? 0 : f.pivots;
     return slot < f.pivots ? p->panels + f.panel + (int64_t)slot * front_stride(f.size)
@@ -147,9 +147,9 @@ typedef struct {
 } front_tile;
 
 typedef struct {
-    double *user; /* packed: the right-hand side on the way up, and the solution on the way down */
+    scalar *user; /* packed: the right-hand side on the way up, and the solution on the way down */
     /* Room for each pivot and each front row, with the width rounded up to an even one. */
-    double *at_pivots, *at_rows;
+    scalar *at_pivots, *at_rows;
     int width;
 } front_vectors;
 

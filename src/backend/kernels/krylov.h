@@ -50,12 +50,15 @@ typedef struct {
     int64_t steps;
     double target;
     double null_ratio; /* MINRES ends once ‖Ar‖ falls to this times ‖A‖‖r‖ */
-    double rho, alpha, beta, omega, curvature, length;
+    double rho, alpha, beta, curvature, length;
+    struct {
+        scalar rho, alpha, beta, omega;
+    } bicgstab SCALAR_ALIGNED;
     struct {
         double previous_beta, inverse_beta, ratio, norm;
         double cosine, sine, epsilon, next_epsilon, delta, next_delta, inverse_gamma, phi, next_phi;
     } minres;
-    double sums[KRYLOV_SUMS];
+    scalar sums[KRYLOV_SUMS] SCALAR_ALIGNED;
     double history[KRYLOV_BATCH]; /* ‖r‖ after step i, counted from 0, at i modulo its length */
 } krylov_scalars;
 
@@ -63,13 +66,13 @@ typedef struct {
 typedef struct {
     krylov_scalars scalars;
     unsigned arrived;
-    double parts[KRYLOV_SUMS][KRYLOV_MOST_PARTS];
+    scalar parts[KRYLOV_SUMS][KRYLOV_MOST_PARTS] SCALAR_ALIGNED;
 } krylov_state;
 
 /* Each sweep says what it takes these for. */
 typedef struct {
     int64_t count;
-    double *x, *r, *p, *q, *u, *w, *z;
+    scalar *x, *r, *p, *q, *u, *w, *z;
     const double *diagonal; /* may be null for ones */
 } krylov_vectors;
 
@@ -78,16 +81,16 @@ struct krylov_kernels {
     ritz_status (*sweep)(device *d, krylov_sweep sweep, const krylov_vectors *v, bool steps_scalars,
                          krylov_state *state);
     /* z = αx + βy + γz. Neither a null y nor, with a zero γ, z is read. z may be x or y. */
-    ritz_status (*combine)(device *d, int64_t count, double alpha, const double *x, double beta,
-                           const double *y, double gamma, double *z);
+    ritz_status (*combine)(device *d, int64_t count, double alpha, const scalar *x, double beta,
+                           const scalar *y, double gamma, scalar *z);
 
     /* The next two take a basis with one vector a row, and a vector w. */
 
     /* w −= Σ parts[j] vⱼ, unless `parts` is null. Then dots[j] = vⱼ·w, and after those comes w·w. */
-    ritz_status (*project)(device *d, view v, const double *parts, double *w, double *dots);
+    ritz_status (*project)(device *d, view v, const scalar *parts, scalar *w, scalar *dots);
     /* Ends Gram–Schmidt, given the dots of its two passes: takes the second out of w and normalizes it, and
      * adds them up in `first`, with the norm last. A w that lies in the basis becomes 0, with that norm. */
-    ritz_status (*normalize)(device *d, view v, double *first, const double *second, double *w);
+    ritz_status (*normalize)(device *d, view v, scalar *first, const scalar *second, scalar *w);
 };
 
 #endif

@@ -12,18 +12,24 @@
 #define SWEEP_FUNCTION SHARED_FUNCTION __attribute__((always_inline))
 
 typedef struct {
-    double first, second;
+    scalar first, second;
 } sweep_terms;
 
-SWEEP_FUNCTION sweep_terms terms_of(double first, double second)
+SWEEP_FUNCTION sweep_terms terms_of(scalar first, scalar second)
 {
     const sweep_terms terms = {first, second};
     return terms;
 }
 
-SWEEP_FUNCTION double times_diagonal(const krylov_vectors *v, int64_t i, double value)
+SWEEP_FUNCTION scalar times_diagonal(const krylov_vectors *v, int64_t i, scalar value)
 {
     return v->diagonal ? v->diagonal[i] * value : value;
+}
+
+/* A term of a sum that symmetry makes real. */
+SWEEP_FUNCTION double real_dot(scalar x, scalar y)
+{
+    return scalar_real(scalar_conj(x) * y);
 }
 
 SWEEP_FUNCTION bool is_usable_divisor(double value)
@@ -43,25 +49,26 @@ SWEEP_FUNCTION void record_step(krylov_scalars *s, double residual)
 /* ---- The true residual: u holds b, and r at first Ax. Its norm is summed plain and with `diagonal` as
  * weights ---- */
 
-SWEEP_FUNCTION sweep_terms store_residual(const krylov_vectors *v, int64_t i, double r)
+SWEEP_FUNCTION sweep_terms store_residual(const krylov_vectors *v, int64_t i, scalar r)
 {
-    const double weighted = times_diagonal(v, i, r);
+    const scalar weighted = times_diagonal(v, i, r);
     v->r[i] = r;
-    return terms_of(r * r, weighted * weighted);
+    return terms_of(scalar_abs_squared(r), scalar_abs_squared(weighted));
 }
 
 /* q holds |A||x|. */
 SWEEP_FUNCTION sweep_terms drop_rounding(const krylov_vectors *v, int64_t i)
 {
-    const double r = v->r[i];
-    return store_residual(v, i, fabs(r) <= 4 * DBL_EPSILON * (v->q[i] + fabs(v->u[i])) ? 0 : r);
+    const scalar r = v->r[i];
+    return store_residual(
+        v, i, scalar_abs(r) <= 4 * DBL_EPSILON * (scalar_real(v->q[i]) + scalar_abs(v->u[i])) ? 0 : r);
 }
 
 /* ---- CG: direction p, q = Ap, z = Mr or r. x lags by αp, which saves a pass over p. ---- */
 
 SWEEP_FUNCTION sweep_terms cg_direction(const krylov_vectors *v, const krylov_scalars *s, int64_t i)
 {
-    const double x = v->x[i], p = v->p[i], z = times_diagonal(v, i, v->z[i]);
+    const scalar x = v->x[i], p = v->p[i], z = times_diagonal(v, i, v->z[i]);
     v->x[i] = x + s->alpha * p;
     v->p[i] = z + s->beta * p;
     return terms_of(0, 0);
@@ -93,31 +100,31 @@ SWEEP_FUNCTION void cg_choose_length(krylov_scalars *s, double curvature)
 
 SWEEP_FUNCTION sweep_terms minres_alpha(const krylov_vectors *v, const krylov_scalars *s, int64_t i)
 {
-    const double z = v->z[i], w = s->minres.inverse_beta * v->q[i] - s->minres.ratio * v->w[i];
+    const scalar z = v->z[i], w = s->minres.inverse_beta * v->q[i] - s->minres.ratio * v->w[i];
     v->w[i] = w;
-    return terms_of(z * w, 0);
+    return terms_of(real_dot(z, w), 0);
 }
 
 SWEEP_FUNCTION sweep_terms minres_lanczos(const krylov_vectors *v, const krylov_scalars *s, int64_t i)
 {
-    const double w = v->w[i] - s->alpha * s->minres.inverse_beta * v->u[i];
+    const scalar w = v->w[i] - s->alpha * s->minres.inverse_beta * v->u[i];
     v->w[i] = w;
-    return terms_of(w * w, 0);
+    return terms_of(scalar_abs_squared(w), 0);
 }
 
 /* Here u is the next Lanczos vector, and p and w are the last two directions, of which w is replaced. The
  * residual is carried along because the rotations know only its norm under M. */
 SWEEP_FUNCTION sweep_terms minres_update(const krylov_vectors *v, const krylov_scalars *s, int64_t i)
 {
-    const double w = s->minres.inverse_gamma * (s->minres.inverse_beta * v->z[i] -
+    const scalar w = s->minres.inverse_gamma * (s->minres.inverse_beta * v->z[i] -
                                                 s->minres.epsilon * v->w[i] - s->minres.delta * v->p[i]);
-    const double x = v->x[i] + s->minres.phi * w;
-    const double r =
+    const scalar x = v->x[i] + s->minres.phi * w;
+    const scalar r =
         s->minres.sine * s->minres.sine * v->r[i] - s->minres.phi * s->minres.inverse_gamma * v->u[i];
     v->w[i] = w;
     v->x[i] = x;
     v->r[i] = r;
-    return terms_of(r * r, 0);
+    return terms_of(scalar_abs_squared(r), 0);
 }
 
 SWEEP_FUNCTION void minres_start(krylov_scalars *s, double beta_squared)
@@ -176,40 +183,40 @@ SWEEP_FUNCTION void minres_move_on(krylov_scalars *s, double residual)
 
 SWEEP_FUNCTION sweep_terms bicgstab_update(const krylov_vectors *v, const krylov_scalars *s, int64_t i)
 {
-    const double x = v->x[i] + s->alpha * v->p[i] + s->omega * v->z[i], shadow = v->w[i];
-    const double r = v->r[i] - s->omega * v->u[i];
+    const scalar x = v->x[i] + s->bicgstab.alpha * v->p[i] + s->bicgstab.omega * v->z[i], shadow = v->w[i];
+    const scalar r = v->r[i] - s->bicgstab.omega * v->u[i];
     v->x[i] = x;
     v->r[i] = r;
-    return terms_of(r * r, shadow * r);
+    return terms_of(scalar_abs_squared(r), scalar_conj(shadow) * r);
 }
 
-SWEEP_FUNCTION void bicgstab_choose_alpha(krylov_scalars *s, double product, double length_squared)
+SWEEP_FUNCTION void bicgstab_choose_alpha(krylov_scalars *s, scalar product, double length_squared)
 {
-    if (fabs(product) > BICGSTAB_LEAST_COSINE * s->length * sqrt(length_squared))
-        s->alpha = s->rho / product;
+    if (scalar_abs(product) > BICGSTAB_LEAST_COSINE * s->length * sqrt(length_squared))
+        s->bicgstab.alpha = s->bicgstab.rho / product;
     else
         s->outcome = KRYLOV_BREAKDOWN;
 }
 
 /* The ω that minimizes the residual is near 0 where A is nearly skew, and the next ρ would then drown in
  * rounding. So it is kept away from 0, as Sleijpen and van der Vorst do. `curvature` holds ‖r‖. */
-SWEEP_FUNCTION void bicgstab_choose_omega(krylov_scalars *s, double product, double length_squared)
+SWEEP_FUNCTION void bicgstab_choose_omega(krylov_scalars *s, scalar product, double length_squared)
 {
     const double least_cosine = 0.3;
-    const double kept = fmax(fabs(product), least_cosine * s->curvature * sqrt(length_squared));
-    s->omega = is_usable_divisor(length_squared) ? copysign(kept, product) / length_squared : 0;
+    const double kept = fmax(scalar_abs(product), least_cosine * s->curvature * sqrt(length_squared));
+    s->bicgstab.omega = is_usable_divisor(length_squared) ? kept * scalar_sign(product) / length_squared : 0;
 }
 
-SWEEP_FUNCTION void bicgstab_turn(krylov_scalars *s, double residual, double rho)
+SWEEP_FUNCTION void bicgstab_turn(krylov_scalars *s, double residual, scalar rho)
 {
     record_step(s, residual);
     if (s->outcome != KRYLOV_RUNNING)
         return;
-    if (fabs(rho) > BICGSTAB_LEAST_COSINE * s->length * residual && s->omega != 0)
-        s->beta = rho / s->rho * (s->alpha / s->omega);
+    if (scalar_abs(rho) > BICGSTAB_LEAST_COSINE * s->length * residual && s->bicgstab.omega != 0)
+        s->bicgstab.beta = rho / s->bicgstab.rho * (s->bicgstab.alpha / s->bicgstab.omega);
     else
         s->outcome = KRYLOV_BREAKDOWN;
-    s->rho = rho;
+    s->bicgstab.rho = rho;
 }
 
 /* ---- All sweeps. `sweep` is a constant wherever these are compiled. ---- */
@@ -224,26 +231,28 @@ SWEEP_FUNCTION sweep_terms sweep_entry(krylov_sweep sweep, const krylov_vectors 
 {
     switch (sweep) {
     case SWEEP_MAGNITUDE: /* the second sum cannot overflow */
-        return terms_of(fabs(v->x[i]), 0x1p-64 * fabs(v->x[i]));
+        return terms_of(scalar_abs(v->x[i]), 0x1p-64 * scalar_abs(v->x[i]));
     case SWEEP_RESIDUAL:
         return store_residual(v, i, v->u[i] - v->r[i]);
     case SWEEP_DROP_ROUNDING:
         return drop_rounding(v, i);
     case SWEEP_CG_RHO:
-        return terms_of(v->r[i] * times_diagonal(v, i, v->z[i]), 0);
+        return terms_of(real_dot(v->r[i], times_diagonal(v, i, v->z[i])), 0);
     case SWEEP_CG_DIRECTION:
         return cg_direction(v, s, i);
     case SWEEP_CG_CURVATURE:
-        return terms_of(v->p[i] * v->q[i], 0);
+        return terms_of(real_dot(v->p[i], v->q[i]), 0);
     case SWEEP_CG_RESIDUAL:
     case SWEEP_BICGSTAB_HALF: {
-        const double r = v->r[i] - s->alpha * v->q[i], z = times_diagonal(v, i, r);
+        const scalar r = v->r[i] -
+                         (sweep == SWEEP_CG_RESIDUAL ? s->alpha * v->q[i] : s->bicgstab.alpha * v->q[i]),
+                     z = times_diagonal(v, i, r);
         v->r[i] = r;
-        return terms_of(r * r, r * z);
+        return terms_of(scalar_abs_squared(r), real_dot(r, z));
     }
     case SWEEP_MINRES_START:
     case SWEEP_MINRES_BETA:
-        return terms_of(v->u[i] * v->z[i], 0);
+        return terms_of(real_dot(v->u[i], v->z[i]), 0);
     case SWEEP_MINRES_ALPHA:
         return minres_alpha(v, s, i);
     case SWEEP_MINRES_LANCZOS:
@@ -251,14 +260,14 @@ SWEEP_FUNCTION sweep_terms sweep_entry(krylov_sweep sweep, const krylov_vectors 
     case SWEEP_MINRES_UPDATE:
         return minres_update(v, s, i);
     case SWEEP_BICGSTAB_START:
-        return terms_of(v->w[i] * v->r[i], v->w[i] * v->w[i]);
+        return terms_of(scalar_conj(v->w[i]) * v->r[i], scalar_abs_squared(v->w[i]));
     case SWEEP_BICGSTAB_DIRECTION:
-        v->p[i] = v->r[i] + s->beta * (v->p[i] - s->omega * v->q[i]);
+        v->p[i] = v->r[i] + s->bicgstab.beta * (v->p[i] - s->bicgstab.omega * v->q[i]);
         return terms_of(0, 0);
     case SWEEP_BICGSTAB_ALPHA:
-        return terms_of(v->w[i] * v->q[i], v->q[i] * v->q[i]);
+        return terms_of(scalar_conj(v->w[i]) * v->q[i], scalar_abs_squared(v->q[i]));
     case SWEEP_BICGSTAB_OMEGA:
-        return terms_of(v->u[i] * v->r[i], v->u[i] * v->u[i]);
+        return terms_of(scalar_conj(v->u[i]) * v->r[i], scalar_abs_squared(v->u[i]));
     default:
         return bicgstab_update(v, s, i);
     }
@@ -266,7 +275,7 @@ SWEEP_FUNCTION sweep_terms sweep_entry(krylov_sweep sweep, const krylov_vectors 
 
 SWEEP_FUNCTION void sweep_scalars(krylov_sweep sweep, krylov_scalars *s)
 {
-    const double first = s->sums[0], second = s->sums[1];
+    const double first = scalar_real(s->sums[0]), second = scalar_real(s->sums[1]);
     switch (sweep) {
     case SWEEP_CG_RHO:
         cg_turn(s, first);
@@ -294,20 +303,20 @@ SWEEP_FUNCTION void sweep_scalars(krylov_sweep sweep, krylov_scalars *s)
         minres_move_on(s, sqrt(first));
         break;
     case SWEEP_BICGSTAB_START:
-        s->rho = first;
+        s->bicgstab.rho = s->sums[0];
         s->length = sqrt(second);
         break;
     case SWEEP_BICGSTAB_ALPHA:
-        bicgstab_choose_alpha(s, first, second);
+        bicgstab_choose_alpha(s, s->sums[0], second);
         break;
     case SWEEP_BICGSTAB_HALF:
         s->curvature = sqrt(first);
         break;
     case SWEEP_BICGSTAB_OMEGA:
-        bicgstab_choose_omega(s, first, second);
+        bicgstab_choose_omega(s, s->sums[0], second);
         break;
     case SWEEP_BICGSTAB_UPDATE:
-        bicgstab_turn(s, sqrt(first), second);
+        bicgstab_turn(s, sqrt(first), s->sums[1]);
         break;
     default:
         break;
@@ -316,12 +325,13 @@ SWEEP_FUNCTION void sweep_scalars(krylov_sweep sweep, krylov_scalars *s)
 
 /* The norm of a vector after the second pass of Gram–Schmidt, from the dots before it. If that pass takes
  * most of the vector, what the first left was rounding within the basis. */
-SWEEP_FUNCTION double norm_after_projection(int64_t size, const double *dots)
+SWEEP_FUNCTION double norm_after_projection(int64_t size, const scalar *dots)
 {
     double taken = 0;
     for (int64_t j = 0; j < size; j++)
-        taken += dots[j] * dots[j];
-    return taken > 0.5 * dots[size] || dots[size] < DBL_MIN / DBL_EPSILON ? 0 : sqrt(dots[size] - taken);
+        taken += scalar_abs_squared(dots[j]);
+    const double squared = scalar_real(dots[size]);
+    return taken > 0.5 * squared || squared < DBL_MIN / DBL_EPSILON ? 0 : sqrt(squared - taken);
 }
 
 #endif

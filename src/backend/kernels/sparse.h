@@ -11,7 +11,7 @@ typedef struct {
     double alpha, shift, beta; /* a zero β does not read y; a shift needs a square matrix */
     const void *x;
     void *y;             /* does not overlap x */
-    const void *forcing; /* may be null, and may be x or y */
+    const void *forcing; /* may be null; with real numbers it may be x or y */
     const void *weights; /* `width` numbers; null stands for ones */
 } recurrence;
 
@@ -64,9 +64,11 @@ struct sparse_kernels {
     /* y = A x, for packed x and y */
     ritz_status (*multiply)(device *d, const csr_view *a, product_mode mode, view x, view y);
     /* y += αA */
-    ritz_status (*add_to_dense)(device *d, double alpha, const csr_view *a, view y);
+    ritz_status (*add_to_dense)(device *d, scalar alpha, const csr_view *a, view y);
     /* For a matrix with rows and a block with columns. Float32 vectors need float32 values. */
     ritz_status (*recur)(device *d, const sparse_layout *a, const recurrence *r);
+    /* The rest are for real numbers alone. */
+
     /* Takes the step for 0 … count − 1, in any order. */
     ritz_status (*convert)(device *d, conversion_step step, const layout_conversion *c, int64_t count);
     /* STREAM's triad y = x + αy, in place so that no read is hidden in the write. `count` is even. */

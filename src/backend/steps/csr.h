@@ -42,15 +42,16 @@ STEP void pick_indices_step(const pick_indices_arguments *s, int64_t p)
     s->to[p] = s->from ? s->from[s->sources[p]] : (int32_t)s->sources[p];
 }
 
+/* It conjugates, as a transpose does. */
 typedef struct {
     const int64_t *sources;
-    const double *from;
-    double *to;
+    const scalar *from;
+    scalar *to;
 } pick_values_arguments;
 
 STEP void pick_values_step(const pick_values_arguments *s, int64_t p)
 {
-    s->to[p] = s->from[s->sources[p]];
+    s->to[p] = scalar_conj(s->from[s->sources[p]]);
 }
 
 /* A matrix with a single 1 in each row: in column picks[i], or without picks in column i / share. One more
@@ -61,7 +62,7 @@ typedef struct {
     int share;
     int64_t *offsets;
     int32_t *indices;
-    double *values;
+    scalar *values;
 } select_columns_arguments;
 
 STEP void select_columns_step(const select_columns_arguments *s, int64_t i)

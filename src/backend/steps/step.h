@@ -93,6 +93,14 @@ enum { SUBGROUP = 1 };
 #define SUBGROUP_PARTNER(x, distance) (x)
 #endif
 
+/* After it the members see what the others have written. */
+STEP void subgroup_wait(void)
+{
+#ifdef __CUDACC__
+    __syncwarp();
+#endif
+}
+
 STEP double subgroup_sum(double x)
 {
     for (int distance = SUBGROUP / 2; distance > 0; distance /= 2)
@@ -159,7 +167,7 @@ STEP int64_t column_at(const csr_view *a, int64_t i, int64_t p)
 typedef struct {
     int64_t *offsets;
     int32_t *indices;
-    double *values;
+    scalar *values;
 } csr_draft;
 
 /* The place of entry (i, j), or −1. */
@@ -169,7 +177,7 @@ STEP int64_t find_entry(const csr_view *a, int64_t i, int64_t j)
     return p < end && a->indices[p] == j ? p : -1;
 }
 
-STEP double entry_at(const csr_view *a, int64_t i, int64_t j)
+STEP scalar entry_at(const csr_view *a, int64_t i, int64_t j)
 {
     const int64_t p = find_entry(a, i, j);
     return p < 0 ? 0 : a->values[p];
@@ -179,7 +187,7 @@ STEP double largest_in_row(const csr_view *a, int64_t i)
 {
     double largest = 0;
     EACH_ENTRY (p, *a, i)
-        largest = greater(largest, fabs(a->values[p]));
+        largest = greater(largest, scalar_abs(a->values[p]));
     return largest;
 }
 

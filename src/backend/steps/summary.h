@@ -12,7 +12,7 @@ STEP int64_t stored_place(const csr_view *a, int64_t i, int64_t j)
     return a->offsets ? find_entry(a, i, j) : i * a->columns + j;
 }
 
-STEP double stored_entry(const csr_view *a, int64_t i, int64_t j)
+STEP scalar stored_entry(const csr_view *a, int64_t i, int64_t j)
 {
     const int64_t p = stored_place(a, i, j);
     return p < 0 ? 0 : a->values[p];
@@ -40,7 +40,7 @@ STEP void find_faults_step(const find_faults_arguments *s, int64_t item)
             shared_raise(s->faults + FAULT_RANGE, mark);
         if (p > begin && j <= column_at(&s->a, i, p - 1))
             shared_raise(s->faults + FAULT_ORDER, mark);
-        if (!(fabs(s->a.values[p]) <= DBL_MAX))
+        if (!scalar_is_finite(s->a.values[p]))
             shared_raise(s->faults + FAULT_NOT_FINITE, mark);
     }
 }
@@ -68,14 +68,14 @@ STEP void hash_row_step(const hash_row_arguments *s, int64_t item)
 /* How far an entry is from its mirror image. Only the host knows the rounding of each kind of export. */
 enum { MIRROR_EQUAL, MIRROR_ROUNDED, MIRROR_UNCLEAR, MIRROR_DIFFERENT };
 
-STEP int32_t compare_with_mirror(const csr_view *a, int64_t i, int64_t j, double entry)
+STEP int32_t compare_with_mirror(const csr_view *a, int64_t i, int64_t j, scalar entry)
 {
     const int64_t place = stored_place(a, j, i);
-    const double image = place < 0 ? 0 : a->values[place];
+    const scalar image = place < 0 ? 0 : scalar_conj(a->values[place]);
     if (image == entry)
         return place < 0 ? MIRROR_UNCLEAR : MIRROR_EQUAL;
-    const double difference = fabs(entry - image), size = greater(fabs(entry), fabs(image));
-    const double noise = 1e-13 * fmin(fabs(stored_entry(a, i, i)), fabs(stored_entry(a, j, j)));
+    const double difference = scalar_abs(entry - image), size = greater(scalar_abs(entry), scalar_abs(image));
+    const double noise = 1e-13 * fmin(scalar_abs(stored_entry(a, i, i)), scalar_abs(stored_entry(a, j, j)));
     if (difference > greater(1e-4 * size, noise))
         return MIRROR_DIFFERENT;
     return place >= 0 && difference <= greater(1e-10 * size, noise) ? MIRROR_ROUNDED : MIRROR_UNCLEAR;
@@ -97,7 +97,8 @@ STEP void compare_row_step(const compare_row_arguments *s, int64_t item)
 
 typedef struct {
     csr_view a;
-    double *diagonal, *sums, *largest;
+    scalar *diagonal;
+    double *sums, *largest;
     int32_t *needs_double;
 } summarize_row_arguments;
 
@@ -105,9 +106,9 @@ STEP void summarize_row_step(const summarize_row_arguments *s, int64_t item)
 {
     const int64_t i = item / SUBGROUP;
     double sum = 0, largest = 0;
-    bool is_single = true;
+    bool is_single = SCALAR_PARTS == 1;
     EACH_OWN_ENTRY (p, &s->a, i, item) {
-        const double size = fabs(s->a.values[p]);
+        const double size = scalar_abs(s->a.values[p]);
         sum += size;
         largest = greater(largest, size);
         is_single = is_single && size <= FLT_MAX && size == (float)size;
@@ -125,14 +126,14 @@ STEP void summarize_row_step(const summarize_row_arguments *s, int64_t item)
 /* (A + Aᵀ) / 2, for a symmetric pattern. */
 typedef struct {
     csr_view a;
-    double *mean;
+    scalar *mean;
 } average_row_arguments;
 
 STEP void average_row_step(const average_row_arguments *s, int64_t item)
 {
     const int64_t i = item / SUBGROUP;
     EACH_OWN_ENTRY (p, &s->a, i, item)
-        s->mean[p] = s->a.values[p] / 2 + stored_entry(&s->a, column_at(&s->a, i, p), i) / 2;
+        s->mean[p] = s->a.values[p] / 2 + scalar_conj(stored_entry(&s->a, column_at(&s->a, i, p), i)) / 2;
 }
 
 /* A dense symmetric matrix from its lower triangle. */
@@ -144,20 +145,22 @@ STEP void mirror_row_step(const mirror_row_arguments *s, int64_t item)
 {
     const int64_t i = item / SUBGROUP;
     for (int64_t j = item % SUBGROUP; j < s->whole.columns; j += SUBGROUP)
-        *view_at(s->whole, i, j) = j <= i ? *view_at(s->lower, i, j) : *view_at(s->lower, j, i);
+        *view_at(s->whole, i, j) = j < i   ? *view_at(s->lower, i, j)
+                                   : j > i ? scalar_conj(*view_at(s->lower, j, i))
+                                           : scalar_real(*view_at(s->lower, i, i));
 }
 
 /* 2^exponent · A */
 typedef struct {
     csr_view a;
     int exponent;
-    double *scaled;
+    scalar *scaled;
 } shift_exponents_arguments;
 
 STEP void shift_exponents_step(const shift_exponents_arguments *s, int64_t item)
 {
     EACH_OWN_ENTRY (p, &s->a, item / SUBGROUP, item)
-        s->scaled[p] = ldexp(s->a.values[p], s->exponent);
+        s->scaled[p] = scalar_ldexp(s->a.values[p], s->exponent);
 }
 
 /* Keeps the rows and columns that have a place; the places ascend. A dense result has no offsets. */
@@ -198,7 +201,7 @@ STEP void largest_scaled_step(const largest_scaled_arguments *s, int64_t item)
     const int64_t i = item / SUBGROUP;
     double largest = 0;
     EACH_OWN_ENTRY (p, &s->a, i, item)
-        largest = greater(largest, fabs(s->a.values[p]) * s->d[column_at(&s->a, i, p)]);
+        largest = greater(largest, scalar_abs(s->a.values[p]) * s->d[column_at(&s->a, i, p)]);
     largest = subgroup_greatest(largest);
     if (item % SUBGROUP == 0)
         s->largest[i] = largest;

@@ -9,7 +9,7 @@ enum { FILTER_PROJECTIONS = 15, LANCZOS_PROJECTIONS = 2 };
 static factor_cost guess_factor(const plan_facts *f)
 {
     const double n = (double)f->order, s = f->separator;
-    return (factor_cost){.flops = f->is_small_world ? s * s * s : 20 * n * pow(s, 1.5),
+    return (factor_cost){.flops = SCALAR_FLOPS * (f->is_small_world ? s * s * s : 20 * n * pow(s, 1.5)),
                          .entries = f->is_small_world ? s * s : 20 * n * sqrt(s),
                          .runs_on_host = f->machine.ranks > 0};
 }
@@ -47,8 +47,8 @@ double plan_product_seconds(const plan_facts *f)
 {
     const double single_rate = machine_flops_rate(f->machine) * f->machine.tuning->single_flops_a_second /
                                f->machine.tuning->flops_a_second;
-    const double moving = 16 * (double)f->order / machine_bytes_rate(f->machine),
-                 flops = 2 * (double)f->entries;
+    const double moving = 16 * SCALAR_PARTS * (double)f->order / machine_bytes_rate(f->machine),
+                 flops = 2 * SCALAR_FLOPS * (double)f->entries;
     return f->double_only ? 2 * larger(moving, flops / machine_flops_rate(f->machine))
                           : larger(moving, flops / single_rate);
 }
@@ -57,16 +57,18 @@ double plan_product_seconds(const plan_facts *f)
 static double orthogonalizing_seconds(const plan_facts *f, lanczos_shape shape)
 {
     return (double)f->order * shape.capacity *
-           (8 / machine_bytes_rate(f->machine) + 2 * shape.width / machine_flops_rate(f->machine));
+           (sizeof(scalar) / machine_bytes_rate(f->machine) +
+            2 * SCALAR_FLOPS * shape.width / machine_flops_rate(f->machine));
 }
 
 double plan_step_seconds(const plan_facts *f, int degree)
 {
     const lanczos_shape shape = plan_lanczos(f, false, f->goal.count, 0, 0);
-    const double bytes =
-        (f->storage == STORED_DENSE ? 8 : 12) * (double)f->entries + 24.0 * shape.width * (double)f->order;
-    const double product = bytes / machine_bytes_rate(f->machine) +
-                           2 * shape.width * (double)f->entries / machine_flops_rate(f->machine);
+    const double bytes = (sizeof(scalar) + (f->storage == STORED_DENSE ? 0.0 : 4.0)) * (double)f->entries +
+                         3.0 * sizeof(scalar) * shape.width * (double)f->order;
+    const double product = bytes / machine_bytes_rate(f->machine) + 2 * SCALAR_FLOPS * shape.width *
+                                                                        (double)f->entries /
+                                                                        machine_flops_rate(f->machine);
     return (f->machine.tuning->queues_work ? step_latency : step_latency / 30) + larger(degree, 1) * product +
            orthogonalizing_seconds(f, shape);
 }
@@ -114,6 +116,7 @@ expected_seconds plan_expect(const plan_facts *f)
         e.ordering + factorizing + e.count + projecting +
         steps * (t->queues_work * 2 * step_latency + factor_solve_seconds(f->machine, &cost, shape.width) +
                  orthogonalizing_seconds(f, shape));
-    e.factor_may_fit = f->factor.is_measured ? f->factor.fits : 8 * cost.entries < 2 * f->free_bytes;
+    e.factor_may_fit =
+        f->factor.is_measured ? f->factor.fits : sizeof(scalar) * cost.entries < 2 * f->free_bytes;
     return e;
 }

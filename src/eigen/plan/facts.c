@@ -1,5 +1,6 @@
 #include "eigen/plan/facts.h"
 
+#include "eigen/problem/request.h"
 #include "eigen/problem/start.h"
 #include "sparse/summary.h"
 
@@ -17,7 +18,10 @@ plan_facts facts_of(const eigenproblem *p)
                         .method = o->method,
                         .tolerance = p->tolerance,
                         .certify = o->certify,
-                        .double_only = o->double_only,
+                        .double_only = o->double_only || SCALAR_PARTS == 2,
+                        .is_quadratic = o->damping,
+                        .may_form =
+                            p->given_stiffness && request_can_form(p->given_stiffness, p->given_mass, o),
                         .values_only = o->values_only,
                         .has_shifted_inverse = o->shifted_inverse,
                         .has_definite_mass = o->definite_mass && p->given_mass,
@@ -37,7 +41,8 @@ plan_facts facts_of(const eigenproblem *p)
                         .chunk_width = block_chunk_width(p->space),
                         .has_entries = problem_has_entries(p),
                         .may_factorize = problem_may_factorize(p),
-                        .has_host_entries = a && !a->host->summary,
+                        .has_host_entries = problem_has_entries(p) && !a->host->summary &&
+                                            !(p->stored_mass && p->stored_mass->host->summary),
                         .is_grid = problem_is_grid(p),
                         .is_indefinite = p->is_indefinite,
                         .mass_is_singular = p->mass_is_singular,

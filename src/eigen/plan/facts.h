@@ -16,6 +16,7 @@ typedef struct {
     goal goal;
     ritz_method method;
     double tolerance;
+    bool is_quadratic, may_form; /* the second: the entries of a callback can still be found */
     bool certify, double_only, values_only, has_shifted_inverse, has_definite_mass, waives_completeness;
     int64_t confining_start; /* how many vectors a start has, if the search must keep to it */
 

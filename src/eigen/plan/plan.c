@@ -11,6 +11,7 @@ enum {
     HOPELESS_RATIO = 20,
     LEAST_SLICED_ORDER = 1200,
     LEAST_FILTERED_DENSE_COUNT = 32,
+    LARGEST_PENCIL_RESCUE = 1500, /* QZ takes many times as long as QR */
     ARNOLDI_PATIENCE = 1000,
     ARNOLDI_PATIENCE_WITH_RESCUE = 100
 };
@@ -131,7 +132,7 @@ static bool filters_dense_matrix(const plan_facts *f)
 static bool is_graded(const plan_facts *f)
 {
     const double loss = DBL_EPSILON * f->highest_diagonal / f->lowest_diagonal;
-    return f->mass == MASS_NONE && f->lowest_diagonal > 0 &&
+    return SCALAR_PARTS == 1 && f->mass == MASS_NONE && f->lowest_diagonal > 0 &&
            loss > (f->order <= CHEAP_JACOBI_ORDER ? f->tolerance : 1e-3);
 }
 
@@ -208,27 +209,38 @@ static void plan_symmetric(const plan_facts *f, plan *p)
     add_if(p, may_rescue(f, p) && !f->has_shifted_inverse && !f->mass_is_singular, DENSE_RESCUE);
 }
 
+/* The real values of a real problem all tie for the smallest imaginary part, and lie within its spectrum. */
+static bool wants_all(const plan_facts *f)
+{
+    return f->goal.which == RITZ_ALL ||
+           (f->goal.which == RITZ_SMALLEST_IMAGINARY && SCALAR_PARTS == 1 && !f->confining_start);
+}
+
 bool plan_reads_entries(const plan_facts *f)
 {
     return (f->goal.which == RITZ_NEAREST && !f->has_shifted_inverse) || f->method == RITZ_METHOD_DENSE ||
-           (f->method == RITZ_METHOD_AUTO && dense_is_cheaper(f->order, f->goal.count));
+           (f->method == RITZ_METHOD_AUTO && (wants_all(f) || dense_is_cheaper(f->order, f->goal.count)));
 }
 
 /* A small matrix goes to Arnoldi too, which is the more accurate at small values. */
 static void plan_general(const plan_facts *f, plan *p)
 {
     const bool is_auto = f->method == RITZ_METHOD_AUTO, is_near = f->goal.which == RITZ_NEAREST;
-    const bool is_dense =
-        !is_auto ? f->method == RITZ_METHOD_DENSE
-                 : f->goal.which == RITZ_ALL || (may_go_dense(f) && f->order > ALWAYS_DENSE_ORDER &&
-                                                 dense_is_cheaper(f->order, f->goal.count));
+    const bool is_dense = !is_auto ? f->method == RITZ_METHOD_DENSE
+                                   : wants_all(f) || (may_go_dense(f) && f->order > ALWAYS_DENSE_ORDER &&
+                                                      dense_is_cheaper(f->order, f->goal.count));
     p->method = is_dense ? RITZ_METHOD_DENSE : RITZ_METHOD_ARNOLDI;
-    if (is_near && !f->has_entries && !f->has_shifted_inverse && f->method != RITZ_METHOD_DENSE)
+    if (is_near && !f->has_entries && !f->has_shifted_inverse && f->may_form)
         p->refusal = "a callback cannot be factorized: the values near a shift need a shifted inverse";
-    const bool rescues = may_rescue(f, p) && f->has_host_entries;
+    const bool rescues =
+        may_rescue(f, p) && f->has_host_entries &&
+        (f->mass == MASS_NONE || f->order * (f->is_quadratic ? 2 : 1) <= LARGEST_PENCIL_RESCUE);
     p->patience = rescues ? ARNOLDI_PATIENCE_WITH_RESCUE : ARNOLDI_PATIENCE;
     add_if(p, true, is_dense ? GENERAL_DENSE : GENERAL_ARNOLDI);
-    add_if(p, may_go_dense(f) && !is_dense && !is_near && f->has_host_entries, GENERAL_EDGE);
+    add_if(p,
+           may_go_dense(f) && !is_dense && goal_is_outermost(&f->goal) && f->mass == MASS_NONE &&
+               f->has_host_entries,
+           GENERAL_EDGE);
     add_if(p, rescues, GENERAL_RESCUE);
 }
 

@@ -21,7 +21,7 @@ bool plan_suits_gpu(const matrix *stiffness, const matrix *mass, const ritz_eig_
     double flops = 6 * n * vectors * vectors + 20 * vectors * (double)matrix_total_entries(stiffness);
     if (method_is_dense(options->method) || dense_is_cheaper((int64_t)n, (int64_t)k))
         flops = 8 * n * n * n;
-    return flops > (started ? 3e9 : 5e10);
+    return (stiffness->is_complex ? 4 : 1) * flops > (started ? 3e9 : 5e10);
 }
 
 bool plan_needs_whole_matrix(const matrix *stiffness, const ritz_eig_options *options)

@@ -95,7 +95,8 @@ ritz_method plan_dense_method(const plan_facts *f, ritz_method chosen)
 {
     if (chosen == RITZ_METHOD_JACOBI || chosen == RITZ_METHOD_TWO_STAGE)
         return chosen;
-    return f->order >= f->machine.tuning->least_two_stage_order ? RITZ_METHOD_TWO_STAGE : RITZ_METHOD_DENSE;
+    return SCALAR_PARTS == 1 && f->order >= f->machine.tuning->least_two_stage_order ? RITZ_METHOD_TWO_STAGE
+                                                                                     : RITZ_METHOD_DENSE;
 }
 
 product_counts plan_products(const plan_facts *f, ritz_method method)

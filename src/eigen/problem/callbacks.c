@@ -2,6 +2,7 @@
 
 #include "base/interrupt.h"
 #include "base/memory.h"
+#include "eigen/problem/request.h"
 #include "matrix/assemble.h"
 #include "matrix/symmetry.h"
 
@@ -32,7 +33,7 @@ static ritz_status collect_columns(scope *s, const row_space *space, const linea
     const int64_t n = space->global;
     const block units = block_create(&temporary, space, COLUMNS_AT_ONCE),
                 images = block_create(&temporary, space, COLUMNS_AT_ONCE);
-    double *values = NEW(&temporary, double, n * COLUMNS_AT_ONCE);
+    scalar *values = NEW(&temporary, scalar, n * COLUMNS_AT_ONCE);
     TRY(temporary.status);
     for (int64_t first = 0, capacity = 0; first < n; first += COLUMNS_AT_ONCE) {
         const int width = (int)least(COLUMNS_AT_ONCE, n - first);
@@ -60,12 +61,14 @@ static ritz_status take_symmetric_part(scope *s, const matrix *a, matrix **part)
     for (int64_t i = 0; i < a->rows; i++) {
         const matrix_row row = matrix_row_at(a, i);
         for (int64_t p = 0; p < row.count; p++) {
-            largest = larger(largest, fabs(row.values[p]));
-            difference = larger(difference, fabs(row.values[p] - matrix_entry(a, row_column(row, p), i)));
+            largest = larger(largest, scalar_abs(row.values[p]));
+            difference = larger(
+                difference, scalar_abs(row.values[p] - scalar_conj(matrix_entry(a, row_column(row, p), i))));
         }
     }
     if (difference > most_asymmetry * largest && symmetry_examine(a).kind > SYMMETRY_ROUNDED)
-        return FAIL(RITZ_BAD_INPUT, "a callback is not symmetric: its triangles differ by %.1g of their size",
+        return FAIL(RITZ_BAD_INPUT,
+                    "a callback is not " SYMMETRIC_WORD ": its triangles differ by %.1g of their size",
                     difference / largest);
     return symmetry_restore(s, a, 0.5, part);
 }
@@ -94,9 +97,11 @@ static ritz_status form(scope *s, backend *b, bool is_symmetric, const matrix **
 
 ritz_status callbacks_form(scope *s, monitor *m, eigenproblem *p)
 {
+    const bool is_symmetric = !request_is_general(&p->options);
     monitor_enter(m, "form");
-    TRY(form(s, p->space->backend, !p->options.nonsymmetric, &p->given_stiffness));
-    TRY(form(s, p->space->backend, !p->options.nonsymmetric, &p->given_mass));
+    TRY(form(s, p->space->backend, is_symmetric, &p->given_stiffness));
+    TRY(form(s, p->space->backend, is_symmetric, &p->given_mass));
+    TRY(form(s, p->space->backend, false, &p->options.damping));
     return monitor_note(m, "These values are hard to reach by products alone, so the callback's entries were "
                            "found, column by column.");
 }

@@ -1,5 +1,6 @@
 #include "eigen/problem/empty_rows.h"
 
+#include "eigen/problem/request.h"
 #include "sparse/summary.h"
 
 enum { LEAST_ORDER = 1000, LEAST_SHARE = 8 };
@@ -9,7 +10,7 @@ static bool may_pay(const eigenproblem *p)
     const matrix *a = p->given_stiffness;
     const ritz_eig_options *o = &p->options;
     if (a->kind != MATRIX_SPARSE || a->share || a->rows < LEAST_ORDER || p->given_mass ||
-        o->shifted_inverse || o->start || o->nonsymmetric || o->method == RITZ_METHOD_ARNOLDI ||
+        o->shifted_inverse || o->start || request_is_general(o) || o->preconditioner ||
         !(goal_is_at_an_end(&p->goal) || o->which == RITZ_MAGNITUDE))
         return false;
     int64_t empty = 0;
@@ -26,7 +27,7 @@ static bool diagonal_points_away(const eigenproblem *p)
     bool any = false;
 #pragma omp parallel for reduction(|| : any)
     for (int64_t i = 0; i < a->rows; i++)
-        any = any || goal_key(&p->goal, matrix_entry(a, i, i)) > 0;
+        any = any || goal_key(&p->goal, matrix_diagonal(a, i)) > 0;
     return any;
 }
 

@@ -16,15 +16,16 @@ static const double massless_weight = 1e-6; /* of a typical row, where a row has
 static ritz_status refuse(const char *name, const char *evidence, int64_t number)
 {
     return FAIL(RITZ_BAD_INPUT,
-                "%s is indefinite, and a mass matrix must be positive semidefinite (%s: %" PRId64 ")", name,
-                evidence, number);
+                "%s is indefinite, and a mass matrix must be positive semidefinite (%s: %" PRId64
+                "); `nonsymmetric` takes any pair",
+                name, evidence, number);
 }
 
 static ritz_status diagonal_weights(const matrix *m, const char *name, double *weights)
 {
 #pragma omp parallel for
     for (int64_t i = 0; i < m->rows; i++)
-        weights[i] = matrix_entry(m, i, i);
+        weights[i] = matrix_diagonal(m, i);
     double typical = 0;
     TRY(typical_positive(matrix_team(m), m->rows, weights, &typical));
     const double stand_in = typical > 0 ? massless_weight * typical : DBL_MIN / most_negative;

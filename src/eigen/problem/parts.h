@@ -5,8 +5,8 @@
 #include "eigen/problem/problem.h"
 
 /* pencil.c: for a symmetric problem, with a matrix or else an operator for K. */
-ritz_status pencil_pose(scope *s, monitor *m, const matrix *stiffness, const linear_operator *op,
-                        eigenproblem *p);
+ritz_status pencil_pose(scope *s, monitor *m, const matrix *stiffness, const matrix *given_mass,
+                        const linear_operator *op, eigenproblem *p);
 
 /* pencil.c: gives the symmetric matrix that a stored one stands for, or refuses it. `role` names it if it has
  * no name. */

@@ -19,11 +19,7 @@ ritz_status pencil_symmetric(scope *s, monitor *m, bool may_mirror, const matrix
     if (found.is_mirror_image)
         return a->summary && a->summary->was_averaged ? note_rounding(m, role) : RITZ_OK;
     if (found.kind == SYMMETRY_NONE)
-        return FAIL(RITZ_BAD_INPUT,
-                    "%s is not symmetric: entry (%" PRId64 ", %" PRId64 ") is %.15g, and (%" PRId64
-                    ", %" PRId64 ") is %.15g, counted from 1",
-                    name, found.row + 1, found.column + 1, found.value, found.column + 1, found.row + 1,
-                    found.image);
+        return FAIL(RITZ_BAD_INPUT, "%s is not " SYMMETRIC_WORD ": %s", name, symmetry_describe(&found).text);
     if (found.kind == SYMMETRY_ONE_TRIANGLE && !may_mirror)
         return FAIL(
             RITZ_BAD_INPUT,
@@ -83,13 +79,13 @@ static ritz_status set_goal(eigenproblem *p)
     return RITZ_OK;
 }
 
-ritz_status pencil_pose(scope *s, monitor *m, const matrix *stiffness, const linear_operator *op,
-                        eigenproblem *p)
+ritz_status pencil_pose(scope *s, monitor *m, const matrix *stiffness, const matrix *given_mass,
+                        const linear_operator *op, eigenproblem *p)
 {
     LOCAL_SCOPE(temporary);
     backend *b = p->space->backend;
     const bool wants_top = p->goal.which != RITZ_SMALLEST && p->goal.which != RITZ_NEAREST;
-    row_sizes k = {.matrix = stiffness}, mass = {.matrix = p->given_mass};
+    row_sizes k = {.matrix = stiffness}, mass = {.matrix = given_mass};
     TRY(measure(s, &temporary, m, "the matrix", op, &k, p));
     TRY(rows_scale(p->space, wants_top, &k));
     if (mass.matrix) {

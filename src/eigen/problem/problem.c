@@ -1,13 +1,15 @@
 #include "eigen/problem/problem.h"
 
 #include "eigen/problem/parts.h"
+#include "eigen/problem/request.h"
 #include "sparse/summary.h"
 
 void problem_init(eigenproblem *p, const row_space *space, const matrix *stiffness, const matrix *mass,
                   const ritz_eig_options *options)
 {
     goal g = {.which = options->which,
-              .count = (int)(options->which == RITZ_ALL ? space->global : options->count)};
+              .count = (int)(options->which == RITZ_ALL ? (options->damping ? 2 : 1) * space->global
+                                                        : options->count)};
     if (which_is_counted(options->which))
         g = (goal){RITZ_INTERVAL, 1, .side = (options->which == RITZ_ABOVE) - (options->which == RITZ_BELOW)};
     *p = (eigenproblem){.options = *options,
@@ -19,19 +21,31 @@ void problem_init(eigenproblem *p, const row_space *space, const matrix *stiffne
                         .reported_space = space};
 }
 
+/* Replaces the matrix by a copy that says whether it is symmetric, so that nothing looks again. */
+static ritz_status examine(scope *s, const matrix **a, bool *is_general)
+{
+    if (!*a || (*a)->kind == MATRIX_CALLBACK || *is_general)
+        return RITZ_OK;
+    matrix *copy = NEW(s, matrix, 1);
+    TRY(s->status);
+    const symmetry found = symmetry_examine(*a);
+    *copy = **a;
+    copy->symmetric = found.is_mirror_image;
+    *is_general = found.kind == SYMMETRY_NONE;
+    *a = copy;
+    return RITZ_OK;
+}
+
 ritz_status problem_pose(scope *s, monitor *m, bool wants_entries, eigenproblem *p)
 {
     const ritz_eig_options *o = &p->options;
-    matrix *a = NEW(s, matrix, 1); /* a copy that can say that it is symmetric, so that nothing looks again */
-    TRY(s->status);
-    *a = *p->given_stiffness;
-    bool is_general = o->nonsymmetric || o->method == RITZ_METHOD_ARNOLDI;
-    if (!is_general && !p->given_mass && a->kind != MATRIX_CALLBACK) {
-        const symmetry found = symmetry_examine(a);
-        a->symmetric = found.is_mirror_image;
-        is_general = found.kind == SYMMETRY_NONE;
+    const matrix *a = p->given_stiffness, *mass = p->given_mass;
+    bool is_general = request_is_general(o);
+    if (!o->symmetric_only && !o->definite_mass) {
+        TRY(examine(s, &a, &is_general));
+        TRY(examine(s, &mass, &is_general));
     }
-    TRY(is_general ? general_pose(s, m, wants_entries, p) : pencil_pose(s, m, a, NULL, p));
+    TRY(is_general ? general_pose(s, m, wants_entries, p) : pencil_pose(s, m, a, mass, NULL, p));
     const resident_matrix *stored = NULL;
     return o->shifted_inverse ? scaled_operator(s, p->space->backend, o->shifted_inverse,
                                                 p->stiffness_exponent, &stored, &p->shifted_inverse)
@@ -40,7 +54,7 @@ ritz_status problem_pose(scope *s, monitor *m, bool wants_entries, eigenproblem 
 
 ritz_status problem_pose_operator(scope *s, monitor *m, const linear_operator *op, eigenproblem *p)
 {
-    return pencil_pose(s, m, NULL, op, p);
+    return pencil_pose(s, m, NULL, NULL, op, p);
 }
 
 bool problem_is_grid(const eigenproblem *p)

@@ -1,5 +1,6 @@
-/* An eigenproblem K x = λ M x as it is solved: checked, scaled by powers of two, and on a backend. Once it is
- * posed, nothing changes it. All values below the report are those of the scaled matrices. */
+/* An eigenproblem K x = λ M x, or (K + λC + λ²M) x = 0, as it is solved: checked, scaled by powers of two,
+ * and on a backend. Once it is posed, nothing changes it. All values below the report are those of the scaled
+ * matrices. */
 #ifndef RITZ_EIGEN_PROBLEM_PROBLEM_H
 #define RITZ_EIGEN_PROBLEM_PROBLEM_H
 
@@ -17,16 +18,19 @@ typedef struct eigenproblem {
     const int32_t *reported_rows; /* on the backend: each row's place in the second; null if they are one */
 
     /* ---- The operators ---- */
-    matrix_structure structure;             /* a general problem has no M */
+    matrix_structure structure;
     const linear_operator *stiffness;       /* by which answers are judged */
     const linear_operator *mass;            /* null for the identity */
+    const linear_operator *damping;         /* C; null unless the problem is quadratic, and so general */
     const linear_operator *held_stiffness;  /* with a spring on each null vector that K and M share */
     const linear_operator *shifted_inverse; /* the user's, or null */
     const resident_matrix *stored_stiffness, *stored_mass; /* of the held K, and of M; null for callbacks */
+    const resident_matrix *stored_damping;
     resident_matrix *tunable[2];           /* K and M, if stored; their layouts may still change */
     int stiffness_exponent, mass_exponent; /* the user's matrices are ours times 2 to these */
 
-    /* ---- What is known of them. Of a general problem, only the least and the largest row. ---- */
+    /* ---- What is known of them. Of a general problem, only the least and the largest row, on the scale of
+     * its values. ---- */
     bool is_indefinite;       /* or negative, as a row with entries but no positive diagonal shows */
     bool stiffness_is_single; /* so storing K in float32 loses nothing */
     bool mass_is_diagonal, mass_is_singular;
@@ -48,8 +52,8 @@ void problem_init(eigenproblem *p, const row_space *space, const matrix *stiffne
 ritz_status problem_pose(scope *s, monitor *m, bool wants_entries, eigenproblem *p);
 /* The same for a symmetric operator of the library's own, which lies in the problem's space. */
 ritz_status problem_pose_operator(scope *s, monitor *m, const linear_operator *op, eigenproblem *p);
-/* Makes a general problem that of another matrix. */
-ritz_status problem_take_general(scope *s, const matrix *a, eigenproblem *p);
+/* Makes a general problem that of other matrices. The mass may be null. */
+ritz_status problem_take_general(scope *s, monitor *m, const matrix *a, const matrix *mass, eigenproblem *p);
 
 /* Lays K and M out for so many products with blocks of that width. */
 ritz_status problem_tune(scope *s, const eigenproblem *p, int width, double stiffness_products,
@@ -61,14 +65,26 @@ ritz_status scaled_operator(scope *s, backend *b, const matrix *a, int exponent,
 
 static inline bool problem_has_entries(const eigenproblem *p)
 {
-    return p->stored_stiffness && (p->stored_mass || !p->mass);
+    return p->stored_stiffness && (p->stored_mass || !p->mass) && (p->stored_damping || !p->damping);
+}
+
+/* How many values it has, with any infinite ones. */
+static inline int64_t problem_value_count(const eigenproblem *p)
+{
+    return (p->options.damping ? 2 : 1) * p->space->global;
+}
+
+/* The user's values are ours times 2 to this. */
+static inline int problem_value_exponent(const eigenproblem *p)
+{
+    return (p->stiffness_exponent - p->mass_exponent) / (p->options.damping ? 2 : 1);
 }
 
 /* Whether a solve may factorize K − σM of its own accord. */
 static inline bool problem_may_factorize(const eigenproblem *p)
 {
     return problem_has_entries(p) && p->options.method != RITZ_METHOD_LANCZOS &&
-           p->options.method != RITZ_METHOD_CHEBYSHEV;
+           p->options.method != RITZ_METHOD_CHEBYSHEV && p->options.method != RITZ_METHOD_LOBPCG;
 }
 
 /* Its rows are short and alike. */

@@ -32,21 +32,28 @@ static ritz_status check_labels(const matrix *stiffness, const matrix *mass)
 
 static ritz_status check_options(const ritz_eig_options *o, int64_t order)
 {
-    if ((unsigned)o->which > RITZ_BELOW || (unsigned)o->format > RITZ_FORMAT_MERGE ||
-        (unsigned)o->method > RITZ_METHOD_TWO_STAGE || (unsigned)o->factor > RITZ_FACTOR_MULTIFRONTAL)
-        return FAIL(RITZ_BAD_INPUT, "`which`, `format`, `method` or `factor` is none of its constants");
-    if (o->which != RITZ_ALL && o->which != RITZ_INTERVAL && (o->count < 1 || o->count > order))
+    const int64_t values = o->damping ? 2 * order : order;
+    if ((unsigned)o->which > RITZ_SMALLEST_IMAGINARY || (unsigned)o->format > RITZ_FORMAT_MERGE ||
+        (unsigned)o->method > RITZ_METHOD_LOBPCG || (unsigned)o->precond > RITZ_PRECOND_BLOCK_JACOBI ||
+        (unsigned)o->factor > RITZ_FACTOR_MULTIFRONTAL)
+        return FAIL(RITZ_BAD_INPUT,
+                    "`which`, `format`, `method`, `precond` or `factor` is none of its constants");
+    if (o->which != RITZ_ALL && o->which != RITZ_INTERVAL && (o->count < 1 || o->count > values))
         return FAIL(RITZ_BAD_INPUT,
                     "k is %" PRId64 ", but a matrix of order %" PRId64 " has only 1 to %" PRId64
                     " eigenvalues to ask for",
-                    o->count, order, order);
+                    o->count, order, values);
     if (!(o->tolerance > 0 && o->tolerance < 1))
         return FAIL(RITZ_BAD_INPUT, "the tolerance must lie between 0 and 1, and it is %g", o->tolerance);
     if (o->max_iterations < 1)
         return FAIL(RITZ_BAD_INPUT, "the iteration limit must be 1 or more, and it is %" PRId64,
                     o->max_iterations);
-    if ((o->which == RITZ_NEAREST || o->which >= RITZ_ABOVE) && !isfinite(o->shift))
-        return FAIL(RITZ_BAD_INPUT, "the shift is %g, not finite", o->shift);
+    if ((o->which == RITZ_NEAREST || o->which >= RITZ_ABOVE) &&
+        !(isfinite(o->shift) && isfinite(o->imaginary_shift)))
+        return FAIL(RITZ_BAD_INPUT, "the shift is %g, not finite",
+                    isfinite(o->shift) ? o->imaginary_shift : o->shift);
+    if (o->imaginary_shift != 0 && o->which != RITZ_NEAREST && o->which != RITZ_FARTHEST)
+        return FAIL(RITZ_BAD_INPUT, "a complex shift serves only to find the values nearest it, or farthest");
     if (o->shifted_inverse && o->which != RITZ_NEAREST)
         return FAIL(RITZ_BAD_INPUT, "a shifted inverse serves only to find the values nearest its shift");
     if (o->waives_completeness && (o->certify || o->which == RITZ_ALL || which_is_counted(o->which)))
@@ -92,6 +99,26 @@ static ritz_status check_callbacks(const matrix *stiffness, const matrix *mass, 
     return RITZ_OK;
 }
 
+static ritz_status check_kind(const matrix *mass, const ritz_eig_options *o)
+{
+    if (request_is_general(o) && (o->symmetric_only || o->definite_mass))
+        return FAIL(RITZ_BAD_INPUT, "the options ask for a symmetric problem, and for one that is not");
+    if (o->damping && (!mass || (o->which != RITZ_NEAREST && o->which != RITZ_ALL)))
+        return FAIL(RITZ_BAD_INPUT,
+                    "a quadratic problem needs a mass matrix, and finds the values near a `shift`, or all");
+    if (o->damping && o->start)
+        return FAIL(RITZ_BAD_INPUT, "a quadratic problem takes no start");
+    if (SCALAR_PARTS == 2 && method_is_dense(o->method) && o->method != RITZ_METHOD_DENSE)
+        return FAIL(RITZ_BAD_INPUT,
+                    "Jacobi and the two-stage solver take only real matrices; the dense `method` takes any");
+    if (o->preconditioner && o->precond != RITZ_PRECOND_AUTO)
+        return FAIL(RITZ_BAD_INPUT, "a preconditioner is given, and another is asked for");
+    if ((o->preconditioner || o->precond != RITZ_PRECOND_AUTO) && o->method != RITZ_METHOD_AUTO &&
+        o->method != RITZ_METHOD_LOBPCG)
+        return FAIL(RITZ_BAD_INPUT, "of the methods only LOBPCG takes a preconditioner");
+    return RITZ_OK;
+}
+
 ritz_status request_check(const matrix *stiffness, const matrix *mass, const ritz_eig_options *options)
 {
     if (stiffness->rows != stiffness->columns || matrix_total_rows(stiffness) == 0)
@@ -101,18 +128,20 @@ ritz_status request_check(const matrix *stiffness, const matrix *mass, const rit
     TRY(check_companion(mass, "the mass matrix", stiffness));
     TRY(check_companion(options->shifted_inverse, "the shifted inverse", stiffness));
     TRY(check_companion(options->mass_inverse, "the inverse mass", stiffness));
+    TRY(check_companion(options->damping, "the damping matrix", stiffness));
+    TRY(check_companion(options->preconditioner, "the preconditioner", stiffness));
     TRY(check_labels(stiffness, mass));
+    TRY(check_labels(stiffness, options->damping));
     TRY(check_options(options, matrix_total_rows(stiffness)));
     if (which_is_counted(options->which))
         TRY(check_interval(options, have_entries(stiffness, mass)));
-    if (mass && (options->nonsymmetric || options->method == RITZ_METHOD_ARNOLDI))
-        return FAIL(RITZ_BAD_INPUT,
-                    "with a mass matrix only symmetric problems are supported, and Arnoldi takes none");
+    TRY(check_kind(mass, options));
     return check_callbacks(stiffness, mass, options);
 }
 
 bool request_can_form(const matrix *stiffness, const matrix *mass, const ritz_eig_options *options)
 {
-    return !have_entries(stiffness, mass) && options->method == RITZ_METHOD_AUTO &&
-           !options->shifted_inverse && !stiffness->share && stiffness->rows <= LARGEST_FORMED_ORDER;
+    return !(have_entries(stiffness, mass) && have_entries(stiffness, options->damping)) &&
+           !options->preconditioner && options->method == RITZ_METHOD_AUTO && !options->shifted_inverse &&
+           !stiffness->share && stiffness->rows <= LARGEST_FORMED_ORDER;
 }

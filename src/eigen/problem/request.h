@@ -2,9 +2,16 @@
 #ifndef RITZ_EIGEN_PROBLEM_REQUEST_H
 #define RITZ_EIGEN_PROBLEM_REQUEST_H
 
+#include "eigen/problem/goal.h"
 #include "matrix/matrix.h"
 
 ritz_status request_check(const matrix *stiffness, const matrix *mass, const ritz_eig_options *options);
+
+/* Whether the options alone make the problem a general one. */
+static inline bool request_is_general(const ritz_eig_options *o)
+{
+    return o->nonsymmetric || o->method == RITZ_METHOD_ARNOLDI || o->damping || which_is_general(o->which);
+}
 
 /* Whether it has a callback whose entries may be found, column by column. */
 bool request_can_form(const matrix *stiffness, const matrix *mass, const ritz_eig_options *options);

@@ -20,26 +20,27 @@ void rows_measure_entries(row_sizes *r)
     const matrix *a = r->matrix;
     if (a->summary) {
         memcpy(r->sizes, a->summary->sums, (size_t)a->rows * sizeof *r->sizes);
-        memcpy(r->diagonal, a->diagonal, (size_t)a->rows * sizeof *r->diagonal);
+        for (int64_t i = 0; i < a->rows; i++)
+            r->diagonal[i] = scalar_real(a->diagonal[i]);
         r->is_single = a->summary->is_single;
         return;
     }
-    bool is_single = true;
+    bool is_single = SCALAR_PARTS == 1;
 #pragma omp parallel for schedule(dynamic, 256) reduction(&& : is_single)
     for (int64_t i = 0; i < a->rows; i++) {
         const matrix_row row = matrix_row_at(a, i);
         double sum = matrix_coupling_size(a, i);
 #pragma omp simd reduction(+ : sum)
         for (int64_t p = 0; p < row.count; p++)
-            sum += fabs(row.values[p]);
+            sum += scalar_abs(row.values[p]);
         for (int64_t p = 0; is_single && p < row.count; p++)
-            is_single = sum <= FLT_MAX && row.values[p] == (float)row.values[p];
+            is_single = sum <= FLT_MAX && row.values[p] == (float)scalar_real(row.values[p]);
         r->sizes[i] = fmin(sum, DBL_MAX);
-        r->diagonal[i] = matrix_entry(a, i, i);
+        r->diagonal[i] = matrix_diagonal(a, i);
     }
     for (int64_t p = 0; a->coupling && is_single && p < matrix_entries(a->coupling); p++)
-        is_single = fabs(a->coupling->values[p]) <= FLT_MAX &&
-                    a->coupling->values[p] == (float)a->coupling->values[p];
+        is_single = scalar_abs(a->coupling->values[p]) <= FLT_MAX &&
+                    a->coupling->values[p] == (float)scalar_real(a->coupling->values[p]);
     r->is_single = is_single;
 }
 
@@ -80,8 +81,9 @@ static ritz_status check_sampled_symmetry(block x, block y, double noise, const 
     }
     if (difference > larger(1e-6, 100 * noise) * largest)
         return FAIL(RITZ_BAD_INPUT,
-                    "the callback for %s is not symmetric: x'Ay and y'Ax differ by %.1g of their size", role,
-                    difference / largest);
+                    "the callback for %s is not " SYMMETRIC_WORD
+                    ": x'Ay and y'Ax differ by %.1g of their size",
+                    role, difference / largest);
     return RITZ_OK;
 }
 

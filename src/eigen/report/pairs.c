@@ -5,7 +5,7 @@
 
 static double unscaled(const found_set *found, double value)
 {
-    return ldexp(value, found->problem->stiffness_exponent - found->problem->mass_exponent);
+    return ldexp(value, problem_value_exponent(found->problem));
 }
 
 /* An interval was searched a little past its edges. */
@@ -85,11 +85,12 @@ ritz_status report_pairs(found_set *found, const report *out)
     }
     ritz_eig_result *r = &out->result->visible;
     r->count = count;
+    r->is_complex = SCALAR_PARTS == 2;
     r->values = values;
     r->imaginary = is_symmetric ? NULL : imaginary;
     r->residuals = found->lacks_vectors ? NULL : residuals;
     r->rounding_bounds = bounds;
-    r->mass_rounding_bounds = found->problem->given_mass ? bounds + count : NULL;
+    r->mass_rounding_bounds = found->problem->given_mass && is_symmetric ? bounds + count : NULL;
     r->orthogonality = is_symmetric && !found->lacks_vectors ? sqrt(overlap) : NAN;
     return found->problem->options.values_only ? RITZ_OK : report_vectors(found, order, out);
 }

@@ -19,7 +19,7 @@ ritz_status arnoldi_create(scope *s, monitor *m, arnoldi_request request, arnold
     TRY(krylov_schur_create(s, m, request.space, locked_limit(&request.goal), size, &a->krylov));
     const int capacity = (int)a->krylov.v.vectors.rows;
     TRY(schur_create(s, capacity, &a->locked_form));
-    a->projected = NEW(s, double, (int64_t)capacity * (capacity + 1));
+    a->projected = NEW(s, scalar, (int64_t)capacity * (capacity + 1));
     a->work = block_create(s, request.space, 1);
     return s->status;
 }
@@ -34,9 +34,10 @@ static double tie_margin(const arnoldi *a, double complex last)
 {
     const double tolerance = a->request.tolerance;
     const double size =
-        a->mode == ON_INVERSE ? fmin(cabs(last), cabs(last - a->request.goal.shift)) : cabs(last);
-    const double noise =
-        a->mode == ON_MATRIX ? a->krylov.norm : larger(a->request.least_row, fabs(a->request.goal.shift));
+        a->mode == ON_INVERSE ? fmin(cabs(last), cabs(last - goal_shift(&a->request.goal))) : cabs(last);
+    const double noise = a->mode == ON_MATRIX
+                             ? a->krylov.norm
+                             : larger(a->request.least_row, scalar_abs(goal_shift(&a->request.goal)));
     return 0.1 * tolerance * size + ROUNDING * larger(cabs(last), noise);
 }
 
@@ -58,7 +59,7 @@ static double key_sum(const arnoldi *a)
 {
     double sum = 0;
     for (int i = 0; i < a->request.goal.count; i++)
-        sum += goal_complex_key(&a->request.goal, schur_value(&a->locked_form, i));
+        sum += goal_complex_key(&a->request.goal, arnoldi_value(a, i));
     return sum;
 }
 
@@ -81,7 +82,7 @@ static void drop_filter(arnoldi *a)
  * one finds nothing that is more wanted than the last. */
 static ritz_status probe(arnoldi *a, bool is_first, bool *complete)
 {
-    const double complex last = schur_value(&a->locked_form, a->request.goal.count - 1);
+    const double complex last = arnoldi_value(a, a->request.goal.count - 1);
     const double sum = key_sum(a);
     double margin = tie_margin(a, last);
     if (!is_first)
@@ -129,7 +130,7 @@ ritz_status arnoldi_search(arnoldi *a, bool *complete)
 
 /* A value's condition needs its left vector, which reaches outside the locked ones. The last stage's basis
  * holds the directions that it reaches into most, so the condition under A on both is a fair lower bound. */
-static ritz_status widen_conditions(arnoldi *a, int count, const dense_spectrum *values)
+static ritz_status widen_conditions(arnoldi *a, int count, const double complex *values, double *conditions)
 {
     LOCAL_SCOPE(temporary);
     const int size = a->krylov.locked + a->krylov.left_over;
@@ -137,9 +138,8 @@ static ritz_status widen_conditions(arnoldi *a, int count, const dense_spectrum 
     TRY(arnoldi_project(a, size));
     TRY(schur_leading_spectrum(&temporary, &a->locked_form, size, &wider));
     for (int c = 0; c < count; c++) {
-        const double complex value = values->real[c] + values->imaginary[c] * I;
-        values->conditions[c] = larger(values->conditions[c], dense_spectrum_condition(&wider, size, value));
-        a->worst_condition = larger(a->worst_condition, values->conditions[c]);
+        conditions[c] = larger(conditions[c], dense_spectrum_condition(&wider, size, values[c]));
+        a->worst_condition = larger(a->worst_condition, conditions[c]);
     }
     return RITZ_OK;
 }
@@ -150,8 +150,13 @@ ritz_status arnoldi_extract(arnoldi *a, const dense_spectrum *values, block x)
     LOCAL_SCOPE(temporary);
     const int64_t count = x.width, size = a->locked_form.size;
     dense_spectrum small;
-    double *mixed = NEW_ZEROS(&temporary, double, size * count);
+    scalar *mixed = NEW_ZEROS(&temporary, scalar, size * count);
+    double complex *own = NEW(&temporary, double complex, count);
     TRY(schur_leading_spectrum(&temporary, &a->locked_form, x.width, &small));
+    for (int64_t c = 0; c < count; c++)
+        own[c] = small.real[c] + small.imaginary[c] * I;
+    if (!a->request.a)
+        dense_spectrum_invert(&small, x.width, count, a->pole);
     for (int64_t c = 0; c < count; c++) {
         values->real[c] = small.real[c];
         values->imaginary[c] = small.imaginary[c];
@@ -162,5 +167,5 @@ ritz_status arnoldi_extract(arnoldi *a, const dense_spectrum *values, block x)
             for (int64_t k = 0; k < count; k++)
                 mixed[i * count + c] += a->locked_form.z[k * size + i] * small.vectors[c * count + k];
     TRY(span_combine(&a->krylov.v, 0, (int)size, mixed, x));
-    return widen_conditions(a, x.width, values);
+    return widen_conditions(a, x.width, own, values->conditions);
 }

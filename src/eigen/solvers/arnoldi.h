@@ -9,7 +9,7 @@
 
 typedef struct {
     const row_space *space;
-    const linear_operator *a;
+    const linear_operator *a;      /* null if there is only the inverse, as for a pencil */
     const resident_matrix *stored; /* A again, or null for a callback */
     goal goal;
     double tolerance;
@@ -28,7 +28,7 @@ typedef struct {
     /* The caller sets these before each search. */
     arnoldi_mode mode;              /* which the search changes to a polynomial and back, if it may */
     const linear_operator *inverse; /* of A − pole·I */
-    double pole;
+    scalar pole;
     double accuracy;  /* the relative residual at which a vector is locked */
     block start;      /* of the first stage; a random one if it has no data */
     bool is_confined; /* every stage takes the start, and ends once it has used up the space that this reaches
@@ -40,8 +40,8 @@ typedef struct {
     bool has_filtered;
     ellipse filter;
     block work;
-    double *projected; /* room for A on any vectors of the span */
-    schur locked_form; /* of A on the locked vectors, most wanted first */
+    scalar *projected; /* room for A on any vectors of the span */
+    schur locked_form; /* of A, or else of the inverse, on the locked vectors, most wanted first */
     double
         worst_condition; /* of any value locked or stalled on, within the Krylov space that it was found in */
     bool finished, stalled; /* of the latest stage */
@@ -64,6 +64,9 @@ ritz_status arnoldi_extract(arnoldi *a, const dense_spectrum *values, block x);
 
 /* The Schur form of A on the first `count` vectors of the span, sorted, in `locked_form`. */
 ritz_status arnoldi_project(arnoldi *a, int count);
+
+/* Value i of that form, as one of A. */
+double complex arnoldi_value(const arnoldi *a, int i);
 
 /* Locks the most wanted values that are not yet locked: `count` of them, or as many of those as have a key
  * below `threshold`. If it is stopped or stalls, it locks what has converged. A polynomial that does not work

@@ -42,21 +42,30 @@ static double arnoldi_key(const void *context, double complex value)
                                     : goal_complex_key(&a->request.goal, value_of_matrix(a, value));
 }
 
-static double matrix_key(const void *wanted, double complex value)
+static double locked_key(const void *context, double complex value)
 {
-    return goal_complex_key(wanted, value);
+    const arnoldi *a = context;
+    return goal_complex_key(&a->request.goal, a->request.a ? value : value_of_matrix(a, value));
 }
 
 ritz_status arnoldi_project(arnoldi *a, int count)
 {
     const span *v = &a->krylov.v;
-    for (int64_t j = 0; j < count; j++) {
+    if (!a->request.a)
+        TRY(span_project_operator(v, count, a->inverse, a->projected, count + 1));
+    for (int64_t j = 0; j < count && a->request.a; j++) {
         TRY(operator_apply(a->request.a, span_vector(v, (int)j), a->work));
         TRY(span_dots(v, count, a->work, a->projected + j * (count + 1)));
     }
     TRY(schur_compute(&a->locked_form, a->projected, count + 1, count));
-    schur_sort(&a->locked_form, matrix_key, &a->request.goal);
+    schur_sort(&a->locked_form, locked_key, a);
     return RITZ_OK;
+}
+
+double complex arnoldi_value(const arnoldi *a, int i)
+{
+    const double complex value = schur_value(&a->locked_form, i);
+    return a->request.a ? value : value_of_matrix(a, value);
 }
 
 /* The residual under the present function that leaves one of accuracy · |λ| under A. */
@@ -74,9 +83,8 @@ static double allowed_residual(const arnoldi *a, double complex value)
 
 static double residual_at(const krylov_schur *k, int i)
 {
-    return k->ritz.imaginary[i] == 0
-               ? fabs(k->coupling[i])
-               : hypot(k->coupling[i], k->coupling[i + (k->ritz.imaginary[i] > 0 ? 1 : -1)]);
+    const int partner = conjugate_partner(k->ritz.imaginary[i]);
+    return hypot(scalar_abs(k->coupling[i]), partner ? scalar_abs(k->coupling[i + partner]) : 0);
 }
 
 /* How far the best Ritz value is from showing that nothing lies below the threshold; 1 or less once it has.
@@ -125,11 +133,11 @@ static ritz_status judge_by_eigenvectors(arnoldi *a, const stage *s)
     dense_spectrum small;
     TRY(schur_leading_spectrum(&temporary, &k->ritz, s->wanted, &small));
     double worst_condition = 0;
-    for (int64_t c = 0; c < count; c += 1 + (small.imaginary[c] != 0)) {
-        const double *y = small.vectors + c * count;
+    for (int64_t c = 0; c < count; c += 1 + conjugate_partner(small.imaginary[c])) {
+        const scalar *y = small.vectors + c * count;
         double complex residual = 0;
         for (int64_t i = 0; i < count; i++)
-            residual += k->coupling[i] * (y[i] + (small.imaginary[c] > 0 ? y[i + count] : 0) * I);
+            residual += k->coupling[i] * conjugate_entry(y, count, small.imaginary[c], i);
         if (!(cabs(residual) <= 0.5 * a->request.tolerance * hypot(small.real[c], small.imaginary[c])))
             return RITZ_OK;
         worst_condition = larger(worst_condition, small.conditions[c]);
@@ -224,11 +232,9 @@ static ritz_status restart(arnoldi *a, stage *s)
 static ritz_status purify(arnoldi *a, int first)
 {
     krylov_schur *k = &a->krylov;
-    for (int i = first; i < k->locked; i++) {
-        TRY(operator_apply(a->inverse, span_vector(&k->v, i), a->work));
-        TRY(vector_add(1, a->work, 0, span_vector(&k->v, i)));
+    TRY(span_apply(&k->v, first, k->locked - first, a->inverse));
+    for (int i = first; i < k->locked; i++)
         TRY(krylov_schur_adopt(k, i));
-    }
     return RITZ_OK;
 }
 
@@ -276,7 +282,8 @@ ritz_status arnoldi_stage(arnoldi *a, int count, double threshold)
     }
     a->finished = s.done;
     const int first = k->locked;
-    const int locked = s.converged - (s.converged > 0 && k->ritz.imaginary[s.converged - 1] > 0);
+    const int locked =
+        s.converged - (s.converged > 0 && conjugate_partner(k->ritz.imaginary[s.converged - 1]) > 0);
     TRY(note_conditions(a, a->stalled ? s.wanted : locked));
     TRY(krylov_schur_lock(k, locked));
     return a->mode == ON_INVERSE ? purify(a, first) : RITZ_OK;

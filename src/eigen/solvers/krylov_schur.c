@@ -12,18 +12,19 @@ ritz_status krylov_schur_create(scope *s, monitor *m, const row_space *space, in
     backend *b = space->backend;
     const int capacity = (int)least(space->global, (int64_t)most_locked + largest_size) + 1;
     const int64_t square = (int64_t)largest_size * (largest_size + 1);
-    TRY(backend_require(b, 8.0 * (capacity + most_locked + 4.0) * (double)space->local, "the Arnoldi basis"));
+    TRY(backend_require(b, sizeof(scalar) * (capacity + most_locked + 4.0) * (double)space->local,
+                        "the Arnoldi basis"));
     *k = (krylov_schur){.monitor = m, .largest_size = largest_size};
     TRY(span_create(s, space, capacity, &k->v));
     TRY(schur_create(s, largest_size, &k->ritz));
-    k->h = NEW(s, double, square);
-    k->rotation = NEW(s, double, square);
-    k->coupling = NEW(s, double, largest_size);
-    k->column = NEW(s, double, capacity);
+    k->h = NEW(s, scalar, square);
+    k->rotation = NEW(s, scalar, square);
+    k->coupling = NEW(s, scalar, largest_size);
+    k->column = NEW(s, scalar, capacity);
     return s->status;
 }
 
-static double *entry(const krylov_schur *k, int64_t i, int64_t j)
+static scalar *entry(const krylov_schur *k, int64_t i, int64_t j)
 {
     return k->h + j * (k->largest_size + 1) + i;
 }
@@ -31,7 +32,7 @@ static double *entry(const krylov_schur *k, int64_t i, int64_t j)
 static ritz_status orthonormalize_vector(krylov_schur *k, int j)
 {
     TRY(span_orthonormalize_now(&k->v, j, k->column));
-    if (!isfinite(k->column[j]))
+    if (!scalar_is_finite(k->column[j]))
         return FAIL(RITZ_BAD_INPUT, "a product with the matrix or its inverse is not finite");
     return RITZ_OK;
 }
@@ -41,7 +42,7 @@ static ritz_status draw_vector(krylov_schur *k, int j)
     for (int draw = 0; draw < MOST_DRAWS; draw++) {
         TRY(block_random(monitor_next_seed(k->monitor), -1, 1, span_vector(&k->v, j)));
         TRY(orthonormalize_vector(k, j));
-        if (k->column[j] > 0)
+        if (k->column[j] != 0)
             return RITZ_OK;
     }
     return FAIL(RITZ_LIBRARY_ERROR, "the Arnoldi basis has lost its orthogonality");
@@ -50,7 +51,7 @@ static ritz_status draw_vector(krylov_schur *k, int j)
 ritz_status krylov_schur_adopt(krylov_schur *k, int j)
 {
     TRY(orthonormalize_vector(k, j));
-    return k->column[j] > 0 ? RITZ_OK : draw_vector(k, j);
+    return k->column[j] != 0 ? RITZ_OK : draw_vector(k, j);
 }
 
 static void clear(krylov_schur *k)
@@ -79,7 +80,7 @@ ritz_status krylov_schur_extend(krylov_schur *k)
     double length = 0;
     for (int i = 0; i <= j + has_room; i++) {
         *entry(k, i, j) = k->column[k->locked + i];
-        length = hypot(length, *entry(k, i, j));
+        length = hypot(length, scalar_abs(*entry(k, i, j)));
     }
     k->norm = larger(k->norm, length);
     return has_room && *entry(k, j + 1, j) == 0 ? draw_vector(k, next) : RITZ_OK;
@@ -87,7 +88,7 @@ ritz_status krylov_schur_extend(krylov_schur *k)
 
 bool krylov_schur_is_invariant(const krylov_schur *k)
 {
-    return fabs(*entry(k, k->size, k->size - 1)) <= ROUNDING * k->norm;
+    return scalar_abs(*entry(k, k->size, k->size - 1)) <= ROUNDING * k->norm;
 }
 
 ritz_status krylov_schur_analyse(krylov_schur *k, schur_key key, const void *context)

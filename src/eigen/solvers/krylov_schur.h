@@ -14,11 +14,11 @@ typedef struct {
     span v;
     int locked, size, largest_size;
     int left_over;    /* orthonormal vectors that follow the locked ones, from a lock until the next start */
-    double *h;        /* column-major with a pitch of largest_size + 1; b is its row `size` */
+    scalar *h;        /* column-major with a pitch of largest_size + 1; b is its row `size` */
     double norm;      /* the longest column that H has had */
     schur ritz;       /* of H, as of the latest analysis */
-    double *coupling; /* b in that Schur basis: the residual of each Schur vector */
-    double *column, *rotation;
+    scalar *coupling; /* b in that Schur basis: the residual of each Schur vector */
+    scalar *column, *rotation;
 } krylov_schur;
 
 ritz_status krylov_schur_create(scope *s, monitor *m, const row_space *space, int most_locked,

@@ -4,6 +4,7 @@
 
 #include "eigen/problem/start.h"
 #include "eigen/strategies/unbalance.h"
+#include "eigen/transform/general.h"
 
 /* Ranges of D, as powers of two: from which on it is worth a search before any trouble shows, and a try. */
 enum { CLEAR_DRIFT = 16, LEAST_DRIFT = 3 };
@@ -36,6 +37,8 @@ static void remark(eigen_run *run, const trial *t, const balance *b)
             run->memory, "It was balanced by a diagonal similarity that spans 1e%.0f%s.%s",
             b->range * log10(2), b->has_couplings ? ", and split into its irreducible blocks" : "",
             p->options.values_only ? " The residuals are those of the balanced matrix." : "");
+    if (t->is_of_finite_values && t->count < p->goal.count)
+        found->remarks[1] = "The mass matrix is singular, and the infinite eigenvalues are left out.";
     if (found->locked.size > p->goal.count)
         found->remarks[1] = "One more value than was asked for keeps a conjugate pair whole.";
     if (worst > p->tolerance)
@@ -52,7 +55,7 @@ static void remark(eigen_run *run, const trial *t, const balance *b)
 static const char *explain(const eigen_run *run, const trial *t)
 {
     const pair *p = trial_first_in_doubt(t);
-    const int exponent = run->problem->stiffness_exponent;
+    const int exponent = problem_value_exponent(run->problem);
     if (!p)
         return t->cause;
     return scope_format(
@@ -60,6 +63,15 @@ static const char *explain(const eigen_run *run, const trial *t)
         "the matrix is so far from normal that small residuals prove nothing: the value found at "
         "%.4g%+.4gi has a condition of %.0e or more, and rounding alone moves it",
         ldexp(p->value, exponent), ldexp(p->imaginary, exponent), p->condition);
+}
+
+ritz_status general_refuse_infinite(const eigenproblem *p, int finite)
+{
+    if (p->goal.which != RITZ_NEAREST)
+        return FAIL(RITZ_BAD_INPUT, SINGULAR_MASS);
+    return FAIL(RITZ_BAD_INPUT,
+                "k is %d, but only %d eigenvalues are finite, since the mass matrix is singular",
+                p->goal.count, finite);
 }
 
 static void go_back(eigen_run *run, method_record before)
@@ -72,6 +84,9 @@ static void go_back(eigen_run *run, method_record before)
  * The balance is null if it had none. */
 static ritz_status offer(eigen_run *run, const trial *t, const balance *b, method_record before)
 {
+    const int finite = trial_finite(t);
+    if (finite < t->count && trial_passed(t) >= finite && run_is_open(run) && !t->is_of_finite_values)
+        return general_refuse_infinite(run->problem, finite);
     if (run->found.completeness != RITZ_COMPLETENESS_NONE ||
         (!trial_succeeded(t) && trial_passed(t) < run->found.locked.size)) {
         go_back(run, before);
@@ -105,7 +120,8 @@ static ritz_status try_as_given(attempts *t)
     const method_record before = run->record;
     const ritz_status status = search(&memory, t, run->problem, &found);
     /* Far from normality the inverse can overflow. */
-    if (status == RITZ_BAD_INPUT && run->balance->a && run->record.factorizations > before.factorizations)
+    if (status == RITZ_BAD_INPUT && run->balance->a && !run->problem->mass &&
+        run->record.factorizations > before.factorizations)
         found = (trial){.cause = "the matrix is so far from normal that its shifted inverse overflows"};
     else
         TRY(status);
@@ -119,14 +135,17 @@ static ritz_status search_balanced(scope *s, const attempts *t, trial *found)
     const product_counts products =
         plan_products(&t->run->facts, t->dense ? RITZ_METHOD_DENSE : RITZ_METHOD_ARNOLDI);
     eigenproblem q = *t->run->problem;
-    matrix *balanced = NULL;
-    TRY(balance_apply(&temporary, b, &balanced));
-    TRY(problem_take_general(&temporary, balanced, &q));
+    matrix *balanced = NULL, *mass = NULL;
+    TRY(balance_apply(&temporary, b, q.stored_stiffness->host, &balanced));
+    if (q.mass)
+        TRY(balance_apply(&temporary, b, q.stored_mass->host, &mass));
+    TRY(problem_take_general(&temporary, t->run->monitor, balanced, mass, &q));
     TRY(problem_tune(&temporary, &q, products.width, products.stiffness, 0));
-    q.goal.shift = ldexp(q.goal.shift, -q.stiffness_exponent);
+    q.goal.shift = ldexp(q.goal.shift, -problem_value_exponent(&q));
+    q.goal.imaginary_shift = ldexp(q.goal.imaginary_shift, -problem_value_exponent(&q));
     q.options.start = NULL; /* it lies in the user's coordinates */
     TRY(search(s, t, &q, found));
-    trial_scale(found, q.stiffness_exponent);
+    trial_scale(found, problem_value_exponent(&q));
     found->found.problem = t->run->problem;
     return RITZ_OK;
 }
@@ -177,9 +196,15 @@ static ritz_status survey(eigen_run *run)
     const eigenproblem *p = run->problem;
     run->balance = NEW_ZEROS(run->memory, balance, 1);
     TRY(run->memory->status);
-    if (!run->facts.has_host_entries || p->space->group || p->shifted_inverse || start_confines(&p->options))
+    if (!run->facts.has_host_entries || p->space->group || p->shifted_inverse || p->options.mass_inverse ||
+        p->damping || start_confines(&p->options))
         return RITZ_OK;
-    return balance_survey(run->memory, p->stored_stiffness->host, run->balance);
+    if (!p->mass)
+        return balance_survey(run->memory, p->stored_stiffness->host, run->balance);
+    matrix *both = NULL; /* the mass adds little but its pattern */
+    TRY(matrix_add(run->memory, p->stored_stiffness->host, 1e-8 * M_LN2 * p->least_row, p->stored_mass->host,
+                   &both));
+    return balance_survey(run->memory, both, run->balance);
 }
 
 /* Balancing is not always for the better, so whichever form comes first, the other follows if it fails. */

@@ -11,4 +11,7 @@ ritz_status general_arnoldi(scope *s, eigen_run *run, const eigenproblem *p, tri
 /* Leaves it empty unless it succeeds. */
 ritz_status general_near_edge(scope *s, eigen_run *run, const eigenproblem *p, trial *best);
 
+/* For a request that reaches past the finite values of a pencil. */
+ritz_status general_refuse_infinite(const eigenproblem *p, int finite);
+
 #endif

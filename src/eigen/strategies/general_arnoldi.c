@@ -2,41 +2,16 @@
 #include "eigen/problem/start.h"
 #include "eigen/solvers/arnoldi.h"
 #include "eigen/strategies/general.h"
+#include "eigen/transform/general.h"
 
-enum { ROUNDS = 3, MOST_NUDGES = 5 };
+enum { ROUNDS = 3 };
 
 typedef struct {
     eigen_run *run;
     const eigenproblem *problem;
     arnoldi solver;
-    factor *lu;
+    general_transform transform;
 } rounds;
-
-/* A pole that is an eigenvalue exactly is nudged aside. Values are still ranked by the user's shift. */
-static ritz_status factorize(rounds *r, double pole)
-{
-    const eigenproblem *p = r->problem;
-    monitor_enter(r->run->monitor, "factorize");
-    if (!r->lu)
-        TRY(factor_create(r->solver.memory, p->stored_stiffness, NULL, STRUCTURE_GENERAL, p->options.factor,
-                          &r->lu));
-    double nudge = 1e-9 * larger(fabs(pole), p->least_row);
-    for (int attempt = 0; attempt < MOST_NUDGES; attempt++) {
-        inertia counts;
-        TRY(factor_compute(r->lu, 1, -pole, &counts));
-        r->run->record.factorizations++;
-        r->run->record.factor = factor_size(r->lu);
-        if (!counts.singular) {
-            r->solver.pole = pole;
-            r->solver.inverse = factor_inverse(r->lu);
-            r->run->record.engine = factor_name(r->lu);
-            return RITZ_OK;
-        }
-        pole += nudge;
-        nudge *= 100;
-    }
-    return FAIL(RITZ_LIBRARY_ERROR, "the shifted matrix is singular at every shift that was tried");
-}
 
 static ritz_status extract(scope *s, rounds *r, trial *t)
 {
@@ -50,9 +25,13 @@ static ritz_status extract(scope *s, rounds *r, trial *t)
     TRY(trial_create(s, a->monitor, r->problem, count, t, &vectors));
     if (count == 0)
         return RITZ_OK;
-    TRY(arnoldi_extract(a, &values, vectors));
+    const block whole = r->problem->damping ? block_create(&temporary, a->request.space, count) : vectors;
+    TRY(temporary.status);
+    TRY(arnoldi_extract(a, &values, whole));
+    if (r->problem->damping)
+        TRY(block_copy(general_transform_vectors(&r->transform, whole), vectors));
     trial_set_values(t, &values, NULL);
-    t->unseen = a->krylov.locked + a->krylov.left_over < vectors.space->global ? a->worst_condition : 0;
+    t->unseen = a->krylov.locked + a->krylov.left_over < whole.space->global ? a->worst_condition : 0;
     return RITZ_OK;
 }
 
@@ -69,16 +48,29 @@ static ritz_status prepare_round(rounds *r, int round, const trial *before)
 {
     const eigenproblem *p = r->problem;
     arnoldi *a = &r->solver;
+    general_transform *t = &r->transform;
     const bool inverts = p->goal.which == RITZ_NEAREST;
     a->accuracy = round == 0 ? 0.01 * p->tolerance : DBL_EPSILON;
     a->mode = inverts ? ON_INVERSE : ON_MATRIX;
-    a->may_filter = !inverts && !a->is_confined &&
+    a->may_filter = goal_is_outermost(&p->goal) && !a->is_confined &&
                     (round == 0 || (a->may_filter && (round == 1 || only_values_fail(before))));
-    if (!inverts || p->shifted_inverse)
-        return RITZ_OK;
-    const int last = before->count - 1;
+    const int last = trial_finite(before) - 1;
     const double reach = last < 0 ? 0 : goal_complex_key(&p->goal, pair_value(&before->found.pairs[last]));
-    return factorize(r, p->goal.shift + (round == 1 ? 0.01 : -0.1) * reach);
+    const double move = round == 1   ? 0.01
+                        : p->damping ? 0.1
+                                     : -0.1; /* a damped structure has no value to the right */
+    t->factorizations = 0;
+    if (inverts)
+        TRY(general_transform_invert(t, goal_shift(&p->goal) + move * reach, reach));
+    else if (round == 0)
+        TRY(general_transform_direct(t));
+    a->pole = t->pole;
+    if (t->factorizations > 0) {
+        r->run->record.factorizations += t->factorizations;
+        r->run->record.factor = factor_size(t->factor);
+        r->run->record.engine = factor_name(t->factor);
+    }
+    return RITZ_OK;
 }
 
 /* A value errs by its condition times its residual, so a small residual is not always enough. */
@@ -118,8 +110,9 @@ static ritz_status take_start(const eigenproblem *p, arnoldi *a)
 /* Another vector that reaches the same space. */
 static ritz_status vary_start(const eigenproblem *p, arnoldi *a)
 {
-    TRY(operator_apply(p->stiffness, a->start, a->work));
-    return vector_add(0.618 / larger(p->least_row, p->largest_row), a->work, 1, a->start);
+    TRY(operator_apply(a->request.a ? a->request.a : a->inverse, a->start, a->work));
+    return vector_add(a->request.a ? 0.618 / larger(p->least_row, p->largest_row) : 0.618 * p->least_row,
+                      a->work, 1, a->start);
 }
 
 /* Each round starts from other vectors, so it has the one before it as a witness to its values. */
@@ -134,11 +127,11 @@ static ritz_status run_round(scope *s, rounds *r, int round, const trial *before
     TRY(arnoldi_search(a, &complete));
     TRY(extract(s, r, found));
     TRY(trial_verify(found));
-    const double pole = a->mode == ON_INVERSE ? a->pole : NAN;
+    const double complex pole = a->mode == ON_INVERSE ? a->pole : NAN;
     if (round > 0)
         trial_confirm(found, (witness){before->count, before->found.pairs, pole});
     found->complete = complete;
-    found->is_of_whole_spectrum = a->krylov.locked == p->space->global;
+    found->is_of_whole_spectrum = a->krylov.locked == a->request.space->global;
     found->cause = explain(a);
     return RITZ_OK;
 }
@@ -151,13 +144,20 @@ ritz_status general_arnoldi(scope *s, eigen_run *run, const eigenproblem *p, tri
     arnoldi *a = &r.solver;
     trial before = {0}; /* it lies in `previous`, or in `s` if it is the best */
     run->record.method = p->options.method == RITZ_METHOD_SHIFT_INVERT ? "shift-invert arnoldi" : "arnoldi";
-    const arnoldi_request request = {
-        p->space,     p->stiffness, p->stored_stiffness, p->goal,
-        p->tolerance, p->least_row, run->plan.patience,  p->options.waives_completeness};
+    TRY(general_transform_create(&memory, run->monitor, p, &r.transform));
+    const arnoldi_request request = {&r.transform.space,
+                                     p->goal.which != RITZ_NEAREST ? &r.transform.op
+                                     : p->mass                     ? NULL
+                                                                   : p->stiffness,
+                                     p->mass ? NULL : p->stored_stiffness,
+                                     p->goal,
+                                     p->tolerance,
+                                     p->least_row,
+                                     run->plan.patience,
+                                     p->options.waives_completeness};
     TRY(arnoldi_create(&memory, run->monitor, request, a));
     TRY(take_start(p, a));
-    a->inverse = p->shifted_inverse;
-    a->pole = p->goal.shift;
+    a->inverse = &r.transform.op;
     for (int round = 0; round < ROUNDS && run->monitor->stop == RITZ_OK && !a->stalled; round++) {
         LOCAL_SCOPE(latest);
         trial found;
@@ -169,7 +169,8 @@ ritz_status general_arnoldi(scope *s, eigen_run *run, const eigenproblem *p, tri
         a->only_improves = trial_succeeded(best);
         if (a->only_improves && (round > 0 || !could_improve(best, p->tolerance)))
             break;
-        if (round > 0 && !a->has_filtered && !r.lu && !only_values_fail(&found))
+        if (round > 0 && !a->has_filtered && !(a->mode == ON_INVERSE && r.transform.factor) &&
+            !only_values_fail(&found))
             break; /* nothing is left to change */
     }
     return RITZ_OK;

@@ -29,9 +29,10 @@ static ritz_status find_discs(scope *s, const matrix *a, ritz_which which, discs
     *d = (discs){.count = a->rows, .centres = numbers};
     for (int64_t i = 0; i < a->rows; i++) {
         const matrix_row row = matrix_row_at(a, i);
-        d->centres[i] = matrix_entry(a, i, i);
+        d->centres[i] = matrix_diagonal(a, i); /* any imaginary part widens the disc */
         for (int64_t p = 0; p < row.count; p++) {
-            const double size = row_column(row, p) == i ? 0 : fabs(row.values[p]);
+            const double size =
+                row_column(row, p) == i ? fabs(scalar_imaginary(row.values[p])) : scalar_abs(row.values[p]);
             by_rows[i] += size;
             by_columns[row_column(row, p)] += size;
         }

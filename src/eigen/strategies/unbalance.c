@@ -1,5 +1,7 @@
 #include "eigen/strategies/unbalance.h"
 
+#include <string.h>
+
 #include "base/memory.h"
 #include "matrix/assemble.h"
 
@@ -55,35 +57,49 @@ ritz_status restoration_start(scope *s, eigen_run *run, const balance *b, trial 
 {
     *r = (restoration){.memory = s, .run = run, .trial = t};
     r->cpu = backend_cpu(run->monitor->profile);
-    r->x = NEW(s, double, 2 * b->a->rows);
+    r->x = NEW(s, scalar, 2 * b->a->rows);
     r->staged = block_create(s, run->problem->space, 2);
     TRY(s->status);
     for (int c = 0; c < t->count; c += width_at(r, c)) {
         TRY(fetch(r, c));
-        scale_back(b, width_at(r, c), r->x);
+        scale_back(b, SCALAR_PARTS * width_at(r, c), (double *)r->x);
         TRY(store_and_measure(r, c));
     }
     return RITZ_OK;
 }
 
-static ritz_status create_system(restoration *r, int width, shifted_system *system)
+/* Its pattern does not depend on the value. */
+static ritz_status assemble_shifted(scope *s, const eigenproblem *p, int width, double complex value,
+                                    matrix **shifted)
 {
     LOCAL_SCOPE(temporary);
-    const matrix *a = r->run->problem->stored_stiffness->host;
+    const matrix *a = p->stored_stiffness->host;
     const int64_t n = a->rows;
+    matrix *identity = NULL;
+    TRY(matrix_create_diagonal(&temporary, p->mass ? 0 : n, NULL, &identity));
+    const matrix *b = p->mass ? p->stored_mass->host : identity;
     triplets t;
-    TRY(matrix_check_shape(width * n, width * n));
-    TRY(triplets_create(&temporary, width * n, width * n, width * (matrix_entries(a) + n), &t));
+    TRY(triplets_create(&temporary, width * n, width * n,
+                        width * (matrix_entries(a) + width * matrix_entries(b)), &t));
     for (int64_t i = 0; i < width * n; i++) {
-        const matrix_row row = matrix_row_at(a, i / width);
-        for (int64_t p = 0; p < row.count; p++)
-            if (row.values[p] != 0)
-                triplets_add(&t, i, width * row_column(row, p) + i % width, row.values[p]);
-        if (width == 2)
-            triplets_add(&t, i, i ^ 1, 1); /* a place for the imaginary part */
+        const matrix_row row = matrix_row_at(a, i / width), mass = matrix_row_at(b, i / width);
+        for (int64_t q = 0; q < row.count; q++)
+            if (row.values[q] != 0)
+                triplets_add(&t, i, width * row_column(row, q) + i % width, row.values[q]);
+        for (int64_t q = 0; q < mass.count; q++) {
+            const int64_t j = width * row_column(mass, q) + i % width;
+            triplets_add(&t, i, j, -scalar_of(creal(value), cimag(value)) * mass.values[q]);
+            if (width == 2)
+                triplets_add(&t, i, j ^ 1, (i % 2 ? -1 : 1) * cimag(value) * mass.values[q]);
+        }
     }
-    TRY(assemble(r->memory, &t, MIRROR_NONE, &system->a));
-    system->space = row_space_whole(&r->cpu, width * n);
+    return assemble(s, &t, MIRROR_NONE, shifted);
+}
+
+static ritz_status create_system(restoration *r, int width, shifted_system *system)
+{
+    TRY(assemble_shifted(r->memory, r->run->problem, width, 0, &system->a));
+    system->space = row_space_whole(&r->cpu, system->a->rows);
     resident_matrix *resident = NULL;
     TRY(resident_create(r->memory, &r->cpu, system->a, &resident));
     return factor_create(r->memory, resident, NULL, STRUCTURE_GENERAL, RITZ_FACTOR_MUMPS, &system->lu);
@@ -112,14 +128,17 @@ ritz_status restoration_flops(restoration *r, double *flops)
 static ritz_status factorize(restoration *r, int column, shifted_system *system, bool *singular)
 {
     const pair *p = pair_at(r, column);
-    for (int64_t i = 0; i < system->a->rows && p->imaginary > 0; i++)
-        system->a->values[matrix_position(system->a, i, i ^ 1)] = (i % 2 ? -1 : 1) * p->imaginary;
     double nudge = 0;
-    factor_forget(system->lu);
     *singular = true;
     for (int attempt = 0; attempt < MOST_NUDGES && *singular; attempt++) {
+        LOCAL_SCOPE(temporary);
         inertia counts;
-        TRY(factor_compute(system->lu, 1, -p->value - nudge, &counts));
+        matrix *shifted = NULL;
+        TRY(assemble_shifted(&temporary, r->run->problem, width_at(r, column), pair_value(p) + nudge,
+                             &shifted));
+        memcpy(system->a->values, shifted->values, (size_t)matrix_entries(shifted) * sizeof(scalar));
+        factor_forget(system->lu);
+        TRY(factor_compute(system->lu, 1, 0, &counts));
         *singular = counts.singular;
         r->run->record.factorizations++;
         nudge = larger(30 * nudge, ROUNDING * p->scale);
@@ -150,7 +169,7 @@ static ritz_status mend_column(restoration *r, int column)
     for (int step = 0; step < MOST_STEPS && !singular && !pair_at(r, column)->fits; step++) {
         TRY(block_copy(x, before));
         TRY(operator_apply(factor_inverse(system->lu), before, x));
-        if (!normalize(system->space.local, r->x))
+        if (!normalize(SCALAR_PARTS * system->space.local, (double *)r->x))
             break;
         TRY(store_and_measure(r, column));
     }

@@ -6,7 +6,8 @@
 
 #include "eigen/strategies/general.h"
 
-/* A − λI. For a complex λ it has twice the order, with the two parts of each entry side by side. */
+/* A − λB. For a complex λ of a real problem it has twice the order, with the two parts of each entry side by
+ * side. */
 typedef struct {
     matrix *a;
     factor *lu;
@@ -17,7 +18,7 @@ typedef struct {
     scope *memory;
     eigen_run *run;
     trial *trial;
-    double *x;                 /* room on the host for one vector, real or complex, as a block holds it */
+    scalar *x;                 /* room on the host for one vector, real or complex, as a block holds it */
     block staged;              /* likewise on the backend */
     shifted_system systems[2]; /* for real and for complex values, once they are needed */
     backend cpu;

@@ -69,12 +69,12 @@ static ritz_status find_groups(balance *b)
 
 /* ---- The powers ---- */
 
-static double balanced_entry(const balance *b, int64_t i, int64_t j, double entry)
+static scalar balanced_entry(const balance *b, int64_t i, int64_t j, scalar entry)
 {
     return entry == 0 ? 0 : entry * exp2(b->powers[j] - b->powers[i]);
 }
 
-static bool counts(const balance *b, int64_t i, int64_t j, double entry)
+static bool counts(const balance *b, int64_t i, int64_t j, scalar entry)
 {
     return entry != 0 && i != j && b->groups[i] == b->groups[j];
 }
@@ -108,8 +108,9 @@ static void grow_tree(balance *b, int64_t root, int32_t *queue)
             const int64_t j = row_column(row, p);
             if (!counts(b, i, j, row.values[p]) || !(b->is_optimal || isnan(b->powers[j])))
                 continue;
-            const double image = matrix_entry(b->a, j, i);
-            const double power = b->powers[i] + (log2(fabs(image)) - log2(fabs(row.values[p]))) / 2;
+            const scalar image = matrix_entry(b->a, j, i);
+            const double power =
+                b->powers[i] + (log2(scalar_abs(image)) - log2(scalar_abs(row.values[p]))) / 2;
             if (image != 0 && isnan(b->powers[j]))
                 b->powers[queue[size++] = (int32_t)j] = power;
             b->is_optimal &= fabs(power - b->powers[j]) < negligible_mismatch;
@@ -146,7 +147,7 @@ static double squared_norm(const balance *b, double length, const double *step)
             if (!counts(b, i, j, row.values[p]))
                 continue;
             const double entry =
-                row.values[p] * exp2(b->powers[j] - b->powers[i] + length * (step[j] - step[i]));
+                scalar_abs(row.values[p]) * exp2(b->powers[j] - b->powers[i] + length * (step[j] - step[i]));
             sum += entry * entry;
         }
     }
@@ -154,7 +155,7 @@ static double squared_norm(const balance *b, double length, const double *step)
 }
 
 /* Its Hessian is the Laplacian of the squared entries, here made just definite. */
-static ritz_status newton_system(scope *s, const balance *b, matrix **hessian, double *descent)
+static ritz_status newton_system(scope *s, const balance *b, matrix **hessian, scalar *descent)
 {
     LOCAL_SCOPE(temporary);
     const int64_t n = b->a->rows;
@@ -168,7 +169,7 @@ static ritz_status newton_system(scope *s, const balance *b, matrix **hessian, d
             const int64_t j = row_column(row, p);
             if (!counts(b, i, j, row.values[p]))
                 continue;
-            const double entry = balanced_entry(b, i, j, row.values[p]), weight = entry * entry;
+            const double weight = scalar_abs_squared(balanced_entry(b, i, j, row.values[p]));
             triplets_add(&t, i, j, -weight);
             degrees[i] += weight;
             degrees[j] += weight;
@@ -192,13 +193,17 @@ static ritz_status newton_step(backend *on, const balance *b, double *step)
     matrix *hessian = NULL;
     linear_solver *solver = NULL;
     ritz_solve_result *result = NULL;
-    TRY(newton_system(&temporary, b, &hessian, step));
+    scalar *x = NEW(&temporary, scalar, b->a->rows);
+    TRY(temporary.status);
+    TRY(newton_system(&temporary, b, &hessian, x));
     TRY(linear_solver_create(&temporary, on, hessian, &options, &solver));
     const ritz_status status =
-        linear_solver_solve(solver, &(linear_request){1, step, NULL, step, RITZ_HOST_MEMORY}, &result);
+        linear_solver_solve(solver, &(linear_request){1, x, NULL, x, RITZ_HOST_MEMORY}, &result);
     if (!result)
         return status;
     linear_free_result(result);
+    for (int64_t i = 0; i < b->a->rows; i++)
+        step[i] = scalar_real(x[i]);
     return RITZ_OK;
 }
 
@@ -244,15 +249,14 @@ ritz_status balance_optimize(monitor *m, backend *on, balance *b)
     return level_groups(b);
 }
 
-ritz_status balance_apply(scope *s, const balance *b, matrix **balanced)
+ritz_status balance_apply(scope *s, const balance *b, const matrix *a, matrix **balanced)
 {
-    const matrix *a = b->a;
     TRY(matrix_scale(s, a, 0, balanced));
     (*balanced)->symmetric = false;
 #pragma omp parallel for
     for (int64_t i = 0; i < a->rows; i++) {
         const matrix_row row = matrix_row_at(a, i);
-        double *values = (*balanced)->values + (row.values - a->values);
+        scalar *values = (*balanced)->values + (row.values - a->values);
         for (int64_t p = 0; p < row.count; p++) {
             const int64_t j = row_column(row, p);
             values[p] = b->groups[i] == b->groups[j] ? balanced_entry(b, i, j, row.values[p]) : 0;

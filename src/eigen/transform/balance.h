@@ -25,7 +25,8 @@ ritz_status balance_survey(scope *s, const matrix *a, balance *b);
 /* Minimizes the Frobenius norm, and with it the departure from normality. */
 ritz_status balance_optimize(monitor *m, backend *on, balance *b);
 
-/* D⁻¹AD with zeros for the couplings. It shares the index arrays of A. */
-ritz_status balance_apply(scope *s, const balance *b, matrix **balanced);
+/* D⁻¹AD with zeros for the couplings, for an A within the pattern that was surveyed. It shares the index
+ * arrays of A. */
+ritz_status balance_apply(scope *s, const balance *b, const matrix *a, matrix **balanced);
 
 #endif

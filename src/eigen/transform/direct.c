@@ -10,7 +10,7 @@ static ritz_status invert_diagonal_mass(shifted_pencil *f, const linear_operator
     const resident_matrix *stored = NULL;
     TRY(matrix_create_diagonal(f->memory, f->problem->space->local, NULL, &reciprocal));
     for (int64_t i = 0; i < reciprocal->rows; i++)
-        reciprocal->values[i] = 1 / matrix_entry(f->problem->stored_mass->host, i, i);
+        reciprocal->values[i] = 1 / matrix_diagonal(f->problem->stored_mass->host, i);
     return scaled_operator(f->memory, f->problem->space->backend, reciprocal, 0, &stored, inverse);
 }
 
@@ -40,7 +40,7 @@ static ritz_status iterate_on_mass(shifted_pencil *f, const linear_operator **in
     double *diagonal = stored ? NEW(f->memory, double, f->problem->space->local) : NULL;
     TRY(f->memory->status);
     for (int64_t i = 0; diagonal && i < f->problem->space->local; i++)
-        diagonal[i] = matrix_entry(stored->host, i, i);
+        diagonal[i] = matrix_diagonal(stored->host, i);
     return linear_cg_inverse(f->memory, f->problem->space, f->problem->mass, diagonal, inverse);
 }
 

@@ -9,7 +9,7 @@ enum { BOUND_STEPS = 30 };
 
 static size_t size_of(float_type type)
 {
-    return type == FLOAT32 ? sizeof(float) : sizeof(double);
+    return type == FLOAT32 ? sizeof(float) : sizeof(scalar);
 }
 
 /* One of the user's own matrices in float64, scaled on both sides as K is in A. */
@@ -71,7 +71,7 @@ static ritz_status take_diagonal(scope *s, const eigenproblem *p, filter *f)
         TRY(matrix_create_diagonal(s, p->space->local, NULL, &diagonal));
 #pragma omp parallel for
     for (int64_t i = 0; i < p->space->local; i++) {
-        const double entry = p->mass ? matrix_entry(p->stored_mass->host, i, i) : 1;
+        const double entry = p->mass ? matrix_diagonal(p->stored_mass->host, i) : 1;
         f->host_row_scale[i] = sqrt(fabs(f->unit) / entry);
         if (diagonal)
             diagonal->values[i] = entry;
@@ -108,7 +108,7 @@ ritz_status filter_create(scope *s, monitor *m, const eigenproblem *p, int width
         TRY(bound_spectrum(f, p->mass, p->largest_row, &f->mass_range[1]));
         f->mass_range[0] = larger(-f->mass_range[0], 0);
     }
-    return filter_set_type(f, p->options.double_only ? FLOAT64 : FLOAT32);
+    return filter_set_type(f, p->options.double_only || SCALAR_PARTS == 2 ? FLOAT64 : FLOAT32);
 }
 
 static ritz_status store_sparse(filter *f, const resident_matrix *stiffness)
@@ -225,7 +225,12 @@ ritz_status filter_correct(filter *f, double cut, int degree, const double *valu
     }
     const double *sent = backend_borrow(b, &temporary, table, (degree + 3) * width, sizeof *table);
     TRY(temporary.status);
-    TRY(KERNEL_OF(b, filter, narrow, f->type, view_packed(sent, degree, width), (scales){0}, weights));
+    const scalar *forcing = scalars_from_real(&temporary, table, degree * width);
+    TRY(temporary.status);
+    forcing = SCALAR_PARTS == 1 ? (const scalar *)sent
+                                : backend_borrow(b, &temporary, forcing, degree * width, sizeof *forcing);
+    TRY(temporary.status);
+    TRY(KERNEL_OF(b, filter, narrow, f->type, view_packed(forcing, degree, width), (scales){0}, weights));
     TRY(KERNEL_OF(b, filter, narrow, f->type, block_view(residual),
                   (scales){f->row_scale, sent + (going_in - table)}, f->forcing));
     TRY(KERNEL_OF(b, filter, narrow, f->type, block_view(residual),
@@ -263,7 +268,7 @@ ritz_status filter_apply(filter *f, double cut, int degree, double value, block 
 ritz_status filter_random(filter *f, block x)
 {
     LOCAL_SCOPE(temporary);
-    const double reach = sqrt(3 / fabs(f->unit));
+    const double reach = sqrt(3.0 / SCALAR_PARTS / fabs(f->unit));
     const block drawn = block_create(&temporary, x.space, x.width);
     TRY(temporary.status);
     TRY(block_random(monitor_next_seed(f->monitor), -reach, reach, drawn));

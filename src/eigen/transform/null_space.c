@@ -74,8 +74,8 @@ ritz_status pencil_hold_null_space(shifted_pencil *f, eigenproblem *p)
     const double shift = M_LN2 * p->typical_row;
 #pragma omp parallel for if (p->space->local > ROWS_FOR_A_TEAM)
     for (int64_t i = 0; i < f->problem->space->local; i++)
-        roots[i] = sqrt(fabs(matrix_entry(p->stored_stiffness->host, i, i)) +
-                        shift * fabs(matrix_entry(p->stored_mass->host, i, i)));
+        roots[i] = sqrt(fabs(matrix_diagonal(p->stored_stiffness->host, i)) +
+                        shift * fabs(matrix_diagonal(p->stored_mass->host, i)));
     bool is_regular = false;
     if (p->goal.which == RITZ_SMALLEST) /* the solve will take this factorization over */
         TRY(is_clearly_regular(f, pencil_first_distance(p, LOW_END), roots, &is_regular));

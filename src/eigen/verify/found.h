@@ -2,6 +2,7 @@
 #ifndef RITZ_EIGEN_VERIFY_FOUND_H
 #define RITZ_EIGEN_VERIFY_FOUND_H
 
+#include "dense/schur.h"
 #include "eigen/problem/problem.h"
 #include "vectors/basis.h"
 
@@ -9,11 +10,11 @@
  * dense/schur.h, and both have the same measures. */
 typedef struct {
     double value, imaginary; /* of a symmetric problem, its Rayleigh quotient */
-    double residual;         /* ‖Kx − λMx‖ / ‖Mx‖ */
-    double floor;            /* what rounding alone can leave of that */
-    double bound;            /* how far rounding the matrices can move the value */
-    double mass_bound;       /* the part of that which is due to M */
-    double scale;            /* |λ|, or a stand-in if that is zero to rounding */
+    double residual;   /* ‖Kx − λMx‖ / ‖Mx‖, where a quadratic problem has −(C + λM) for M */
+    double floor;      /* what rounding alone can leave of that */
+    double bound;      /* how far rounding the matrices can move the value */
+    double mass_bound; /* the part of that which is due to M */
+    double scale;      /* |λ|, or a stand-in if that is zero to rounding */
     /* Of a symmetric problem: its share of ‖XᵀMX − I‖², with itself and the vectors before it */
     double overlap;
     bool is_oblique; /* that is too large */
@@ -30,7 +31,7 @@ static inline double complex pair_value(const pair *p)
 /* The column of the other part of its vector, counted from its own: 1, −1, or 0 if there is none. */
 static inline int pair_partner(const pair *p)
 {
-    return SCALAR_PARTS == 1 ? (p->imaginary > 0) - (p->imaginary < 0) : 0;
+    return conjugate_partner(p->imaginary);
 }
 
 enum { MOST_REMARKS = 4 };

@@ -35,6 +35,20 @@ int trial_passed(const trial *t)
     return passed;
 }
 
+/* Rounding brings such a value down to where it is far above the others, and no computation repeats it. */
+int trial_finite(const trial *t)
+{
+    for (int i = 0; i < t->count && t->found.problem->mass; i++) {
+        const eigenproblem *problem = t->found.problem;
+        const pair *p = &t->found.pairs[i];
+        const double size = cabs(pair_value(p));
+        if (size > 1e4 * (problem->largest_row + scalar_abs(goal_shift(&problem->goal))) &&
+            !(pair_is_sound(p) && p->floor < 1e-3 * size))
+            return i;
+    }
+    return t->count;
+}
+
 const pair *trial_first_in_doubt(const trial *t)
 {
     for (int i = 0; i < t->count; i++)
@@ -108,7 +122,7 @@ static double distance_to(const eigenproblem *p, witness w, double complex value
     double distance = INFINITY;
     for (int i = 0; i < w.count; i++)
         distance = smaller(distance, cabs(pair_value(&w.pairs[i]) - value));
-    if (w.count == p->space->global || w.count < p->goal.count)
+    if (w.count == problem_value_count(p) || w.count < p->goal.count)
         return distance;
     const double last = goal_complex_key(&p->goal, pair_value(&w.pairs[w.count - 1]));
     return smaller(distance, TIE_MARGIN * fabs(last - goal_complex_key(&p->goal, value)));

@@ -11,6 +11,7 @@ typedef struct {
     found_set found; /* all are candidates, most wanted first */
     int count;
     bool complete, is_of_whole_spectrum;
+    bool is_of_finite_values; /* the search itself has told the infinite ones apart */
     double unseen; /* 0 for true conditions; for lower bounds, the worst that the search has met anywhere */
     double norm_floor; /* a residual that passes whatever the value; 0 but for a whole spectrum */
     double radius;     /* against which a whole spectrum's values are judged; otherwise 0 */
@@ -22,7 +23,7 @@ typedef struct {
 typedef struct {
     int count;
     const pair *pairs;
-    double pole; /* that the first was inverted at, or NaN */
+    double complex pole; /* that the first was inverted at, or NaN */
 } witness;
 
 /* `vectors` gets the room for them, or is null if there are none. */
@@ -36,6 +37,10 @@ static inline bool pair_is_sound(const pair *p)
 }
 
 int trial_passed(const trial *t);
+
+/* How many of a pencil's pairs come before the first whose value is infinite, to rounding. */
+int trial_finite(const trial *t);
+
 /* The first pair whose vector fits while its value is not sure, or null. */
 const pair *trial_first_in_doubt(const trial *t);
 

@@ -4,7 +4,7 @@
 typedef struct {
     block x, mass_x, product, spare;
     double *mass_norm, *mass_length, *mass_rounding, *first, *second;
-    scalar *gram;
+    scalar *gram, *factors;
     int32_t *partners;
 } workspace;
 
@@ -17,6 +17,7 @@ static ritz_status create_workspace(scope *s, const found_set *found, int width,
     for (int i = 0; i < LENGTH(arrays); i++)
         *arrays[i] = NEW(s, double, width);
     w->gram = NEW(s, scalar, (int64_t)columns * width);
+    w->factors = NEW(s, scalar, width);
     w->partners = NEW(s, int32_t, width);
     return s->status;
 }
@@ -26,13 +27,6 @@ static void reshape(workspace *w, int width)
     block *const blocks[] = {&w->x, &w->mass_x, &w->product, &w->spare};
     for (int i = 0; i < LENGTH(blocks); i++)
         *blocks[i] = block_reshape(*blocks[i], width);
-}
-
-static ritz_status load(const found_set *found, int first, int width, workspace *w)
-{
-    reshape(w, width);
-    TRY(block_copy(block_columns(found->locked.storage, first, width), w->x));
-    return operator_apply(found->problem->mass, w->x, w->mass_x);
 }
 
 static bool is_symmetric(const found_set *found)
@@ -49,21 +43,34 @@ ritz_status verify_squared_lengths(block x, const pair *pairs, double *squares)
     return RITZ_OK;
 }
 
-/* From Kx to Kx − λMx, in `product`. */
-static ritz_status subtract_values(const workspace *w, const pair *pairs)
+/* to −= λ · from */
+static ritz_status subtract_values(const workspace *w, const pair *pairs, block from, block to)
 {
-    bool has_complex = false;
-    for (int c = 0; c < w->x.width; c++) {
-        w->first[c] = -pairs[c].value;
+    bool has_conjugates = false;
+    for (int c = 0; c < from.width; c++) {
+        w->factors[c] = -scalar_of(pairs[c].value, pairs[c].imaginary);
         w->second[c] = pairs[c].imaginary;
         w->partners[c] = c + pair_partner(&pairs[c]);
-        has_complex |= pairs[c].imaginary != 0;
+        has_conjugates |= w->partners[c] != c;
     }
-    TRY(block_add_scaled_columns(w->mass_x, w->first, 1, w->product));
-    if (!has_complex)
+    TRY(block_add_turned_columns(from, w->factors, 1, to));
+    if (!has_conjugates)
         return RITZ_OK;
-    TRY(block_gather(w->mass_x, w->partners, w->spare));
-    return block_add_scaled_columns(w->spare, w->second, 1, w->product);
+    TRY(block_gather(from, w->partners, w->spare));
+    return block_add_scaled_columns(w->spare, w->second, 1, to);
+}
+
+static ritz_status load(const found_set *found, int first, int width, workspace *w)
+{
+    const eigenproblem *p = found->problem;
+    reshape(w, width);
+    TRY(block_copy(block_columns(found->locked.storage, first, width), w->x));
+    if (!p->damping)
+        return operator_apply(p->mass, w->x, w->mass_x);
+    TRY(operator_apply(p->mass, w->x, w->product));
+    TRY(operator_apply(p->damping, w->x, w->mass_x));
+    TRY(block_add(-1, w->mass_x, 0, w->mass_x));
+    return subtract_values(w, found->pairs + first, w->product, w->mass_x);
 }
 
 /* The values of a general problem are the solver's, since a quotient of its vectors would be no better. */
@@ -76,7 +83,7 @@ static ritz_status measure_residuals(const found_set *found, product_mode mode, 
         for (int c = 0; c < w->x.width; c++)
             pairs[c].value = w->first[c] / w->mass_norm[c];
     }
-    TRY(subtract_values(w, pairs));
+    TRY(subtract_values(w, pairs, w->mass_x, w->product));
     TRY(verify_squared_lengths(w->product, pairs, w->first));
     for (int c = 0; c < w->x.width; c++)
         pairs[c].residual = sqrt(w->first[c] / w->mass_length[c]);
@@ -87,10 +94,15 @@ static ritz_status measure_residuals(const found_set *found, product_mode mode, 
 static ritz_status measure_floors(const found_set *found, const workspace *w, pair *pairs)
 {
     TRY(block_entrywise(ENTRY_ABSOLUTE, w->x, w->x));
-    TRY(operator_apply_as(found->problem->stiffness, PRODUCT_ABSOLUTE, w->x, w->product));
     TRY(operator_apply_as(found->problem->mass, PRODUCT_ABSOLUTE, w->x, w->spare));
     for (int c = 0; c < w->x.width; c++)
         w->first[c] = cabs(pair_value(&pairs[c]));
+    if (found->problem->damping) {
+        TRY(operator_apply_as(found->problem->damping, PRODUCT_ABSOLUTE, w->x, w->product));
+        TRY(block_add_scaled_columns(w->spare, w->first, 0, w->spare));
+        TRY(block_add(1, w->product, 1, w->spare));
+    }
+    TRY(operator_apply_as(found->problem->stiffness, PRODUCT_ABSOLUTE, w->x, w->product));
     TRY(block_add_scaled_columns(w->spare, w->first, 1, w->product));
     TRY(verify_squared_lengths(w->product, pairs, w->first));
     for (int c = 0; c < w->x.width; c++)
@@ -142,6 +154,9 @@ static ritz_status measure_chunk(found_set *found, int first, int width, workspa
     if (is_symmetric(found))
         TRY(block_dots(w->x, w->mass_x, w->mass_norm));
     TRY(verify_squared_lengths(w->mass_x, pairs, w->mass_length));
+    for (int c = 0; c < width && found->problem->damping; c++)
+        w->mass_length[c] =
+            larger(w->mass_length[c], DBL_MIN / DBL_EPSILON); /* as at a rigid-body mode's zero */
     TRY(measure_residuals(found, PRODUCT_PLAIN, w, pairs));
     TRY(measure_floors(found, w, pairs));
     if (!is_symmetric(found))
@@ -207,7 +222,7 @@ ritz_status verify_form_residuals(scope *s, const found_set *found, const linear
     for (int at = 0; at < count; at += chunk) {
         TRY(load(found, first + at, (int)least(chunk, count - at), &w));
         TRY(operator_apply_as(stiffness, PRODUCT_COMPENSATED, w.x, w.product));
-        TRY(subtract_values(&w, found->pairs + first + at));
+        TRY(subtract_values(&w, found->pairs + first + at, w.mass_x, w.product));
         TRY(block_copy(w.product, block_columns(*residuals, at, w.x.width)));
     }
     return RITZ_OK;

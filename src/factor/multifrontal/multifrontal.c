@@ -83,7 +83,7 @@ typedef struct {
 
 static front_views views_of(const front_plan *p, front f)
 {
-    double *u = p->workspace + f.work;
+    scalar *u = p->workspace + f.work;
     const int64_t stride = front_stride(f.size);
     return (front_views){{p->panels + f.panel, f.pivots, f.size, stride},
                          {u, f.pivots, f.size, stride},
@@ -102,7 +102,7 @@ static ritz_status update_border(backend *b, const front_plan *p, front f)
 static ritz_status finish_group(backend *b, const front_plan *p, front f, int first, int end, bool solves)
 {
     const front_views v = views_of(p, f);
-    const int depth = end - first, right = f.size - end, step = b->kernels->front->block;
+    const int depth = end - first, right = f.size - end, step = backend_groups(b)->front->block;
     const view u = view_part(v.u, first, depth, end, right);
     TRY(update_by_strips(b, u, view_part(v.signed_u, first, depth, end, right),
                          view_part(v.panel, end, f.pivots - end, end, right)));
@@ -118,7 +118,7 @@ static ritz_status finish_group(backend *b, const front_plan *p, front f, int fi
 static ritz_status finish_groups(const multifrontal *m, const front_plan *p, const wave *w, int first,
                                  bool solves)
 {
-    const int step = m->backend->kernels->front->block, group = FRONT_GROUP_STEPS * step;
+    const int step = backend_groups(m->backend)->front->block, group = FRONT_GROUP_STEPS * step;
     const front *fronts = m->schedule->fronts + w->first;
     for (const front *f = fronts; f < fronts + w->count && f->pivots >= p->wide_pivots; f++) {
         const int end = (int)least(first + step, f->pivots);
@@ -132,7 +132,7 @@ static ritz_status factorize_wave(const multifrontal *m, const front_plan *p, co
 {
     backend *b = m->backend;
     const front *fronts = m->schedule->fronts;
-    const int block_size = b->kernels->front->block;
+    const int block_size = backend_groups(b)->front->block;
     wave part = *w;
     for (int first = 0; first < w->most_pivots; first += block_size) {
         TRY(interrupt_poll());
@@ -186,7 +186,8 @@ static ritz_status check_solve(multifrontal *m, double alpha, double beta, const
     TRY(block_add(-alpha, work, 1, right));
     TRY(resident_multiply(m->b, PRODUCT_PLAIN, block_view(x), block_view(work)));
     TRY(block_add(-beta, work, 1, right));
-    TRY(block_entrywise(ENTRY_PRODUCT, (block){&space, m->scaling, 1, 1}, right));
+    TRY(block_upload_real(d, work));
+    TRY(block_entrywise(ENTRY_PRODUCT, work, right));
     TRY(block_entrywise(ENTRY_PRODUCT, inverse_scaling, x));
     TRY(block_dots(right, right, &error));
     TRY(block_dots(x, x, &size));
@@ -220,7 +221,7 @@ bool multifrontal_has_panels(const multifrontal *m)
  */
 static ritz_status make_room(multifrontal *m, double *panel_room)
 {
-    const double needed = 1.02 * sizeof(double) * (double)m->schedule->workspace_entries;
+    const double needed = 1.02 * sizeof(scalar) * (double)m->schedule->workspace_entries;
     double available = INFINITY;
     solver_release_vectors(&m->solver);
     if (isfinite(*panel_room))
@@ -246,10 +247,10 @@ ritz_status multifrontal_compute(multifrontal *m, double alpha, double beta, con
     panel_store panels = m->panels;
     if (!panels.backend)
         TRY(panels_create(&temporary, b, m->schedule, panel_room, false, &panels));
-    p.workspace = NEW_ON(b, &temporary, double, m->schedule->workspace_entries);
+    p.workspace = NEW_ON(b, &temporary, scalar, m->schedule->workspace_entries);
     TRY(temporary.status);
     TRY(backend_upload(b, d, m->scaling, (size_t)m->schedule->order * sizeof *d));
-    TRY(KERNEL(b, fill, 0, 0, view_packed(p.growth, 1, 1)));
+    TRY(backend_upload(b, &(double){0}, p.growth, sizeof *p.growth));
     for (int32_t i = 0; i < m->schedule->wave_count; i++) {
         p.panels = panels_origin(&panels, i);
         TRY(KERNEL_OF(b, front, assemble, &p, &m->schedule->waves[i], &source));

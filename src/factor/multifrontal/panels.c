@@ -11,8 +11,9 @@ static int64_t start_of(const schedule *plan, int32_t index)
 static int32_t count_waiting(const schedule *plan, double room, int64_t *buffered)
 {
     int32_t count = 0;
-    for (*buffered = 0; count < plan->wave_count &&
-                        8 * (double)(plan->panel_entries - start_of(plan, count) + *buffered) > room;
+    for (*buffered = 0;
+         count < plan->wave_count &&
+         sizeof(scalar) * (double)(plan->panel_entries - start_of(plan, count) + *buffered) > room;
          count++)
         *buffered = most(*buffered, start_of(plan, count + 1) - start_of(plan, count));
     return count;
@@ -29,13 +30,13 @@ ritz_status panels_create(scope *s, backend *b, const schedule *plan, double roo
     *p = (panel_store){
         .backend = b, .schedule = plan, .first_resident = count_waiting(plan, keeps ? room : 0, &buffered)};
     const int64_t waiting = start_of(plan, p->first_resident);
-    p->resident = NEW_ON(b, s, double, plan->panel_entries - waiting);
-    p->buffer = NEW_ON(b, s, double, buffered);
-    p->host = keeps && waiting > 0 ? NEW(s, double, waiting) : NULL;
+    p->resident = NEW_ON(b, s, scalar, plan->panel_entries - waiting);
+    p->buffer = NEW_ON(b, s, scalar, buffered);
+    p->host = keeps && waiting > 0 ? NEW(s, scalar, waiting) : NULL;
     return s->status;
 }
 
-double *panels_origin(const panel_store *p, int32_t index)
+scalar *panels_origin(const panel_store *p, int32_t index)
 {
     return index < p->first_resident ? p->buffer - start_of(p->schedule, index)
                                      : p->resident - start_of(p->schedule, p->first_resident);
@@ -43,7 +44,7 @@ double *panels_origin(const panel_store *p, int32_t index)
 
 static size_t bytes_of(const panel_store *p, int32_t index)
 {
-    return (size_t)(start_of(p->schedule, index + 1) - start_of(p->schedule, index)) * sizeof(double);
+    return (size_t)(start_of(p->schedule, index + 1) - start_of(p->schedule, index)) * sizeof(scalar);
 }
 
 ritz_status panels_save(const panel_store *p, int32_t index)

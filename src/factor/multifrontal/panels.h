@@ -10,7 +10,7 @@ typedef struct {
     backend *backend;
     const schedule *schedule;
     int32_t first_resident; /* wave */
-    double *resident, *buffer, *host;
+    scalar *resident, *buffer, *host;
 } panel_store;
 
 /* Within `room` bytes of the backend, as far as the largest wave allows. One that does not `keep` the panels
@@ -21,7 +21,7 @@ ritz_status panels_create(scope *s, backend *b, const schedule *plan, double roo
 void panels_split(const schedule *plan, double room, int64_t *waiting, int64_t *buffered);
 
 /* What the places of a wave's fronts count from. */
-double *panels_origin(const panel_store *p, int32_t index);
+scalar *panels_origin(const panel_store *p, int32_t index);
 /* Between the buffer and the host, for a wave that needs it. */
 ritz_status panels_save(const panel_store *p, int32_t index);
 ritz_status panels_load(const panel_store *p, int32_t index);

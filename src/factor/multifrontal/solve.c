@@ -23,7 +23,7 @@ static int32_t assign_stages(const panel_store *panels, int32_t *stages, double 
 
 static int tile_height(const backend *b, int depth)
 {
-    int height = b->kernels->front->block;
+    int height = backend_groups(b)->front->block;
     while (2 * height <= b->tuning->tallest_solve_tile &&
            2 * (int64_t)height * depth <= b->tuning->solve_tile_entries)
         height *= 2;
@@ -36,7 +36,7 @@ static ritz_status list_tiles(scope *s, const front_solver *solver, const int32_
     backend *b = solver->panels->backend;
     const schedule *plan = solver->panels->schedule;
     front_tile *tiles =
-        NEW(s, front_tile, plan->front_count + (has_all_rows ? plan->rows : plan->order) / b->kernels->front->block);
+        NEW(s, front_tile, plan->front_count + (has_all_rows ? plan->rows : plan->order) / backend_groups(b)->front->block);
     list->starts = NEW_ZEROS(s, int32_t, solver->stages + 1);
     TRY(s->status);
     int32_t count = 0;
@@ -80,8 +80,8 @@ static ritz_status reserve_vectors(front_solver *solver, int width)
     if (width <= solver->vectors.width)
         return RITZ_OK;
     solver_release_vectors(solver);
-    solver->vectors.at_pivots = NEW_ON(b, solver->memory, double, plan->order *width);
-    solver->vectors.at_rows = NEW_ON(b, solver->memory, double, plan->rows *width);
+    solver->vectors.at_pivots = NEW_ON(b, solver->memory, scalar, plan->order *width);
+    solver->vectors.at_rows = NEW_ON(b, solver->memory, scalar, plan->rows *width);
     TRY(solver->memory->status);
     solver->vectors.width = width;
     return RITZ_OK;

@@ -47,7 +47,7 @@ static ritz_status order_core(scope *s, const symbolic_task *task, const graph_c
         TRY(ordering_find(s, core, BY_LEVELS, NULL, small_front_of(task), tree));
         if (larger(task->rounds, 1) * tree->flops <
                 task->tuning->flops_an_ordered_edge * graph_edges(&core->graph) &&
-            needed_room * sizeof(double) * tree->entries < task->room.free)
+            needed_room * sizeof(scalar) * tree->entries < task->room.free)
             return RITZ_OK;
     }
     /* A corner at the bottom of the tree has about twice its share of the midside nodes. */
@@ -59,13 +59,14 @@ factor_layout symbolic_layout(const schedule *plan, const tuning *t, factor_room
 {
     const double lists = 20 * (double)plan->rows;
     const double solving =
-        larger(64.0 * t->lanczos_width * (double)(plan->rows + plan->order), room.for_solver);
-    const double beside = lists + larger(8 * (double)plan->workspace_entries, solving);
+        larger(8.0 * sizeof(scalar) * t->lanczos_width * (double)(plan->rows + plan->order), room.for_solver);
+    const double beside = lists + larger(sizeof(scalar) * (double)plan->workspace_entries, solving);
     const double panel_room = t->bus_bytes_a_second > 0 ? spare_share * room.free - beside : INFINITY;
     int64_t waiting = 0, buffered = 0;
     panels_split(plan, panel_room, &waiting, &buffered);
-    return (factor_layout){panel_room, beside + 8 * (double)(plan->panel_entries - waiting + buffered),
-                           8 * (double)waiting};
+    return (factor_layout){panel_room,
+                           beside + sizeof(scalar) * (double)(plan->panel_entries - waiting + buffered),
+                           sizeof(scalar) * (double)waiting};
 }
 
 static ritz_status analyse(symbolic_task *task)
@@ -79,7 +80,7 @@ static ritz_status analyse(symbolic_task *task)
     TRY(graph_build(&temporary, &task->pattern, &g));
     TRY(core_find(&temporary, &g, &core));
     TRY(order_core(&temporary, task, &core, &of_core));
-    const double fewest_bytes = sizeof(double) * of_core.entries * pow(core_share(&core), 2);
+    const double fewest_bytes = sizeof(scalar) * of_core.entries * pow(core_share(&core), 2);
     if (fewest_bytes > task->room.free && fewest_bytes > task->room.free + memory_available())
         return RITZ_OK;
     TRY(ordering_find_fronts(&temporary, &core, &of_core, small_front_of(task), &tree, &vertices));

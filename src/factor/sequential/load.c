@@ -9,11 +9,18 @@
 
 enum { WORLD_COMMUNICATOR = -987654 };
 
-static void (*entry)(DMUMPS_STRUC_C *id);
+/* One of the two is null. */
+typedef void module_entry(DMUMPS_STRUC_C *real_instance, ZMUMPS_STRUC_C *complex_instance);
+static module_entry *entry;
 
 void dmumps_c(DMUMPS_STRUC_C *id)
 {
-    entry(id);
+    entry(id, NULL);
+}
+
+void zmumps_c(ZMUMPS_STRUC_C *id)
+{
+    entry(NULL, id);
 }
 
 ritz_status mumps_own_communicator(int *communicator)
@@ -22,8 +29,7 @@ ritz_status mumps_own_communicator(int *communicator)
     /* Only where it is needed: binding MUMPS to its own symbols first also bypasses a preloaded malloc. */
     const int flags = dlsym(RTLD_DEFAULT, "mpi_comm_rank_") ? RTLD_DEEPBIND : 0;
     if (!entry)
-        entry =
-            (void (*)(DMUMPS_STRUC_C *))module_function("libritz_mumps.so", flags, "ritz_sequential_mumps");
+        entry = (module_entry *)module_function("libritz_mumps.so", flags, "ritz_sequential_mumps");
     *communicator = WORLD_COMMUNICATOR;
     return entry ? RITZ_OK : FAIL(RITZ_LIBRARY_ERROR, "the module for MUMPS does not load: %s", dlerror());
 }

@@ -1,6 +1,7 @@
 /* Nastran's DMIG cards, with small, large or free fields. Whatever the form, their fields come in fours:
- * a header is (name, 0, form, type) (…, columns), and a column is (name, grid, component, -) followed by
- * (grid, component, value, -) for each entry. The square matrices of a file share one set of unknowns. */
+ * a header is (name, 0, form, type) (-, polar, -, columns), and a column is (name, grid, component, -)
+ * followed by (grid, component, value, imaginary part or phase) for each entry. The square matrices of a file
+ * share one set of unknowns. */
 #include "base/arithmetic.h"
 #include "io/format.h"
 #include "io/matrices/catalogue.h"
@@ -9,9 +10,10 @@
 
 enum { GROUP = 4, NAME_WIDTH = 8, DATA_WIDTH = 64 };
 enum { SQUARE = 1, RECTANGULAR = 2, SYMMETRIC = 6, NUMBERED_COLUMNS = 9 };
+enum { COMPLEX_SINGLE = 3, COMPLEX_DOUBLE = 4 };
 
 typedef struct {
-    int64_t form, type, columns;
+    int64_t form, type, polar, columns;
 } dmig_header;
 
 typedef struct dmig_reader {
@@ -66,9 +68,12 @@ static bool is_square(const dmig_header *h)
 
 static ritz_status take_header(dmig_reader *r, const span *fields)
 {
-    if (r->groups == 1 && r->current >= 0)
-        return parse_integer(fields[3], "number of columns",
-                             &ITEMS(r->headers, dmig_header)[r->current].columns);
+    if (r->groups == 1 && r->current >= 0) {
+        dmig_header *h = ITEMS(r->headers, dmig_header) + r->current;
+        if (h->type >= COMPLEX_SINGLE)
+            TRY(parse_integer(fields[1], "polar flag", &h->polar));
+        return parse_integer(fields[3], "number of columns", &h->columns);
+    }
     r->current = -1;
     if (r->groups > 0 || !is_header(fields))
         return RITZ_OK;
@@ -101,6 +106,23 @@ static ritz_status start_column(dmig_reader *r, const span *fields)
     return numbering_find_label(square ? &r->unknowns : &r->columns, label, &r->column);
 }
 
+static ritz_status parse_real(span field, double *value)
+{
+    if (span_to_fortran_real(field, value) && isfinite(*value))
+        return RITZ_OK;
+    return FAIL(RITZ_BAD_INPUT, "'%s' is not a finite number", QUOTED(field));
+}
+
+/* From an amplitude and a phase in degrees. Quarter turns are exact, so that 180 gives a real number. */
+static void convert_polar(double parts[2])
+{
+    int quarters = 0;
+    const double angle = remquo(parts[1], 90, &quarters) * (M_PI / 180);
+    const double x = parts[0] * cos(angle), y = parts[0] * sin(angle), turned[] = {x, -y, -x, y};
+    parts[0] = turned[(unsigned)quarters % 4];
+    parts[1] = turned[((unsigned)quarters + 3) % 4];
+}
+
 static ritz_status take_column(dmig_reader *r, const span *fields)
 {
     if (r->groups == 0)
@@ -109,14 +131,19 @@ static ritz_status take_column(dmig_reader *r, const span *fields)
         return RITZ_OK;
     ritz_label label;
     int32_t row = 0;
-    double value = 0;
+    double parts[2] = {0};
     TRY(parse_label(fields, &label));
     TRY(numbering_find_label(&r->unknowns, label, &row));
     if (fields[2].at == fields[2].end)
         return FAIL(RITZ_BAD_INPUT, "an entry has no value: the line is truncated");
-    if (!span_to_fortran_real(fields[2], &value) || !isfinite(value))
-        return FAIL(RITZ_BAD_INPUT, "'%s' is not a finite number", QUOTED(fields[2]));
-    return r->current == r->chosen ? entries_add(&r->entries, row, r->column, value) : RITZ_OK;
+    TRY(parse_real(fields[2], &parts[0]));
+    if (r->current != r->chosen)
+        return RITZ_OK;
+    if (r->entries.is_complex && !span_is_blank(fields[3]))
+        TRY(parse_real(fields[3], &parts[1]));
+    if (ITEMS(r->headers, dmig_header)[r->chosen].polar > 0)
+        convert_polar(parts);
+    return entries_add_parts(&r->entries, row, r->column, parts);
 }
 
 static ritz_status take_line(void *reader, span line)
@@ -175,16 +202,16 @@ ritz_status dmig_read(scope *s, source *in, matrix **a)
     TRY(numbering_create(in->memory, &r.names));
     TRY(numbering_create(in->memory, &r.unknowns));
     TRY(numbering_create(in->memory, &r.columns));
-    TRY(entries_create(in->memory, INT32_MAX, INT32_MAX, &r.entries));
     TRY(source_load(in));
     TRY(pass(&r, in));
     TRY(catalogue_check(&r.catalogue));
     const dmig_header h = ITEMS(r.headers, dmig_header)[r.chosen];
-    if (h.type > 2)
-        return refuse_complex();
+    if (h.type > COMPLEX_DOUBLE)
+        return FAIL(RITZ_BAD_INPUT, "the matrix has the type %" PRId64 ", and DMIG has only 1 to 4", h.type);
     if (!is_square(&h) && h.form != RECTANGULAR && h.form != NUMBERED_COLUMNS)
         return FAIL(RITZ_BAD_INPUT, "the matrix has the form %" PRId64 ", and DMIG has only 1, 2, 6 and 9",
                     h.form);
+    TRY(entries_create_typed(in->memory, INT32_MAX, INT32_MAX, h.type >= COMPLEX_SINGLE, &r.entries));
     r.take = take_column;
     TRY(pass(&r, in));
     ritz_label *labels = NULL;

@@ -12,7 +12,7 @@ enum { POINTERS, INDICES, VALUES };
 
 typedef struct {
     int64_t rows, columns, entries;
-    bool has_values;
+    bool has_values, is_complex, conjugates;
     mirror_rule mirror;
     fortran_format formats[3];
 } boeing_header;
@@ -55,11 +55,11 @@ static ritz_status parse_type(span line, boeing_header *h)
         !span_take_integer(&line, &h->entries) || h->entries < 0)
         return FAIL(RITZ_BAD_INPUT, "this line must hold a type such as RSA, then rows, columns and entries");
     const span field = {type.at, type.at + 1}, symmetry = {type.at + 1, type.at + 2};
-    if (span_is(field, "c"))
-        return refuse_complex();
     if (span_is((span){type.at + 2, type.end}, "e"))
         return FAIL(RITZ_BAD_INPUT, "the file holds element matrices, and only assembled ones are supported");
-    h->has_values = span_is_any(field, "r|i");
+    h->has_values = span_is_any(field, "r|i|c");
+    h->is_complex = span_is(field, "c");
+    h->conjugates = span_is(symmetry, "h");
     h->mirror = span_is_any(symmetry, "s|h") ? MIRROR_SYMMETRIC
                 : span_is(symmetry, "z")     ? MIRROR_SKEW
                                              : MIRROR_NONE;
@@ -153,11 +153,13 @@ ritz_status harwell_boeing_read(scope *s, source *in, matrix **a)
     entry_list e;
     TRY(read_header(&text, &h));
     list *starts = NEW_LIST(in->memory, int64_t);
-    TRY(entries_create(in->memory, h.rows, h.columns, &e));
+    TRY(entries_create_typed(in->memory, h.rows, h.columns, h.is_complex, &e));
+    e.conjugates = h.conjugates;
     TRY(read_pointers(&text, &h, starts));
     TRY(read_indices(&text, &h, starts->items, &e));
-    section values = {.text = &text, .format = h.formats[VALUES], .left = h.entries};
-    for (int64_t p = 0; h.has_values && p < h.entries; p++)
+    const int64_t numbers = h.entries * part_count(h.is_complex);
+    section values = {.text = &text, .format = h.formats[VALUES], .left = numbers};
+    for (int64_t p = 0; h.has_values && p < numbers; p++)
         TRY(take(&values, ITEMS(e.value, double) + p));
     return entries_assemble(s, &e, h.mirror, a);
 }

@@ -176,31 +176,55 @@ static binary_type type_of(const matvar_t *v)
                          (int)Mat_SizeOf(t)};
 }
 
+/* matio keeps the two parts of complex numbers in arrays of their own. */
+typedef struct {
+    binary_type type;
+    int count;
+    const char *parts[2];
+} numbers;
+
+/* They have no parts if an array is missing. */
+static numbers numbers_of(const matvar_t *v, const void *data)
+{
+    const mat_complex_split_t *split = data;
+    if (!data || !v->isComplex)
+        return (numbers){type_of(v), data != NULL, {data}};
+    return (numbers){type_of(v), split->Re && split->Im ? 2 : 0, {split->Re, split->Im}};
+}
+
+static void decode(const numbers *n, int64_t p, double *parts)
+{
+    for (int part = 0; part < n->count; part++)
+        parts[part] = binary_decode(n->type, n->parts[part] + p * n->type.size);
+}
+
 static ritz_status copy_sparse(scope *s, const matvar_t *v, entry_list *e, matrix **a)
 {
     const mat_sparse_t *m = v->data;
-    const binary_type type = type_of(v);
     if (!m || !m->jc || (int64_t)m->njc != e->columns + 1)
         return FAIL(RITZ_BAD_INPUT, "the sparse matrix is corrupt");
-    const int64_t count = m->ir && m->data ? least(m->nir, m->ndata) : 0;
+    const numbers n = numbers_of(v, m->data);
+    const int64_t count = m->ir && n.count > 0 ? least(m->nir, m->ndata) : 0;
     for (int64_t j = 0; j < e->columns; j++) {
         if (m->jc[j + 1] < m->jc[j] || m->jc[j + 1] > count)
             return FAIL(RITZ_BAD_INPUT, "the sparse matrix is corrupt");
-        for (int64_t p = m->jc[j]; p < m->jc[j + 1] && p < count; p++)
-            TRY(entries_add(e, m->ir[p], j, binary_decode(type, (const char *)m->data + p * type.size)));
+        for (int64_t p = m->jc[j]; p < m->jc[j + 1] && p < count; p++) {
+            double parts[2] = {0};
+            decode(&n, p, parts);
+            TRY(entries_add_parts(e, m->ir[p], j, parts));
+        }
     }
     return entries_assemble(s, e, MIRROR_NONE, a);
 }
 
 static ritz_status copy_dense(scope *s, const matvar_t *v, int64_t rows, int64_t columns, matrix **a)
 {
-    const binary_type type = type_of(v);
-    if (!v->data || (double)v->nbytes < (double)rows * (double)columns * type.size)
+    const numbers n = numbers_of(v, v->data);
+    if (n.count == 0 || (double)v->nbytes < (double)rows * (double)columns * n.type.size)
         return FAIL(RITZ_BAD_INPUT, "the matrix is empty or corrupt");
-    TRY(matrix_create_dense(s, rows, columns, a));
+    TRY(pairs_create_dense(s, rows, columns, v->isComplex, a));
     for (int64_t p = 0; p < rows * columns; p++)
-        (*a)->values[p % rows * columns + p / rows] =
-            binary_decode(type, (const char *)v->data + p * type.size);
+        decode(&n, p, (*a)->values + (p % rows * columns + p / rows) * n.count);
     return RITZ_OK;
 }
 
@@ -212,11 +236,9 @@ static ritz_status read_locked(scope *s, const source *in, matrix **a)
     entry_list e;
     TRY(open_file(&temporary, in, &file));
     TRY(find(&temporary, file, in->member, &v));
-    if (v->isComplex)
-        return refuse_complex();
     if (v->rank != 2)
         return FAIL(RITZ_BAD_INPUT, "the array has more than two dimensions");
-    TRY(entries_create(&temporary, (int64_t)v->dims[0], (int64_t)v->dims[1], &e));
+    TRY(entries_create_typed(&temporary, (int64_t)v->dims[0], (int64_t)v->dims[1], v->isComplex, &e));
     return v->class_type == MAT_C_SPARSE ? copy_sparse(s, v, &e, a) : copy_dense(s, v, e.rows, e.columns, a);
 }
 

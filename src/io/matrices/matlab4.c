@@ -1,6 +1,6 @@
 /* Version 4 of MATLAB's files: a run of matrices, each with five integers, a name, and its numbers by
  * columns. A sparse one is a table of rows, columns and values in any order, whose last line gives the size.
- */
+ * Imaginary parts are a fourth column of that table, and follow all the real parts of a full matrix. */
 #include "io/binary.h"
 #include "io/entries.h"
 #include "io/format.h"
@@ -63,16 +63,18 @@ static ritz_status read_sparse(scope *s, const variable *v, matrix **a)
 {
     LOCAL_SCOPE(temporary);
     entry_list e;
-    if (v->rows == 0 || v->columns != 3)
-        return v->columns == 4 ? refuse_complex() : FAIL(RITZ_BAD_INPUT, "the sparse matrix is corrupt");
-    TRY(entries_create(&temporary, binary_whole(number_at(v, v->rows - 1, 0)),
-                       binary_whole(number_at(v, v->rows - 1, 1)), &e));
+    const bool is_complex = v->columns == 4;
+    if (v->rows == 0 || v->is_complex || (v->columns != 3 && !is_complex))
+        return FAIL(RITZ_BAD_INPUT, "the sparse matrix is corrupt");
+    TRY(entries_create_typed(&temporary, binary_whole(number_at(v, v->rows - 1, 0)),
+                             binary_whole(number_at(v, v->rows - 1, 1)), is_complex, &e));
     for (int64_t p = 0; p < v->rows; p++) {
-        const double row = number_at(v, p, 0), column = number_at(v, p, 1), value = number_at(v, p, 2);
+        const double row = number_at(v, p, 0), column = number_at(v, p, 1);
+        const double parts[] = {number_at(v, p, 2), is_complex ? number_at(v, p, 3) : 0};
         if (row != rint(row) || column != rint(column))
             return FAIL(RITZ_BAD_INPUT, "the sparse matrix is corrupt");
-        if (p + 1 < v->rows || value != 0)
-            TRY(entries_add(&e, binary_whole(row) - 1, binary_whole(column) - 1, value));
+        if (p + 1 < v->rows || !parts_are_zero(parts, is_complex))
+            TRY(entries_add_parts(&e, binary_whole(row) - 1, binary_whole(column) - 1, parts));
     }
     return entries_assemble(s, &e, MIRROR_NONE, a);
 }
@@ -81,10 +83,12 @@ static ritz_status read_full(scope *s, const variable *v, matrix **a)
 {
     if (v->rows == 0 || v->columns == 0)
         return FAIL(RITZ_BAD_INPUT, "the matrix is empty");
-    TRY(matrix_create_dense(s, v->rows, v->columns, a));
-    for (int64_t i = 0; i < v->rows; i++)
-        for (int64_t j = 0; j < v->columns; j++)
-            (*a)->values[i * v->columns + j] = number_at(v, i, j);
+    TRY(pairs_create_dense(s, v->rows, v->columns, v->is_complex, a));
+    const int parts = part_count(v->is_complex);
+    for (int part = 0; part < parts; part++)
+        for (int64_t i = 0; i < v->rows; i++)
+            for (int64_t j = 0; j < v->columns; j++)
+                (*a)->values[(i * v->columns + j) * parts + part] = number_at(v, i, part * v->columns + j);
     return RITZ_OK;
 }
 
@@ -100,7 +104,5 @@ ritz_status matlab4_read(scope *s, source *in, matrix **a)
             chosen = v;
     }
     TRY(catalogue_check(&c));
-    if (chosen.is_complex)
-        return refuse_complex();
     return chosen.kind == SPARSE ? read_sparse(s, &chosen, a) : read_full(s, &chosen, a);
 }

@@ -12,6 +12,7 @@ typedef enum {
     ROW_RANGE,
     COLUMN_RANGE,
     BAD_VALUE,
+    BAD_IMAGINARY,
     NOT_FINITE,
     SKEW_DIAGONAL,
     EXTRA_TEXT,
@@ -41,6 +42,21 @@ static inline fault take_index(span *line, int64_t size, fault out_of_range, int
     return NO_FAULT;
 }
 
+static fault take_imaginary(span *line, bool must_be_zero, double *value)
+{
+    span rest = *line;
+    double imaginary = 0;
+    if (!span_take_real(&rest, &imaginary))
+        return BAD_IMAGINARY;
+    if (!isfinite(imaginary))
+        return NOT_FINITE;
+    if (must_be_zero && imaginary != 0)
+        return SKEW_DIAGONAL;
+    *line = rest;
+    *value = imaginary;
+    return NO_FAULT;
+}
+
 static inline fault parse_entry(const market_header *h, span *line, int32_t *row, int32_t *column,
                                 double *value)
 {
@@ -55,9 +71,13 @@ static inline fault parse_entry(const market_header *h, span *line, int32_t *row
         return BAD_VALUE;
     if (!isfinite(*value))
         return NOT_FINITE;
-    if (h->mirror == MIRROR_SKEW && h->has_indices && *row == *column && *value != 0)
+    const bool must_be_zero = h->mirror == MIRROR_SKEW && h->has_indices && *row == *column;
+    if (must_be_zero && *value != 0)
         return SKEW_DIAGONAL;
     *line = rest;
+    const fault found = h->is_complex ? take_imaginary(line, must_be_zero, value + 1) : NO_FAULT;
+    if (found)
+        return found;
     return market_is_comment(line) ? NO_FAULT : EXTRA_TEXT;
 }
 
@@ -65,6 +85,7 @@ static void parse_piece(const market_header *h, char newline, piece *shared)
 {
     piece p = *shared; /* neighbours share cache lines */
     triplets *t = &p.parsed;
+    const int parts = part_count(h->is_complex);
     t->count = p.lines = 0;
     for (const char *at = p.text.at; at < p.text.end; p.lines++) {
         const char *end = memchr(at, newline, (size_t)(p.text.end - at));
@@ -72,9 +93,9 @@ static void parse_piece(const market_header *h, char newline, piece *shared)
         at = line.end + 1;
         if (market_is_comment(&line))
             continue;
-        p.fault = t->count == p.room
-                      ? EXTRA_ENTRY
-                      : parse_entry(h, &line, t->row + t->count, t->column + t->count, t->value + t->count);
+        p.fault = t->count == p.room ? EXTRA_ENTRY
+                                     : parse_entry(h, &line, t->row + t->count, t->column + t->count,
+                                                   t->value + parts * t->count);
         if (p.fault) {
             p.culprit = line;
             break;
@@ -88,9 +109,11 @@ static ritz_status describe_fault(const market_header *h, piece *p, bool is_last
 {
     char word[QUOTE_BYTES];
     span_quote(span_take_word(&p->culprit), word);
-    if ((p->fault == BAD_INDEX || p->fault == BAD_VALUE) && !*word)
+    if ((p->fault == BAD_INDEX || p->fault == BAD_VALUE || p->fault == BAD_IMAGINARY) && !*word)
         return FAIL(RITZ_BAD_INPUT, "the line ends before its %s%s",
-                    p->fault == BAD_INDEX ? "column index" : "value",
+                    p->fault == BAD_INDEX   ? "column index"
+                    : p->fault == BAD_VALUE ? "value"
+                                            : "imaginary part",
                     is_last_line ? ": the file is truncated" : "");
     switch (p->fault) {
     case BAD_INDEX:
@@ -102,6 +125,7 @@ static ritz_status describe_fault(const market_header *h, piece *p, bool is_last
                     p->fault == ROW_RANGE ? "row" : "column", word,
                     p->fault == ROW_RANGE ? h->rows : h->columns);
     case BAD_VALUE:
+    case BAD_IMAGINARY:
         return FAIL(RITZ_BAD_INPUT, "'%s' is not a number%s", word,
                     strchr(word, ',') ? "; write a decimal point, and no commas"
                     : is_last_line    ? ": the file may be truncated"
@@ -112,16 +136,17 @@ static ritz_status describe_fault(const market_header *h, piece *p, bool is_last
         return FAIL(RITZ_BAD_INPUT, "a skew-symmetric matrix has only zeros on its diagonal");
     case EXTRA_TEXT:
         return FAIL(RITZ_BAD_INPUT, "'%s' follows a complete entry; by the banner a line holds %s", word,
-                    !h->has_indices ? "one value"
-                    : h->has_values ? "two indices and a value"
-                                    : "two indices");
+                    h->is_complex     ? (h->has_indices ? "two indices and two parts" : "two parts")
+                    : !h->has_indices ? "one value"
+                    : h->has_values   ? "two indices and a value"
+                                      : "two indices");
     default:
         return FAIL(RITZ_BAD_INPUT, "there are more entries than the %" PRId64 " that the header promises",
                     h->entries);
     }
 }
 
-/* An entry takes two bytes or more, so a piece can use the scratch arrays from half its offset on. */
+/* A number takes two bytes or more, so a piece can use the scratch arrays from half its offset on. */
 static void cut(span lines, char newline, const triplets *scratch, int64_t room, int count, piece *pieces)
 {
     const char *at = lines.at;
@@ -161,7 +186,9 @@ static ritz_status place(text_reader *text, const market_header *h, int count, p
 static void deliver(const market_header *h, const piece *p, triplets *entries)
 {
     const size_t count = (size_t)p->parsed.count;
-    memcpy(entries->value + p->destination, p->parsed.value, count * sizeof *entries->value);
+    const int parts = part_count(h->is_complex);
+    memcpy(entries->value + parts * p->destination, p->parsed.value,
+           (size_t)parts * count * sizeof *entries->value);
     if (h->has_indices) {
         memcpy(entries->row + p->destination, p->parsed.row, count * sizeof *entries->row);
         memcpy(entries->column + p->destination, p->parsed.column, count * sizeof *entries->column);

@@ -36,19 +36,19 @@ static ritz_status parse_banner(const text_reader *text, span line, market_heade
     h->has_indices = span_is(layout, "coordinate");
     if (!h->has_indices && !span_is(layout, "array"))
         return refuse_word(text, layout, "coordinate or array");
-    if (span_is(field, "complex"))
-        return FAIL(RITZ_BAD_INPUT,
-                    "line %" PRId64 ": the matrix is complex, and only real ones are supported", text->line);
-    h->has_values = span_is(field, "real") || span_is(field, "double") || span_is(field, "integer") ||
-                    span_is(field, "unsigned-integer");
+    h->is_complex = span_is(field, "complex");
+    h->has_values = h->is_complex || span_is(field, "real") || span_is(field, "double") ||
+                    span_is(field, "integer") || span_is(field, "unsigned-integer");
     if (!h->has_values && !(h->has_indices && span_is(field, "pattern")))
-        return refuse_word(text, field, h->has_indices ? "real, integer or pattern" : "real or integer");
-    if (span_is(symmetry, "symmetric") || span_is(symmetry, "hermitian"))
+        return refuse_word(text, field,
+                           h->has_indices ? "real, complex, integer or pattern" : "real, complex or integer");
+    h->conjugates = span_is(symmetry, "hermitian");
+    if (span_is(symmetry, "symmetric") || h->conjugates)
         h->mirror = MIRROR_SYMMETRIC;
     else if (span_is(symmetry, "skew-symmetric"))
         h->mirror = MIRROR_SKEW;
     else if (!span_is(symmetry, "general"))
-        return refuse_word(text, symmetry, "general, symmetric or skew-symmetric");
+        return refuse_word(text, symmetry, "general, symmetric, skew-symmetric or hermitian");
     return RITZ_OK;
 }
 
@@ -95,9 +95,10 @@ ritz_status market_read_header(text_reader *text, market_header *h)
     return status == RITZ_OK ? RITZ_OK : FAIL(status, "line %" PRId64 ": %s", text->line, status_message());
 }
 
-ritz_status market_check_one_triangle(const triplets *t)
+ritz_status market_check_one_triangle(const triplets *t, bool is_complex)
 {
-    return entries_check_one_triangle(t, "; make it 'general' if the file holds the whole matrix");
+    return entries_check_one_triangle(t, is_complex,
+                                      "; make it 'general' if the file holds the whole matrix");
 }
 
 static ritz_status read_coordinates(scope *s, text_reader *text, const market_header *h, matrix **a)
@@ -105,38 +106,47 @@ static ritz_status read_coordinates(scope *s, text_reader *text, const market_he
     LOCAL_SCOPE(temporary);
     triplets t;
     TRY(triplets_create(&temporary, h->rows, h->columns, h->entries, &t));
+    if (h->is_complex) {
+        TRY(memory_require(60.0 * (double)h->entries, "assembling the matrix"));
+        t.value = NEW(&temporary, double, 2 * h->entries);
+        TRY(temporary.status);
+    }
     TRY(market_read_entries(text, h, &t));
     if (h->mirror)
-        TRY(market_check_one_triangle(&t));
-    return assemble(s, &t, h->mirror, a);
+        TRY(market_check_one_triangle(&t, h->is_complex));
+    return h->is_complex ? pairs_assemble(s, &t, h->mirror, h->conjugates, a) : assemble(s, &t, h->mirror, a);
 }
 
 /* Arrays are listed by columns; with symmetry, from the diagonal or from just below it. */
-static double array_entry(const market_header *h, const double *listed, int64_t i, int64_t j)
+static double array_entry(const market_header *h, const double *listed, int64_t i, int64_t j, int part)
 {
+    const int parts = part_count(h->is_complex);
     if (!h->mirror)
-        return listed[j * h->rows + i];
+        return listed[(j * h->rows + i) * parts + part];
     const int64_t row = most(i, j), column = least(i, j), skipped = h->mirror == MIRROR_SKEW;
     if (skipped && i == j)
         return 0;
     const int64_t start = column * (h->rows - skipped) - column * (column - 1) / 2;
-    return (i < j ? h->mirror : 1) * listed[start + row - column - skipped];
+    const int mirror = part == 1 && h->conjugates ? -h->mirror : h->mirror;
+    return (i < j ? mirror : 1) * listed[(start + row - column - skipped) * parts + part];
 }
 
 static ritz_status read_array(scope *s, text_reader *text, const market_header *h, matrix **a)
 {
     LOCAL_SCOPE(temporary);
-    TRY(memory_require(8 * ((double)h->entries + (double)h->rows * (double)h->columns),
+    const int parts = part_count(h->is_complex);
+    TRY(memory_require(8 * parts * ((double)h->entries + (double)h->rows * (double)h->columns),
                        "reading the dense matrix"));
-    triplets t = {.value = NEW(&temporary, double, h->entries)};
+    triplets t = {.value = NEW(&temporary, double, parts * h->entries)};
     TRY(temporary.status);
     TRY(market_read_entries(text, h, &t));
-    TRY(matrix_create_dense(s, h->rows, h->columns, a));
+    TRY(pairs_create_dense(s, h->rows, h->columns, h->is_complex, a));
     double *values = (*a)->values;
 #pragma omp parallel for
     for (int64_t i = 0; i < h->rows; i++)
-        for (int64_t j = 0; j < h->columns; j++)
-            values[i * h->columns + j] = array_entry(h, t.value, i, j);
+        for (int part = 0; part < parts; part++)
+            for (int64_t j = 0; j < h->columns; j++)
+                values[(i * h->columns + j) * parts + part] = array_entry(h, t.value, i, j, part);
     (*a)->symmetric = h->mirror == MIRROR_SYMMETRIC;
     return RITZ_OK;
 }

@@ -7,7 +7,7 @@
 #include "base/number.h"
 #include "io/format.h"
 
-enum { BATCH_ENTRIES = 1 << 15, BATCH_BYTES = BATCH_ENTRIES * 2 * NUMBER_BYTES };
+enum { BATCH_ENTRIES = 1 << 15, BATCH_BYTES = BATCH_ENTRIES * 3 * NUMBER_BYTES };
 
 static int64_t row_holding(const matrix *a, int64_t position)
 {
@@ -22,6 +22,18 @@ static int64_t row_holding(const matrix *a, int64_t position)
     return low;
 }
 
+static char *print_value(const matrix *a, int64_t position, char *text)
+{
+    const double *parts = a->values + position * part_count(a->is_complex);
+    text = number_print(text, parts[0]);
+    if (a->is_complex) {
+        *text++ = ' ';
+        text = number_print(text, parts[1]);
+    }
+    *text++ = '\n';
+    return text;
+}
+
 static char *print_coordinates(const matrix *a, int64_t first, int64_t end, char *text)
 {
     for (int64_t p = first, i = row_holding(a, first); p < end; p++) {
@@ -33,8 +45,7 @@ static char *print_coordinates(const matrix *a, int64_t first, int64_t end, char
         *text++ = ' ';
         text = number_print_integer(text, (int64_t)a->indices[p] + 1);
         *text++ = ' ';
-        text = number_print(text, a->values[p]);
-        *text++ = '\n';
+        text = print_value(a, p, text);
     }
     return text;
 }
@@ -45,8 +56,7 @@ static char *print_array(const matrix *a, int64_t first, int64_t end, char *text
         const int64_t i = p % a->rows, j = p / a->rows;
         if (a->symmetric && j > i)
             continue;
-        text = number_print(text, a->values[i * a->columns + j]);
-        *text++ = '\n';
+        text = print_value(a, i * a->columns + j, text);
     }
     return text;
 }
@@ -54,9 +64,13 @@ static char *print_array(const matrix *a, int64_t first, int64_t end, char *text
 ritz_status matrix_market_write_header(sink *out, const matrix *a)
 {
     char text[160];
-    int length = snprintf(text, sizeof text, "%%%%MatrixMarket matrix %s real %s\n%" PRId64 " %" PRId64,
-                          a->kind == MATRIX_SPARSE ? "coordinate" : "array",
-                          a->symmetric ? "symmetric" : "general", a->rows, a->columns);
+    int length =
+        snprintf(text, sizeof text, "%%%%MatrixMarket matrix %s %s %s\n%" PRId64 " %" PRId64,
+                 a->kind == MATRIX_SPARSE ? "coordinate" : "array", a->is_complex ? "complex" : "real",
+                 !a->symmetric   ? "general"
+                 : a->is_complex ? "hermitian"
+                                 : "symmetric",
+                 a->rows, a->columns);
     if (a->kind == MATRIX_SPARSE) {
         int64_t listed = 0;
         for (int64_t i = 0; i < a->rows; i++)
@@ -68,7 +82,7 @@ ritz_status matrix_market_write_header(sink *out, const matrix *a)
     return sink_write(out, text, length);
 }
 
-ritz_status matrix_market_write(sink *out, const matrix *a)
+static ritz_status write_entries(sink *out, const matrix *a)
 {
     LOCAL_SCOPE(temporary);
     const int64_t entries = matrix_entries(a),
@@ -76,7 +90,6 @@ ritz_status matrix_market_write(sink *out, const matrix *a)
     char *text = NEW(&temporary, char, batches * BATCH_BYTES);
     int64_t *lengths = NEW(&temporary, int64_t, batches);
     TRY(temporary.status);
-    TRY(matrix_market_write_header(out, a));
     for (int64_t done = 0; done < entries; done += batches * BATCH_ENTRIES) {
 #pragma omp parallel for if (batches > 1)
         for (int64_t batch = 0; batch < batches; batch++) {
@@ -89,4 +102,12 @@ ritz_status matrix_market_write(sink *out, const matrix *a)
             TRY(sink_write(out, text + batch * BATCH_BYTES, lengths[batch]));
     }
     return RITZ_OK;
+}
+
+ritz_status matrix_market_write(sink *out, const matrix *a)
+{
+    matrix examined = *a;
+    examined.symmetric = a->symmetric || (a->is_complex && pairs_are_hermitian(a));
+    TRY(matrix_market_write_header(out, &examined));
+    return write_entries(out, &examined);
 }

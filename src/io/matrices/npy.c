@@ -30,10 +30,10 @@ static ritz_status parse_type(const char *type, npy_header *h)
     if (!*type || !strchr("<>|=", *type) || !type[1])
         return FAIL(RITZ_BAD_INPUT, "the array does not hold plain numbers");
     h->type.order = (char)(*type == '<' || *type == '>' ? *type : OWN_ORDER);
-    h->type.kind = type[1];
-    const long size = strtol(type + 2, NULL, 10);
-    if (h->type.kind == 'c')
-        return FAIL(RITZ_BAD_INPUT, "the array is complex, and only real ones are supported");
+    const long whole_size = strtol(type + 2, NULL, 10);
+    h->is_complex = type[1] == 'c' && whole_size % 8 == 0;
+    h->type.kind = (char)(h->is_complex ? 'f' : type[1]);
+    const long size = whole_size / part_count(h->is_complex);
     const bool is_wide = size == 4 || size == 8, is_narrow = size == 1 || size == 2;
     const bool is_text = (h->type.kind == 'S' || h->type.kind == 'U') && size >= 0 && size < 16;
     if (!is_text && !(h->type.kind == 'f' && (is_wide || size == 2 || size == sizeof(long double))) &&
@@ -105,27 +105,35 @@ static ritz_status check_numbers(const source *in, const npy_header *h)
         return FAIL(RITZ_BAD_INPUT, "the array's type is text, not numbers");
     if (h->depth >= 0 && h->by_columns)
         return too_many_axes();
-    return (double)(h->rows * h->columns) * h->type.size > in->most_bytes ? truncated(h) : RITZ_OK;
+    const int entry_bytes = h->type.size * part_count(h->is_complex);
+    return (double)(h->rows * h->columns) * entry_bytes > in->most_bytes ? truncated(h) : RITZ_OK;
+}
+
+/* Of a number in an array that is listed by columns. */
+static int64_t place_by_rows(const npy_header *h, int64_t p)
+{
+    const int64_t entry = h->is_complex ? p / 2 : p, place = entry % h->rows * h->columns + entry / h->rows;
+    return h->is_complex ? 2 * place + p % 2 : place;
 }
 
 /* Into one of the two arrays. An index that int32 cannot hold becomes the nearest that it can. */
 static ritz_status read_numbers(source *in, npy_header h, double *values, int32_t *indices)
 {
-    const int64_t entries = h.rows * h.columns;
+    const int64_t numbers = h.rows * h.columns * part_count(h.is_complex);
     const bool is_native = h.type.order == OWN_ORDER && h.type.kind == (values ? 'f' : 'i') &&
                            (size_t)h.type.size == (values ? sizeof *values : sizeof *indices);
     int64_t got = 0;
     if (is_native && (!h.by_columns || h.rows == 1 || h.columns == 1)) {
-        TRY(source_read(in, values ? (void *)values : indices, entries * h.type.size, &got));
-        return got < entries * h.type.size ? truncated(&h) : RITZ_OK;
+        TRY(source_read(in, values ? (void *)values : indices, numbers * h.type.size, &got));
+        return got < numbers * h.type.size ? truncated(&h) : RITZ_OK;
     }
-    for (int64_t done = 0; done < entries;) {
-        const int64_t count = least(entries - done, (in->end - in->at) / h.type.size);
+    for (int64_t done = 0; done < numbers;) {
+        const int64_t count = least(numbers - done, (in->end - in->at) / h.type.size);
         if (count == 0 && in->finished)
             return truncated(&h);
 #pragma omp parallel for if (count > 1 << 14)
         for (int64_t p = done; p < done + count; p++) {
-            const int64_t place = h.by_columns ? p % h.rows * h.columns + p / h.rows : p;
+            const int64_t place = h.by_columns ? place_by_rows(&h, p) : p;
             const double number = binary_decode(h.type, in->at + (p - done) * h.type.size);
             if (values)
                 values[place] = number;
@@ -142,7 +150,7 @@ static ritz_status read_numbers(source *in, npy_header h, double *values, int32_
 ritz_status npy_read_values(scope *s, source *in, npy_header h, matrix **a)
 {
     TRY(check_numbers(in, &h));
-    TRY(matrix_create_dense(s, h.rows, h.columns, a));
+    TRY(pairs_create_dense(s, h.rows, h.columns, h.is_complex, a));
     return read_numbers(in, h, (*a)->values, NULL);
 }
 
@@ -164,13 +172,13 @@ ritz_status npy_read(scope *s, source *in, matrix **a)
 static ritz_status write_sparse_rows(sink *out, const matrix *a)
 {
     LOCAL_SCOPE(temporary);
-    TRY(memory_require(8 * (double)a->rows * (double)a->columns,
-                       "reading this matrix back from a dense .npy"));
-    double *row = NEW(&temporary, double, a->columns);
+    const int64_t width = a->columns * part_count(a->is_complex);
+    TRY(memory_require(8 * (double)a->rows * (double)width, "reading this matrix back from a dense .npy"));
+    double *row = NEW(&temporary, double, width);
     TRY(temporary.status);
     for (int64_t i = 0; i < a->rows; i++) {
-        matrix_expand_row(a, i, row);
-        TRY(sink_write(out, row, a->columns * (int64_t)sizeof *row));
+        pairs_expand_row(a, i, row);
+        TRY(sink_write(out, row, width * (int64_t)sizeof *row));
     }
     return RITZ_OK;
 }
@@ -184,18 +192,19 @@ void npy_print_header(char header[NPY_HEADER_BYTES], const char *type, const cha
     header[NPY_HEADER_BYTES - 1] = '\n';
 }
 
-ritz_status npy_write_header(sink *out, int64_t rows, int64_t columns)
+ritz_status npy_write_header(sink *out, int64_t rows, int64_t columns, bool is_complex)
 {
     char header[NPY_HEADER_BYTES], shape[48];
     snprintf(shape, sizeof shape, "%" PRId64 ", %" PRId64, rows, columns);
-    npy_print_header(header, "f8", shape);
+    npy_print_header(header, is_complex ? "c16" : "f8", shape);
     return sink_write(out, header, sizeof header);
 }
 
 ritz_status npy_write(sink *out, const matrix *a)
 {
-    TRY(npy_write_header(out, a->rows, a->columns));
+    TRY(npy_write_header(out, a->rows, a->columns, a->is_complex));
     if (a->kind == MATRIX_SPARSE)
         return write_sparse_rows(out, a);
-    return sink_write(out, a->values, matrix_entries(a) * (int64_t)sizeof *a->values);
+    return sink_write(out, a->values,
+                      matrix_entries(a) * part_count(a->is_complex) * (int64_t)sizeof *a->values);
 }

@@ -9,6 +9,7 @@ enum { NPY_HEADER_BYTES = 128 };
 
 typedef struct {
     binary_type type; /* its kind may also be S or U, for short text */
+    bool is_complex;  /* then the type is that of each part */
     bool by_columns;
     int64_t rows, columns;
     int64_t depth; /* of a third axis, which is folded into the columns; -1 if there is none */

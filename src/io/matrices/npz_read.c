@@ -107,7 +107,7 @@ static int64_t first_outside(const int32_t *indices, int64_t count, int64_t limi
     return first;
 }
 
-/* The arrays become the matrix's own. */
+/* The arrays of a real matrix become its own. */
 static ritz_status read_rows(scope *s, saved_matrix *z, matrix **result)
 {
     matrix *a = *result = NEW(s, matrix, 1);
@@ -125,23 +125,27 @@ static ritz_status check_and_assemble(scope *s, saved_matrix *z, triplets t, mat
 {
     const int64_t bad =
         least(first_outside(t.row, t.count, t.rows), first_outside(t.column, t.count, t.columns));
-    return bad < t.count ? entries_add(&z->entries, t.row[bad], t.column[bad], 0)
-                         : assemble(s, &t, MIRROR_NONE, a);
+    if (bad < t.count)
+        return entries_add(&z->entries, t.row[bad], t.column[bad], 0);
+    return z->data->is_complex ? pairs_assemble(s, &t, MIRROR_NONE, false, a)
+                               : assemble(s, &t, MIRROR_NONE, a);
 }
 
-static ritz_status read_columns(scope *s, saved_matrix *z, matrix **a)
+static ritz_status assemble_lines(scope *s, saved_matrix *z, bool are_rows, matrix **a)
 {
     matrix lines;
-    TRY(read_lines(z->memory, z, z->entries.columns, &lines));
+    TRY(read_lines(z->memory, z, are_rows ? z->entries.rows : z->entries.columns, &lines));
+    int32_t *numbers = NEW(z->memory, int32_t, matrix_entries(&lines));
     const triplets t = {z->entries.rows,
                         z->entries.columns,
                         matrix_entries(&lines),
-                        lines.indices,
-                        NEW(z->memory, int32_t, matrix_entries(&lines)), lines.values};
+                        are_rows ? numbers : lines.indices,
+                        are_rows ? lines.indices : numbers,
+                        lines.values};
     TRY(z->memory->status);
     for (int32_t j = 0; j < lines.rows; j++)
         for (int64_t p = lines.offsets[j]; p < lines.offsets[j + 1]; p++)
-            t.column[p] = j;
+            numbers[p] = j;
     return check_and_assemble(s, z, t, a);
 }
 
@@ -161,6 +165,11 @@ static ritz_status read_coordinates(scope *s, saved_matrix *z, matrix **a)
     return rows == t.count && columns == t.count ? check_and_assemble(s, z, t, a) : mismatch();
 }
 
+static const double *parts_at(const saved_matrix *z, int64_t i, int64_t j)
+{
+    return z->data->values + (i * z->data->columns + j) * part_count(z->data->is_complex);
+}
+
 static ritz_status read_blocks(saved_matrix *z)
 {
     const int64_t size = z->data->columns, width = z->block_columns, height = size / most(width, 1);
@@ -171,8 +180,8 @@ static ritz_status read_blocks(saved_matrix *z)
     for (int64_t i = 0; i < lines.rows; i++)
         for (int64_t p = lines.offsets[i]; p < lines.offsets[i + 1]; p++)
             for (int64_t q = 0; q < size; q++)
-                TRY(entries_add(&z->entries, i * height + q / width, lines.indices[p] * width + q % width,
-                                z->data->values[p * size + q]));
+                TRY(entries_add_parts(&z->entries, i * height + q / width,
+                                      lines.indices[p] * width + q % width, parts_at(z, p, q)));
     return RITZ_OK;
 }
 
@@ -185,11 +194,22 @@ static ritz_status read_diagonals(saved_matrix *z)
     for (int64_t d = 0; d < z->data->rows; d++) {
         for (int64_t j = 0; j < least(z->data->columns, z->entries.columns); j++) {
             const int64_t i = j - index_at(offsets, d);
-            if (i >= 0 && i < z->entries.rows && matrix_entry(z->data, d, j) != 0)
-                TRY(entries_add(&z->entries, i, j, matrix_entry(z->data, d, j)));
+            const double *parts = parts_at(z, d, j);
+            if (i >= 0 && i < z->entries.rows && !parts_are_zero(parts, z->data->is_complex))
+                TRY(entries_add_parts(&z->entries, i, j, parts));
         }
     }
     return RITZ_OK;
+}
+
+static ritz_status assemble_layout(scope *s, saved_matrix *z, span layout, matrix **a)
+{
+    if (span_is_any(layout, "csr|csc"))
+        return assemble_lines(s, z, span_is(layout, "csr"), a);
+    if (span_is(layout, "coo"))
+        return read_coordinates(s, z, a);
+    TRY(span_is(layout, "dia") ? read_diagonals(z) : read_blocks(z));
+    return entries_assemble(s, &z->entries, MIRROR_NONE, a);
 }
 
 static ritz_status read_sparse(scope *s, saved_matrix *z, matrix **a)
@@ -200,20 +220,23 @@ static ritz_status read_sparse(scope *s, saved_matrix *z, matrix **a)
     TRY(read_array(z->memory, z, "shape.npy", NULL, &shape));
     if (matrix_entries(shape) != 2)
         return FAIL(RITZ_BAD_INPUT, "the sparse array does not have two dimensions");
-    TRY(entries_create(z->memory, index_at(shape, 0), index_at(shape, 1), &z->entries));
+    TRY(matrix_check_shape(index_at(shape, 0), index_at(shape, 1)));
     const span layout = {text, text + 3};
     if (!span_is_any(layout, "csr|csc|bsr|coo|dia"))
         return FAIL(RITZ_BAD_INPUT, "the sparse format '%s' is none of csr, csc, bsr, coo and dia",
                     QUOTED(layout));
-    TRY(read_array(span_is(layout, "csr") ? s : z->memory, z, "data.npy", &z->block_columns, &z->data));
+    scope *data_memory = scope_child(s);
+    TRY(s->status);
+    TRY(read_array(data_memory, z, "data.npy", &z->block_columns, &z->data));
+    TRY(entries_create_typed(z->memory, index_at(shape, 0), index_at(shape, 1), z->data->is_complex,
+                             &z->entries));
     if (span_is_any(layout, "csr|csc|coo") && z->data->columns != 1)
         return mismatch();
-    if (span_is_any(layout, "csr|csc|coo"))
-        return (span_is(layout, "csr")   ? read_rows
-                : span_is(layout, "csc") ? read_columns
-                                         : read_coordinates)(s, z, a);
-    TRY(span_is(layout, "dia") ? read_diagonals(z) : read_blocks(z));
-    return entries_assemble(s, &z->entries, MIRROR_NONE, a);
+    if (span_is(layout, "csr") && !z->data->is_complex)
+        return read_rows(s, z, a);
+    TRY(assemble_layout(s, z, layout, a));
+    scope_close(data_memory);
+    return RITZ_OK;
 }
 
 ritz_status npz_read(scope *s, source *in, matrix **a)

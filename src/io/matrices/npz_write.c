@@ -49,12 +49,14 @@ static bool add_member(zip_t *zip, member *m)
 static ritz_status pack(zip_source_t *buffer, const matrix *a)
 {
     const int64_t shape[] = {a->rows, a->columns}, entries = matrix_entries(a);
+    const int64_t value_bytes = a->is_complex ? 16 : 8;
     member members[] = {{"format.npy", "S3", "csr", -1, 3, ""},
                         {"shape.npy", "i8", shape, 2, 8, ""},
                         {"indptr.npy", "i8", a->offsets, a->rows + 1, 8, ""},
                         {"indices.npy", "i4", a->indices, entries, 4, ""},
-                        {"data.npy", "f8", a->values, entries, 8, ""}};
-    TRY(memory_require(12 * (double)entries + 8 * (double)a->rows, "writing the archive"));
+                        {"data.npy", a->is_complex ? "c16" : "f8", a->values, entries, value_bytes, ""}};
+    TRY(memory_require((double)(4 + value_bytes) * (double)entries + 8 * (double)a->rows,
+                       "writing the archive"));
     zip_t *zip = zip_open_from_source(buffer, ZIP_TRUNCATE, NULL);
     if (!zip)
         return failed(NULL);
@@ -73,10 +75,12 @@ static ritz_status drop_zeros(scope *s, const matrix *a, matrix **sparse)
 {
     LOCAL_SCOPE(temporary);
     entry_list e;
-    TRY(entries_create(&temporary, a->rows, a->columns, &e));
-    for (int64_t p = 0; p < matrix_entries(a); p++)
-        if (a->values[p] != 0)
-            TRY(entries_add(&e, p / a->columns, p % a->columns, a->values[p]));
+    TRY(entries_create_typed(&temporary, a->rows, a->columns, a->is_complex, &e));
+    for (int64_t p = 0; p < matrix_entries(a); p++) {
+        const double *parts = a->values + p * part_count(a->is_complex);
+        if (!parts_are_zero(parts, a->is_complex))
+            TRY(entries_add_parts(&e, p / a->columns, p % a->columns, parts));
+    }
     return entries_assemble(s, &e, MIRROR_NONE, sparse);
 }
 

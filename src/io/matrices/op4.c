@@ -1,5 +1,6 @@
 /* Nastran's OUTPUT4, as text or as Fortran records. Each matrix is a header and its non-empty columns. A
- * column is one dense run, or several strings that each say where they start. */
+ * column is one dense run, or several strings that each say where they start. In a complex matrix each
+ * real part is followed by its imaginary one. */
 #include "base/arithmetic.h"
 #include "io/binary.h"
 #include "io/entries.h"
@@ -21,6 +22,7 @@ typedef struct {
     bool has_long_strings; /* BIGMAT */
     char name[2 * NAME_LETTERS];
     int name_length;
+    double parts[2];     /* of the entry that is being read */
     entry_list *entries; /* null while a matrix is skipped */
 } op4_reader;
 
@@ -114,9 +116,26 @@ static int words_per_number(const op4_reader *r)
     return r->type % 2 == 0 && r->word.size == 4 ? 2 : 1;
 }
 
-static ritz_status store(const op4_reader *r, int64_t row, int64_t column, double value)
+static bool is_complex(const op4_reader *r)
 {
-    return r->entries && value != 0 ? entries_add(r->entries, row - 1, column - 1, value) : RITZ_OK;
+    return r->type > 2;
+}
+
+/* Takes the number at this place of a run that starts in `row`. */
+static inline ritz_status store(op4_reader *r, int64_t row, int64_t column, int64_t place, double value)
+{
+    const bool is_imaginary = is_complex(r) && place % 2 == 1;
+    r->parts[is_imaginary] = value;
+    if (!r->entries || is_imaginary != is_complex(r) || parts_are_zero(r->parts, is_imaginary))
+        return RITZ_OK;
+    return entries_add_parts(r->entries, row - 1 + (is_imaginary ? place / 2 : place), column - 1, r->parts);
+}
+
+static ritz_status check_pairs(const op4_reader *r, int64_t column, int64_t numbers)
+{
+    if (r->entries && is_complex(r) && numbers % 2 != 0)
+        return FAIL(RITZ_BAD_INPUT, "a complex value in column %" PRId64 " has no imaginary part", column);
+    return RITZ_OK;
 }
 
 /* Writers disagree on whether a dense run of text counts words or numbers, so the lines decide. */
@@ -131,14 +150,14 @@ static ritz_status read_text_run(op4_reader *r, int64_t row, int64_t column, int
         double values[MOST_FORTRAN_FIELDS];
         TRY(fortran_parse_line(r->line, &r->format, count, values));
         for (int i = 0; i < count; i++)
-            TRY(store(r, row + done++, column, values[i]));
+            TRY(store(r, row, column, done++, values[i]));
         TRY(advance(r));
     }
     if (done != words && done * words_per_number(r) != words)
         return FAIL(RITZ_BAD_INPUT, "%s",
                     r->line.at ? "a column does not hold the values that it promises"
                                : "the file is truncated");
-    return RITZ_OK;
+    return check_pairs(r, column, done);
 }
 
 static ritz_status read_run(op4_reader *r, int64_t row, int64_t column, int64_t words)
@@ -146,12 +165,13 @@ static ritz_status read_run(op4_reader *r, int64_t row, int64_t column, int64_t 
     if (r->is_text)
         return read_text_run(r, row, column, words);
     const binary_type real = {r->word.order, 'f', r->word.size * words_per_number(r)};
-    for (int64_t i = 0; i < words / words_per_number(r); i++) {
+    const int64_t numbers = words / words_per_number(r);
+    for (int64_t i = 0; i < numbers; i++) {
         double value = 0;
         TRY(binary_take(r->in, real, &value));
-        TRY(store(r, row + i, column, value));
+        TRY(store(r, row, column, i, value));
     }
-    return RITZ_OK;
+    return check_pairs(r, column, numbers);
 }
 
 static ritz_status read_strings(op4_reader *r, int64_t column, int64_t words)
@@ -219,7 +239,7 @@ static ritz_status read_header(op4_reader *r)
     return matrix_check_shape(r->rows, r->columns);
 }
 
-static ritz_status read_matrices(op4_reader *r, catalogue *c, entry_list *chosen, bool *is_complex)
+static ritz_status read_matrices(op4_reader *r, catalogue *c, entry_list *chosen)
 {
     if (r->is_text)
         TRY(advance(r));
@@ -227,9 +247,8 @@ static ritz_status read_matrices(op4_reader *r, catalogue *c, entry_list *chosen
         TRY(read_header(r));
         r->entries = NULL;
         if (catalogue_offer(c, (span){r->name, r->name + r->name_length})) {
-            TRY(entries_create(r->in->memory, r->rows, r->columns, chosen));
-            *is_complex = r->type > 2;
-            r->entries = *is_complex ? NULL : chosen;
+            TRY(entries_create_typed(r->in->memory, r->rows, r->columns, is_complex(r), chosen));
+            r->entries = chosen;
         }
         TRY(read_columns(r));
         if (!r->is_text && r->in->at == r->in->end)
@@ -248,9 +267,8 @@ ritz_status op4_read(scope *s, source *in, matrix **a)
     }
     catalogue c = {.wanted = in->member, .ignores_case = true, .takes_places = true};
     entry_list e = {0};
-    bool is_complex = false;
-    const ritz_status status = read_matrices(&r, &c, &e, &is_complex);
+    const ritz_status status = read_matrices(&r, &c, &e);
     TRY(r.is_text ? at_line(r.text.line, status) : status);
     TRY(catalogue_check(&c));
-    return is_complex ? refuse_complex() : entries_assemble(s, &e, MIRROR_NONE, a);
+    return entries_assemble(s, &e, MIRROR_NONE, a);
 }

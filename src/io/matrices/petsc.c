@@ -1,5 +1,6 @@
 /* PETSc's binary files: big-endian matrices and vectors, one after the other, with indices of 32 or 64 bits.
  * They have no names, so FILE:2 is the second, and the default is the first. */
+#include "base/arithmetic.h"
 #include "io/binary.h"
 #include "io/entries.h"
 #include "io/format.h"
@@ -40,29 +41,47 @@ static bool could_be_single(const source *in, int64_t count)
     return !are_all_zero;
 }
 
+/* The second half of a float128 is zero, or bits that make a wild float64. */
+static bool could_be_complex(const source *in, int64_t count)
+{
+    const binary_type part = {'>', 'f', 8};
+    for (const char *at = in->at; at < in->at + 16 * count; at += 16) {
+        const double real = fabs(binary_decode(part, at));
+        if (real > 0 && fabs(binary_decode(part, at + 8)) > 1e150 * larger(real, 1))
+            return false;
+    }
+    return true;
+}
+
 /* The file does not say what its scalars are, so the place where they end must. */
-static ritz_status find_scalar(source *in, binary_type index, double count, binary_type *scalar)
+static ritz_status find_scalar(source *in, binary_type index, double count, binary_type *part,
+                               bool *is_complex)
 {
     TRY(source_load(in));
     const double left = (double)(in->end - in->at);
     const bool is_single =
         object_starts(in, index, 4 * count) || (left == 4 * count && could_be_single(in, (int64_t)count));
-    *scalar = (binary_type){'>', 'f', is_single ? 4 : 8};
+    *part = (binary_type){'>', 'f', is_single ? 4 : 8};
+    *is_complex = false;
     if (is_single || left == 8 * count || object_starts(in, index, 8 * count))
         return RITZ_OK;
     if (left < 8 * count)
         return FAIL(RITZ_BAD_INPUT, "the file is truncated");
-    return FAIL(RITZ_BAD_INPUT, "more bytes follow the values than real float64 ones leave: the PETSc that "
-                                "wrote them was probably complex, and only real matrices are supported");
+    *is_complex =
+        (left == 16 * count || object_starts(in, index, 16 * count)) && could_be_complex(in, (int64_t)count);
+    return *is_complex ? RITZ_OK
+                       : FAIL(RITZ_BAD_INPUT, "the values are not float32, float64 or complex128: the file "
+                                              "is truncated or corrupt, or has quadruple precision");
 }
 
 static ritz_status read_dense(scope *s, source *in, binary_type index, const int64_t *head, matrix **a)
 {
     binary_type real;
+    bool is_complex = false;
     TRY(matrix_check_shape(head[0], head[1]));
-    TRY(find_scalar(in, index, (double)head[0] * (double)head[1], &real));
-    TRY(matrix_create_dense(s, head[0], head[1], a));
-    for (int64_t p = 0; p < head[0] * head[1]; p++)
+    TRY(find_scalar(in, index, (double)head[0] * (double)head[1], &real, &is_complex));
+    TRY(pairs_create_dense(s, head[0], head[1], is_complex, a));
+    for (int64_t p = 0; p < head[0] * head[1] * part_count(is_complex); p++)
         TRY(binary_take(in, real, &(*a)->values[p]));
     return RITZ_OK;
 }
@@ -89,8 +108,14 @@ static ritz_status read_sparse(scope *s, source *in, binary_type index, const in
         }
     }
     binary_type real;
-    TRY(find_scalar(in, index, (double)head[2], &real));
-    for (int64_t p = 0; p < head[2]; p++)
+    TRY(find_scalar(in, index, (double)head[2], &real, &e.is_complex));
+    if (e.is_complex) { /* which shows only after the indices */
+        e.value = NEW_LIST(&temporary, double[2]);
+        TRY(temporary.status);
+        TRY(list_reserve(e.value, head[2]));
+        e.value->count = head[2];
+    }
+    for (int64_t p = 0; p < head[2] * part_count(e.is_complex); p++)
         TRY(binary_take(in, real, ITEMS(e.value, double) + p));
     return entries_assemble(s, &e, MIRROR_NONE, a);
 }

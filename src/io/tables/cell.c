@@ -123,6 +123,35 @@ cell cell_parse(span text)
     return (cell){.kind = inner.kind == CELL_NUMBER ? CELL_SPOILED : CELL_TEXT};
 }
 
+static bool take_finite(span *s, double *value)
+{
+    take_prefix(s, "+");
+    s->at = number_parse(s->at, s->end, value);
+    return s->at && isfinite(*value);
+}
+
+bool cell_parse_complex(span text, double parts[2])
+{
+    if (text.end - text.at >= 2 && *text.at == '(' && text.end[-1] == ')')
+        text = (span){text.at + 1, text.end - 1};
+    if (text.at == text.end || (text.end[-1] != 'j' && text.end[-1] != 'i'))
+        return false;
+    text.end--;
+    parts[0] = 0;
+    if (!take_finite(&text, &parts[1]))
+        return false;
+    if (text.at == text.end)
+        return true;
+    parts[0] = parts[1];
+    return (*text.at == '+' || *text.at == '-') && take_finite(&text, &parts[1]) && text.at == text.end;
+}
+
+bool cell_is_complex(span text)
+{
+    double parts[2];
+    return cell_parse_complex(text, parts);
+}
+
 static bool separates(char c, char separator)
 {
     return separator == ' ' ? is_blank(c) : c == separator;

@@ -19,6 +19,9 @@ typedef struct {
 } cell;
 
 cell cell_parse(span text);
+/* For what that calls text: 1+2j, (1+2j), 1+2i or 2j, finite and with decimal points. */
+bool cell_parse_complex(span text, double parts[2]);
+bool cell_is_complex(span text);
 
 /* Takes the next cell of a record, without its blanks and quotes. A blank as the separator stands for any
  * run of blanks. Returns false after the last cell. */

@@ -93,29 +93,50 @@ static ritz_status parse_row(const table_reader *r, int64_t i, span *cells)
         return FAIL_AT(row->line, "the row has %" PRId64 " cells, but the %s %" PRId64 "%s", used,
                        t->title_count > 0 ? "titles are" : "others have", r->width,
                        t->separator == ',' ? "; a comma inside a cell needs quotes around the cell" : "");
-    double *values = r->values->values + i * r->chosen->count;
-    for (int64_t c = 0; c < r->chosen->count; c++) {
+    const bool is_complex = r->values->is_complex;
+    const int parts = part_count(is_complex);
+    double *value = r->values->values + i * r->chosen->count * parts;
+    for (int64_t c = 0; c < r->chosen->count; c++, value += parts) {
         const int32_t j = ITEMS(r->chosen, int32_t)[c];
-        if (!sheet_number(&t->columns[j], cells[j], &values[c]))
+        if (is_complex && cell_parse_complex(cells[j], value))
+            continue;
+        if (is_complex)
+            value[1] = 0;
+        if (!sheet_number(&t->columns[j], cells[j], value))
             return sheet_refuse_cell(t, row->line, j, cells[j]);
     }
     return RITZ_OK;
 }
 
-static ritz_status parse_rows(table_reader *r)
+static bool holds_complex(const table_reader *r, const span *cells)
+{
+    for (int64_t c = 0; c < r->chosen->count; c++)
+        if (cell_is_complex(cells[ITEMS(r->chosen, int32_t)[c]]))
+            return true;
+    return false;
+}
+
+/* A matrix is read again as complex once a cell shows it, so that a real one pays nothing. */
+static ritz_status parse_rows(table_reader *r, bool is_complex)
 {
     const sheet *t = &r->sheet;
     const int threads = (int)least(omp_get_max_threads(), 1 + t->count * t->width / (1 << 14));
     const int64_t stride = round_up(t->width, 4); /* whole cache lines */
     span *cells = NEW(t->memory, span, threads * stride);
     TRY(t->memory->status);
-    TRY(matrix_create_dense(t->result, t->count, r->chosen->count, &r->values));
+    scope *attempt = scope_child(t->result);
+    TRY(t->result->status);
+    TRY(pairs_create_dense(attempt, t->count, r->chosen->count, is_complex, &r->values));
     int64_t failed = t->count;
 #pragma omp parallel for reduction(min : failed) num_threads(threads)
     for (int64_t i = 0; i < t->count; i++)
         if (i < failed && parse_row(r, i, cells + omp_get_thread_num() * stride) != RITZ_OK)
             failed = i;
-    return failed < t->count ? parse_row(r, failed, cells) : RITZ_OK;
+    const ritz_status status = failed < t->count ? parse_row(r, failed, cells) : RITZ_OK;
+    if (status == RITZ_OK || is_complex || !t->takes_complex || !holds_complex(r, cells))
+        return status;
+    scope_close(attempt);
+    return parse_rows(r, true);
 }
 
 /* One title right above pairs of whole numbers: `x`, then `1,5`. */
@@ -141,20 +162,23 @@ static ritz_status read_values(scope *s, source *in, bool is_table, const char *
     TRY(in->memory->status);
     int64_t titles = -1;
     TRY(sheet_open(s, in, &r->sheet));
+    r->sheet.takes_complex = !is_table;
+    if (is_table)
+        TRY(sheet_check_real(&r->sheet, "a table"));
     const record *all_records = r->sheet.records;
     TRY(sheet_find_titles(&r->sheet, sheet_title_rule(in), &titles));
     TRY(sheet_settle(&r->sheet, sheet_title_rule(in), titles));
     TRY(check_not_one_column(&r->sheet, all_records));
     TRY(name_columns(r));
     TRY(choose_columns(r, selection));
-    return parse_rows(r);
+    return parse_rows(r, false);
 }
 
 /* The position of the row's first gap, or -1. */
 static int64_t find_gap(const matrix *a, int64_t i)
 {
     for (int64_t j = 0; j < a->columns; j++)
-        if (isnan(a->values[i * a->columns + j]))
+        if (isnan(a->values[(i * a->columns + j) * part_count(a->is_complex)]))
             return j;
     return -1;
 }

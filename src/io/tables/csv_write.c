@@ -37,20 +37,34 @@ static ritz_status write_titles(sink *out, const ritz_headings *headings, int64_
 }
 
 /* A count is never written as 1e+05. */
-static char *print_cell(char *text, double value)
+static char *print_number(char *text, double value)
 {
     const bool is_whole = value != 0 && fabs(value) < 1e15 && value == rint(value);
     return is_whole ? number_print_integer(text, (int64_t)value) : number_print(text, value);
 }
 
+/* A complex one is 1.5-2j, as NumPy reads it. */
+static char *print_cell(char *text, const double *parts, bool is_complex)
+{
+    text = print_number(text, parts[0]);
+    if (!is_complex)
+        return text;
+    if (!signbit(parts[1]))
+        *text++ = '+';
+    text = print_number(text, parts[1]);
+    *text++ = 'j';
+    return text;
+}
+
 ritz_status csv_write(sink *out, const matrix *a, const ritz_headings *headings, char separator)
 {
     LOCAL_SCOPE(temporary);
+    const int parts = part_count(a->is_complex);
     if (a->kind == MATRIX_SPARSE)
-        TRY(memory_require(8 * (double)a->rows * (double)a->columns,
+        TRY(memory_require(8 * parts * (double)a->rows * (double)a->columns,
                            "reading this matrix back from a table"));
-    double *row = NEW(&temporary, double, a->columns);
-    char *text = NEW(&temporary, char, a->columns * (NUMBER_BYTES + 1));
+    double *row = NEW(&temporary, double, parts * a->columns);
+    char *text = NEW(&temporary, char, parts * a->columns * (NUMBER_BYTES + 1));
     TRY(temporary.status);
     if (headings && headings->columns)
         TRY(write_titles(out, headings, a->columns, separator));
@@ -59,10 +73,10 @@ ritz_status csv_write(sink *out, const matrix *a, const ritz_headings *headings,
         for (int key = 0; key < keys; key++)
             TRY(write_text(out, headings->keys[i * keys + key],
                            (char)(key + 1 < keys || a->columns > 0 ? separator : '\n')));
-        matrix_expand_row(a, i, row);
+        pairs_expand_row(a, i, row);
         char *end = text;
         for (int64_t j = 0; j < a->columns; j++) {
-            end = print_cell(end, row[j]);
+            end = print_cell(end, row + parts * j, a->is_complex);
             *end++ = (char)(j + 1 < a->columns ? separator : '\n');
         }
         TRY(sink_write(out, text, end - text));

@@ -42,6 +42,17 @@ int64_t sheet_split(const sheet *t, span text, span *cells)
     return used;
 }
 
+/* The last record holds no titles. Without a sign, 1i and 2j may well be names. */
+ritz_status sheet_check_real(const sheet *t, const char *use)
+{
+    span rest = t->records[t->count - 1].text;
+    const size_t bytes = (size_t)(rest.end - rest.at);
+    bool is_complex = memchr(rest.at, '+', bytes) || memchr(rest.at, '-', bytes);
+    for (span c; is_complex && cell_next(&rest, t->separator, &c);)
+        is_complex = cell_is_complex(c);
+    return is_complex ? refuse_complex(use) : RITZ_OK;
+}
+
 ritz_status sheet_note(const sheet *t, const char *note)
 {
     TRY(t->result->status);

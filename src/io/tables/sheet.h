@@ -14,6 +14,7 @@ typedef struct {
     span title;      /* empty if it has none */
     int64_t numbers; /* in a sample of the rows; spoiled ones count */
     int64_t texts, fractions;
+    int64_t complexes; /* which count as numbers too, or as texts where most are */
     int64_t serials,
         recent;        /* numbers that, as days in a spreadsheet, fall in 1955 to 2118, and in 2000 to 2039 */
     record first_text; /* that cell alone */
@@ -24,6 +25,7 @@ typedef struct {
     scope *memory, *result; /* the notes belong to the second */
     char separator;         /* a blank stands for any run of blanks */
     bool is_edge_list;      /* whose ids may be names in any row */
+    bool takes_complex;     /* otherwise such cells are text */
     const record *records;  /* neither empty nor comments; in the end, the data alone */
     int64_t count;
     int64_t usual_width, width; /* the cells of most records, and the most cells of any */
@@ -43,6 +45,8 @@ ritz_status sheet_open(scope *result, source *in, sheet *t);
 int64_t sheet_split(const sheet *t, span text, span *cells);
 int64_t sheet_count_cells(span text, char separator);
 int64_t sheet_count_filled(span text, char separator);
+/* Refuses a sheet of complex numbers, which would pass for names. */
+ritz_status sheet_check_real(const sheet *t, const char *use);
 /* Hands over a note that was made in the result's scope. */
 ritz_status sheet_note(const sheet *t, const char *note);
 #define SHEET_NOTE(t, ...) sheet_note((t), scope_format((t)->result, __VA_ARGS__))

@@ -21,6 +21,11 @@ title_rule sheet_title_rule(const source *in)
                                                       : TITLES_FOUND_OUT;
 }
 
+static bool is_complex(const sheet *t, cell_kind kind, span text)
+{
+    return kind == CELL_TEXT && t->takes_complex && cell_is_complex(text);
+}
+
 static void survey(const sheet *t, int64_t first, int64_t end, int64_t step)
 {
     for (int64_t j = 0; j < t->width; j++)
@@ -33,12 +38,17 @@ static void survey(const sheet *t, int64_t first, int64_t end, int64_t step)
             column->fractions += c.kind == CELL_NUMBER && c.value != rint(c.value);
             column->serials += c.kind == CELL_NUMBER && c.value >= 20090 && c.value < 79990;
             column->recent += c.kind == CELL_NUMBER && c.value >= 36526 && c.value < 51136;
-            if (c.kind == CELL_TEXT && column->texts++ == 0)
+            if (is_complex(t, c.kind, text))
+                column->complexes++;
+            else if (c.kind == CELL_TEXT && column->texts++ == 0)
                 column->first_text = (record){text, t->records[i].line};
             if (c.mark)
                 column->mark = (char)(column->mark && column->mark != c.mark ? '?' : c.mark);
         }
     }
+    /* Among 1g and 1h, 1i is a name. */
+    for (sheet_column *column = t->columns; column < t->columns + t->width; column++)
+        *(column->texts > column->complexes ? &column->texts : &column->numbers) += column->complexes;
 }
 
 static bool is_numeric(const sheet_column *column)
@@ -58,7 +68,8 @@ static tally count_cells(const sheet *t, int64_t i)
         if ((is_shifted && column == t->columns && !is_numeric(column)) ||
             !cell_next(&rest, t->separator, &text))
             continue;
-        const cell_kind kind = is_numeric(column) ? cell_parse(text).kind : CELL_GAP;
+        cell_kind kind = is_numeric(column) ? cell_parse(text).kind : CELL_GAP;
+        kind = is_complex(t, kind, text) ? CELL_NUMBER : kind;
         sum.filled += text.at < text.end;
         sum.beside += text.at < text.end && !is_numeric(column);
         sum.numbers += kind >= CELL_SPOILED;
@@ -84,7 +95,7 @@ static progression examine(const sheet *t, int64_t i)
     for (int64_t j = 0; cell_next(&rest, t->separator, &text); j++) {
         const cell c = cell_parse(text);
         p.starts_empty |= j == 0 && text.at == text.end;
-        p.has_text |= c.kind == CELL_TEXT;
+        p.has_text |= c.kind == CELL_TEXT && !is_complex(t, c.kind, text);
         if (c.kind != CELL_NUMBER)
             continue;
         p.first = p.count == 0 ? c.value : p.first;

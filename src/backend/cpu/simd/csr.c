@@ -1,46 +1,82 @@
-/* CSR × block: each entry scales a row of x into sums held in registers. */
-#include <math.h>
-
+/* CSR × block: each entry scales a row of x into sums held in registers. The imaginary parts of the entries
+ * have sums of their own, which are turned once at the end. */
 #include "backend/cpu/simd/lanes.h"
 
-enum { MOST_VECTORS = 8 };
+enum { WIDEST_POWER = 4 - SCALAR_PARTS, MOST_VECTORS = 1 << WIDEST_POWER };
 
-INLINE double entry(const csr_view *a, int64_t p, bool absolute)
+/* What a recurrence does with the product. */
+typedef struct {
+    double alpha, shift, beta;
+    const scalar *forcing, *weights;
+} terms;
+
+INLINE scalar entry(const csr_view *a, int64_t p, bool absolute)
 {
-    return absolute ? fabs(a->values[p]) : a->values[p];
+    return absolute ? scalar_abs(a->values[p]) : a->values[p];
 }
 
-/* Narrow tiles keep several chains of sums, since each addition waits for the one before. */
-INLINE void multiply_tile(const csr_view *a, int64_t row, bool absolute, view x, double *y, int vectors,
-                          int count)
+INLINE void add_entry(scalar value, const double *x, int vectors, int count, lanes *sums, lanes *turned)
 {
-    const int chains = vectors <= 2 ? 4 / vectors : 1;
-    lanes sums[MOST_VECTORS] = {{0}};
+    UNROLL
+    for (int v = 0; v < vectors; v++) {
+        const lanes from = load(x + v * LANES, count);
+        sums[v] += scalar_real(value) * from;
+        if (SCALAR_PARTS == 2)
+            turned[v] += scalar_imaginary(value) * from;
+    }
+}
+
+/* For the columns from `left` on. Narrow tiles keep several chains of sums, since each addition waits for the
+ * one before. */
+INLINE void multiply_tile(const csr_view *a, int64_t row, bool absolute, const terms *t, real_view x,
+                          real_view y, int left, int vectors, int count)
+{
+    const int chains = vectors * SCALAR_PARTS <= 2 ? 4 / SCALAR_PARTS / vectors : 1;
+    lanes sums[MOST_VECTORS] = {{0}}, turned[MOST_VECTORS] = {{0}};
     int64_t p = a->offsets[row];
     for (const int64_t end = a->offsets[row + 1]; p + chains <= end; p += chains) {
         UNROLL
-        for (int k = 0; k < chains * vectors; k++) {
-            const int64_t q = p + k / vectors;
-            sums[k] +=
-                entry(a, q, absolute) * load(x.data + a->indices[q] * x.stride + k % vectors * LANES, count);
-        }
+        for (int k = 0; k < chains; k++)
+            add_entry(entry(a, p + k, absolute), x.data + a->indices[p + k] * x.stride + left, vectors, count,
+                      sums + k * vectors, turned + k * vectors);
     }
-    for (; chains > 1 && p < a->offsets[row + 1]; p++) {
-        UNROLL
-        for (int v = 0; v < vectors; v++)
-            sums[v] += entry(a, p, absolute) * load(x.data + a->indices[p] * x.stride + v * LANES, count);
+    for (; chains > 1 && p < a->offsets[row + 1]; p++)
+        add_entry(entry(a, p, absolute), x.data + a->indices[p] * x.stride + left, vectors, count, sums,
+                  turned);
+    UNROLL
+    for (int k = 0; k < chains * vectors; k++) {
+        if (SCALAR_PARTS == 2)
+            sums[k] += times_i(turned[k], 1);
+        if (k >= vectors)
+            sums[k % vectors] += sums[k];
     }
     UNROLL
-    for (int k = vectors; k < chains * vectors; k++)
-        sums[k % vectors] += sums[k];
-    UNROLL
-    for (int v = 0; v < vectors; v++)
-        store(sums[v], y + v * LANES, count);
+    for (int v = 0; v < vectors; v++) {
+        const int64_t at = row * y.stride + left + v * LANES;
+        if (t && t->shift != 0)
+            sums[v] -= t->shift * load(x.data + at, count);
+        if (t)
+            sums[v] =
+                t->beta == 0 ? t->alpha * sums[v] : t->alpha * sums[v] + t->beta * load(y.data + at, count);
+        store(sums[v], y.data + at, count);
+    }
 }
 
-INLINE double multiply_vector(const csr_view *a, int64_t row, bool absolute, const double *x)
+INLINE void multiply_row(const csr_view *a, int64_t row, bool absolute, const terms *t, real_view x,
+                         real_view y)
 {
-    double even = 0, odd = 0;
+    int left = 0;
+    UNROLL
+    for (int power = WIDEST_POWER; power >= 0; power--)
+        for (const int width = LANES << power; left + width <= x.columns; left += width)
+            multiply_tile(a, row, absolute, t, x, y, left, 1 << power, LANES);
+    if (left < x.columns)
+        multiply_tile(a, row, absolute, t, x, y, left, 1, (int)x.columns - left);
+}
+
+INLINE scalar multiply_vector(const csr_view *a, int64_t row, bool absolute, const scalar *x)
+{
+    scalar even = 0, odd = 0;
     int64_t p = a->offsets[row];
     const int64_t end = a->offsets[row + 1];
     for (; p + 2 <= end; p += 2) {
@@ -52,19 +88,6 @@ INLINE double multiply_vector(const csr_view *a, int64_t row, bool absolute, con
     return even + odd;
 }
 
-INLINE void multiply_row(const csr_view *a, int64_t row, bool absolute, view x, double *y)
-{
-    int left = (int)x.columns;
-    UNROLL
-    for (int power = 3; power >= 0; power--) {
-        const int vectors = 1 << power, width = vectors * LANES;
-        for (; left >= width; left -= width, x.data += width, y += width)
-            multiply_tile(a, row, absolute, x, y, vectors, LANES);
-    }
-    if (left > 0)
-        multiply_tile(a, row, absolute, x, y, 1, left);
-}
-
 INLINE void multiply_rows(const csr_view *a, bool absolute, int64_t first, int64_t end, view x, view y)
 {
     if (x.columns == 1)
@@ -72,7 +95,7 @@ INLINE void multiply_rows(const csr_view *a, bool absolute, int64_t first, int64
             y.data[row] = multiply_vector(a, row, absolute, x.data);
     else
         for (int64_t row = first; row < end; row++)
-            multiply_row(a, row, absolute, x, y.data + row * y.stride);
+            multiply_row(a, row, absolute, NULL, view_parts(x), view_parts(y));
 }
 
 void VARIANT(csr_multiply)(const csr_view *a, product_mode mode, int64_t first, int64_t end, view x, view y)
@@ -85,3 +108,23 @@ void VARIANT(csr_multiply)(const csr_view *a, product_mode mode, int64_t first, 
     else
         multiply_rows(&held, false, first, end, x, y);
 }
+
+#ifdef SCALAR_IS_COMPLEX
+/* Real matrices have kernels for each layout instead. Here the forcing may not be y. */
+void VARIANT(csr_recur)(const sparse_layout *a, const recurrence *r, const void *source, int part, int parts)
+{
+    const csr_view held = a->csr;
+    const terms t = {r->alpha, r->shift, r->beta, r->forcing, r->weights};
+    const view x = {(scalar *)source, held.columns, r->width, r->width},
+               y = {r->y, held.rows, r->width, r->width};
+    const int64_t end = part_start(held.offsets, held.rows, part + 1, parts);
+    for (int64_t row = part_start(held.offsets, held.rows, part, parts); row < end; row++) {
+        if (x.columns == 1)
+            multiply_tile(&held, row, false, &t, view_parts(x), view_parts(y), 0, 1, SCALAR_PARTS);
+        else
+            multiply_row(&held, row, false, &t, view_parts(x), view_parts(y));
+        for (int j = 0; t.forcing && j < x.columns; j++)
+            *view_at(y, row, j) += (t.weights ? t.weights[j] : 1) * t.forcing[row * x.columns + j];
+    }
+}
+#endif

@@ -57,6 +57,23 @@ INLINE void store(lanes v, double *to, int count)
             to[lane] = v[lane];
 }
 
+/* Complex numbers lie in pairs of lanes. This multiplies each by sign · i. */
+INLINE lanes times_i(lanes v, double sign)
+{
+#if defined(__AVX512F__)
+    return sign * (lanes){-1, 1, -1, 1, -1, 1, -1, 1} * __builtin_shufflevector(v, v, 1, 0, 3, 2, 5, 4, 7, 6);
+#elif defined(__AVX2__)
+    return sign * (lanes){-1, 1, -1, 1} * __builtin_shufflevector(v, v, 1, 0, 3, 2);
+#else
+    return sign * (lanes){-v[1], v[0]};
+#endif
+}
+
+INLINE lanes times_scalar(scalar factor, lanes v)
+{
+    return REAL_OR_COMPLEX(factor * v, scalar_real(factor) * v + times_i(v, scalar_imaginary(factor)));
+}
+
 typedef float single_lanes __attribute__((vector_size(sizeof(lanes))));
 
 INLINE single_lanes load_singles(const float *from, int count)
@@ -84,9 +101,10 @@ void VARIANT(product_mixed)(const sparse_layout *a, const recurrence *r, const v
                             int parts);
 void VARIANT(product_single)(const sparse_layout *a, const recurrence *r, const void *source, int part,
                              int parts);
+void VARIANT(csr_recur)(const sparse_layout *a, const recurrence *r, const void *source, int part, int parts);
 void VARIANT(csr_multiply)(const csr_view *a, product_mode mode, int64_t first, int64_t end, view x, view y);
 void VARIANT(csr_multiply_compensated)(const csr_view *a, int64_t first, int64_t end, view x, view y);
-void VARIANT(thin_combine)(double alpha, view a, view b, double beta, view c);
-void VARIANT(thin_inner)(view a, view b, double *c);
+void VARIANT(thin_combine)(scalar alpha, view a, view b, scalar beta, view c);
+void VARIANT(thin_inner)(view a, view b, scalar *c);
 
 #endif

@@ -12,13 +12,13 @@ typedef void (*product_kernel)(const sparse_layout *a, const recurrence *r, cons
 
 typedef struct {
     const char *name;
-    product_kernel products[PRECISIONS];
+    product_kernel products[PRECISIONS]; /* complex numbers have only the first, for CSR */
     /* Rows first … end − 1 of y = A x. */
     void (*csr_multiply)(const csr_view *a, product_mode mode, int64_t first, int64_t end, view x, view y);
     /* c = αab + βc, for b of few columns. */
-    void (*thin_combine)(double alpha, view a, view b, double beta, view c);
+    void (*thin_combine)(scalar alpha, view a, view b, scalar beta, view c);
     /* c = aᵀb, packed, for b of few columns. */
-    void (*thin_inner)(view a, view b, double *c);
+    void (*thin_inner)(view a, view b, scalar *c);
 } simd_table;
 
 /* The first row of a part, where all parts have about as many entries plus rows: a search of the merge path.

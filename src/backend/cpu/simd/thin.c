@@ -9,13 +9,15 @@ enum {
     LOOKAHEAD = 24
 };
 
-/* One tile of c ← α op(a) b + βc, where entry (i, p) of op(a) is a[i · row_step + p · depth_step]. */
+/* One tile of c ← α op(a) b + βc, where entry (i, p) of op(a) is a[i · row_step + p · depth_step]. Steps,
+ * strides and columns count doubles. */
 typedef struct {
     const double *a, *b;
     double *c;
     int64_t row_step, depth_step, b_stride, c_stride, depth;
     int64_t prefetch; /* from an entry of a to one that a later tile needs */
-    double alpha, beta;
+    scalar alpha, beta;
+    double turn; /* −1 conjugates a */
 } tile;
 
 INLINE void multiply_tile(const tile *t, int64_t row, int64_t column, int rows, int vectors, int count)
@@ -30,10 +32,16 @@ INLINE void multiply_tile(const tile *t, int64_t row, int64_t column, int rows, 
         for (int v = 0; v < vectors; v++)
             right[v] = load(b + v * LANES, count);
         UNROLL
-        for (int i = 0; i < rows; i++) {
+        for (int part = 0; part < SCALAR_PARTS; part++) {
             UNROLL
-            for (int v = 0; v < vectors; v++)
-                sums[i][v] += a[i * t->row_step] * right[v];
+            for (int v = 0; v < vectors && part > 0; v++)
+                right[v] = times_i(right[v], t->turn);
+            UNROLL
+            for (int i = 0; i < rows; i++) {
+                UNROLL
+                for (int v = 0; v < vectors; v++)
+                    sums[i][v] += a[i * t->row_step + part] * right[v];
+            }
         }
     }
     UNROLL
@@ -41,8 +49,8 @@ INLINE void multiply_tile(const tile *t, int64_t row, int64_t column, int rows, 
         UNROLL
         for (int v = 0; v < vectors; v++) {
             double *to = t->c + (row + i) * t->c_stride + column + v * LANES;
-            const lanes product = t->alpha * sums[i][v];
-            store(t->beta == 0 ? product : product + t->beta * load(to, count), to, count);
+            const lanes product = times_scalar(t->alpha, sums[i][v]);
+            store(t->beta == 0 ? product : product + times_scalar(t->beta, load(to, count)), to, count);
         }
     }
 }
@@ -71,27 +79,31 @@ INLINE void multiply_panel(const tile *t, int64_t rows, int64_t columns)
         multiply_rows(t, i, 1, columns);
 }
 
-void VARIANT(thin_combine)(double alpha, view a, view b, double beta, view c)
+void VARIANT(thin_combine)(scalar alpha, view a, view b, scalar beta, view c)
 {
-    const tile t = {a.data, b.data, c.data, a.stride, 1, b.stride, c.stride, a.columns, 0, alpha, beta};
-    multiply_panel(&t, c.rows, c.columns);
+    const real_view left = view_parts(a), right = view_parts(b), out = view_parts(c);
+    const tile t = {left.data,  right.data, out.data, left.stride, SCALAR_PARTS, right.stride,
+                    out.stride, a.columns,  0,        alpha,       beta,         1};
+    multiply_panel(&t, out.rows, out.columns);
 }
 
-void VARIANT(thin_inner)(view a, view b, double *c)
+void VARIANT(thin_inner)(view a, view b, scalar *c)
 {
+    const real_view left = view_parts(a), right = view_parts(b);
     memset(c, 0, (size_t)(a.columns * b.columns) * sizeof *c);
     for (int64_t p = 0; p < a.rows; p += STRIP_ROWS) {
-        const tile t = {a.data + p * a.stride,
-                        b.data + p * b.stride,
-                        c,
-                        1,
-                        a.stride,
-                        b.stride,
-                        b.columns,
+        const tile t = {left.data + p * left.stride,
+                        right.data + p * right.stride,
+                        (double *)c,
+                        SCALAR_PARTS,
+                        left.stride,
+                        right.stride,
+                        right.columns,
                         least(STRIP_ROWS, a.rows - p),
                         LOOKAHEAD,
                         1,
-                        1};
-        multiply_panel(&t, a.columns, b.columns);
+                        1,
+                        -1};
+        multiply_panel(&t, a.columns, right.columns);
     }
 }
