@@ -29,7 +29,7 @@ typedef struct {
     double start;
     bool spans_ranks; /* under ritz-mpi; any other command runs on the first rank alone */
     ritz_context *context;
-    ritz_matrix *matrix, *mass;
+    ritz_matrix *matrix, *mass, *damping;
     ritz_eig_result *result;
 } session;
 
@@ -50,6 +50,9 @@ int command_bench(session *s, int argc, char **argv);
 /* In the order of ritz_format. */
 #define FORMAT_WORDS "auto|csr|csc|coo|ell|hyb|dia|bsr|sell|merge"
 
+/* And of ritz_precond. */
+#define PRECOND_WORDS "auto|none|jacobi|ilu0|amg|block-jacobi"
+
 /* ---- options.c: these exit on bad usage ---- */
 
 /* Children for a command's parser, which hands the first one its ritz_eig_options. */
@@ -60,6 +63,9 @@ void parse_command(session *s, const struct argp *own, void *input, int operands
 int64_t parse_integer(struct argp_state *state, const char *option, const char *text, int64_t lowest,
                       int64_t highest);
 double parse_real(struct argp_state *state, const char *option, const char *text);
+/* Such as 0.1, 0.1+0.02j or 2i. */
+void parse_complex(struct argp_state *state, const char *option, const char *text, double *real,
+                   double *imaginary);
 /* LO:HI, where either may be inf or -inf. */
 void parse_range(struct argp_state *state, const char *option, const char *text, double *low, double *high);
 /* The position of the text among words that are separated by bars. */

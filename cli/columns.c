@@ -6,37 +6,67 @@
 
 #include "ranks.h"
 
-int allocate_columns(int64_t rows, int64_t columns, double **values)
+static int64_t numbers_in(const column_set *c, int64_t rows)
 {
-    *values = calloc((size_t)(rows * columns) + 1, sizeof **values);
-    return *values
+    return rows * c->width * (c->is_complex ? 2 : 1);
+}
+
+int allocate_columns(column_set *c)
+{
+    c->values = calloc((size_t)numbers_in(c, c->rows) + 1, sizeof *c->values);
+    return c->values
                ? 0
-               : complain(EXIT_MACHINE, "out of memory for %" PRId64 " x %" PRId64 " numbers", rows, columns);
+               : complain(EXIT_MACHINE, "out of memory for %" PRId64 " x %d numbers", c->rows, c->width);
 }
 
 /* A single row of the right length is taken for a column. */
-static int copy_columns(const ritz_matrix *m, const char *path, int64_t order, int *width, double **values)
+static int copy_columns(const ritz_matrix *m, const char *path, int64_t order, column_set *c)
 {
-    const int64_t rows = ritz_matrix_rows(m), columns = ritz_matrix_columns(m);
-    if (columns == 0 || (rows != order && (rows != 1 || columns != order)))
+    const int64_t rows = ritz_matrix_rows(m), width = ritz_matrix_columns(m);
+    if (width == 0 || (rows != order && (rows != 1 || width != order)))
         return complain(EXIT_USAGE,
                         "the sizes differ: %s is %" PRId64 " x %" PRId64 ", and the matrix has %" PRId64
                         " rows",
-                        path, rows, columns, order);
-    *width = rows == order ? (int)columns : 1;
-    const int status = allocate_columns(rows, columns, values);
-    return status != 0 ? status : exit_status(ritz_matrix_to_dense(m, *values));
+                        path, rows, width, order);
+    *c = (column_set){
+        .rows = order, .width = rows == order ? (int)width : 1, .is_complex = ritz_matrix_is_complex(m)};
+    const int status = allocate_columns(c);
+    return status != 0 ? status : exit_status(ritz_matrix_to_dense(m, c->values));
 }
 
 /* --input-format is meant for the matrix, so these files go by their own headers. */
-int load_columns(const session *s, const char *path, int *width, double **values)
+int load_columns(const session *s, const char *path, column_set *c)
 {
     ritz_matrix *m = NULL;
     CHECK(ritz_matrix_read(s->context, path, NULL, &m));
     const own_rows rows = ranks_rows(s, ritz_matrix_rows(s->matrix));
-    const int status = copy_columns(m, path, ritz_matrix_rows(s->matrix), width, values);
+    const int status = copy_columns(m, path, ritz_matrix_rows(s->matrix), c);
     ritz_matrix_free(m);
-    if (status == 0 && *values && rows.first > 0)
-        memmove(*values, *values + rows.first * *width, (size_t)(rows.count * *width) * sizeof **values);
+    c->rows = rows.count;
+    if (status == 0 && c->values && rows.first > 0)
+        memmove(c->values, c->values + numbers_in(c, rows.first),
+                (size_t)numbers_in(c, rows.count) * sizeof *c->values);
     return status;
+}
+
+int make_columns_complex(column_set *c)
+{
+    if (c->is_complex)
+        return 0;
+    const column_set real = *c;
+    c->is_complex = true;
+    const int status = allocate_columns(c);
+    for (int64_t i = 0; c->values && i < numbers_in(&real, real.rows); i++)
+        c->values[2 * i] = real.values[i];
+    free(real.values);
+    return status;
+}
+
+int write_columns(const session *s, int64_t order, column_set c, const ritz_headings *headings,
+                  const char *path)
+{
+    return exit_status(
+        c.is_complex      ? ritz_complex_table_write(s->context, order, c.width, c.values, headings, path)
+        : !s->spans_ranks ? ritz_table_write(s->context, order, c.width, c.values, headings, path)
+                          : ranks_write(s, order, c.width, c.values, headings, path));
 }

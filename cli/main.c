@@ -71,6 +71,7 @@ int main(int argc, char **argv)
     int status = dispatch(&s, argc, argv);
     ritz_eig_result_free(s.result);
     ritz_matrix_free(s.mass);
+    ritz_matrix_free(s.damping);
     ritz_matrix_free(s.matrix);
     ritz_context_free(s.context);
     if (fflush(stdout) != 0 || ferror(stdout))

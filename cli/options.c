@@ -57,6 +57,26 @@ double parse_real(struct argp_state *state, const char *option, const char *text
     return value;
 }
 
+void parse_complex(struct argp_state *state, const char *option, const char *text, double *real,
+                   double *imaginary)
+{
+    const bool is_bracketed = *text == '(';
+    char *end = NULL;
+    *real = strtod(text + is_bracketed, &end);
+    *imaginary = 0;
+    bool is_number = end != text + is_bracketed;
+    if (*end == '+' || *end == '-') {
+        *imaginary = strtod(end, &end);
+        is_number &= *end == 'j' || *end == 'i';
+    } else if (*end == 'j' || *end == 'i') {
+        *imaginary = *real;
+        *real = 0;
+    }
+    end += *end == 'j' || *end == 'i';
+    if (!is_number || strcmp(end, is_bracketed ? ")" : "") != 0 || !isfinite(*real) || !isfinite(*imaginary))
+        argp_error(state, "%s needs a finite number, such as 0.1 or 0.1+0.02j, not '%s'", option, text);
+}
+
 void parse_range(struct argp_state *state, const char *option, const char *text, double *low, double *high)
 {
     char *colon = NULL, *end = NULL;

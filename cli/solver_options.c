@@ -2,12 +2,13 @@
 #include "cli.h"
 
 /* In the order of the library's constants. */
-#define METHOD_WORDS "auto|lanczos|shift-invert|dense|chebyshev|arnoldi|jacobi|two-stage"
+#define METHOD_WORDS "auto|lanczos|shift-invert|dense|chebyshev|arnoldi|jacobi|two-stage|lobpcg"
 #define FACTOR_WORDS "auto|mumps|dense|multifrontal"
 
 enum {
     KEY_METHOD = 768,
     KEY_FACTOR,
+    KEY_PRECOND,
     KEY_CERTIFY,
     KEY_PRECISION,
     KEY_MIRROR,
@@ -19,6 +20,7 @@ enum {
 static const struct argp_option options[] = {
     {"method", KEY_METHOD, "NAME", 0, METHOD_WORDS, 0},
     {"factor", KEY_FACTOR, "NAME", 0, FACTOR_WORDS, 0},
+    {"precond", KEY_PRECOND, "NAME", 0, "for LOBPCG: " PRECOND_WORDS, 0},
     {"certify", KEY_CERTIFY, NULL, 0, "count by inertia even where the solve needs no factorization", 0},
     {"precision", KEY_PRECISION, "NAME", 0, "auto|double; double uses no float32 on the way", 0},
     {"mirror", KEY_MIRROR, NULL, 0, "a file that holds one triangle stands for the symmetric matrix", 0},
@@ -37,6 +39,9 @@ static error_t parse(int key, char *text, struct argp_state *state)
         break;
     case KEY_FACTOR:
         o->factor = (ritz_factor)parse_choice(state, "--factor", text, FACTOR_WORDS);
+        break;
+    case KEY_PRECOND:
+        o->precond = (ritz_precond)parse_choice(state, "--precond", text, PRECOND_WORDS);
         break;
     case KEY_CERTIFY:
         o->certify = true;

@@ -123,14 +123,11 @@ RITZ_API bool ritz_is_model(const char *text);
  * imaginary parts are zero. */
 RITZ_API ritz_status ritz_matrix_read(ritz_context *context, const char *path, const char *format,
                                       ritz_matrix **result);
-/* These three write whole or not at all, in the format of the ending: .mtx, .npy, .npz (SciPy's CSR), .csv or
+/* These two write whole or not at all, in the format of the ending: .mtx, .npy, .npz (SciPy's CSR), .csv or
  * .tsv, and .gz after any of them. */
 RITZ_API ritz_status ritz_matrix_write(ritz_context *context, const ritz_matrix *a, const char *path);
 RITZ_API ritz_status ritz_array_write(ritz_context *context, int64_t rows, int64_t columns,
                                       const double *values, const char *path);
-/* Each entry is a pair of numbers: the real part, then the imaginary one. */
-RITZ_API ritz_status ritz_complex_array_write(ritz_context *context, int64_t rows, int64_t columns,
-                                              const double *values, const char *path);
 /* Fails as a write would for an unknown ending or a place that cannot be written, but writes nothing. */
 RITZ_API ritz_status ritz_check_output(const char *path);
 
@@ -206,6 +203,8 @@ typedef enum {
 typedef struct {
     const char *phase;
     int64_t iterations, converged, wanted;
+    /* Null, but once in each step of LOBPCG: its `wanted` values, most wanted first, and their ‖Kx − λMx‖. */
+    const double *values, *residuals;
 } ritz_progress;
 
 /* Called between steps. Returns 0 to go on, or anything else to stop and keep what has converged. */
@@ -251,8 +250,8 @@ typedef struct {
     /* Verify each pair, but spend nothing on showing that none was missed. With a start, the search then
      * keeps to the space that the start reaches. */
     bool waives_completeness;
-    /* Optional, in one process: order × start_count numbers on the host, one vector a column, for Lanczos or
-     * Arnoldi to start from. */
+    /* Optional, in one process: order × start_count numbers on the host, one vector a column, for Lanczos,
+     * Arnoldi or LOBPCG to start from. */
     const double *start;
     int64_t start_count;
     /* Of the shift of RITZ_NEAREST and RITZ_FARTHEST. Unless it is 0, the problem is complex. */
@@ -263,7 +262,17 @@ typedef struct {
     const ritz_matrix *preconditioner; /* optional, for LOBPCG: a matrix or callback near K⁻¹ */
     ritz_precond precond;              /* or one of the library's own */
     bool symmetric_only;               /* refuse a matrix that is not symmetric, or not Hermitian */
-    uint64_t reserved[25];
+    /* The last four serve only LOBPCG. It goes on until ‖Kx − λMx‖ is also below this, or down to rounding.
+     */
+    double absolute_tolerance;
+    /* Optional: order × constraint_count numbers on the host, one eigenvector a column. The values are then
+     * the first of those whose vectors are M-orthogonal to these. */
+    const double *constraints;
+    int64_t constraint_count;
+    /* If it falls short, the result has its latest `count` pairs with their residuals, whether they pass or
+     * not. */
+    bool keeps_approximations;
+    uint64_t reserved[21];
 } ritz_eig_options;
 
 /* Only the library allocates a result, so later releases can add members at its end. */
@@ -439,7 +448,10 @@ typedef enum { RITZ_ALONG_X, RITZ_ALONG_Y, RITZ_ALONG_Z, RITZ_DIRECTIONS } ritz_
 typedef struct {
     /* Its `count` gives the lowest modes; the default, 0, means up to 10. With `which` set to RITZ_INTERVAL,
      * `low` and `high` are a band in hertz, and one that starts at 0 holds the rigid-body modes whatever
-     * their sign. Its `vectors_memory` is where the shapes go, and it takes no `vectors_out`. */
+     * their sign. Its `vectors_memory` is where the shapes go, and it takes no `vectors_out`.
+     *
+     * With its `damping` the problem is (K + λC + λ²M) x = 0. A conjugate pair is then one mode, and so is a
+     * real value. They ascend in |λ| = 2πf, and their shapes are complex. */
     ritz_eig_options solver;
     /* Unknowns are labelled by the first of these that there is: `labels`, the .dof or .mapping file at
      * `labels_path`, the matrices' own labels, and such a file beside that of K. */
@@ -475,6 +487,7 @@ typedef struct {
     const ritz_mode_kind *kinds;
     const int32_t
         *occurrences; /* for each row, from 1: which of those with its label it is; null if none repeats */
+    const double *damping_ratios; /* −Re λ / |λ|; null without damping */
 } ritz_modes_result;
 
 RITZ_API ritz_modes_options ritz_modes_defaults(void);
@@ -884,6 +897,9 @@ RITZ_API ritz_status ritz_complex_matrix_borrow_csr(ritz_context *context, int64
 RITZ_API ritz_status ritz_complex_matrix_borrow_dense(ritz_context *context, int64_t rows, int64_t columns,
                                                       const double *values, ritz_memory memory,
                                                       ritz_matrix **result);
+RITZ_API ritz_status ritz_complex_table_write(ritz_context *context, int64_t rows, int64_t columns,
+                                              const double *values, const ritz_headings *headings,
+                                              const char *path);
 /* The values are real. */
 RITZ_API ritz_status ritz_complex_eig_batch(ritz_context *context, int64_t count, int64_t order,
                                             const double *matrices, ritz_memory memory, double *values,

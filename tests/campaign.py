@@ -5,17 +5,19 @@ It prints every case that is not right, and exits with 1 if one was wrong but re
 
 import argparse
 import collections
+import dataclasses
 import functools
 import sys
 import time
 
 import numpy as np
+import scipy.sparse as sp
 from hard_problems import FAMILIES, log_uniform
 from library import Ritz, RitzError
 from problems import EPS, dense, key
 
 REQUESTS_A_PROBLEM = 4
-FORCED = ["lanczos", "shift-invert", "chebyshev", "dense", "two-stage", "jacobi"]
+FORCED = ["lanczos", "shift-invert", "chebyshev", "dense", "two-stage", "jacobi", "lobpcg"]
 
 
 @functools.lru_cache(1)
@@ -23,6 +25,13 @@ def draw_problem(seed, number, largest_order):
     rng = np.random.default_rng([seed, number])
     name = list(FAMILIES)[number % len(FAMILIES)]
     return name, FAMILIES[name](rng, round(log_uniform(rng, 12 if rng.random() < 0.3 else 250, largest_order)))
+
+
+def twisted(rng, problem):
+    """A Hermitian problem with the same values. Quarter turns round nothing."""
+    turns = sp.diags(rng.choice([1, 1j, -1, -1j], problem.stiffness.shape[0]))
+    stiffness, mass = (None if a is None else turns.conj() @ a @ turns for a in (problem.stiffness, problem.mass))
+    return dataclasses.replace(problem, stiffness=stiffness, mass=mass)
 
 
 def draw_point(rng, values, i):
@@ -100,7 +109,10 @@ def judge(problem, request, result):
             )
         unused[fits[(problem.values + errors)[fits].argmin()]] = False
     x = result.vectors
-    if x.size and abs(x.T @ (x if problem.mass is None else problem.mass @ x) - np.eye(len(values))).max() > 1e-9:
+    if (
+        x.size
+        and abs(x.T.conj() @ (x if problem.mass is None else problem.mass @ x) - np.eye(len(values))).max() > 1e-9
+    ):
         return "the vectors are not orthonormal"
     return judge_ranks(problem, request, values, errors)
 
@@ -110,6 +122,8 @@ def run_case(ritz, seed, case, largest_order):
     name, problem = draw_problem(seed, case // REQUESTS_A_PROBLEM, largest_order)
     rng = np.random.default_rng([seed, case, 1])
     request, as_array = draw_request(rng, problem), problem.stiffness.shape[0] <= 600 and rng.random() < 0.2
+    if rng.random() < 0.3:
+        name, problem = f"complex {name}", twisted(rng, problem)
     start = time.perf_counter()
     try:
         result = ritz.eig(dense(problem.stiffness) if as_array else problem.stiffness, problem.mass, **request)

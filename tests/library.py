@@ -12,7 +12,7 @@ BUILD = Path(os.environ.get("RITZ_BUILD", Path(__file__).parents[1] / "build"))
 DEVICE = os.environ.get("RITZ_TEST_DEVICE", "cpu")
 
 WHICH = ["smallest", "largest", "magnitude", "nearest", "all", "interval", "above", "below"]
-METHODS = ["auto", "lanczos", "shift-invert", "dense", "chebyshev", "arnoldi", "jacobi", "two-stage"]
+METHODS = ["auto", "lanczos", "shift-invert", "dense", "chebyshev", "arnoldi", "jacobi", "two-stage", "lobpcg"]
 FACTORS = ["auto", "mumps", "dense", "multifrontal"]
 COMPLETENESS = ["none", "probe", "inertia", "full"]
 STATUSES = ["ok", "bad input", "no memory", "device", "io", "library", "callback", "not converged", "interrupted"]
@@ -50,6 +50,8 @@ class Result(c.Structure):
         ("rounding_bounds", Doubles), ("orthogonality", c.c_double), ("converged", c.c_bool), ("completeness", c.c_int),
         ("method", c.c_char_p), ("device", c.c_char_p), ("iterations", c.c_int64), ("factorizations", c.c_int64),
         ("note_count", c.c_int), ("notes", c.POINTER(c.c_char_p)), ("imaginary", Doubles), ("reason", c.c_char_p),
+        ("sweeps", c.c_int64), ("off_diagonal", c.c_double), ("mass_rounding_bounds", Doubles),
+        ("factor_entries", c.c_double), ("factor_flops", c.c_double), ("is_complex", c.c_bool),
     ]  # fmt: skip
 
 
@@ -69,7 +71,7 @@ def copy_result(r):
 
     return SimpleNamespace(
         values=array(r.values, r.count),
-        vectors=array(r.vectors, r.order, r.count),
+        vectors=array(r.vectors, r.order, (1 + r.is_complex) * r.count).view(complex if r.is_complex else float),
         imaginary=array(r.imaginary, r.count),
         residuals=array(r.residuals, r.count),
         bounds=array(r.rounding_bounds, r.count),
@@ -99,13 +101,14 @@ class Ritz:
     def matrix(self, a, kept):
         """A handle for an array, a sparse matrix or a LinearOperator. `kept` holds what must outlive it."""
         handle, (rows, columns) = c.c_void_p(), map(c.c_int64, a.shape)
+        dtype, prefix = (complex, "ritz_complex_matrix") if a.dtype.kind == "c" else (float, "ritz_matrix")
         if isinstance(a, np.ndarray):
-            a = np.ascontiguousarray(a, float)
-            status = self.lib.ritz_matrix_from_dense(self.context, rows, columns, pointer(a), 0, c.byref(handle))
+            a = np.ascontiguousarray(a, dtype)
+            status = self.lib[f"{prefix}_from_dense"](self.context, rows, columns, pointer(a), 0, c.byref(handle))
         elif sp.issparse(a):
             a = sp.csr_matrix(a)
-            arrays = a.indptr.astype(np.int64), a.indices.astype(np.int32), a.data.astype(float)
-            status = self.lib.ritz_matrix_from_csr(
+            arrays = a.indptr.astype(np.int64), a.indices.astype(np.int32), a.data.astype(dtype)
+            status = self.lib[f"{prefix}_from_csr"](
                 self.context, rows, columns, *map(pointer, arrays), 0, c.byref(handle)
             )
         else:

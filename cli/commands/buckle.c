@@ -48,7 +48,7 @@ static error_t parse(int key, char *text, struct argp_state *state)
 static int load(session *s, void *own)
 {
     const request *r = own;
-    int status = check_structure_outputs(s, &r->asked, r->vectors);
+    int status = check_structure_outputs(s, &r->asked, NULL, r->vectors);
     if (status == 0)
         status = load_matrix(s, s->options.operands[0], false, &s->matrix);
     return status != 0 ? status : load_matrix(s, s->options.operands[1], false, &s->mass);

@@ -27,7 +27,7 @@ static const struct argp_option options[] = {
     {"all", KEY_ALL, NULL, 0, "the whole spectrum", 0},
     {"interval", KEY_INTERVAL, "LO:HI", 0, "every value from LO to HI, edges included", 0},
     {"which", KEY_WHICH, "END", 0, WHICH_WORDS " (default smallest)", 0},
-    {"near", KEY_NEAR, "SIGMA", 0, "the values nearest to SIGMA", 0},
+    {"near", KEY_NEAR, "SIGMA", 0, "the values nearest to SIGMA, such as 2.5 or 0.1+0.02j", 0},
     {"values-only", KEY_VALUES_ONLY, NULL, 0, "with --all, compute no vectors", 0},
     {"vectors", KEY_VECTORS, "FILE", 0, "write the eigenvectors, one a column, to .npy, .mtx or .csv", 0},
     {"nonsymmetric", KEY_NONSYMMETRIC, NULL, 0, "take the matrix as written", 0},
@@ -39,7 +39,7 @@ static const struct argp_option options[] = {
 typedef struct {
     ritz_eig_options solver;
     const char *mass, *vectors, *start;
-    double *start_values;
+    column_set start_vectors;
     bool has_count, has_which, has_near, has_interval, all;
 } request;
 
@@ -98,7 +98,7 @@ static error_t parse(int key, char *text, struct argp_state *state)
         o->which = (ritz_which)parse_choice(state, "--which", text, WHICH_WORDS);
         break;
     case KEY_NEAR:
-        o->shift = parse_real(state, "--near", text);
+        parse_complex(state, "--near", text, &o->shift, &o->imaginary_shift);
         break;
     case KEY_NONSYMMETRIC:
         o->nonsymmetric = true;
@@ -126,6 +126,21 @@ static int check_outputs(const session *s, const request *r)
     return status;
 }
 
+static int load_start(const session *s, request *r)
+{
+    column_set *start = &r->start_vectors;
+    const bool is_complex = ritz_matrix_is_complex(s->matrix) || ritz_matrix_is_complex(s->mass) ||
+                            r->solver.imaginary_shift != 0;
+    int status = load_columns(s, r->start, start);
+    if (status == 0 && start->is_complex && !is_complex)
+        return complain(EXIT_USAGE, "%s is complex, and the problem is real", r->start);
+    if (status == 0 && is_complex)
+        status = make_columns_complex(start);
+    r->solver.start = start->values;
+    r->solver.start_count = start->width;
+    return status;
+}
+
 static int load(session *s, void *asked)
 {
     request *r = asked;
@@ -134,11 +149,8 @@ static int load(session *s, void *asked)
         status = load_matrix(s, s->options.operands[0], false, &s->matrix);
     if (status == 0 && r->mass)
         status = load_matrix(s, r->mass, true, &s->mass);
-    int width = 0;
     if (status == 0 && r->start)
-        status = ranks_agree(load_columns(s, r->start, &width, &r->start_values));
-    r->solver.start = r->start_values;
-    r->solver.start_count = width;
+        status = ranks_agree(load_start(s, r));
     if (status == 0 && !r->has_count && ritz_matrix_rows(s->matrix) < r->solver.count)
         r->solver.count = ritz_matrix_rows(s->matrix);
     return status;
@@ -161,7 +173,7 @@ static int finish(session *s, void *asked, eig_seconds seconds)
     int status = 0;
     const bool has_answer = result->count > 0 || result->converged;
     if (r->vectors && has_answer)
-        status = exit_status(ranks_write(s, result->order, result->count, result->vectors, NULL, r->vectors));
+        status = write_columns(s, result->order, vectors_of(result), NULL, r->vectors);
     if (status == 0 && has_answer && s->options.plot && ranks_is_first())
         status = plot_eig(result, s->options.plot);
     seconds.total = seconds_now() - s->start;
@@ -187,6 +199,6 @@ int command_eig(session *s, int argc, char **argv)
     request r = {.solver = ritz_eig_defaults()};
     parse_command(s, &parser, &r, 1, argc, argv);
     const int status = run_job(s, &(job_steps){load, solve, finish}, &r);
-    free(r.start_values);
+    free(r.start_vectors.values);
     return status;
 }

@@ -6,11 +6,12 @@
 #include "plot/plot.h"
 #include "ranks.h"
 
-enum { KEY_BAND = 512, KEY_DOFS, KEY_FIX, KEY_VECTORS };
+enum { KEY_BAND = 512, KEY_DAMPING, KEY_DOFS, KEY_FIX, KEY_VECTORS };
 
 static const struct argp_option options[] = {
     {NULL, 'k', "K", 0, "how many of the lowest modes (default: up to 10)", 0},
     {"band", KEY_BAND, "LO:HI", 0, "every mode from LO to HI hertz", 0},
+    {"damping", KEY_DAMPING, "C", 0, "the damped modes, of (K + lambda C + lambda^2 M) x = 0", 0},
     {"dofs", KEY_DOFS, "FILE", 0,
      "the .dof or .mapping file that labels the unknowns (default: the one beside K)", 0},
     {"fix", KEY_FIX, "FILE", 0,
@@ -23,7 +24,7 @@ static const struct argp_option options[] = {
 typedef struct {
     ritz_modes_options modes;
     common_options *common;
-    const char *vectors;
+    const char *vectors, *damping;
     bool has_count;
     ritz_modes_result *result;
 } request;
@@ -39,6 +40,9 @@ static error_t parse(int key, char *text, struct argp_state *state)
     case KEY_BAND:
         r->modes.solver.which = RITZ_INTERVAL;
         parse_range(state, "--band", text, &r->modes.solver.low, &r->modes.solver.high);
+        return 0;
+    case KEY_DAMPING:
+        r->damping = text;
         return 0;
     case KEY_DOFS:
         r->modes.labels_path = text;
@@ -62,9 +66,11 @@ static error_t parse(int key, char *text, struct argp_state *state)
     }
 }
 
-int check_structure_outputs(const session *s, const ritz_modes_options *o, const char *vectors)
+int check_structure_outputs(const session *s, const ritz_modes_options *o, const char *damping,
+                            const char *vectors)
 {
-    const char *inputs[] = {s->options.operands[0], s->options.operands[1], o->labels_path, o->fixed_path};
+    const char *inputs[] = {s->options.operands[0], s->options.operands[1], damping, o->labels_path,
+                            o->fixed_path};
     int status = 0;
     for (size_t i = 0; status == 0 && i < sizeof inputs / sizeof *inputs; i++) {
         status = check_plot(s->options.plot, inputs[i]);
@@ -91,8 +97,11 @@ static int load_matrices(session *s)
 static int load(session *s, void *asked)
 {
     const request *r = asked;
-    const int status = ranks_agree(ranks_is_first() ? check_structure_outputs(s, &r->modes, r->vectors) : 0);
-    return status != 0 ? status : load_matrices(s);
+    int status =
+        ranks_agree(ranks_is_first() ? check_structure_outputs(s, &r->modes, r->damping, r->vectors) : 0);
+    if (status == 0)
+        status = load_matrices(s);
+    return status == 0 && r->damping ? load_matrix(s, r->damping, false, &s->damping) : status;
 }
 
 /* The frequencies are printed even if a file cannot be written, so that a long solve is not lost whole. */
@@ -119,6 +128,7 @@ static ritz_status solve(session *s, void *asked, progress_bar *bar)
     ritz_modes_options o = r->modes;
     o.solver.format = s->options.format;
     o.solver.values_only = !r->vectors;
+    o.solver.damping = s->damping;
     o.solver.progress = progress_update;
     o.solver.progress_user = bar;
     return ritz_modes(s->context, s->matrix, s->mass, &o, &r->result);
@@ -137,8 +147,8 @@ int command_modes(session *s, int argc, char **argv)
                                        NULL};
     request r = {.modes = ritz_modes_defaults(), .common = &s->options};
     parse_command(s, &parser, &r, 1, argc, argv);
-    if (r.has_count && r.modes.solver.which == RITZ_INTERVAL)
-        return complain(EXIT_USAGE, "--band cannot go with -k");
+    if ((r.has_count || r.damping) && r.modes.solver.which == RITZ_INTERVAL)
+        return complain(EXIT_USAGE, "--band cannot go with -k or --damping");
     const int status = run_job(s, &(job_steps){load, solve, finish}, &r);
     ritz_modes_result_free(r.result);
     return status;

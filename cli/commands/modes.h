@@ -8,7 +8,8 @@ void print_modes_table(const session *s, const ritz_modes_result *r, eig_seconds
 json_t *modes_json(const session *s, const ritz_modes_result *r, eig_seconds seconds);
 
 /* These return an exit status. */
-int check_structure_outputs(const session *s, const ritz_modes_options *o, const char *vectors);
+int check_structure_outputs(const session *s, const ritz_modes_options *o, const char *damping,
+                            const char *vectors);
 int write_shapes(const session *s, const ritz_modes_result *r, const char *path);
 int plot_modes(const ritz_modes_result *r, const char *path);
 

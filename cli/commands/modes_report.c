@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "columns.h"
 #include "commands/modes.h"
 #include "ranks.h"
 
@@ -54,8 +55,11 @@ static void print_mode(const ritz_modes_result *r, int64_t i)
     const int digits = r->kinds[i] == RITZ_MODE_ELASTIC
                            ? digits_that_hold(value, 2 * value * uncertainty / hertz, MOST_DIGITS)
                            : 1;
-    printf("%6" PRId64 " %17.10g %9.1e %17.*e", i + 1, shown_hertz(r, i, MOST_DIGITS), uncertainty,
-           digits - 1, r->kinds[i] == RITZ_MODE_RIGID ? 0 : value);
+    printf("%6" PRId64 " %17.10g %9.1e", i + 1, shown_hertz(r, i, MOST_DIGITS), uncertainty);
+    if (r->damping_ratios)
+        printf(" %17.6g", r->damping_ratios[i]);
+    else
+        printf(" %17.*e", digits - 1, r->kinds[i] == RITZ_MODE_RIGID ? 0 : value);
     printf(" %9.1e", r->eig->residuals ? r->eig->residuals[i] : NAN);
 }
 
@@ -80,7 +84,8 @@ static void print_rows(const ritz_modes_result *r)
 
 void print_modes_table(const session *s, const ritz_modes_result *r, eig_seconds seconds)
 {
-    printf("%6s %17s %9s %17s %9s%s\n", "mode", "frequency (Hz)", "+/- Hz", "eigenvalue", "residual",
+    printf("%6s %17s %9s %17s %9s%s\n", "mode", "frequency (Hz)", "+/- Hz",
+           r->damping_ratios ? "damping ratio" : "eigenvalue", "residual",
            r->effective_mass ? " mass x % mass y % mass z %" : "");
     print_rows(r);
     if (!s->options.quiet) {
@@ -91,7 +96,7 @@ void print_modes_table(const session *s, const ritz_modes_result *r, eig_seconds
         if (r->effective_mass)
             printf("%-14s %.7g along x, %.7g along y, %.7g along z\n", "free mass", r->total_mass[0],
                    r->total_mass[1], r->total_mass[2]);
-        else if (!r->labels)
+        else if (!r->labels && !r->damping_ratios)
             printf("%-14s %s\n", "note",
                    "The unknowns have no labels, so there are no effective masses; see --dofs.");
     }
@@ -126,11 +131,12 @@ json_t *modes_json(const session *s, const ritz_modes_result *r, eig_seconds sec
     for (int64_t i = 0; i < count; i++)
         kinds = json_appended(kinds, json_string(kind_names[r->kinds[i]]));
     json_t *own =
-        json_pack("{so so so sI sI so so so}", "frequencies_hz", json_numbers(r->frequencies, count),
+        json_pack("{so so so sI sI so so so so*}", "frequencies_hz", json_numbers(r->frequencies, count),
                   "uncertainties_hz", json_numbers(r->uncertainties, count), "kinds", kinds,
                   "rigid_body_modes", (json_int_t)r->rigid_body_modes, "held", (json_int_t)r->fixed_count,
                   "participation", directions_json(r->participation, count), "effective_mass",
-                  directions_json(r->effective_mass, count), "total_mass", totals);
+                  directions_json(r->effective_mass, count), "total_mass", totals, "damping_ratios",
+                  r->damping_ratios ? json_numbers(r->damping_ratios, count) : NULL);
     if (json_object_update_new(object, own) == 0)
         return object;
     json_decref(object);
@@ -169,7 +175,7 @@ int write_shapes(const session *s, const ritz_modes_result *r, const char *path)
             next += 1 + sprintf(next, "%" PRId64, key_of(r, i, (p - count) % keys));
     }
     const ritz_headings headings = {texts, (int)keys, r->labels ? labelled : numbered, texts + count};
-    const ritz_status status = ranks_write(s, order, count, r->eig->vectors, &headings, path);
+    const int status = write_columns(s, order, vectors_of(r->eig), &headings, path);
     free(texts);
-    return exit_status(status);
+    return status;
 }

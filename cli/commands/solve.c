@@ -12,7 +12,6 @@
 
 /* In the order of the library's constants. */
 #define METHOD_WORDS "auto|cg|minres|bicgstab|gmres|direct"
-#define PRECOND_WORDS "auto|none|jacobi|ilu0|amg|block-jacobi"
 
 enum {
     KEY_RHS = 512,
@@ -55,16 +54,15 @@ typedef struct {
     const char *rhs, *guess, *coordinates, *out;
     progress_bar *bar;
     /* What release_request frees. */
-    int width;
-    double *b, *x;
+    column_set b, x;
     ritz_table *points;
     ritz_solve_result *result;
 } request;
 
 static void release_request(request *r)
 {
-    free(r->b);
-    free(r->x);
+    free(r->b.values);
+    free(r->x.values);
     ritz_table_free(r->points);
     ritz_solve_result_free(r->result);
 }
@@ -141,19 +139,21 @@ static int load_vectors(const session *s, request *r)
     if (r->points && r->points->gap_count > 0)
         return complain(EXIT_USAGE, "%s: row %" PRId64 " lacks a coordinate", r->coordinates,
                         r->points->gap_rows[0]);
-    int status = r->rhs ? load_columns(s, r->rhs, &r->width, &r->b) : allocate_columns(rows, 1, &r->b);
+    r->b = (column_set){.rows = rows, .width = 1};
+    int status = r->rhs ? load_columns(s, r->rhs, &r->b) : allocate_columns(&r->b);
     if (status != 0)
         return status;
     for (int64_t i = 0; !r->rhs && i < rows; i++)
-        r->b[i] = 1;
-    if (!r->guess)
-        return allocate_columns(rows, r->width, &r->x);
-    int guesses = 0;
-    status = load_columns(s, r->guess, &guesses, &r->x);
-    if (status == 0 && guesses != r->width)
-        return complain(EXIT_USAGE, "%s has %d columns, for %d right-hand sides", r->guess, guesses,
-                        r->width);
-    return status;
+        r->b.values[i] = 1;
+    r->x = (column_set){.rows = rows, .width = r->b.width};
+    status = r->guess ? load_columns(s, r->guess, &r->x) : allocate_columns(&r->x);
+    if (status == 0 && r->x.width != r->b.width)
+        return complain(EXIT_USAGE, "%s has %d columns, for %d right-hand sides", r->guess, r->x.width,
+                        r->b.width);
+    r->solver.complex_vectors = r->b.is_complex || r->x.is_complex || ritz_matrix_is_complex(s->matrix);
+    if (status == 0 && r->solver.complex_vectors)
+        status = make_columns_complex(&r->b);
+    return status == 0 && r->solver.complex_vectors ? make_columns_complex(&r->x) : status;
 }
 
 static int load(session *s, void *r)
@@ -169,9 +169,11 @@ static int show_progress(void *user, const ritz_solve_progress *progress)
 {
     request *r = user;
     const double gained = fmin(1, fmax(0, log(progress->residual) / log(r->solver.tolerance)));
-    const ritz_progress shown = {progress->phase, progress->iterations,
-                                 (int64_t)(PROGRESS_STEPS * (progress->column + gained) / r->width),
-                                 PROGRESS_STEPS};
+    const ritz_progress shown = {.phase = progress->phase,
+                                 .iterations = progress->iterations,
+                                 .converged =
+                                     (int64_t)(PROGRESS_STEPS * (progress->column + gained) / r->b.width),
+                                 .wanted = PROGRESS_STEPS};
     return progress_update(r->bar, &shown);
 }
 
@@ -180,8 +182,9 @@ static int plot(const session *s, const request *q)
     const ritz_solve_result *r = q->result;
     const int shown = r->width < PLOT_MOST_SERIES ? r->width : PLOT_MOST_SERIES - 1;
     char title[160], names[PLOT_MOST_SERIES][32];
-    double *steps = NULL;
-    int status = allocate_columns(r->iterations, 1, &steps);
+    column_set numbers = {.rows = r->iterations, .width = 1};
+    int status = allocate_columns(&numbers);
+    double *steps = numbers.values;
     if (status != 0)
         return status;
     for (int64_t i = 0; i <= r->iterations; i++)
@@ -237,9 +240,7 @@ static int finish(session *s, void *asked, eig_seconds seconds)
 {
     const request *r = asked;
     const bool has_answer = r->result->iterations > 0 || r->result->converged;
-    int status = r->out && has_answer
-                     ? exit_status(ranks_write(s, r->result->order, r->width, r->x, NULL, r->out))
-                     : 0;
+    int status = r->out && has_answer ? write_columns(s, r->result->order, r->x, NULL, r->out) : 0;
     if (status == 0 && has_answer && s->options.plot && ranks_is_first())
         status = plot(s, r);
     seconds.total = seconds_now() - s->start;
@@ -259,8 +260,8 @@ static ritz_status solve(session *s, void *asked, progress_bar *bar)
     r->solver.coordinates = r->points ? r->points->matrix : NULL;
     r->solver.progress = show_progress;
     r->solver.progress_user = r;
-    return ritz_solve(s->context, s->matrix, &r->solver, r->width, r->b, r->guess ? r->x : NULL, r->x,
-                      RITZ_HOST_MEMORY, &r->result);
+    return ritz_solve(s->context, s->matrix, &r->solver, r->b.width, r->b.values,
+                      r->guess ? r->x.values : NULL, r->x.values, RITZ_HOST_MEMORY, &r->result);
 }
 
 int command_solve(session *s, int argc, char **argv)
@@ -272,7 +273,7 @@ int command_solve(session *s, int argc, char **argv)
         .doc =
             "Solves A x = b, where A is a file or a model such as poisson:64. Exit status 0 means that the "
             "recomputed residual meets the tolerance."};
-    request r = {.solver = ritz_solve_defaults(), .width = 1};
+    request r = {.solver = ritz_solve_defaults()};
     parse_command(s, &parser, &r, 1, argc, argv);
     const int status = run_job(s, &(job_steps){load, solve, finish}, &r);
     release_request(&r);

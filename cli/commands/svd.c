@@ -1,6 +1,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "columns.h"
 #include "commands/analysis.h"
 #include "plot/plot.h"
 
@@ -87,10 +88,13 @@ static ritz_status solve(session *s, void *own, progress_bar *bar)
 static int write_files(const session *s, const request *r)
 {
     const ritz_svd_result *v = r->result;
-    if (r->left)
-        CHECK(ritz_array_write(s->context, v->rows, v->count, v->left, r->left));
-    if (r->right)
-        CHECK(ritz_array_write(s->context, v->columns, v->count, v->right, r->right));
+    const column_set left = {v->rows, (int)v->count, v->is_complex, (double *)v->left},
+                     right = {v->columns, (int)v->count, v->is_complex, (double *)v->right};
+    int status = r->left ? write_columns(s, v->rows, left, NULL, r->left) : 0;
+    if (status == 0 && r->right)
+        status = write_columns(s, v->columns, right, NULL, r->right);
+    if (status != 0)
+        return status;
     const double last = v->values[v->count - 1];
     const plot_panel panel = {.title = "Singular values",
                               .x = {.label = "number", .whole = true},

@@ -1,8 +1,8 @@
 """Verified eigenpairs of large matrices, on CPUs and NVIDIA GPUs.
 
-`eigsh`, `eigs`, `eigh`, `svds`, `cg`, `minres`, `bicgstab` and `gmres` stand in for SciPy's, and add `device=`.
-`modes`, `buckle`, `cluster`, `pca` and `read` do what the commands do. `eigh_batch` solves many small matrices at
-once, and `factorize` keeps a factorization for many solves.
+`eigsh`, `eigs`, `eigh`, `eigvalsh`, `svds`, `lobpcg`, `cg`, `minres`, `bicgstab` and `gmres` stand in for SciPy's, and
+add `device=`. `modes`, `buckle`, `cluster`, `pca` and `read` do what the commands do. `quadratic` solves quadratic
+problems, `eigh_batch` many small matrices at once, and `factorize` keeps a factorization for many solves.
 """
 
 from ._analysis import Clusters, Components, cluster, pca
@@ -10,13 +10,14 @@ from ._batch import eigh_batch
 from ._errors import DeviceError, Error, FileError, InputError, Interrupted, NoConvergence, OutOfMemoryError
 from ._factor import Factorization, factorize
 from ._files import read
-from ._general import eigs
+from ._general import eigs, quadratic
 from ._library import c as _c
 from ._library import limit_memory, release_memory
 from ._linear import bicgstab, cg, gmres, minres
+from ._lobpcg import lobpcg
 from ._modes import Buckling, Modes, buckle, modes
 from ._singular import svds
-from ._symmetric import eigh, eigsh
+from ._symmetric import eigh, eigsh, eigvalsh
 
 __version__: str = _c.ritz_version().decode()
 
@@ -41,12 +42,15 @@ __all__ = [
     "eigh_batch",
     "eigs",
     "eigsh",
+    "eigvalsh",
     "factorize",
     "gmres",
     "limit_memory",
+    "lobpcg",
     "minres",
     "modes",
     "pca",
+    "quadratic",
     "read",
     "release_memory",
     "svds",

@@ -1,4 +1,4 @@
-"""Factorizations that last, and the inverses built on them."""
+"""Factorizations that last."""
 
 import contextlib
 import ctypes
@@ -6,28 +6,20 @@ import threading
 import weakref
 from typing import Any
 
-import numpy as np
-
-from ._errors import InputError, NoConvergence
+from ._errors import InputError
 from ._library import Call, Owned, c, text
-from ._matrices import Operator, is_operator, matrix, order_of, product
-from ._places import Array, device_name, is_single, place_of
+from ._matrices import is_operator, matrix, order_of
+from ._places import Array, device_name, is_complex, is_single, place_of, wide_type
 
-# Up to this order, forming an operator takes fewer products than a few iterative solves with it.
-LARGEST_FORMED = 2000
 # Rounding may well stop a solve short of its tolerance, but not this far short.
 _SINGULAR_RESIDUAL = 1e-3
-
-
-class SingularError(InputError):
-    """A matrix that was to be inverted has no inverse."""
 
 
 class _Solver:
     """One of the library's solvers, with a context of its own."""
 
-    def __init__(self, a: Array, device: object, method: int, tolerance: float) -> None:
-        self.place = place_of(a)
+    def __init__(self, a: Array, device: object) -> None:
+        self.place, self.dtype = place_of(a), wide_type(a)
         self._stack = contextlib.ExitStack()
         self.close = weakref.finalize(self, self._stack.close)
         self.handle = ctypes.c_void_p()
@@ -35,8 +27,8 @@ class _Solver:
         self._matrix = self._stack.enter_context(contextlib.ExitStack())
         self._stack.callback(c.ritz_solver_free, self.handle)
         self._options = c.ritz_solve_defaults()
-        self._options.method, self._options.tolerance = method, tolerance
-        self._options.nonsymmetric = method != c.RITZ_SOLVE_CG
+        self._options.method, self._options.tolerance = c.RITZ_SOLVE_DIRECT, 1e-11
+        self._options.nonsymmetric, self._options.complex_vectors = True, is_complex(a)
         self._options.progress = self._call.guarded(c.ritz_solve_callback, lambda _progress: None)
         self.take(a)
 
@@ -63,7 +55,10 @@ class _Solver:
 
     def solve(self, b: Array) -> tuple[Array, float]:
         """The solutions for a packed block, and their worst residual."""
-        x, owned = self.place.empty(*b.shape), Owned(c.ritz_solve_result, c.ritz_solve_result_free)
+        if wide_type(b) != self.dtype:
+            x, residual = self.solve(b.view(self.place.xp.float64))
+            return x.view(self.place.xp.complex128), residual
+        x, owned = self.place.empty(*b.shape, dtype=self.dtype), Owned(c.ritz_solve_result, c.ritz_solve_result_free)
         vectors = self.place.address(b), None, self.place.address(x), self.place.memory
         self._run(c.ritz_solver_solve, self.handle, b.shape[1], *vectors, owned.pointer)
         return x, owned.pointer.contents.residual
@@ -81,7 +76,7 @@ class Factorization:
 
     def __init__(self, A: Array, device: str) -> None:
         self._lock = threading.Lock()
-        self._solver = _Solver(self._own(A), device, c.RITZ_SOLVE_DIRECT, 1e-11)
+        self._solver = _Solver(self._own(A), device)
         self._describe(A)
 
     @staticmethod
@@ -102,7 +97,7 @@ class Factorization:
         self.method: str = text(about.name)
         self._is_single = is_single(A)
         if about.is_singular:
-            raise SingularError("the matrix is singular")
+            raise InputError("the matrix is singular")
 
     def _open(self) -> _Solver:
         if not self._solver.close.alive:
@@ -119,15 +114,18 @@ class Factorization:
             solver = self._open()
             if not solver.handle:
                 raise InputError("the last update failed, and left no factorization")
-            b, dtype = solver.place.packed(B), "float32" if self._is_single and is_single(B) else "float64"
+            b, single = (
+                solver.place.packed(B, "complex128" if is_complex(B) else solver.dtype),
+                self._is_single and is_single(B),
+            )
             if len(b.shape) not in (1, 2) or b.shape[0] != self.shape[0]:
                 raise InputError(f"B has shape {tuple(b.shape)}, and the matrix has order {self.shape[0]}")
             if 0 in b.shape:
-                return solver.place.give(b, dtype)
+                return solver.place.narrowed(b, single)
             x, residual = solver.solve(b.reshape(b.shape[0], -1))
             if not residual < _SINGULAR_RESIDUAL:
-                raise SingularError(f"the matrix is singular to rounding: the residual stays at {residual:.1e}")
-            return solver.place.give(x.reshape(b.shape), dtype)
+                raise InputError(f"the matrix is singular to rounding: the residual stays at {residual:.1e}")
+            return solver.place.narrowed(x.reshape(b.shape), single)
 
     def update(self, A: Array) -> None:
         """Factorizes another matrix in its place. With the same pattern, that keeps the ordering.
@@ -137,6 +135,8 @@ class Factorization:
         with self._lock:
             if place_of(A).gpu != self._open().place.gpu:
                 raise InputError("the new matrix must lie on the same device as the first")
+            if is_complex(A) and self._solver.dtype != "complex128":
+                raise InputError("the new matrix is complex, and the first was real")
             self._solver.take(self._own(A))
             self._describe(A)
 
@@ -152,7 +152,7 @@ class Factorization:
 
 
 def factorize(A: Array, *, device: str = "auto") -> Factorization:
-    """Factorizes a square matrix, dense or sparse: by Cholesky or LDLᵀ if it is symmetric, and otherwise by LU.
+    """Factorizes a square matrix, dense or sparse: by Cholesky or LDLᵀ if it is Hermitian, and otherwise by LU.
 
     Later changes to A do not reach the result.
 
@@ -164,23 +164,3 @@ def factorize(A: Array, *, device: str = "auto") -> Factorization:
         InputError: If a pivot is exactly zero.
     """
     return Factorization(A, device)
-
-
-def inverse(call: Call, a: Array, name: str, *, definite: bool = False) -> Operator:
-    """A⁻¹ for as long as `call` lasts: by a factorization, or for a large operator by iteration."""
-    place, n = place_of(a), order_of(a)
-    if is_operator(a) and n <= LARGEST_FORMED:
-        a = product(a, np.eye(n), place)
-    iterative = c.RITZ_SOLVE_CG if definite else c.RITZ_SOLVE_GMRES
-    solver = _Solver(a, call.device, iterative if is_operator(a) else c.RITZ_SOLVE_DIRECT, 1e-13)
-    call.callback(solver.close)
-
-    def apply(b: Array) -> Array:
-        x, residual = solver.solve(b)
-        if is_operator(a) and not residual < 1e-9:
-            raise NoConvergence("the iterative solve with an operator did not converge; give OPinv or Minv")
-        if not residual < _SINGULAR_RESIDUAL:
-            raise SingularError(f"{name} is singular")
-        return x
-
-    return Operator((n, n), place, apply)

@@ -1,35 +1,49 @@
-"""SciPy's eigs."""
+"""SciPy's eigs, and quadratic problems."""
 
 import operator
+from collections.abc import Callable
 from typing import Any, Literal
 
 import numpy as np
 import numpy.typing as npt
-import scipy.sparse
 
 from ._errors import InputError
-from ._factor import LARGEST_FORMED, SingularError, inverse
-from ._library import Call, c
-from ._matrices import Operator, calling, is_operator, matrix, order_of, product, shape_of
+from ._library import c
+from ._matrices import calling, is_operator, matrix, order_of
 from ._pairs import Pairs, Pencil, apply_arpack_arguments, apply_start, options_for
-from ._places import HOST, Array, Place, is_single, place_of
+from ._places import Array, is_complex, is_single, place_of, wide_type
 from ._symmetric import check_inverses
 
-# The library has no order by the imaginary part, so those two take the whole spectrum.
-_ENDS = {"LM": c.RITZ_MAGNITUDE, "SM": c.RITZ_NEAREST, "LR": c.RITZ_LARGEST, "SR": c.RITZ_SMALLEST}
+Values = npt.NDArray[Any]
+
+_ENDS = {
+    "LM": c.RITZ_MAGNITUDE,
+    "SM": c.RITZ_NEAREST,
+    "LR": c.RITZ_LARGEST,
+    "SR": c.RITZ_SMALLEST,
+    "LI": c.RITZ_LARGEST_IMAGINARY,
+    "SI": c.RITZ_SMALLEST_IMAGINARY,
+}
+_INFINITE = "M is singular, and the values that `which` picks at this sigma are infinite"
 
 
-def _most_wanted(which: str, values: npt.NDArray[Any], k: int) -> npt.NDArray[np.intp]:
-    """As in ARPACK for a real matrix, the imaginary part counts by its size."""
-    sizes = {"M": np.abs(values), "R": values.real, "I": np.abs(values.imag)}[which[1]]
-    return np.lexsort((-values.imag, -sizes if which[0] == "L" else sizes))[:k]
+def _merits(which: str, values: Values, is_real: bool) -> Values:
+    """Larger is more wanted. As in ARPACK, the imaginary part counts by its size if the matrices are real."""
+    sizes = {"M": np.abs(values), "R": values.real, "I": np.abs(values.imag) if is_real else values.imag}[which[1]]
+    return sizes if which[0] == "L" else -sizes
+
+
+def _most_wanted(found: Pairs, merits: Values, k: int, shift: complex | None = None) -> Pairs:
+    """Of values that tie, those nearer the shift come first."""
+    distances = np.zeros(len(merits)) if shift is None else np.abs(found.values.real - shift.real)
+    return found.take(np.lexsort((distances, -found.values.imag, -merits))[:k])
 
 
 def _unpack_conjugates(found: Pairs) -> Pairs:
     """The library gives the real and the imaginary part of one vector in the two columns of a conjugate pair."""
-    if found.vectors is None:
-        return found
-    values, place = found.values, found.place
+    values, place = found.values + 0j, found.place
+    if found.vectors is None or is_complex(found.vectors):
+        return Pairs(values, found.vectors, place)
     real, imaginary = np.arange(len(values)), np.arange(len(values))
     waiting: dict[complex, list[int]] = {}
     for j in np.flatnonzero(values.imag):
@@ -43,141 +57,86 @@ def _unpack_conjugates(found: Pairs) -> Pairs:
     return Pairs(values, x, place)
 
 
-def _on_host(a: Array) -> Any:
-    place = place_of(a)
-    if not place.is_sparse(a):
-        return scipy.sparse.csr_matrix(HOST.packed(a))
-    offsets, indices, values = map(place.to_host, place.csr(a))
-    return scipy.sparse.csr_matrix((values.astype(float), indices, offsets), shape=tuple(a.shape))
+def _solve(pencil: Pencil, which: int, count: int) -> Pairs:
+    return _unpack_conjugates(pencil.solve(which, count))
 
 
-def _shifted(A: Array, M: Array, sigma: complex, place: Place) -> Array:
-    """A - sigma M. For a complex sigma it has twice the order, and acts on the real parts above the imaginary ones."""
-    n = order_of(A)
-    if not is_operator(A) and not is_operator(M):
-        mass = scipy.sparse.identity(n) if M is None else _on_host(M)
-        real = _on_host(A) - sigma.real * mass
-        return scipy.sparse.bmat([[real, sigma.imag * mass], [-sigma.imag * mass, real]]) if sigma.imag else real
-
-    def apply(x: Array) -> Array:
-        parts = [x[:n], x[n:]] if sigma.imag else [x]
-        masses = parts if M is None else [product(M, part, place) for part in parts]
-        y = [product(A, part, place) - sigma.real * mass for part, mass in zip(parts, masses, strict=True)]
-        return place.xp.vstack([y[0] + sigma.imag * masses[1], y[1] - sigma.imag * masses[0]]) if sigma.imag else y[0]
-
-    return Operator((2 * n, 2 * n) if sigma.imag else (n, n), place, apply)
-
-
-def _shift_inverted(call: Call, A: Array, M: Array, sigma: complex, OPinv: Array, imaginary: bool) -> Operator:
-    """The real or the imaginary part of (A - sigma M)⁻¹ M."""
-    n, place = order_of(A), place_of(A, M, OPinv)
-    solver = inverse(call, _shifted(A, M, sigma, place), "A - sigma M") if OPinv is None else OPinv
-
-    def apply(x: Array) -> Array:
-        x = x if M is None else product(M, x, place)
-        if OPinv is not None or not sigma.imag:
-            return product(solver, x, place)
-        y = product(solver, place.xp.vstack([x, 0 * x]), place)
-        return y[n:] if imaginary else y[:n]
-
-    return Operator((n, n), place, apply)
-
-
-def _verified(call: Call, A: Array, M: Array, found: Pairs, tolerance: float, *, has_values: bool = True) -> Pairs:
-    """The pairs of a transformed operator that hold for A and M themselves.
-
-    One part of a complex inverse maps two values to one, so its values are found anew, and its vectors may be mixtures.
-    """
-    place, x = found.place, found.vectors
-    if not len(found.values):
-        return found
-
-    def times(a: Array, y: Array) -> Array:
-        return y if a is None else product(a, y.real, place) + 1j * product(a, y.imag, place)
-
-    def lengths(y: Array, rows: Array) -> Any:
-        return place.to_host((abs(y / (rows + (rows == 0))) ** 2).sum(0) ** 0.5)
-
-    # Each row is judged on its own scale, which products with random vectors show.
-    probes = place.give(np.random.default_rng(0).standard_normal((x.shape[0], 4)))
-    images = [probes if a is None else product(a, probes, place) for a in (A, M)]
-    a_rows, m_rows = (abs(image).mean(1)[:, None] for image in images)
-    noise = lengths(product(A, probes * np.e, place) / np.e - images[0], a_rows).max() / x.shape[0] ** 0.5
-    ax, mx, size = times(A, x), times(M, x), lengths(x, 0 * a_rows)
-    is_finite = np.isfinite(found.values) & (lengths(mx, m_rows) > 1e-10 * size)
-    if not is_finite.all():
-        raise InputError(f"M is singular, and only {is_finite.sum()} of the values that were asked for are finite")
-    values = found.values if has_values else place.to_host((mx.conj() * ax).sum(0) / (mx.conj() * mx).sum(0))
-    rows = a_rows + m_rows * place.give(abs(values))
-    allowed = max(1e-6, 100 * tolerance) * abs(values) * lengths(mx, rows) + max(1e-11, tolerance, 1e3 * noise) * size
-    passed = lengths(ax - mx * place.give(values), rows) <= allowed
-    if not passed.all():
-        advice = "move sigma" if has_values else "try the other OPpart, or move sigma"
-        call.fall_short(f"{passed.sum()} of {len(passed)} pairs have converged; {advice}")
-    return Pairs(values, x, place).take(np.flatnonzero(passed))
-
-
-def _as_symmetric(call: Call, A: Array, M: Array, k: int, shift: float | None, options: Any) -> Pairs | None:
+def _as_symmetric(pencil: Pencil, which: int, k: int) -> Pairs | None:
     """A symmetric problem is solved as what it is, with its proof. None if it is no such problem."""
-    place, symmetric = place_of(A, M), type(options).from_buffer_copy(options)
-    symmetric.nonsymmetric, symmetric.shift = False, shift or 0
-    symmetric.certify = M is None  # which refuses any other matrix before it is solved
-    pencil = Pencil(call, place, order_of(A), matrix(call, A), matrix(call, M), symmetric)
+    pencil.options.nonsymmetric, pencil.options.symmetric_only = False, True
     try:
-        found = pencil.solve(c.RITZ_MAGNITUDE if shift is None else c.RITZ_NEAREST, k)
+        found = pencil.solve(which, k)
     except InputError:
         return None
-    found = Pairs(found.values + 0j, found.vectors / (found.vectors**2).sum(0) ** 0.5 + 0j, place)
-    return found.take(_most_wanted("LM" if shift is None else "SM", found.values - symmetric.shift, k))
+    finally:
+        pencil.options.nonsymmetric, pencil.options.symmetric_only = True, False
+    x = found.vectors
+    return Pairs(found.values + 0j, None if x is None else x / (abs(x) ** 2).sum(0) ** 0.5 + 0j, found.place)
 
 
-def _by_mass_inverse(call: Call, A: Array, M: Array, Minv: Array, which: str, k: int, options: Any) -> Pairs:
-    place = place_of(A, M, Minv)
-    solver = inverse(call, M, "M", definite=True) if Minv is None else Minv
-    op = Operator(shape_of(A, "A"), place, lambda x: product(solver, product(A, x, place), place))
-    try:
-        return _search(call, op, which, k, options)
-    except SingularError:
-        raise InputError("M is singular, so some eigenvalues are infinite; give sigma for the finite ones") from None
+def _plain(pencil: Pencil, which: int, k: int) -> Pairs:
+    inverts = which == c.RITZ_NEAREST or (which == c.RITZ_MAGNITUDE and pencil.mass is not None)
+    may_be_symmetric = inverts and pencil.has_entries and not pencil.options.imaginary_shift
+    return (_as_symmetric(pencil, which, k) if may_be_symmetric else None) or _solve(pencil, which, k)
 
 
-def _near_shift(
-    call: Call, A: Array, M: Array, OPinv: Array, shift: complex, part: str, which: str, k: int, options: Any
-) -> Pairs:
-    """A shift that is an eigenvalue is moved aside, by a share of the matrices' own scale."""
-    place, probe = place_of(A, M, OPinv), np.random.default_rng(0).standard_normal((order_of(A), 1))
-    try:
-        found = _search(call, _shift_inverted(call, A, M, shift, OPinv, part == "i"), which, k, options)
-    except SingularError:
-        sizes = [float(abs(probe if a is None else product(a, probe, place)).mean()) for a in (A, M)]
-        shift -= 1e-7 * (abs(shift) + sizes[0] / sizes[1])
-        found = _search(call, _shift_inverted(call, A, M, shift, OPinv, part == "i"), which, k, options)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        found.values = shift + 1 / found.values
-    return _verified(call, A, M, found, options.tolerance, has_values=not shift.imag)
-
-
-def _farthest(call: Call, A: Array, M: Array, shift: float, k: int, options: Any) -> Pairs:
-    place = place_of(A, M)
-    shifted = _shifted(A, M, shift, place)
-    found = (
-        _search(call, shifted, "LM", k, options)
-        if M is None
-        else _by_mass_inverse(call, shifted, M, None, "LM", k, options)
+def _with_conjugates(found: Pairs, shift: complex) -> Pairs:
+    """For real matrices. Those on the shift's side of the real axis stand for their conjugates too."""
+    noise = 1e-9 * np.abs(found.values - shift) + 1e-12 * np.abs(found.values)
+    heights = found.values.imag * np.sign(shift.imag)
+    own, mirrored = found.take(np.flatnonzero(heights >= -noise)), found.take(np.flatnonzero(heights > noise))
+    return own.join(
+        Pairs(mirrored.values.conj(), None if mirrored.vectors is None else mirrored.vectors.conj(), found.place)
     )
-    return _verified(call, A, M, Pairs(found.values + shift, place.give(found.vectors), place), options.tolerance)
 
 
-def _search(call: Call, op: Array, which: str, k: int, options: Any) -> Pairs:
-    n, place = order_of(op), place_of(op)
-    if which not in _ENDS and is_operator(op):
-        op = product(op, np.eye(n), place)
-    if which not in _ENDS and options.waives_completeness:
-        raise InputError("LI and SI compute the whole spectrum, so they cannot go with complete=False")
-    handle = matrix(call, op, copied=True)
-    pencil = Pencil(call, place, n, handle, None, options)
-    found = _unpack_conjugates(pencil.solve(_ENDS.get(which, c.RITZ_ALL), k if which in _ENDS else n))
-    return found.take(_most_wanted(which, found.values - options.shift, k))
+def _around_shift(
+    pencil: Pencil, merits_of: Callable[[Values], Values], is_outermost: bool, k: int, is_real: bool
+) -> Pairs:
+    """The k values of the best merits, for an image of w that is no larger than 1 / |w - shift|.
+
+    It takes more and more of the nearest, until none further off could be picked instead.
+    """
+    o, n = pencil.options, pencil.order
+    shift, count = complex(o.shift, o.imaginary_shift), k + 2
+    while count < n / 2:
+        try:
+            near = _solve(pencil, c.RITZ_NEAREST, count)
+        except InputError:
+            if count == k + 2:
+                raise
+            raise InputError(_INFINITE) from None
+        found = _with_conjugates(near, shift) if is_real and shift.imag else near
+        merits = merits_of(found.values)
+        rival = 1 / max(np.abs(near.values - shift).max(initial=0), np.finfo(float).tiny) if is_outermost else 0
+        if pencil.call.stopped_short or (merits >= rival).sum() >= k:
+            return _most_wanted(found, merits, k, shift)
+        count *= 2
+    o.imaginary_shift, o.shifted_inverse, o.start, o.waives_completeness = 0, None, None, False
+    pencil.dtype = "float64" if is_real else "complex128"
+    found = _solve(pencil, c.RITZ_ALL, n)
+    merits = merits_of(found.values)
+    if len(merits) < n and not pencil.call.stopped_short and (merits >= 0).sum() < k:
+        raise InputError(_INFINITE)
+    return _most_wanted(found, merits, k, shift)
+
+
+def _by_image(pencil: Pencil, which: str, k: int, part: str, is_real: bool) -> Pairs:
+    """`which` picks by 1 / (w - shift). With real matrices, ARPACK keeps one part of a complex inverse."""
+    shift = complex(pencil.options.shift, pencil.options.imaginary_shift)
+    mirrors = is_real and shift.imag != 0
+
+    def merits_of(values: Values) -> Values:
+        gaps = [np.where(values == pole, 1e-300, values - pole) for pole in (shift, shift.conjugate())]
+        mean = (1 / gaps[0] + 1 / gaps[1]) / 2 if part == "r" else (1 / gaps[0] - 1 / gaps[1]) / 2j
+        return _merits(which, mean if mirrors else 1 / gaps[0], is_real)
+
+    if mirrors or which[1] != "M":
+        return _around_shift(pencil, merits_of, which != "SM" and (which != "SI" or not is_real), k, is_real)
+    if which == "SM":
+        pencil.options.shifted_inverse = None
+    found = _plain(pencil, c.RITZ_NEAREST if which == "LM" else c.RITZ_FARTHEST, k)
+    return _most_wanted(found, merits_of(found.values), k)
 
 
 def eigs(
@@ -199,11 +158,11 @@ def eigs(
     complete: bool = True,
     device: str = "auto",
 ) -> Any:
-    """Finds k eigenpairs of A x = w M x for a real square A, as `scipy.sparse.linalg.eigs` does.
+    """Finds k eigenpairs of A x = w M x for any square A, as `scipy.sparse.linalg.eigs` does.
 
-    See `eigsh` for most arguments. `which` is the largest or smallest magnitude, real part or imaginary part; the last
-    computes the whole spectrum. `sigma` may be complex, and `OPpart` then picks the real or the imaginary part of the
-    shifted inverse.
+    See `eigsh` for most arguments. `which` is the largest or smallest magnitude, real part or imaginary part. M may be
+    any square matrix, and with `sigma` a singular one. With real matrices and a complex `sigma`, `which` refers to the
+    real or the imaginary part of the shifted inverse, as `OPpart` says.
 
     Returns:
         The complex values, most wanted first, and the vectors as columns of unit length; or the values alone, most
@@ -214,7 +173,7 @@ def eigs(
     """
     n, k = order_of(A, M=M, Minv=Minv, OPinv=OPinv), operator.index(k)
     shift = None if sigma is None else complex(sigma)
-    if which not in (*_ENDS, "LI", "SI"):
+    if which not in _ENDS:
         raise InputError(f"which is one of LM, SM, LR, SR, LI and SI, not {which!r}")
     part = (OPpart or "r").lower()
     if part not in ("r", "i") or (OPpart and shift is None) or (part == "i" and not np.imag(shift or 0)):
@@ -223,27 +182,70 @@ def eigs(
     options = options_for(n, tol, A, M, Minv, OPinv)
     options.nonsymmetric = True
     apply_arpack_arguments(options, n, k, ncv, maxiter, rng)
-    _start = apply_start(options, n, v0, complete)
-    if shift is None and which == "SM":
-        shift, which = 0j, "LM"
-    place, is_real = place_of(A, M, OPinv, Minv), shift is None or not shift.imag
-    is_plain = M is None and OPinv is None and (not is_operator(A) or n <= LARGEST_FORMED)
+    options.values_only = not return_eigenvectors
+    if shift is not None:
+        options.shift, options.imaginary_shift = shift.real, shift.imag
+    if options.imaginary_shift and not is_complex(OPinv):
+        OPinv = None  # it can be only one part of the inverse
+    place, is_real = place_of(A, M, OPinv, Minv), not is_complex(A, M, Minv)
+    dtype = "complex128" if options.imaginary_shift else wide_type(A, M, Minv, OPinv)
+    _start = apply_start(options, n, v0, complete, dtype)
     with calling(device, place) as call:
-        found = None
-        has_entries = OPinv is None and not is_operator(A) and not is_operator(M)
-        if (M is not None or shift is not None) and which == "LM" and is_real and has_entries:
-            found = _as_symmetric(call, A, M, k, None if shift is None else shift.real, options)
-        if found is not None:
-            pass
-        elif shift is None and M is not None:
-            found = _verified(call, A, M, _by_mass_inverse(call, A, M, Minv, which, k, options), options.tolerance)
-        elif shift is None or (is_plain and which == "LM" and is_real):
-            options.shift, options.values_only = (shift or 0).real, not return_eigenvectors
-            found = _search(call, A, which if shift is None else "SM", k, options)
-        elif which == "SM" and is_real:
-            found = _farthest(call, A, M, shift.real, k, options)
+        options.mass_inverse = None if which == "SM" else matrix(call, Minv, copied=True)
+        options.shifted_inverse = matrix(call, OPinv, copied=True)
+        has_entries = not any(map(is_operator, (A, M))) and OPinv is None
+        pencil = Pencil(
+            call, place, n, matrix(call, A, copied=True), matrix(call, M, copied=True), options, dtype, has_entries
+        )
+        if shift is None:
+            found = _plain(pencil, _ENDS[which], k)
+            found = _most_wanted(found, _merits(which, found.values, is_real), k)
         else:
-            found = _near_shift(call, A, M, OPinv, shift, part, which, k, options)
+            found = _by_image(pencil, which, k, part, is_real)
         if not return_eigenvectors:
             found = found.take(np.arange(len(found.values))[::-1].copy())
-        return found.finish(call, "complex64" if is_single(A) else "complex128", return_eigenvectors)
+        return found.finish(call, is_single(A), return_eigenvectors)
+
+
+def quadratic(
+    K: Array,
+    C: Array,
+    M: Array,
+    k: int = 6,
+    sigma: complex = 0,
+    *,
+    tol: float = 1e-10,
+    maxiter: int | None = None,
+    return_eigenvectors: bool = True,
+    device: str = "auto",
+) -> Any:
+    """Finds the k values of (K + w C + w² M) x = 0 that lie nearest to sigma, and verifies them on K, C and M.
+
+    Args:
+        K, C, M: Square matrices or `LinearOperator`s of one order n, real or complex. None need be symmetric, and M
+            may be singular.
+        k: How many, up to 2 n. A conjugate pair counts as two.
+        tol: Of the residual against |w| ‖(C + w M) x‖.
+        maxiter: The limit of restarts.
+        device: "auto", "cpu", "cuda" or "cuda:N".
+
+    Returns:
+        The complex values, nearest first, and with `return_eigenvectors` the vectors as columns of unit length.
+
+    Raises:
+        NoConvergence, Interrupted: With the pairs that did pass.
+    """
+    if C is None or M is None:
+        raise InputError("a quadratic problem needs all of K, C and M")
+    n, k, shift, place = order_of(K, C=C, M=M), operator.index(k), complex(sigma), place_of(K, C, M)
+    options = options_for(n, tol, K, C, M)
+    options.nonsymmetric, options.values_only = True, not return_eigenvectors
+    options.shift, options.imaginary_shift = shift.real, shift.imag
+    apply_arpack_arguments(options, 2 * n, k, None, maxiter, None)
+    with calling(device, place) as call:
+        stiffness, options.damping, mass = (matrix(call, a, copied=True) for a in (K, C, M))
+        pencil = Pencil(call, place, n, stiffness, mass, options, "complex128" if shift.imag else wide_type(K, C, M))
+        found = _solve(pencil, c.RITZ_NEAREST, k)
+        return _most_wanted(found, -np.abs(found.values - shift), k).finish(
+            call, is_single(K, C, M), return_eigenvectors
+        )

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from ._errors import InputError
 from ._library import Call, Owned, c
 from ._matrices import calling, matrix, order_of, product
-from ._places import Array, Place, is_single, place_of
+from ._places import Array, Place, is_single, place_of, wide_type
 
 Callback = Callable[[Any], object]
 
@@ -14,8 +14,8 @@ _PRECONDITIONERS = ("auto", "none", "jacobi", "block_jacobi", "ilu0", "amg")
 _STOP_AT_ONCE = c.ritz_solve_callback(lambda _user, _progress: 1)
 
 
-def _vector(place: Place, x: Array, order: int, name: str) -> Array:
-    x = place.packed(x)
+def _vector(place: Place, x: Array, order: int, name: str, dtype: str) -> Array:
+    x = place.packed(x, dtype)
     if tuple(x.shape) not in ((order,), (order, 1)):
         raise InputError(f"{name} has shape {tuple(x.shape)}, and the matrix has order {order}")
     return x.reshape(order)
@@ -30,10 +30,16 @@ def _options(method: int, rtol: float, atol: float, iterations: int | None) -> A
     return options
 
 
-def _precondition(call: Call, options: Any, M: Array) -> None:
+def precondition(call: Call, options: Any, M: Array) -> None:
     if isinstance(M, str) and M not in _PRECONDITIONERS:
         raise InputError(f"M is a matrix, an operator, or one of {', '.join(_PRECONDITIONERS)}; not {M!r}")
-    options.precond = getattr(c, f"RITZ_PRECOND_{M.upper()}") if isinstance(M, str) else c.RITZ_PRECOND_NONE
+    options.precond = (
+        getattr(c, f"RITZ_PRECOND_{M.upper()}")
+        if isinstance(M, str)
+        else c.RITZ_PRECOND_NONE
+        if M is None
+        else c.RITZ_PRECOND_AUTO
+    )
     options.preconditioner = None if isinstance(M, str) else matrix(call, M, copied=True)
 
 
@@ -47,7 +53,8 @@ def _solve(
     watch: Callable[[Any, Callable[[], Array]], object] | None,
 ) -> tuple[Array, int]:
     """`watch` gets the library's progress after each iteration, and a function that gives the iterate."""
-    place, dtype = place_of(b, A, M, x0), "float32" if is_single(A, b) else "float64"
+    place, single, dtype = place_of(b, A, M, x0), is_single(A, b), wide_type(A, b, M, x0)
+    options.complex_vectors = dtype == "complex128"
     given = None if isinstance(M, str) else M
     n = order_of(A, M=given)
     may_iterate = options.max_iterations != 0
@@ -55,16 +62,19 @@ def _solve(
 
     def report(progress: Any) -> None:
         if watch and progress.contents.iterations > 0:
-            watch(progress.contents, lambda: place.give(place.copy(place.view(progress.contents.x, n)), dtype))
+            watch(
+                progress.contents,
+                lambda: place.narrowed(place.copy(place.view(progress.contents.x, n, dtype=dtype)), single),
+            )
 
     with calling(device, place) as call:
-        b, x = _vector(place, b, n, "b"), place.empty(n)
+        b, x = _vector(place, b, n, "b", dtype), place.empty(n, dtype=dtype)
         if isinstance(x0, str) and x0 == "Mb":
             x0 = b if given is None else product(given, b.reshape(n, 1), place)
-        x0 = None if x0 is None else _vector(place, x0, n, "x0")
+        x0 = None if x0 is None else _vector(place, x0, n, "x0", dtype)
         if n == 0:
-            return place.give(x, dtype), 0
-        _precondition(call, options, M)
+            return place.narrowed(x, single), 0
+        precondition(call, options, M)
         # The library's 0 is its default, so there it is stopped before its first step.
         options.progress = call.guarded(c.ritz_solve_callback, report) if may_iterate else _STOP_AT_ONCE
         a = matrix(call, A, copied=True)
@@ -73,7 +83,7 @@ def _solve(
         vectors = place.address(b), guess, place.address(x), place.memory
         call.solve(c.ritz_solve, call.context, a, options, 1, *vectors, owned.pointer)
         result = owned.pointer.contents
-        answer = place.give(x, dtype), 0 if result.converged else max(1, result.iterations)
+        answer = place.narrowed(x, single), 0 if result.converged else max(1, result.iterations)
         call.raise_if_stopped(answer)
         return answer
 
@@ -97,7 +107,7 @@ def cg(
     callback: Callback | None = None,
     device: str = "auto",
 ) -> tuple[Array, int]:
-    """Solves A x = b by conjugate gradients, for a symmetric definite A, as `scipy.sparse.linalg.cg` does.
+    """Solves A x = b by conjugate gradients, for a Hermitian definite A, as `scipy.sparse.linalg.cg` does.
 
     Args:
         A: A dense or sparse matrix, or a `LinearOperator`.
@@ -148,7 +158,7 @@ def minres(
     check: bool = False,
     device: str = "auto",
 ) -> tuple[Array, int]:
-    """Solves (A - shift I) x = b for a symmetric A, as `scipy.sparse.linalg.minres` does.
+    """Solves (A - shift I) x = b for a symmetric or Hermitian A, as `scipy.sparse.linalg.minres` does.
 
     See `cg` for the arguments. `maxiter` is 5 n by default, `show` prints the outcome, and `check` first tests A and M
     for symmetry. Success is ‖b - (A - shift I) x‖ ≤ rtol ‖b‖, which is stricter than SciPy's test against ‖A‖ ‖x‖.
@@ -159,7 +169,9 @@ def minres(
             place = place_of(a)
             x = place.packed(place.xp.cos(place.packed(list(range(2 * n)))).reshape(n, 2))
             y = product(a, x, place)
-            if abs(float(x[:, 0] @ y[:, 1] - x[:, 1] @ y[:, 0])) > 1e-6 * float((abs(x.T) @ abs(y)).max()):
+            if abs(complex((x[:, 0] * y[:, 1] - x[:, 1] * y[:, 0].conj()).sum())) > 1e-6 * float(
+                (abs(x.T) @ abs(y)).max()
+            ):
                 raise InputError(f"non-symmetric {name}")
     options = _options(c.RITZ_SOLVE_MINRES, rtol, 0, max(1, 5 * n) if maxiter is None else maxiter)
     options.shift = shift

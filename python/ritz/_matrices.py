@@ -11,7 +11,7 @@ import numpy as np
 
 from ._errors import InputError
 from ._library import Call, c
-from ._places import Array, Place, device_name, place_of, refuse_complex
+from ._places import Array, Place, device_name, is_complex, place_of, wide_type
 
 
 @dataclass
@@ -21,6 +21,7 @@ class Operator:
     shape: tuple[int, int]
     place: Place
     apply: Callable[[Array], Array]
+    dtype: str
 
 
 def is_operator(a: Array) -> bool:
@@ -39,7 +40,6 @@ def shape_of(a: Array, name: str) -> tuple[int, int]:
         raise InputError(f"{name} has shape {shape}, and a matrix has two dimensions")
     if max(shape) >= 2**31:
         raise InputError(f"{name} has shape {shape}, and each side must be below 2**31")
-    refuse_complex(a)
     return int(shape[0]), int(shape[1])
 
 
@@ -56,19 +56,24 @@ def order_of(a: Array, **others: Array) -> int:
 
 def product(a: Array, x: Array, place: Place) -> Array:
     """A x, for a block that lies in `place`, wherever A does."""
-    own = place_of(a)
-    x = own.packed(x)
+    own, dtype = place_of(a), wide_type(a, x)
+    x = own.packed(x, dtype)
     if isinstance(a, Operator):
-        return place.packed(a.apply(x))
+        return place.packed(a.apply(x), dtype)
     if is_operator(a):
         # One vector at a time, as SciPy does: a matvec need not take columns, and may write to its argument.
-        columns = [own.packed(a.matvec(own.copy(x[:, j]))).reshape(-1) for j in range(x.shape[1])]
-        return place.packed(own.xp.stack(columns, 1) if columns else x)
+        columns = [own.packed(a.matvec(own.copy(x[:, j])), dtype).reshape(-1) for j in range(x.shape[1])]
+        return place.packed(own.xp.stack(columns, 1) if columns else x, dtype)
     if not own.is_sparse(a):
-        a = own.packed(a)
-    elif hasattr(a, "double"):
-        a = a.detach().double()
-    return place.packed(a @ x)
+        a = own.packed(a, dtype)
+    elif hasattr(a, "detach"):
+        a = a.detach().to(x.dtype)
+    return place.packed(a @ x, dtype)
+
+
+def public(name: str, a: Array) -> Any:
+    """The library's function of that name for entries like those of A."""
+    return getattr(c, f"ritz_complex_{name}" if is_complex(a) else f"ritz_{name}")
 
 
 def _create(owner: contextlib.ExitStack, function: Callable[..., int], *arguments: Any) -> int:
@@ -79,23 +84,25 @@ def _create(owner: contextlib.ExitStack, function: Callable[..., int], *argument
 
 
 def _callback(call: Call, a: Array, place: Place) -> Any:
+    dtype = wide_type(a)
+
     def apply(rows: int, width: int, x: int, y: int) -> None:
-        place.view(y, a.shape[0], width)[...] = product(a, place.view(x, rows, width), place)
+        place.view(y, a.shape[0], width, dtype=dtype)[...] = product(a, place.view(x, rows, width, dtype=dtype), place)
 
     return call.guarded(c.ritz_apply_callback, apply)
 
 
 def _from_operator(call: Call, owner: contextlib.ExitStack, a: Array) -> int:
     place = place_of(a)
-    return _create(owner, c.ritz_matrix_from_callback, a.shape[0], _callback(call, a, place), None, place.memory)
+    return _create(owner, public("matrix_from_callback", a), a.shape[0], _callback(call, a, place), None, place.memory)
 
 
 def rectangle(call: Call, a: Array) -> int:
-    """A handle for an operator of any shape, and its transpose."""
+    """A handle for an operator of any shape, and its conjugate transpose."""
     place, (rows, columns) = place_of(a), shape_of(a, "the operator")
-    transposed = types.SimpleNamespace(shape=(columns, rows), matvec=a.rmatvec, place=place)
+    transposed = types.SimpleNamespace(shape=(columns, rows), matvec=a.rmatvec, place=place, dtype=wide_type(a))
     callbacks = (_callback(call, side, place) for side in (a, transposed))
-    return _create(call, c.ritz_matrix_from_callbacks, rows, columns, *callbacks, None, place.memory)
+    return _create(call, public("matrix_from_callbacks", a), rows, columns, *callbacks, None, place.memory)
 
 
 def matrix(call: Call, a: Array, *, copied: bool = False, owner: contextlib.ExitStack | None = None) -> int | None:
@@ -108,14 +115,14 @@ def matrix(call: Call, a: Array, *, copied: bool = False, owner: contextlib.Exit
     place = place_of(a)
     shape = shape_of(a, "the matrix")
     if not place.is_sparse(a):
-        arrays = [place.packed(a)]
-        borrow, copy = c.ritz_matrix_borrow_dense, c.ritz_matrix_from_dense
+        arrays = [place.packed(a, wide_type(a))]
+        borrow, copy = public("matrix_borrow_dense", a), public("matrix_from_dense", a)
     else:
         offsets, indices, values = place.csr(a)
         if len(offsets) != shape[0] + 1 or int(offsets[-1]) > min(len(indices), len(values)):
             raise InputError("the arrays of the sparse matrix do not fit its shape")
-        arrays = [place.packed(offsets, "int64"), place.packed(indices, "int32"), place.packed(values)]
-        borrow, copy = c.ritz_matrix_borrow_csr, c.ritz_matrix_from_csr
+        arrays = [place.packed(offsets, "int64"), place.packed(indices, "int32"), place.packed(values, wide_type(a))]
+        borrow, copy = public("matrix_borrow_csr", a), public("matrix_from_csr", a)
     arguments = call.context, *shape, *map(place.address, arrays), place.memory
     if place.gpu is not None or not copied:
         try:

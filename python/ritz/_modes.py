@@ -25,6 +25,8 @@ class Modes:
 
     Attributes:
         frequencies_hz, eigenvalues: Ascending. A negative λ has the frequency -√|λ| / 2π.
+        damping_ratios: -Re λ / |λ|, or None without damping. With it, the values and the shapes are complex, and the
+            frequencies are |λ| / 2π.
         uncertainties_hz: How far the digits of K and M can move each frequency.
         kinds: "elastic", "rigid" or "unresolved" for each mode. The digits of K can move the last kind to zero.
         vectors: The shapes, M-normalized, one a column, with zeros at the unknowns that are held.
@@ -55,6 +57,7 @@ class Modes:
     notes: list[str]
     uncertainties_hz: Array = field(repr=False)
     kinds: list[str] = field(repr=False)
+    damping_ratios: Array = field(repr=False)
 
 
 def _integers(call: Call, values: Any, name: str) -> Any:
@@ -82,9 +85,10 @@ def _name_unknowns(call: Call, options: Any, order: int, dofs: FileName | Array,
 
 def _shapes(owned: Owned, place: Place) -> Array:
     eig = owned.pointer.contents.eig.contents
+    dtype = "complex128" if eig.is_complex else "float64"
     if place.gpu is None or eig.count == 0:
-        return place.give(owned.array(eig.vectors, eig.order, eig.count))
-    shapes = place.copy(place.view(eig.vectors, eig.order, eig.count))
+        return place.give(owned.array(eig.vectors, eig.order, eig.count, dtype=dtype))
+    shapes = place.copy(place.view(eig.vectors, eig.order, eig.count, dtype=dtype))
     place.wait()
     return shapes
 
@@ -92,9 +96,11 @@ def _shapes(owned: Owned, place: Place) -> Array:
 def _report(owned: Owned, place: Place, seconds: float) -> Modes:
     r, directions, give = owned.pointer.contents, c.RITZ_DIRECTIONS, place.give
     eig, labels = r.eig.contents, ctypes.cast(r.labels, ctypes.c_void_p).value
+    values = owned.array(eig.values, eig.count)
     return Modes(
+        damping_ratios=give(owned.array(r.damping_ratios, eig.count)) if r.damping_ratios else None,
         frequencies_hz=give(owned.array(r.frequencies, eig.count)),
-        eigenvalues=give(owned.array(eig.values, eig.count)),
+        eigenvalues=give(values + 1j * owned.array(eig.imaginary, eig.count) if eig.imaginary else values),
         vectors=_shapes(owned, place),
         rigid_body_modes=r.rigid_body_modes,
         labels=owned.array(labels, eig.order, 2, dtype=np.int64).copy() if labels else None,
@@ -130,6 +136,7 @@ def modes(
     k: int | None = None,
     *,
     band: tuple[float, float] | None = None,
+    damping: FileName | Array = None,
     dofs: FileName | Array = None,
     fix: FileName | Sequence[int] | Array = None,
     mirror: bool = False,
@@ -146,6 +153,7 @@ def modes(
             with labels are matched by them.
         k: How many of the lowest modes; 10 by default.
         band: In place of k, all modes between two frequencies in hertz, edges included.
+        damping: C, as a file or a matrix, for the modes of (K + λ C + λ² M) x = 0: one for each conjugate pair.
         dofs: A .dof or .mapping file, or the node and the direction of each row as an array of two columns.
         fix: Unknowns to hold at zero: a file that lists them, or rows of K counted from 0.
         mirror: A matrix that holds one triangle stands for the symmetric one.
@@ -155,7 +163,7 @@ def modes(
     Raises:
         NoConvergence, Interrupted: Their `result` has the modes that passed.
     """
-    start, place = time.perf_counter(), place_of(K, M)
+    start, place = time.perf_counter(), place_of(K, M, damping)
     if M is None and not (is_file_name(K) and is_model(K)):
         raise InputError("M is missing, and only a model brings its own")
     if k is not None and (k < 1 or band is not None):
@@ -170,6 +178,7 @@ def modes(
         owned = Owned(c.ritz_modes_result, c.ritz_modes_result_free)
         options = _prepare(call, owned, place, k or 0, mirror)
         set_limits(call, options.solver, tol, max_iterations, seed)
+        options.solver.damping = load(call, damping, format) if is_file_name(damping) else matrix(call, damping)
         if band is not None:
             options.solver.which, (options.solver.low, options.solver.high) = c.RITZ_INTERVAL, band
         _name_unknowns(call, options, c.ritz_matrix_rows(stiffness), labels if dofs is None else dofs, fix)
@@ -229,7 +238,9 @@ def buckle(
         owned = Owned(c.ritz_buckle_result, c.ritz_buckle_result_free)
         options = _prepare(call, owned, place, k, mirror)
         set_limits(call, options.solver, tol, max_iterations, seed)
-        _name_unknowns(call, options, c.ritz_matrix_rows(handles[0]), dofs, fix)
+        _name_unknowns(
+            call, options, c.ritz_matrix_rows(handles[0]), getattr(K, "labels", None) if dofs is None else dofs, fix
+        )
         call.solve(c.ritz_buckle, call.context, *handles, options, owned.pointer)
         r = owned.pointer.contents
         eig = r.eig.contents

@@ -9,7 +9,7 @@ import numpy.typing as npt
 from ._errors import InputError
 from ._library import Call, Owned, c
 from ._matrices import is_operator
-from ._places import Array, Place, is_single, place_of
+from ._places import Array, Place, is_complex, is_single, place_of
 
 
 @dataclass
@@ -33,10 +33,10 @@ class Pairs:
         vectors = None if self.vectors is None else self.place.xp.hstack([self.vectors, other.vectors])
         return Pairs(np.concatenate([self.values, other.values]), vectors, self.place)
 
-    def finish(self, call: Call, dtype: str, with_vectors: bool) -> Any:
+    def finish(self, call: Call, single: bool, with_vectors: bool) -> Any:
         """What SciPy returns; or, if the call stopped short, an exception that holds it."""
-        values = self.place.give(self.values, dtype)
-        vectors = None if self.vectors is None else self.place.give(self.vectors, dtype)
+        values = self.place.narrowed(self.values, single)
+        vectors = None if self.vectors is None else self.place.narrowed(self.vectors, single)
         answer = (values, vectors) if with_vectors else values
         call.finish(answer, values, vectors)
         return answer
@@ -52,7 +52,7 @@ def options_for(order: int, tol: float, *matrices: Array) -> Any:
     return options
 
 
-def apply_start(options: Any, n: int, v0: Array, complete: bool) -> npt.NDArray[np.float64] | None:
+def apply_start(options: Any, n: int, v0: Array, complete: bool, dtype: str) -> npt.NDArray[Any] | None:
     """Returns the array that the options point to, which must outlive the solve."""
     options.waives_completeness = not complete
     if v0 is None:
@@ -60,8 +60,10 @@ def apply_start(options: Any, n: int, v0: Array, complete: bool) -> npt.NDArray[
     given = place_of(v0).to_host(v0)
     if given.size != n:
         raise InputError(f"v0 has shape {given.shape}, and the matrix has order {n}")
-    # Either part of a complex eigenvector reaches both vectors of its conjugate pair.
-    start = np.ascontiguousarray(given.real if given.real.any() else given.imag, dtype=np.float64)
+    if dtype == "float64" and is_complex(given):
+        # Either part of a complex eigenvector reaches both vectors of its conjugate pair.
+        given = given.real if given.real.any() else given.imag
+    start = np.ascontiguousarray(given, dtype)
     options.start = start.ctypes.data
     return start
 
@@ -93,26 +95,27 @@ class Pencil:
     a: int | None
     mass: int | None
     options: Any
+    dtype: str
     has_entries: bool = False
 
     def solve(self, which: int, count: int) -> Pairs:
         """Ascending. There are fewer than `count` if the call has stopped short."""
         o, n, place = self.options, self.order, self.place
         if count == 0 or self.call.stopped_short:
-            return Pairs(np.empty(0), None if o.values_only else place.empty(n, 0), place)
+            return Pairs(np.empty(0), None if o.values_only else place.empty(n, 0, dtype=self.dtype), place)
         o.which, o.count, o.progress = which, count, self.call.progress()
         room = None
         if place.gpu is not None and not o.values_only:
-            room = place.empty(n * (count + o.nonsymmetric))
+            room = place.empty(n * (count + (not o.symmetric_only)), dtype=self.dtype)
             o.vectors_out, o.vectors_memory = place.address(room), place.memory
         owned = Owned(c.ritz_eig_result, c.ritz_eig_result_free)
         self.call.solve(c.ritz_eig, self.call.context, self.a, self.mass, o, owned.pointer)
         r = owned.pointer.contents
         values = owned.array(r.values, r.count).copy()
-        if r.imaginary and not o.nonsymmetric:
-            raise InputError("the matrix is not symmetric; eigs takes any square matrix")
         if r.imaginary:
             values = values + 1j * owned.array(r.imaginary, r.count)
         if room is not None:
             return Pairs(values, room[: n * r.count].reshape(n, r.count), place)
-        return Pairs(values, None if o.values_only else place.give(owned.array(r.vectors, n, r.count)), place)
+        return Pairs(
+            values, None if o.values_only else place.give(owned.array(r.vectors, n, r.count, dtype=self.dtype)), place
+        )

@@ -35,13 +35,31 @@ _open_capsule = ctypes.PYFUNCTYPE(ctypes.POINTER(_Tensor), ctypes.py_object, cty
 
 
 class _DeviceMemory:
-    def __init__(self, address: int, shape: tuple[int, ...]) -> None:
-        self.__cuda_array_interface__ = {"version": 2, "shape": shape, "typestr": "<f8", "data": (address, False)}
+    def __init__(self, address: int, shape: tuple[int, ...], dtype: str) -> None:
+        typestr = np.dtype(dtype).str
+        self.__cuda_array_interface__ = {"version": 2, "shape": shape, "typestr": typestr, "data": (address, False)}
 
 
-def refuse_complex(a: Array) -> None:
-    if "complex" in str(getattr(a, "dtype", "")):
-        raise InputError("complex input is not supported")
+def is_complex(*arrays: Array) -> bool:
+    """Whether any is. Each may be None, a list, a matrix or an operator."""
+    return any(
+        "complex" in str(a.dtype) if hasattr(a, "dtype") else np.iscomplexobj(a) for a in arrays if a is not None
+    )
+
+
+def is_single(*arrays: Array) -> bool:
+    """As in SciPy, single precision gives single precision, unless it meets a wider type."""
+    return all(str(getattr(a, "dtype", "")).endswith(("float32", "complex64")) for a in arrays if a is not None)
+
+
+def wide_type(*arrays: Array) -> str:
+    """What the library computes in."""
+    return "complex128" if is_complex(*arrays) else "float64"
+
+
+def _check_cast(a: Array, dtype: str) -> None:
+    if dtype != "complex128" and is_complex(a):
+        raise InputError("complex numbers came where real ones are needed; an operator must declare a complex dtype")
 
 
 class Place:
@@ -58,7 +76,7 @@ class Place:
     def packed(self, a: Array, dtype: str = "float64") -> Array:
         """`a` as a row-major array in this place; itself if it is one."""
         a = place_of(a).to_host(a)
-        refuse_complex(a)
+        _check_cast(a, dtype)
         return np.asarray(a, dtype=dtype, order="C")
 
     def to_host(self, a: Array) -> Any:
@@ -68,14 +86,18 @@ class Place:
         """A result, from the host or from this place, as the caller's kind of array."""
         return np.asarray(a, dtype=dtype)
 
-    def empty(self, *shape: int) -> Array:
-        return np.empty(shape)
+    def narrowed(self, a: Array, single: bool) -> Array:
+        """The same, in single precision if so."""
+        return self.give(a, ("complex64" if is_complex(a) else "float32") if single else None)
+
+    def empty(self, *shape: int, dtype: str = "float64") -> Array:
+        return np.empty(shape, dtype)
 
     def address(self, a: Array) -> int:
         return int(a.ctypes.data)
 
-    def view(self, address: int, *shape: int) -> Array:
-        return host_view(address, shape, np.float64, None)
+    def view(self, address: int, *shape: int, dtype: str = "float64") -> Array:
+        return host_view(address, shape, dtype, None)
 
     def copy(self, a: Array) -> Array:
         return a.copy()
@@ -112,7 +134,7 @@ class CuPy(_Exporter):
 
     def packed(self, a: Array, dtype: str = "float64") -> Array:
         a = a.toarray() if hasattr(a, "toarray") else a
-        refuse_complex(a)
+        _check_cast(a, dtype)
         return self.xp.asarray(a, dtype=dtype, order="C")
 
     def to_host(self, a: Array) -> Any:
@@ -121,11 +143,11 @@ class CuPy(_Exporter):
     def give(self, a: Array, dtype: str | None = None) -> Array:
         return self.xp.asarray(a, dtype=dtype)
 
-    def empty(self, *shape: int) -> Array:
-        return self.xp.empty(shape)
+    def empty(self, *shape: int, dtype: str = "float64") -> Array:
+        return self.xp.empty(shape, dtype)
 
-    def view(self, address: int, *shape: int) -> Array:
-        return self.xp.asarray(_DeviceMemory(address, shape))
+    def view(self, address: int, *shape: int, dtype: str = "float64") -> Array:
+        return self.xp.asarray(_DeviceMemory(address, shape, dtype))
 
     def wait(self) -> None:
         self.xp.cuda.get_current_stream().synchronize()
@@ -155,21 +177,23 @@ class Torch(_Exporter):
 
     def packed(self, a: Array, dtype: str = "float64") -> Array:
         a = self.give(a.toarray() if hasattr(a, "toarray") else a if hasattr(a, "dtype") else np.asarray(a))
-        refuse_complex(a)
-        return self.give(a.detach().to_dense(), dtype).contiguous()
+        _check_cast(a, dtype)
+        return self.give(a.detach().to_dense(), dtype).resolve_conj().resolve_neg().contiguous()
 
     def to_host(self, a: Array) -> Any:
-        return a.detach().to_dense().cpu().numpy()
+        return a.to_dense().numpy(force=True)
 
     def give(self, a: Array, dtype: str | None = None) -> Array:
         a = np.array(a, order="C") if isinstance(a, np.ndarray) and min(a.strides, default=0) < 0 else a
         return self.xp.as_tensor(a, dtype=dtype and getattr(self.xp, dtype), device=self._device)
 
-    def empty(self, *shape: int) -> Array:
-        return self.xp.empty(shape, dtype=self.xp.float64, device=self._device)
+    def empty(self, *shape: int, dtype: str = "float64") -> Array:
+        return self.xp.empty(shape, dtype=getattr(self.xp, dtype), device=self._device)
 
-    def view(self, address: int, *shape: int) -> Array:
-        return self.give(super().view(address, *shape) if self.gpu is None else _DeviceMemory(address, shape))
+    def view(self, address: int, *shape: int, dtype: str = "float64") -> Array:
+        return self.give(
+            super().view(address, *shape, dtype=dtype) if self.gpu is None else _DeviceMemory(address, shape, dtype)
+        )
 
     def copy(self, a: Array) -> Array:
         return a.clone()
@@ -217,8 +241,3 @@ def device_name(device: object, place: Place) -> str:
     if name not in ("auto", "cuda", f"cuda:{place.gpu}"):
         raise InputError(f"device is {name!r}, but an array lies on cuda:{place.gpu}")
     return f"cuda:{place.gpu}"
-
-
-def is_single(*arrays: Array) -> bool:
-    """As in SciPy, float32 gives float32, unless it meets a wider type."""
-    return all("float32" in str(getattr(a, "dtype", "")) for a in arrays if a is not None)

@@ -1,4 +1,4 @@
-"""The eigenproblems a b v = w v and b a v = w v, as the standard one Lᵀ a L y = w y, where b = L Lᵀ."""
+"""The eigenproblems a b v = w v and b a v = w v, as the standard one Lᴴ a L y = w y, where b = L Lᴴ."""
 
 import numpy as np
 
@@ -23,7 +23,7 @@ class Product:
             raise InputError("b is not positive definite") from None
         if not bool(place.xp.isfinite(self._factor).all()):
             raise InputError("b is not finite and positive definite")
-        self.matrix = self._factor.T @ self._a @ self._factor
+        self.matrix = self._factor.T.conj() @ self._a @ self._factor
 
     def restore(self, call: Call, found: Pairs, kind: int) -> Pairs:
         """The vectors of the problem of that type, verified on a and b themselves."""
@@ -37,5 +37,5 @@ class Product:
         if len(found.values) and not bool(abs(residuals).max() <= 1e-11 * (terms.max() + passed_on)):
             call.fall_short("the pairs of the reduced problem do not hold for a and b")
         if kind == 2:
-            x = place.xp.linalg.solve(self._factor.T, y)
+            x = place.xp.linalg.solve(self._factor.T.conj(), y)
         return Pairs(found.values, x[self._back], place)

@@ -9,7 +9,7 @@ from ._errors import InputError
 from ._library import Call, Owned, c
 from ._matrices import calling, is_operator, matrix, product, rectangle, shape_of
 from ._pairs import apply_start, options_for, steps_of_restarts
-from ._places import Array, is_single, place_of
+from ._places import Array, is_single, place_of, wide_type
 
 _ENDS = {"LM": c.RITZ_LARGEST, "SM": c.RITZ_SMALLEST}
 _SOLVERS = ("arpack", "lobpcg", "propack")
@@ -25,7 +25,7 @@ def _short_start(A: Array, v0: Array, solver: str) -> Array:
         raise InputError(f"`v0` must have shape {(length,)}.")
     if solver != "propack" or rows < columns:
         return v0
-    return product(A.T, place_of(v0).to_host(v0).real[:, None], place_of(A))
+    return product(A.T, place_of(v0).to_host(v0).conj()[:, None], place_of(A)).conj()
 
 
 def _options(A: Array, k: int, ncv: int | None, tol: float, which: str, maxiter: int | None, solver: str) -> Any:
@@ -54,7 +54,9 @@ def _options(A: Array, k: int, ncv: int | None, tol: float, which: str, maxiter:
 def _solve(call: Call, A: Array, options: Any) -> tuple[Array, Array, Array]:
     """Ascending, as SciPy gives them."""
     place, owned = place_of(A), Owned(c.ritz_svd_result, c.ritz_svd_result_free)
-    left, right = (place.empty(0 if options.values_only else side * options.count) for side in shape_of(A, "A"))
+    left, right = (
+        place.empty(0 if options.values_only else side * options.count, dtype=wide_type(A)) for side in shape_of(A, "A")
+    )
     options.progress = call.progress()
     if not options.values_only:
         options.left_out, options.right_out = place.address(left), place.address(right)
@@ -62,15 +64,18 @@ def _solve(call: Call, A: Array, options: Any) -> tuple[Array, Array, Array]:
     call.solve(
         c.ritz_svd, call.context, rectangle(call, A) if is_operator(A) else matrix(call, A), options, owned.pointer
     )
-    r, dtype = owned.pointer.contents, "float32" if is_single(A) else "float64"
-    values, backwards = place.give(owned.array(r.values, r.count)[::-1].copy(), dtype), np.arange(r.count)[::-1].copy()
+    r, single = owned.pointer.contents, is_single(A)
+    values, backwards = (
+        place.narrowed(owned.array(r.values, r.count)[::-1].copy(), single),
+        np.arange(r.count)[::-1].copy(),
+    )
     if options.values_only:
         return None, values, None
     u, v = (
-        place.give(x[: rows * r.count].reshape(rows, r.count)[:, place.give(backwards)], dtype)
+        place.narrowed(x[: rows * r.count].reshape(rows, r.count)[:, place.give(backwards)], single)
         for x, rows in ((left, r.rows), (right, r.columns))
     )
-    return u, values, v.T
+    return u, values, v.T.conj()
 
 
 def svds(
@@ -90,7 +95,7 @@ def svds(
     complete: bool = True,
     device: str = "auto",
 ) -> Any:
-    """Finds k singular triplets of a real matrix, as `scipy.sparse.linalg.svds` does, and verifies them on A itself.
+    """Finds k singular triplets of a matrix, as `scipy.sparse.linalg.svds` does, and verifies them on A itself.
 
     Args:
         A: A dense or sparse matrix, or a `LinearOperator` with `rmatvec`.
@@ -119,7 +124,9 @@ def svds(
     asked, rng = _options(A, k, ncv, tol, which, maxiter, solver), random_state if rng is None else rng
     if rng is not None:
         asked.seed = int(np.random.default_rng(rng).integers(2**63))
-    _start = apply_start(asked, min(A.shape), None if v0 is None else _short_start(A, v0, solver), complete)
+    _start = apply_start(
+        asked, min(A.shape), None if v0 is None else _short_start(A, v0, solver), complete, wide_type(A)
+    )
     asked.values_only = not return_singular_vectors
     with calling(device, place_of(A)) as call:
         u, s, vh = _solve(call, A, asked)

@@ -1,4 +1,4 @@
-"""SciPy's eigsh and eigh."""
+"""SciPy's eigsh, eigh and eigvalsh."""
 
 import operator
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from ._errors import InputError
 from ._library import Call, c
 from ._matrices import Operator, calling, is_operator, matrix, order_of, product
 from ._pairs import Pairs, Pencil, apply_arpack_arguments, apply_start, options_for
-from ._places import Array, is_single, place_of
+from ._places import Array, is_single, place_of, wide_type
 from ._product import Product
 
 _ENDS = {"LM": c.RITZ_MAGNITUDE, "SM": c.RITZ_NEAREST, "LA": c.RITZ_LARGEST, "SA": c.RITZ_SMALLEST}
@@ -82,18 +82,25 @@ def _around_shift(pencil: Pencil, which: str, k: int, centre: float, weight: flo
 
 
 def _pencil(call: Call, A: Array, M: Array, Minv: Array, OPinv: Array, options: Any) -> Pencil:
+    options.symmetric_only = True
     options.mass_inverse = matrix(call, Minv, copied=True)
     options.shifted_inverse = matrix(call, OPinv, copied=True)
     a = matrix(call, A)
     mass = matrix(call, M)
     has_entries = OPinv is None and not is_operator(A) and not is_operator(M)
-    return Pencil(call, place_of(A, M, OPinv, Minv), order_of(A), a, mass, options, has_entries)
+    return Pencil(
+        call, place_of(A, M, OPinv, Minv), order_of(A), a, mass, options, wide_type(A, M, Minv, OPinv), has_entries
+    )
 
 
 def _buckle(call: Call, A: Array, M: Array, OPinv: Array, sigma: float, options: Any, which: str, k: int) -> Pairs:
     """Here A is the definite one, so M x = (1 / w) A x is solved near 1 / sigma."""
     n, place = order_of(A), place_of(OPinv)
-    swapped = None if OPinv is None else Operator((n, n), place, lambda x: -sigma * product(OPinv, x, place))
+    swapped = (
+        None
+        if OPinv is None
+        else Operator((n, n), place, lambda x: -sigma * product(OPinv, x, place), wide_type(OPinv))
+    )
     options.shift = 1 / sigma
     pencil = _pencil(call, scipy.sparse.identity(n) if M is None else M, A, None, swapped, options)
     found = _around_shift(pencil, which, k, 0, -1 / sigma)
@@ -128,7 +135,7 @@ def eigsh(
     complete: bool = True,
     device: str = "auto",
 ) -> Any:
-    """Finds k eigenpairs of A x = w M x for a symmetric A, as `scipy.sparse.linalg.eigsh` does, and verifies them.
+    """Finds k eigenpairs of A x = w M x for a symmetric or Hermitian A, as SciPy's `eigsh` does, and verifies them.
 
     Args:
         A, M: Dense or sparse matrices, or `LinearOperator`s. M is positive semi-definite.
@@ -156,15 +163,18 @@ def eigsh(
         raise InputError(f"which is one of LM, SM, LA, SA and BE, not {which!r}")
     if mode not in ("normal", "buckling", "cayley") or (mode != "normal" and sigma == 0):
         raise InputError(f"mode is 'normal' or, with a sigma other than 0, 'buckling' or 'cayley'; not {mode!r}")
+    if np.imag(sigma or 0):
+        raise InputError(f"sigma is {sigma}, and must be real, as the values are; eigs takes a complex one")
+    sigma = None if sigma is None else float(np.real(sigma))
     check_inverses(M, sigma, Minv, OPinv)
     options = options_for(n, tol, A, M, Minv, OPinv)
     apply_arpack_arguments(options, n, k, ncv, maxiter, rng)
-    _start = apply_start(options, n, v0, complete)
+    _start = apply_start(options, n, v0, complete, wide_type(A, M, Minv, OPinv))
     options.values_only, options.shift = not return_eigenvectors, sigma or 0
     with calling(device, place_of(A, M, OPinv, Minv)) as call:
         if sigma is not None and mode == "buckling":
             found = _buckle(call, A, M, OPinv, sigma, options, which, k)
-            return found.finish(call, "float32" if is_single(A) else "float64", return_eigenvectors)
+            return found.finish(call, is_single(A), return_eigenvectors)
         pencil = _pencil(call, A, M, Minv, OPinv, options)
         if sigma is not None:
             found = _around_shift(pencil, which, k, *((1, 2 * sigma) if mode == "cayley" else (0, 1)))
@@ -175,7 +185,7 @@ def eigsh(
             found = pencil.solve(_ENDS[which], k)
             if not return_eigenvectors:
                 found = found.take(np.argsort(_merits(which, found.values), kind="stable"))
-        return found.finish(call, "float32" if is_single(A) else "float64", return_eigenvectors)
+        return found.finish(call, is_single(A), return_eigenvectors)
 
 
 def _subset(pencil: Pencil, a: Array, by_index: Sequence[int] | None, by_value: Sequence[float] | None) -> Pairs:
@@ -216,7 +226,7 @@ def eigh(
     driver: str | None = None,
     device: str = "auto",
 ) -> Any:
-    """Finds the eigenpairs of a dense symmetric matrix or pencil, as `scipy.linalg.eigh` does, and verifies them.
+    """Finds the eigenpairs of a dense symmetric or Hermitian problem, as SciPy's `eigh` does, and verifies them.
 
     Args:
         a, b: Square arrays, or stacks of them. b is positive definite.
@@ -233,12 +243,13 @@ def eigh(
     """
     if type not in (1, 2, 3) or driver not in (None, "ev", "evd", "evr", "evx", "gv", "gvd", "gvx"):
         raise InputError(f"type is 1, 2 or 3, and driver one of LAPACK's; they are {type!r} and {driver!r}")
-    place, dtype = place_of(a, b), "float32" if is_single(a, b) else "float64"
+    place, single, dtype = place_of(a, b), is_single(a, b), wide_type(a, b)
     xp = place.xp
 
     def mirrored(x: Array) -> Array:
-        triangle = xp.tril(x if lower else x.T)
-        return triangle + xp.tril(triangle, -1).T
+        """As in LAPACK, the diagonal's imaginary parts are not read."""
+        triangle = xp.tril(x, -1) if lower else xp.triu(x, 1)
+        return triangle + triangle.T.conj() + xp.diag(x.diagonal().real)
 
     def solve(a: Array, b: Array) -> Any:
         n = order_of(a, b=b)
@@ -249,23 +260,32 @@ def eigh(
             a, b = mirrored(reduced.matrix), None
         with calling(device, place) as call:
             options = options_for(n, 0)
-            options.values_only = eigvals_only and not reduced
-            pencil = Pencil(call, place, n, None, matrix(call, b) if n else None, options)
+            options.values_only, options.symmetric_only = eigvals_only and not reduced, True
+            pencil = Pencil(call, place, n, None, matrix(call, b) if n else None, options, dtype)
             found = _subset(pencil, a, subset_by_index, subset_by_value)
             if reduced:
                 found = reduced.restore(call, found, type)
-            return found.finish(call, dtype, not eigvals_only)
+            return found.finish(call, single, not eigvals_only)
 
     with place.entered():
-        a, b = place.packed(a), None if b is None else place.packed(b)
+        a, b = place.packed(a, dtype), None if b is None else place.packed(b, dtype)
         batch = np.broadcast_shapes(*(tuple(x.shape[:-2]) for x in (a, b) if x is not None))
         if not batch:
             return solve(a, b)
         if b is None and subset_by_index is None and subset_by_value is None and a.shape[-1] <= _LARGEST_BATCHED:
             answer = eigh_batch(a, lower=lower, eigvals_only=eigvals_only, device=device)
-            return place.give(answer, dtype) if eigvals_only else tuple(place.give(part, dtype) for part in answer)
+            return (
+                place.narrowed(answer, single)
+                if eigvals_only
+                else tuple(place.narrowed(part, single) for part in answer)
+            )
         a, b = (None if x is None else xp.broadcast_to(x, (*batch, *x.shape[-2:])) for x in (a, b))
         answers = [solve(a[i], None if b is None else b[i]) for i in np.ndindex(batch)]
         parts = [answers] if eigvals_only else zip(*answers, strict=True)
         stacks = tuple(xp.stack(part).reshape(*batch, *part[0].shape) for part in parts)
         return stacks[0] if eigvals_only else stacks
+
+
+def eigvalsh(a: Array, b: Array = None, **keywords: Any) -> Any:
+    """The values of `eigh` alone, as `scipy.linalg.eigvalsh` gives them. It takes the same keywords."""
+    return eigh(a, b, eigvals_only=True, **keywords)

@@ -23,18 +23,22 @@ ritz_status context_check_table(const matrix *array, const ritz_headings *headin
     return matrix_check_shape(array->rows, array->columns);
 }
 
+static ritz_status write_table(ritz_context *context, ritz_matrix array, const ritz_headings *headings,
+                               const char *path)
+{
+    REQUIRE(context);
+    REQUIRE(path);
+    ENTER_LIBRARY(context);
+    array.kind = MATRIX_DENSE;
+    TRY(context_check_table(&array, headings));
+    return io_write(&array, headings, path);
+}
+
 ritz_status ritz_table_write(ritz_context *context, int64_t rows, int64_t columns, const double *values,
                              const ritz_headings *headings, const char *path)
 {
-    REQUIRE(context);
-
-    REQUIRE(path);
-    ENTER_LIBRARY(context);
-
-    const ritz_matrix array = {
-        .kind = MATRIX_DENSE, .rows = rows, .columns = columns, .values = (double *)values};
-    TRY(context_check_table(&array, headings));
-    return io_write(&array, headings, path);
+    return write_table(context, (ritz_matrix){.rows = rows, .columns = columns, .values = (double *)values},
+                       headings, path);
 }
 
 ritz_status ritz_array_write(ritz_context *context, int64_t rows, int64_t columns, const double *values,
@@ -43,19 +47,13 @@ ritz_status ritz_array_write(ritz_context *context, int64_t rows, int64_t column
     return ritz_table_write(context, rows, columns, values, NULL, path);
 }
 
-ritz_status ritz_complex_array_write(ritz_context *context, int64_t rows, int64_t columns,
-                                     const double *values, const char *path)
+ritz_status ritz_complex_table_write(ritz_context *context, int64_t rows, int64_t columns,
+                                     const double *values, const ritz_headings *headings, const char *path)
 {
-    REQUIRE(context);
-    REQUIRE(path);
-    ENTER_LIBRARY(context);
-    const ritz_matrix array = {.kind = MATRIX_DENSE,
-                               .rows = rows,
-                               .columns = columns,
-                               .is_complex = true,
-                               .values = (double *)values};
-    TRY(context_check_table(&array, NULL));
-    return io_write(&array, NULL, path);
+    return write_table(
+        context,
+        (ritz_matrix){.rows = rows, .columns = columns, .is_complex = true, .values = (double *)values},
+        headings, path);
 }
 
 ritz_status ritz_check_output(const char *path)

@@ -72,6 +72,12 @@ static ritz_status pose(structure *t, ritz_context *context, const matrix *stiff
     TRY(context_check_matrix(context, mass));
     TRY(context_check_real(stiffness, "an analysis of a structure"));
     TRY(context_check_real(mass, "an analysis of a structure"));
+    t->damping = o->solver.damping;
+    TRY(context_check_matrix(context, t->damping));
+    if (t->damping && context->team)
+        return FAIL(RITZ_BAD_INPUT, "damped modes are found only in one process, not across ranks");
+    if (t->damping)
+        TRY(context_check_real(t->damping, "an analysis of a structure"));
     if (context->team && o->solver.vectors_memory == RITZ_DEVICE_MEMORY)
         return FAIL(RITZ_BAD_INPUT, "across ranks, the shapes of modes come in host memory");
     if (context_needs_gpu(stiffness) ||
@@ -133,6 +139,24 @@ static ritz_status report(structure *t, const ritz_eig_options *asked, const exp
     return modes_report(t, asked, facts, solved, wider, &(*modes)->visible);
 }
 
+static ritz_status solve_damped(structure *t, ritz_context *context, const ritz_eig_options *asked,
+                                ritz_eig_options solver, ritz_modes_result **result)
+{
+    const int64_t wanted = solver.count;
+    ritz_eig_result *solved = NULL;
+    owned_modes *modes = NEW(t->result, owned_modes, 1);
+    TRY(t->result->status);
+    TRY(damped_translate(t, asked, &solver));
+    const ritz_status status = ritz_eig(context, t->stiffness, t->mass, &solver, &solved);
+    if (!solved)
+        return status;
+    TRY(scope_adopt(t->result, free_solution, NULL, solved));
+    TRY(damped_report(t, &context->cpu, asked, wanted, solved, &modes->visible));
+    modes->owned = scope_move(t->result);
+    *result = &modes->visible;
+    return status;
+}
+
 ritz_status ritz_modes(ritz_context *context, const ritz_matrix *stiffness, const ritz_matrix *mass,
                        const ritz_modes_options *options, ritz_modes_result **result)
 {
@@ -149,6 +173,8 @@ ritz_status ritz_modes(ritz_context *context, const ritz_matrix *stiffness, cons
     ritz_eig_options solver;
     ritz_eig_result *solved = NULL;
     TRY(team_settle(context->team, pose(&t, context, stiffness, mass, &o, &solver)));
+    if (t.damping)
+        return solve_damped(&t, context, &o.solver, solver, result);
     ritz_status status = ritz_eig(context, t.stiffness, t.mass, &solver, &solved);
     if (!solved)
         return status;
@@ -218,10 +244,11 @@ ritz_status ritz_buckle(ritz_context *context, const ritz_matrix *stiffness,
     ENTER_LIBRARY(context);
     ritz_modes_options o = options ? *options : ritz_modes_defaults();
     TRY(CHECK_RESERVED(o));
-    if (o.solver.which != RITZ_SMALLEST || !matrix_has_entries(stiffness) ||
+    if (o.solver.which != RITZ_SMALLEST || o.solver.damping || !matrix_has_entries(stiffness) ||
         !matrix_has_entries(geometric_stiffness))
-        return FAIL(RITZ_BAD_INPUT,
-                    "buckling finds the lowest load factors, and needs the entries of K and KG");
+        return FAIL(
+            RITZ_BAD_INPUT,
+            "buckling finds the lowest load factors, takes no damping, and needs the entries of K and KG");
     o.solver.count += o.solver.count == 0;
     structure t = {.memory = &temporary,
                    .result = &owned,

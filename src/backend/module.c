@@ -1,5 +1,5 @@
 /* Opens the CUDA module, and gives each calling thread its current GPU back. */
-#include "base/module.h"
+#include "base/system/module.h"
 
 #include <dlfcn.h>
 #include <stdatomic.h>

@@ -10,8 +10,8 @@
 
 void monitor_poll(monitor *m)
 {
-    const ritz_progress progress = {m->profile->phase, m->iterations, least(m->converged, m->wanted),
-                                    most(m->wanted, 1)};
+    const ritz_progress progress = {m->profile->phase,  m->iterations, least(m->converged, m->wanted),
+                                    most(m->wanted, 1), m->values,     m->residuals};
     if (m->progress && m->progress(m->progress_user, &progress) != 0)
         m->stop = RITZ_INTERRUPTED;
 }

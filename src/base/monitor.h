@@ -3,9 +3,9 @@
 #ifndef RITZ_BASE_MONITOR_H
 #define RITZ_BASE_MONITOR_H
 
-#include "base/prefault.h"
 #include "base/profile.h"
 #include "base/scope.h"
+#include "base/system/prefault.h"
 
 enum { MOST_NOTES = 12 };
 
@@ -16,9 +16,10 @@ typedef struct {
     int64_t iterations, max_iterations;
     int64_t converged, wanted;
     uint64_t seed, draws;
-    ritz_status stop;       /* RITZ_OK, or why no further step may be taken */
-    scope *note_memory;     /* null if nobody reads the notes */
-    prefault *during_steps; /* may be null; it runs from a step to the next phase */
+    ritz_status stop;                 /* RITZ_OK, or why no further step may be taken */
+    const double *values, *residuals; /* for the progress callback; mostly null */
+    scope *note_memory;               /* null if nobody reads the notes */
+    prefault *during_steps;           /* may be null; it runs from a step to the next phase */
     int note_count;
     const char *notes[MOST_NOTES];
 } monitor;

@@ -3,6 +3,9 @@
 #define RITZ_BASE_RANDOM_H
 
 #include <stdint.h>
+
+/* Of the weights under which each reported vector has a positive sum. */
+enum { SIGN_SEED = 6 };
 #include <string.h>
 
 #include "base/scalar.h"

@@ -54,6 +54,7 @@ static ritz_status follow_plan(eigen_run *run)
         [DENSE_VALUES] = dense_values_strategy,
         [DENSE] = dense_strategy,
         [FILTER] = filter_strategy,
+        [LOBPCG] = lobpcg_strategy,
         [INTERVAL] = interval_strategy,
         [SLICES] = slices_strategy,
         [SEARCH] = search_strategy,

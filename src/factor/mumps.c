@@ -2,7 +2,7 @@
 #include "factor/mumps.h"
 
 #include "base/memory.h"
-#include "base/process.h"
+#include "base/system/process.h"
 #include "factor/ordering/ordering.h"
 
 enum { UNSYMMETRIC = 0, GENERAL_SYMMETRIC = 2 };

@@ -44,16 +44,11 @@ static bool wants_symmetry(const linear_method *method)
 
 static precond_kind choose_precond(linear_solver *s, const linear_method *method)
 {
-    static const precond_kind kinds[] = {[RITZ_PRECOND_NONE] = PRECOND_NONE,
-                                         [RITZ_PRECOND_JACOBI] = PRECOND_JACOBI,
-                                         [RITZ_PRECOND_ILU0] = PRECOND_ILU0,
-                                         [RITZ_PRECOND_AMG] = PRECOND_AMG,
-                                         [RITZ_PRECOND_BLOCK_JACOBI] = PRECOND_BLOCK_JACOBI};
     linear_system *a = &s->system;
     if (s->user_precond || !system_has_entries(a) || method == &refinement_method)
         return PRECOND_NONE;
     if (s->options.precond != RITZ_PRECOND_AUTO)
-        return kinds[s->options.precond];
+        return precond_kind_of(s->options.precond);
     if (a->dominant || a->host.kind == MATRIX_DENSE)
         return PRECOND_JACOBI;
     if (!system_is_symmetric(a)) {

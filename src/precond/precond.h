@@ -8,6 +8,17 @@ typedef struct precond precond;
 
 typedef enum { PRECOND_NONE, PRECOND_JACOBI, PRECOND_BLOCK_JACOBI, PRECOND_ILU0, PRECOND_AMG } precond_kind;
 
+/* For any but RITZ_PRECOND_AUTO. */
+static inline precond_kind precond_kind_of(ritz_precond asked)
+{
+    static const precond_kind kinds[] = {[RITZ_PRECOND_NONE] = PRECOND_NONE,
+                                         [RITZ_PRECOND_JACOBI] = PRECOND_JACOBI,
+                                         [RITZ_PRECOND_ILU0] = PRECOND_ILU0,
+                                         [RITZ_PRECOND_AMG] = PRECOND_AMG,
+                                         [RITZ_PRECOND_BLOCK_JACOBI] = PRECOND_BLOCK_JACOBI};
+    return kinds[asked];
+}
+
 /* The order of ILU(0). The matrix's own needs fewer iterations, and colours need fewer steps in each. */
 typedef enum { ORDERING_AUTO, ORDERING_LEVELS, ORDERING_COLOURS } precond_ordering;
 

@@ -77,7 +77,7 @@ static const row table[] = {
     {"general, near a shift", {SPARSE(9000, 6), GENERAL, .goal.which = RITZ_NEAREST},
      RITZ_METHOD_ARNOLDI, {GENERAL_ARNOLDI}},
     {"general, a fifth", {SPARSE(900, 200), GENERAL}, RITZ_METHOD_DENSE, {GENERAL_DENSE}},
-    {"general, a callback near a shift", {CALLBACK(900, 6), .structure = STRUCTURE_GENERAL,
+    {"general, a callback near a shift", {CALLBACK(900, 6), .structure = STRUCTURE_GENERAL, .may_form = true,
      .goal.which = RITZ_NEAREST}, .refusal = "shifted inverse"},
 };
 // clang-format on

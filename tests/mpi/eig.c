@@ -212,7 +212,7 @@ static void symmetry_is_judged_as_in_one_process(void **state)
                        found = symmetry_examine(share_rows(together, a, trial % LAYOUTS));
         assert_int_equal(found.kind, expected.kind);
         assert_true(found.row == expected.row && found.column == expected.column);
-        assert_true(found.value == expected.value && found.image == expected.image);
+        assert_true(found.value[0] == expected.value[0] && found.image[0] == expected.image[0]);
     }
 }
 

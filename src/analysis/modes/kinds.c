@@ -6,7 +6,7 @@
 #include "base/arithmetic.h"
 
 enum {
-    ASSEMBLY_ROUNDINGS = 100,
+
     ELASTIC_GAP = 100, /* more than neighbouring elastic values have; a cantilever's first two have 39 */
     FLOATING_GAP = 10,
     UNLIKELY_ACCIDENTS = 3

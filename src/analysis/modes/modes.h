@@ -5,13 +5,14 @@
 #include "backend/backend.h"
 #include "matrix/share.h"
 
-enum { MOST_MODES_NOTES = 12 };
+enum { MOST_MODES_NOTES = 12, ASSEMBLY_ROUNDINGS = 100 };
 
 typedef struct {
     scope *memory, *result;
     backend *home;                  /* where the shapes lie */
     int64_t order;                  /* the rows of K, then any unknowns that only M has */
     const matrix *stiffness, *mass; /* of those unknowns; after modes_hold, of the free ones */
+    const matrix *damping;          /* likewise; may be null */
     int64_t first, rows;            /* the unknowns whose shapes this process gives */
     const ritz_label *labels;       /* may be null */
     int printed_digits[2];          /* of the files of K and M */
@@ -25,7 +26,7 @@ typedef struct {
 #define STRUCTURE_NOTE(t, ...)                                                                               \
     ((t)->notes[(t)->note_count++] = scope_format((t)->result, __VA_ARGS__), (t)->result->status)
 
-/* Gives both matrices the same unknowns, none of them held. */
+/* Gives the matrices the same unknowns, none of them held. */
 ritz_status modes_match(structure *t, const matrix *stiffness, const matrix *mass);
 /* Takes the held unknowns out of the matrices. */
 ritz_status modes_hold(structure *t, bool mirror);
@@ -62,8 +63,14 @@ bool modes_have_directions(const structure *t);
  * that are held. */
 ritz_status modes_expand_shapes(const structure *t, const ritz_eig_result *solved, int64_t skipped,
                                 ritz_eig_result *shown);
+ritz_status modes_report_labels(structure *t, ritz_modes_result *result);
 /* Puts the structure's notes before its own. */
 ritz_status modes_join_notes(const structure *t, ritz_eig_result *shown);
+
+/* damped.c: the first goes on from modes_translate, and asks for two values a mode. */
+ritz_status damped_translate(structure *t, const ritz_eig_options *asked, ritz_eig_options *solver);
+ritz_status damped_report(structure *t, backend *host, const ritz_eig_options *asked, int64_t wanted,
+                          const ritz_eig_result *solved, ritz_modes_result *result);
 
 /* buckling.c: refuses a count that is past the number of positive load factors. */
 ritz_status buckling_check_count(backend *b, const structure *t, int64_t count);

@@ -35,6 +35,7 @@ ritz_status modes_translate(const structure *t, const ritz_eig_options *asked, r
     if (asked->start || asked->waives_completeness)
         return FAIL(RITZ_BAD_INPUT, "`start` and `waives_completeness` serve only ritz_eig");
     *solver = *asked;
+    solver->symmetric_only = true;
     solver->values_only = asked->values_only && !modes_have_directions(t);
     if (asked->count == 0)
         TRY(count_by_default(t->mass, &solver->count));
@@ -92,6 +93,21 @@ static ritz_status number_repeats(const structure *t, ritz_modes_result *result)
         result->occurrences = numbers[i] > 1 ? numbers : result->occurrences;
     }
     return RITZ_OK;
+}
+
+ritz_status modes_report_labels(structure *t, ritz_modes_result *result)
+{
+    if (!t->labels)
+        return RITZ_OK;
+    ritz_label *labels = NEW(t->result, ritz_label, t->order);
+    TRY(t->result->status);
+    result->labels = memcpy(labels, t->labels, (size_t)t->order * sizeof *labels);
+    TRY(number_repeats(t, result));
+    if (!result->occurrences || !result->eig->vectors)
+        return RITZ_OK;
+    return STRUCTURE_NOTE(
+        t, "Some labels are repeated among the rows of the shapes, as where a node of a shell or a beam "
+           "was expanded into several. A table of the shapes numbers each occurrence.");
 }
 
 static ritz_status note_kinds(structure *t, const ritz_eig_options *asked, const export_facts *facts,
@@ -175,7 +191,6 @@ ritz_status modes_report(structure *t, const ritz_eig_options *asked, const expo
 {
     ritz_eig_result *shown = NEW(t->result, ritz_eig_result, 1);
     ritz_mode_kind *kinds = NEW(t->result, ritz_mode_kind, wider->count);
-    ritz_label *labels = t->labels ? NEW(t->result, ritz_label, t->order) : NULL;
     TRY(t->result->status);
     modes_classify(facts, wider, kinds);
     /* A band from 0 was widened only to catch the rigid-body modes. */
@@ -189,14 +204,7 @@ ritz_status modes_report(structure *t, const ritz_eig_options *asked, const expo
     skip_values(shown, skipped);
     *result =
         (ritz_modes_result){.eig = shown, .kinds = kinds + skipped, .fixed_count = t->order - solved->order};
-    if (labels) {
-        result->labels = memcpy(labels, t->labels, (size_t)t->order * sizeof *labels);
-        TRY(number_repeats(t, result));
-    }
-    if (result->occurrences && shown->vectors)
-        TRY(STRUCTURE_NOTE(
-            t, "Some labels are repeated among the rows of the shapes, as where a node of a shell or a beam "
-               "was expanded into several. A table of the shapes numbers each occurrence."));
+    TRY(modes_report_labels(t, result));
     TRY(report_frequencies(t, facts, result));
     TRY(note_kinds(t, asked, facts, result));
     TRY(modes_expand_shapes(t, solved, skipped, shown));

@@ -66,6 +66,39 @@ static ritz_status match_labels(structure *t)
     return widen(t->memory, t->order, &t->stiffness);
 }
 
+/* An export lists only the unknowns that have a damper. */
+static ritz_status match_damping(structure *t)
+{
+    LOCAL_SCOPE(temporary);
+    TRY(summary_complete(&t->damping));
+    const matrix *c = t->damping;
+    const bool is_labelled = c->labels && t->labels;
+    if (c->rows != c->columns ||
+        (!is_labelled && c->rows != t->order && !(c->is_open_ended && c->rows < t->order)))
+        return FAIL(RITZ_BAD_INPUT,
+                    "the sizes differ: K has %" PRId64 " unknowns, and %s is %" PRId64 " x %" PRId64,
+                    t->order, name_or(c, "C"), c->rows, c->columns);
+    if (!is_labelled ||
+        (c->rows == t->order && memcmp(t->labels, c->labels, (size_t)c->rows * sizeof *c->labels) == 0))
+        return widen(t->memory, t->order, &t->damping);
+    const labelled_row *sorted = labels_sorted(&temporary, t->order, t->labels);
+    int32_t *places = NEW(&temporary, int32_t, c->rows);
+    TRY(temporary.status);
+    for (int64_t i = 0; i < c->rows; i++) {
+        const labelled_row *found =
+            bsearch(&c->labels[i], sorted, (size_t)t->order, sizeof *sorted, label_compare);
+        if (!found)
+            return FAIL(RITZ_BAD_INPUT,
+                        "%s has node %" PRId64 ", direction %" PRId64 ", which neither K nor M has",
+                        name_or(c, "C"), c->labels[i].node, c->labels[i].direction);
+        places[i] = (int32_t)found->row;
+    }
+    matrix *moved = NULL;
+    TRY(matrix_renumber(t->memory, c, t->order, places, t->order, places, &moved));
+    t->damping = moved;
+    return RITZ_OK;
+}
+
 ritz_status modes_match(structure *t, const matrix *stiffness, const matrix *mass)
 {
     t->stiffness = stiffness;
@@ -89,6 +122,8 @@ ritz_status modes_match(structure *t, const matrix *stiffness, const matrix *mas
                     ", and %s is %" PRId64 " x %" PRId64,
                     name_or(stiffness, "K"), matrix_total_rows(stiffness), matrix_total_columns(stiffness),
                     name_or(mass, t->second_name), matrix_total_rows(mass), matrix_total_columns(mass));
+    if (t->damping)
+        TRY(match_damping(t));
     TRY(summary_create(t->memory, &t->stiffness));
     TRY(summary_create(t->memory, &t->mass));
     t->first = matrix_first_row(t->stiffness);
@@ -145,7 +180,7 @@ static ritz_status reduce(const structure *t, int64_t free_count, bool mirror, c
         return free_count < t->order ? summary_keep(t->memory, free_count, t->places, a) : RITZ_OK;
     TRY(summary_complete(a));
     const symmetry found = symmetry_examine(*a);
-    if (found.kind == SYMMETRY_NONE) /* here, while the rows still have the file's numbers */
+    if (found.kind == SYMMETRY_NONE && !t->damping) /* here, while the rows still have the file's numbers */
         return FAIL(RITZ_BAD_INPUT,
                     "%s is not symmetric: entry (%" PRId64 ", %" PRId64
                     "), counted from 1, differs from its mirror image",
@@ -173,5 +208,7 @@ ritz_status modes_hold(structure *t, bool mirror)
         return FAIL(RITZ_BAD_INPUT, "all %" PRId64 " unknowns are held, so nothing can move", t->order);
     TRY(reduce(t, free_count, mirror, &t->stiffness));
     TRY(reduce(t, free_count, mirror, &t->mass));
+    if (t->damping)
+        TRY(reduce(t, free_count, mirror, &t->damping));
     return t->mass->share ? t->mass->share->calls->align(t->memory, t->stiffness, &t->mass) : RITZ_OK;
 }

@@ -6,7 +6,7 @@
 
 #include "base/arithmetic.h"
 #include "base/memory.h"
-#include "base/process.h"
+#include "base/system/process.h"
 
 static const double worth_a_second_pool = 5e8;
 

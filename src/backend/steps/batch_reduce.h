@@ -4,6 +4,7 @@
 #define RITZ_BACKEND_STEPS_BATCH_REDUCE_H
 
 #include "backend/steps/step.h"
+#include "base/random.h"
 
 #define EACH_OWN_COLUMN(j, first, n, item)                                                                   \
     for (int64_t j = (first) + (item) % SUBGROUP; j < (n); j += SUBGROUP)
@@ -126,6 +127,11 @@ STEP void restore_column(const scalar *w, int64_t n, const double *z, scalar *x)
         for (int64_t i = k + 1; i < n; i++)
             x[i * n] -= along * v[i];
     }
+    scalar sum = 0; /* the phase is that of a matrix solved alone */
+    for (int64_t i = 0; i < n; i++)
+        sum += random_uniform(SIGN_SEED, (uint64_t)i) * x[i * n];
+    for (int64_t i = 0; i < n; i++)
+        x[i * n] = x[i * n] * scalar_conj(scalar_sign(sum));
 }
 
 STEP void restore_small_step(const restore_small_arguments *s, int64_t item)

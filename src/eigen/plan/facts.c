@@ -26,6 +26,8 @@ plan_facts facts_of(const eigenproblem *p)
                         .has_shifted_inverse = o->shifted_inverse,
                         .has_definite_mass = o->definite_mass && p->given_mass,
                         .waives_completeness = o->waives_completeness,
+                        .has_preconditioner = request_has_preconditioner(o),
+                        .needs_lobpcg = request_needs_lobpcg(o),
                         .confining_start = start_confines(o) ? o->start_count : 0,
                         .structure = p->structure,
                         .storage = !a            ? STORED_NOWHERE
@@ -42,7 +44,8 @@ plan_facts facts_of(const eigenproblem *p)
                         .has_entries = problem_has_entries(p),
                         .may_factorize = problem_may_factorize(p),
                         .has_host_entries = problem_has_entries(p) && !a->host->summary &&
-                                            !(p->stored_mass && p->stored_mass->host->summary),
+                                            !(p->stored_mass && p->stored_mass->host->summary) &&
+                                            !(p->stored_damping && p->stored_damping->host->summary),
                         .is_grid = problem_is_grid(p),
                         .is_indefinite = p->is_indefinite,
                         .mass_is_singular = p->mass_is_singular,

@@ -51,6 +51,13 @@ static const char *why_no_filter(const plan_facts *f)
     return f->mass == MASS_CALLBACK ? "the Chebyshev filter needs the entries of the mass matrix" : NULL;
 }
 
+static const char *why_no_lobpcg(const plan_facts *f)
+{
+    if (f->confining_start > 0 && f->confining_start < f->goal.count)
+        return "to keep to the space that a start reaches, LOBPCG needs a start vector for each value";
+    return f->mass_is_singular ? "LOBPCG cannot take a singular mass" : NULL;
+}
+
 static bool can_filter(const plan_facts *f)
 {
     return !why_no_filter(f) && fits(f, RITZ_METHOD_CHEBYSHEV);
@@ -153,6 +160,8 @@ static void choose_method(const plan_facts *f, plan *p)
     const bool wants_all = f->goal.which == RITZ_ALL;
     if (f->method != RITZ_METHOD_AUTO)
         BECAUSE(p, f->method, "it was asked for");
+    else if (f->has_preconditioner)
+        BECAUSE(p, RITZ_METHOD_LOBPCG, "it is the method that takes a preconditioner");
     else if (wants_all && f->has_entries && is_graded(f))
         BECAUSE(p, RITZ_METHOD_JACOBI, "the diagonal is graded, and a reduction would lose the small values");
     else if (f->has_shifted_inverse)
@@ -194,7 +203,9 @@ static bool may_rescue(const plan_facts *f, const plan *p)
 static void plan_symmetric(const plan_facts *f, plan *p)
 {
     choose_method(f, p);
-    p->refusal = p->method == RITZ_METHOD_CHEBYSHEV ? why_no_filter(f) : NULL;
+    p->refusal = p->method == RITZ_METHOD_CHEBYSHEV ? why_no_filter(f)
+                 : p->method == RITZ_METHOD_LOBPCG  ? why_no_lobpcg(f)
+                                                    : NULL;
     p->dense_method = plan_dense_method(f, p->method);
     p->method = method_is_dense(p->method) ? RITZ_METHOD_DENSE : p->method;
     p->counts = f->certify || (is_structure(f) && p->expected.factor_may_fit) ||
@@ -203,17 +214,20 @@ static void plan_symmetric(const plan_facts *f, plan *p)
     add_if(p, is_dense && f->goal.which == RITZ_ALL && f->values_only && f->mass == MASS_NONE, DENSE_VALUES);
     add_if(p, is_dense && f->goal.count > 0, DENSE);
     add_if(p, p->method == RITZ_METHOD_CHEBYSHEV, FILTER);
+    add_if(p, p->method == RITZ_METHOD_LOBPCG, LOBPCG);
     add_if(p, !is_interval && p->method == RITZ_METHOD_SHIFT_INVERT && f->has_entries && plan_takes_slices(f),
            SLICES);
-    add_if(p, true, is_interval ? INTERVAL : SEARCH);
+    add_if(p, !f->needs_lobpcg, is_interval ? INTERVAL : SEARCH);
     add_if(p, may_rescue(f, p) && !f->has_shifted_inverse && !f->mass_is_singular, DENSE_RESCUE);
 }
 
-/* The real values of a real problem all tie for the smallest imaginary part, and lie within its spectrum. */
+/* The real values of a real problem all tie for the smallest imaginary part, and lie within its spectrum.
+ * They may tie for the largest too. */
 static bool wants_all(const plan_facts *f)
 {
-    return f->goal.which == RITZ_ALL ||
-           (f->goal.which == RITZ_SMALLEST_IMAGINARY && SCALAR_PARTS == 1 && !f->confining_start);
+    const bool has_ties = f->goal.which == RITZ_SMALLEST_IMAGINARY ||
+                          (f->goal.which == RITZ_LARGEST_IMAGINARY && f->order <= ALWAYS_DENSE_ORDER);
+    return f->goal.which == RITZ_ALL || (has_ties && SCALAR_PARTS == 1 && !f->confining_start);
 }
 
 bool plan_reads_entries(const plan_facts *f)

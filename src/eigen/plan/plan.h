@@ -14,6 +14,7 @@ typedef enum {
     DENSE_VALUES,
     DENSE,
     FILTER,
+    LOBPCG,
     INTERVAL,
     SLICES,
     SEARCH,
@@ -29,8 +30,8 @@ typedef enum { NEEDS_NOTHING, NEEDS_SEPARATOR, NEEDS_FACTOR_COST } plan_need;
 enum { MOST_STRATEGIES = 4 };
 
 typedef struct {
-    double ordering;             /* still to be spent before a factorization's cost is known */
-    double shift_invert, filter; /* whole solves; the first includes that and its count */
+    double ordering;                     /* still to be spent before a factorization's cost is known */
+    double shift_invert, filter, lobpcg; /* whole solves; the first includes that and its count */
     double count;
     bool factor_may_fit;
 } expected_seconds;
@@ -95,6 +96,7 @@ lanczos_shape plan_lanczos(const plan_facts *f, bool inverted, int wanted, int l
 /* Whether Lanczos without an inverse may go over to a polynomial of K. */
 bool plan_takes_polynomial(const plan_facts *f);
 filter_shape plan_filter(const plan_facts *f);
+int plan_lobpcg_width(const plan_facts *f);
 bool plan_takes_slices(const plan_facts *f);
 /* What would diagonalize the matrix, given the method that was chosen. */
 ritz_method plan_dense_method(const plan_facts *f, ritz_method chosen);
@@ -110,6 +112,9 @@ double plan_bytes_with_short_basis(const plan_facts *f, ritz_method method);
 double plan_bytes_of_any_method(const plan_facts *f);
 
 /* ---- costs.c: expected times ---- */
+
+/* About as many as it takes with multigrid. */
+enum { LOBPCG_STEPS = 80 };
 
 /* The largest row of an even mesh is within this multiple of a typical one. */
 enum { EVEN_MESH = 4 };

@@ -11,7 +11,8 @@ static bool wants_host(const matrix *a)
 bool plan_suits_gpu(const matrix *stiffness, const matrix *mass, const ritz_eig_options *options,
                     bool started)
 {
-    if (wants_host(stiffness) || wants_host(mass) || wants_host(options->shifted_inverse))
+    if (wants_host(stiffness) || wants_host(mass) || wants_host(options->shifted_inverse) ||
+        wants_host(options->preconditioner))
         return false;
     const double n = (double)matrix_total_rows(stiffness), k = options->which == RITZ_ALL ? n
                                                                : options->which == RITZ_INTERVAL

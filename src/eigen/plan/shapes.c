@@ -85,6 +85,12 @@ filter_shape plan_filter(const plan_facts *f)
     return (filter_shape){(int)least(vectors, f->order), (int)least(vectors, widest)};
 }
 
+/* Extra vectors speed up the last wanted ones. They would be random, so a confining start has none. */
+int plan_lobpcg_width(const plan_facts *f)
+{
+    return (int)least(f->order, f->goal.count + (f->confining_start ? 0 : most(f->goal.count / 8, 2)));
+}
+
 bool plan_takes_slices(const plan_facts *f)
 {
     return f->goal.which == RITZ_INTERVAL || (goal_is_at_an_end(&f->goal) && !f->confining_start &&
@@ -103,6 +109,8 @@ product_counts plan_products(const plan_facts *f, ritz_method method)
 {
     if (method == RITZ_METHOD_ARNOLDI)
         return (product_counts){1, ARNOLDI_PRODUCTS, 0};
+    if (method == RITZ_METHOD_LOBPCG)
+        return (product_counts){plan_lobpcg_width(f), 2 * LOBPCG_STEPS, 4 * LOBPCG_STEPS};
     if (method == RITZ_METHOD_CHEBYSHEV) {
         const filter_shape shape = plan_filter(f);
         const double products = 30.0 * shape.vectors / shape.chunk;
@@ -133,6 +141,12 @@ double plan_bytes(const plan_facts *f, ritz_method method)
     if (method == RITZ_METHOD_CHEBYSHEV)
         return column *
                (plan_filter(f).vectors + larger(7 * plan_filter(f).chunk, k + columns_beside_basis(f, 0)));
+    if (method ==
+        RITZ_METHOD_LOBPCG) /* a multigrid hierarchy takes some three times the room of its matrix */
+        return column * (f->storage == STORED_SPARSE ? 10 : 13) * plan_lobpcg_width(f) +
+               (f->storage == STORED_SPARSE
+                    ? 36.0 * SCALAR_FLOPS * (double)f->entries / (double)most(f->machine.ranks, 1)
+                    : 0);
     const int wanted =
         inverted && plan_takes_slices(f) ? (int)fmin(k, 2 * f->machine.tuning->slice_values) : f->goal.count;
     const lanczos_shape shape = plan_lanczos(f, inverted, wanted, 0, 0);

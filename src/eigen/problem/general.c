@@ -44,7 +44,7 @@ static ritz_status check_request(const matrix *const given[ROLES], const ritz_ei
         return refuse(given, o->method == RITZ_METHOD_LANCZOS ? "Lanczos" : "that method");
     if (o->certify)
         return refuse(given, "an inertia count");
-    if (o->preconditioner || o->precond != RITZ_PRECOND_AUTO)
+    if (request_has_preconditioner(o))
         return refuse(given, "a preconditioner");
     if (o->method == RITZ_METHOD_SHIFT_INVERT && o->which != RITZ_NEAREST)
         return refuse(given, "shift-invert without `shift`");

@@ -111,11 +111,35 @@ static ritz_status check_kind(const matrix *mass, const ritz_eig_options *o)
     if (SCALAR_PARTS == 2 && method_is_dense(o->method) && o->method != RITZ_METHOD_DENSE)
         return FAIL(RITZ_BAD_INPUT,
                     "Jacobi and the two-stage solver take only real matrices; the dense `method` takes any");
+    return RITZ_OK;
+}
+
+static ritz_status check_lobpcg(const ritz_eig_options *o, int64_t order)
+{
     if (o->preconditioner && o->precond != RITZ_PRECOND_AUTO)
         return FAIL(RITZ_BAD_INPUT, "a preconditioner is given, and another is asked for");
-    if ((o->preconditioner || o->precond != RITZ_PRECOND_AUTO) && o->method != RITZ_METHOD_AUTO &&
-        o->method != RITZ_METHOD_LOBPCG)
+    if (request_has_preconditioner(o) && o->method != RITZ_METHOD_AUTO && o->method != RITZ_METHOD_LOBPCG)
         return FAIL(RITZ_BAD_INPUT, "of the methods only LOBPCG takes a preconditioner");
+    if ((request_has_preconditioner(o) || o->method == RITZ_METHOD_LOBPCG) && o->which != RITZ_SMALLEST &&
+        o->which != RITZ_LARGEST)
+        return FAIL(
+            RITZ_BAD_INPUT,
+            "LOBPCG, the method with a preconditioner, finds only the smallest or the largest values");
+    if (request_needs_lobpcg(o) && (o->method != RITZ_METHOD_LOBPCG || o->certify))
+        return FAIL(RITZ_BAD_INPUT, "`absolute_tolerance`, `constraints` and `keeps_approximations` serve "
+                                    "only LOBPCG, without a count");
+    if (!(o->absolute_tolerance >= 0))
+        return FAIL(RITZ_BAD_INPUT, "the absolute tolerance is %g, and must not be negative",
+                    o->absolute_tolerance);
+    if (!o->constraints)
+        return RITZ_OK;
+    if (o->constraint_count < 1 || o->constraint_count > order - o->count)
+        return FAIL(RITZ_BAD_INPUT,
+                    "there are %" PRId64 " constraints, and the order leaves room for 1 to %" PRId64,
+                    o->constraint_count, order - o->count);
+    for (int64_t i = 0; i < SCALAR_PARTS * order * o->constraint_count; i++)
+        if (!isfinite(o->constraints[i]))
+            return FAIL(RITZ_BAD_INPUT, "the constraints hold %g, which is not finite", o->constraints[i]);
     return RITZ_OK;
 }
 
@@ -136,12 +160,13 @@ ritz_status request_check(const matrix *stiffness, const matrix *mass, const rit
     if (which_is_counted(options->which))
         TRY(check_interval(options, have_entries(stiffness, mass)));
     TRY(check_kind(mass, options));
+    TRY(check_lobpcg(options, matrix_total_rows(stiffness)));
     return check_callbacks(stiffness, mass, options);
 }
 
 bool request_can_form(const matrix *stiffness, const matrix *mass, const ritz_eig_options *options)
 {
     return !(have_entries(stiffness, mass) && have_entries(stiffness, options->damping)) &&
-           !options->preconditioner && options->method == RITZ_METHOD_AUTO && !options->shifted_inverse &&
-           !stiffness->share && stiffness->rows <= LARGEST_FORMED_ORDER;
+           !request_has_preconditioner(options) && options->method == RITZ_METHOD_AUTO &&
+           !options->shifted_inverse && !stiffness->share && stiffness->rows <= LARGEST_FORMED_ORDER;
 }

@@ -13,6 +13,16 @@ static inline bool request_is_general(const ritz_eig_options *o)
     return o->nonsymmetric || o->method == RITZ_METHOD_ARNOLDI || o->damping || which_is_general(o->which);
 }
 
+static inline bool request_has_preconditioner(const ritz_eig_options *o)
+{
+    return o->preconditioner || o->precond != RITZ_PRECOND_AUTO;
+}
+
+static inline bool request_needs_lobpcg(const ritz_eig_options *o)
+{
+    return o->absolute_tolerance != 0 || o->constraints || o->keeps_approximations;
+}
+
 /* Whether it has a callback whose entries may be found, column by column. */
 bool request_can_form(const matrix *stiffness, const matrix *mass, const ritz_eig_options *options);
 

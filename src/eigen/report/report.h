@@ -2,7 +2,7 @@
 #ifndef RITZ_EIGEN_REPORT_REPORT_H
 #define RITZ_EIGEN_REPORT_REPORT_H
 
-#include "base/prefault.h"
+#include "base/system/prefault.h"
 #include "dense/jacobi.h"
 #include "eigen/verify/found.h"
 

@@ -4,19 +4,17 @@
 #include "eigen/verify/verify.h"
 #include "sparse/csr.h"
 
-enum { SIGN_SEED = 6 };
-
 /* One column of positive numbers, which depend on the user's number of each row alone. */
 static ritz_status draw_weights(block weights)
 {
     LOCAL_SCOPE(temporary);
     const row_space *space = weights.space;
-    if (!space->original)
+    if (!space->original && SCALAR_PARTS == 1)
         return block_random(SIGN_SEED, 0, 1, weights);
     double *drawn = NEW(&temporary, double, space->local);
     TRY(temporary.status);
     for (int64_t i = 0; i < space->local; i++)
-        drawn[i] = random_uniform(SIGN_SEED, (uint64_t)space->original[i]);
+        drawn[i] = random_uniform(SIGN_SEED, (uint64_t)(space->original ? space->original[i] : i));
     return block_upload_real(drawn, weights);
 }
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "eigen/problem/start.h"
-#include "eigen/strategies/unbalance.h"
+#include "eigen/strategies/restoration.h"
 #include "eigen/transform/general.h"
 
 /* Ranges of D, as powers of two: from which on it is worth a search before any trouble shows, and a try. */
@@ -109,6 +109,19 @@ static ritz_status conclude(eigen_run *run)
     return RITZ_OK;
 }
 
+static ritz_status mend(eigen_run *run, trial *found)
+{
+    LOCAL_SCOPE(temporary);
+    restoration r;
+    double flops = 0;
+    if (trial_succeeded(found) || !found->complete || found->found.lacks_vectors ||
+        !run->facts.has_host_entries || run->problem->space->group)
+        return RITZ_OK;
+    TRY(restoration_start(&temporary, run, found, &r));
+    TRY(restoration_flops(&r, &flops));
+    return flops > 0 && flops <= costly_mending * (double)run->facts.entries ? restoration_mend(&r) : RITZ_OK;
+}
+
 static ritz_status try_as_given(attempts *t)
 {
     LOCAL_SCOPE(memory);
@@ -125,6 +138,7 @@ static ritz_status try_as_given(attempts *t)
         found = (trial){.cause = "the matrix is so far from normal that its shifted inverse overflows"};
     else
         TRY(status);
+    TRY(mend(run, &found));
     return offer(run, &found, NULL, before);
 }
 
@@ -157,7 +171,8 @@ static ritz_status restore(attempts *t, trial *found, method_record *before)
     eigen_run *run = t->run;
     restoration r;
     double flops = 0;
-    TRY(restoration_start(&temporary, run, run->balance, found, &r));
+    TRY(restoration_start(&temporary, run, found, &r));
+    TRY(restoration_unbalance(&r, run->balance));
     TRY(restoration_flops(&r, &flops));
     if (flops > costly_mending * (double)matrix_entries(run->balance->a)) {
         const method_record own = run->record;

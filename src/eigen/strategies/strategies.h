@@ -60,6 +60,8 @@ ritz_status dense_rescue_strategy(eigen_run *run);
  * follows. */
 ritz_status filter_strategy(eigen_run *run);
 
+/* preconditioned.c: LOBPCG at one end. If it falls short, Lanczos follows where it can. */
+ritz_status lobpcg_strategy(eigen_run *run);
 /* search.c: rounds of Lanczos, until a count or a probe shows that nothing is missing. */
 ritz_status search_strategy(eigen_run *run);
 

@@ -10,9 +10,9 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "base/imports.h"
 #include "base/interrupt.h"
 #include "base/scope.h"
+#include "base/system/imports.h"
 
 enum { DRAWS_PER_POLL = 1024, RANDOM_WORDS = 32 /* as rand() has */ };
 

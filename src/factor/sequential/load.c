@@ -3,8 +3,8 @@
  * module. */
 #include <dlfcn.h>
 
-#include "base/module.h"
-#include "base/process.h"
+#include "base/system/module.h"
+#include "base/system/process.h"
 #include "factor/mumps.h"
 
 enum { WORLD_COMMUNICATOR = -987654 };

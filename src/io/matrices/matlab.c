@@ -21,7 +21,7 @@ bool matlab_recognizes(const source *in)
 #include <zlib.h>
 
 #include "base/arithmetic.h"
-#include "base/process.h"
+#include "base/system/process.h"
 #include "io/binary.h"
 #include "io/entries.h"
 #include "io/matrices/catalogue.h"

@@ -1,5 +1,5 @@
 /* An ELF library calls an imported function through a slot that a relocation names. */
-#include "base/imports.h"
+#include "base/system/imports.h"
 
 #include <dlfcn.h>
 #include <link.h>

@@ -1,11 +1,11 @@
-#include "eigen/strategies/unbalance.h"
+#include "eigen/strategies/restoration.h"
 
 #include <string.h>
 
 #include "base/memory.h"
 #include "matrix/assemble.h"
 
-enum { MOST_STEPS = 4, MOST_NUDGES = 4 };
+enum { MOST_STEPS = 6, STEPS_FROM_A_START = 3, MOST_NUDGES = 4 };
 
 static pair *pair_at(const restoration *r, int column)
 {
@@ -53,14 +53,18 @@ static void scale_back(const balance *b, int width, double *y)
     }
 }
 
-ritz_status restoration_start(scope *s, eigen_run *run, const balance *b, trial *t, restoration *r)
+ritz_status restoration_start(scope *s, eigen_run *run, trial *t, restoration *r)
 {
     *r = (restoration){.memory = s, .run = run, .trial = t};
     r->cpu = backend_cpu(run->monitor->profile);
-    r->x = NEW(s, scalar, 2 * b->a->rows);
+    r->x = NEW(s, scalar, 2 * run->problem->space->local);
     r->staged = block_create(s, run->problem->space, 2);
-    TRY(s->status);
-    for (int c = 0; c < t->count; c += width_at(r, c)) {
+    return s->status;
+}
+
+ritz_status restoration_unbalance(const restoration *r, const balance *b)
+{
+    for (int c = 0; c < r->trial->count; c += width_at(r, c)) {
         TRY(fetch(r, c));
         scale_back(b, SCALAR_PARTS * width_at(r, c), (double *)r->x);
         TRY(store_and_measure(r, c));
@@ -68,31 +72,37 @@ ritz_status restoration_start(scope *s, eigen_run *run, const balance *b, trial 
     return RITZ_OK;
 }
 
+static void add_term(const matrix *a, int width, double complex weight, bool is_real, triplets *t)
+{
+    for (int64_t i = 0; a && i < width * a->rows; i++) {
+        const matrix_row row = matrix_row_at(a, i / width);
+        for (int64_t q = 0; q < row.count; q++) {
+            const int64_t j = width * row_column(row, q) + i % width;
+            if (row.values[q] != 0)
+                triplets_add(t, i, j, scalar_of(creal(weight), cimag(weight)) * row.values[q]);
+            if (row.values[q] != 0 && width == 2 && !is_real)
+                triplets_add(t, i, j ^ 1, (i % 2 ? 1 : -1) * cimag(weight) * row.values[q]);
+        }
+    }
+}
+
 /* Its pattern does not depend on the value. */
 static ritz_status assemble_shifted(scope *s, const eigenproblem *p, int width, double complex value,
                                     matrix **shifted)
 {
     LOCAL_SCOPE(temporary);
-    const matrix *a = p->stored_stiffness->host;
+    const matrix *a = p->stored_stiffness->host, *c = p->damping ? p->stored_damping->host : NULL;
     const int64_t n = a->rows;
     matrix *identity = NULL;
     TRY(matrix_create_diagonal(&temporary, p->mass ? 0 : n, NULL, &identity));
     const matrix *b = p->mass ? p->stored_mass->host : identity;
     triplets t;
-    TRY(triplets_create(&temporary, width * n, width * n,
-                        width * (matrix_entries(a) + width * matrix_entries(b)), &t));
-    for (int64_t i = 0; i < width * n; i++) {
-        const matrix_row row = matrix_row_at(a, i / width), mass = matrix_row_at(b, i / width);
-        for (int64_t q = 0; q < row.count; q++)
-            if (row.values[q] != 0)
-                triplets_add(&t, i, width * row_column(row, q) + i % width, row.values[q]);
-        for (int64_t q = 0; q < mass.count; q++) {
-            const int64_t j = width * row_column(mass, q) + i % width;
-            triplets_add(&t, i, j, -scalar_of(creal(value), cimag(value)) * mass.values[q]);
-            if (width == 2)
-                triplets_add(&t, i, j ^ 1, (i % 2 ? -1 : 1) * cimag(value) * mass.values[q]);
-        }
-    }
+    TRY(triplets_create(
+        &temporary, width * n, width * n,
+        width * (matrix_entries(a) + width * (matrix_entries(b) + (c ? matrix_entries(c) : 0))), &t));
+    add_term(a, width, 1, true, &t);
+    add_term(b, width, c ? value * value : -value, false, &t);
+    add_term(c, width, value, false, &t);
     return assemble(s, &t, MIRROR_NONE, shifted);
 }
 
@@ -167,7 +177,9 @@ static ritz_status mend_column(restoration *r, int column)
     TRY(factorize(r, column, system, &singular));
     TRY(fetch(r, column));
     for (int step = 0; step < MOST_STEPS && !singular && !pair_at(r, column)->fits; step++) {
-        TRY(block_copy(x, before));
+        /* Far from normality, the true vector is a poor start. */
+        TRY(step == STEPS_FROM_A_START ? block_random(monitor_next_seed(r->run->monitor), -1, 1, before)
+                                       : block_copy(x, before));
         TRY(operator_apply(factor_inverse(system->lu), before, x));
         if (!normalize(SCALAR_PARTS * system->space.local, (double *)r->x))
             break;

@@ -1,4 +1,4 @@
-#include "base/prefault.h"
+#include "base/system/prefault.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
