@@ -162,6 +162,7 @@ typedef enum {
     RITZ_ABOVE, /* the first values from the shift upwards; fewer if there are no more */
     RITZ_BELOW, /* and downwards */
     /* With these the problem is taken as not symmetric. In a real one the imaginary part counts by its size.
+     * The last two compute the whole spectrum, unless completeness is waived.
      */
     RITZ_FARTHEST, /* from the shift */
     RITZ_LARGEST_IMAGINARY,

@@ -18,9 +18,9 @@ list(FILTER complex_sources INCLUDE REGEX "/src/(api|matrix|backend/cpu|sparse|v
 foreach(real_only
     "api/(algebra|analysis|context|eig|files|matrix|modes|ordering|solve|sparse)"
     "matrix/(embed|model.*)"
-    "cpu/(band|device|group|jacobi.*|layout|memory|spgemm|threads|triangle)"
+    "cpu/(device|group|jacobi.*|layout|memory|spgemm|threads|triangle)"
     "sparse/(format_.*|spgemm|survey|timing|triangle)"
-    "dense/(jacobi.*|tridiagonal|two_stage)"
+    "dense/(jacobi.*|tridiagonal)"
     "factor/(embedded|ordering/.*|multifrontal/schedule.*)"
     "precond/(amg.*|embedded|ilu|jacobi|precond)")
   list(FILTER complex_sources EXCLUDE REGEX "/${real_only}\\.c$")
@@ -63,9 +63,16 @@ target_link_libraries(ritz_core INTERFACE ritz_with_complex)
 
 if(RITZ_WITH_CUDA)
   file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS backend/cuda/*.cu)
-  add_library(ritz_cuda MODULE ${cuda_sources})
+  set(complex_cuda_sources ${cuda_sources})
+  list(FILTER complex_cuda_sources INCLUDE REGEX "/(groups|vector|filter|krylov|steps|front|front_solve|band[a-z_]*|dense|sparse|algebra)\\.cu$")
+  ritz_complex_objects(ritz_complex_cuda_parts ${complex_cuda_sources})
+  ritz_join_objects(ritz_complex_cuda ritz_complex_cuda_parts)
+  add_library(ritz_cuda MODULE ${cuda_sources} ${PROJECT_BINARY_DIR}/ritz_complex_cuda.o)
+  add_dependencies(ritz_cuda ritz_complex_cuda)
   target_link_libraries(ritz_cuda PRIVATE ritz_internal CUDA::cublas CUDA::cusolver ${OpenMP_CXX_LIBRARIES})
-  target_compile_options(ritz_cuda PRIVATE -lineinfo -Xcompiler=-Wall,${OpenMP_CXX_FLAGS})
+  foreach(target ritz_cuda ritz_complex_cuda_parts)
+    target_compile_options(${target} PRIVATE -lineinfo -Xcompiler=-Wall,${OpenMP_CXX_FLAGS})
+  endforeach()
 endif()
 
 # With BLAS first, so that MUMPS calls the one that Ritz does.

@@ -98,7 +98,7 @@ def test_one_triangle_is_mirrored_only_on_request(command, tmp_path):
 def test_symmetry_is_judged_entry_by_entry(command, tmp_path, upper, lower, diagonal, status):
     np.save(tmp_path / "a.npy", [[diagonal, upper, 0], [lower, min(diagonal, 2), 1], [0, 1, 5]])
     np.save(tmp_path / "m.npy", np.eye(3))
-    done = command("eig", "a.npy", "--mass", "m.npy", "--mirror", "--device", "cpu", status=status)
+    done = command("eig", "a.npy", "--mass", "m.npy", "--mirror", "--certify", "--device", "cpu", status=status)
     assert "(1, 2)" in done.stderr if status else "rounding" in done.stdout.split("note")[1]
 
 

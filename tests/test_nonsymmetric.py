@@ -158,8 +158,6 @@ def test_a_callback_with_its_shifted_inverse(ritz):
     given = {"which": "nearest", "shift": 2.0, "nonsymmetric": True}
     expect(ritz.eig(sla.aslinearoperator(a), inverses=(inverse, None), **given), a, spectrum, 6, "nearest", 2.0)
     expect(ritz.eig(sla.aslinearoperator(a), **given), a, spectrum, 6, "nearest", 2.0)
-    with pytest.raises(RitzError, match="shifted inverse"):
-        ritz.eig(sla.aslinearoperator(a), method="arnoldi", **given)
 
 
 def test_the_whole_spectrum(ritz):

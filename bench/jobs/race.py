@@ -1,4 +1,4 @@
-"""Races clustering, PCA, SVD, buckling and the Python package against their peers, and checks both answers."""
+"""Races clustering, PCA, each kind of eigenproblem and the Python package against peers, and checks both answers."""
 
 import argparse
 import importlib.util
@@ -6,23 +6,13 @@ import statistics
 import sys
 import time
 import warnings
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import kinds
 import numpy as np
 import scipy.sparse as sp
-import scipy.sparse.linalg as sla
-
-
-def timed(work: Callable[[], Any], runs: int) -> tuple[float, Any]:
-    """The median, after a run that warms up unless there is only one."""
-    seconds, answer = [], None
-    for _ in range(runs + (runs > 1)):
-        start = time.perf_counter()
-        answer = work()
-        seconds.append(time.perf_counter() - start)
-    return statistics.median(seconds[-runs:]), answer
+from timing import timed
 
 
 def narrow(graph: Any) -> Any:
@@ -116,63 +106,6 @@ def race_pca(ritz: Any, options: argparse.Namespace) -> None:
         assert error < 1e-10
 
 
-def term_document(documents: int, terms: int, length: int) -> Any:
-    """Weights by tf-idf. Words follow Zipf's law, and half of them belong to one of a document's four topics."""
-    rng, count = np.random.default_rng(0), documents * length
-    topics = np.repeat(rng.zipf(1.3, (documents, 4)) % 150, length // 4)
-    words = (rng.zipf(1.15, count) - 1 + 977 * topics * (rng.random(count) < 0.5)) % terms
-    counts = sp.csr_matrix((np.ones(count), (np.repeat(np.arange(documents), length), words)), (documents, terms))
-    rarity = np.log(documents / (1 + np.bincount(counts.indices, minlength=terms)))
-    return (counts.log1p() @ sp.diags(rarity)).sorted_indices()
-
-
-def compare(runs: int, ours: Callable[[], Any], peers: dict[str, Callable[[], Any]]) -> None:
-    """Each gives the same values, in any order."""
-    seconds, values = timed(ours, runs)
-    print(f"  {'ritz':18} {seconds:7.3f} s")
-    for name, peer in peers.items():
-        theirs, others = timed(peer, runs)
-        error = abs(np.sort(others) / np.sort(values) - 1).max()
-        print(f"  {name:18} {theirs:7.3f} s, {theirs / seconds:.1f} times ours; differ by {error:.0e}", flush=True)
-        assert error < 1e-6
-
-
-def race_svds_on(ritz: Any, a: Any, device: str, runs: int) -> None:
-    print(f"100 singular triplets of {a.shape[0]:,} documents x {a.shape[1]:,} terms, {a.nnz:,} entries, {device}")
-    if device == "cpu":
-        peers = {
-            "SciPy, ARPACK": lambda: sla.svds(a, 100)[1],
-            "SciPy, PROPACK": lambda: sla.svds(a, 100, solver="propack")[1],
-        }
-        compare(runs, lambda: ritz.svds(a, 100, device="cpu")[1], peers)
-        return
-    a = importlib.import_module("cupyx.scipy.sparse").csr_matrix(a)
-    svds = importlib.import_module("cupyx.scipy.sparse.linalg").svds
-    compare(runs, lambda: ritz.svds(a, 100)[1].get(), {"CuPy": lambda: svds(a, 100)[1].get()})
-
-
-def race_svds(ritz: Any, options: argparse.Namespace) -> None:
-    for device in options.devices:
-        for shape in [(20_000, 30_000, 100), (100_000, 20_000, 60)] + [(500_000, 100_000, 60)] * (device == "cuda"):
-            race_svds_on(ritz, term_document(*shape), device, options.runs)
-
-
-def race_buckling_of(ritz: Any, model: str, device: str, runs: int) -> None:
-    """The blocks xx and yy of an isotropic stiffness differ by the geometric stiffness of a pure shear."""
-    k = sp.csr_matrix(ritz.read(model))
-    g = sp.kron(k[1::3, 1::3] - k[::3, ::3], sp.identity(3), "csr")
-    print(f"20 buckling loads of {model}, {k.shape[0]:,} unknowns, {device}; SciPy is given a good shift")
-    shift = 0.9 * ritz.buckle(k, g, 1, device=device).load_factors[0]
-    peers = {"SciPy": lambda: sla.eigsh(k, 20, -g, shift, "LA", mode="buckling", tol=1e-8)[0]}
-    compare(runs, lambda: ritz.buckle(k, g, 20, device=device).load_factors, peers)
-
-
-def race_buckling(ritz: Any, options: argparse.Namespace) -> None:
-    for device in options.devices:
-        for model in ("solid:200x6x4", "solid:100x40x2"):
-            race_buckling_of(ritz, model, device, options.runs)
-
-
 def race_overhead(ritz: Any, options: argparse.Namespace) -> None:
     """Times eigsh, and the C calls that a program with the same arrays would make, without Python's callbacks."""
     c, inside = ritz._library.c, dict[str, float]()
@@ -215,8 +148,12 @@ RACES = {
     "cluster": (race_cluster, "sklearn"),
     "labels": (race_labels, "sklearn"),
     "pca": (race_pca, "cupy"),
-    "svds": (race_svds, "scipy"),
-    "buckling": (race_buckling, "scipy"),
+    "svds": (kinds.race_svds, "scipy"),
+    "buckling": (kinds.race_buckling, "scipy"),
+    "hermitian": (kinds.race_hermitian, "scipy"),
+    "dense-hermitian": (kinds.race_dense_hermitian, "cupy"),
+    "damped": (kinds.race_damped, "scipy"),
+    "lobpcg": (kinds.race_lobpcg, "scipy"),
     "overhead": (race_overhead, "scipy"),
 }
 
@@ -228,7 +165,8 @@ def main() -> None:
     parser.add_argument("--labelled", nargs=2, action="append", default=[], metavar=("EDGES", "LABELS"))
     parser.add_argument("--only", nargs="+", choices=RACES, default=list(RACES))
     devices = ["cpu", "cuda"] if importlib.util.find_spec("cupy") else ["cpu"]
-    parser.add_argument("--devices", nargs="+", default=devices, help="for svds, buckling and the overhead")
+    parser.add_argument("--devices", nargs="+", default=devices, help="for the kinds of problem, and the overhead")
+    parser.add_argument("--sizes", type=int, default=9, help="how many of each race's sizes, from the smallest")
     options = parser.parse_args()
     sys.path.insert(0, str(options.build / "python"))
     warnings.simplefilter("ignore", UserWarning)

@@ -89,10 +89,11 @@ typedef struct {
     const struct front_kernels *front;     /* the multifrontal factorization */
     const struct filter_kernels *filter;   /* polynomials; real ones in either precision */
     const struct summary_kernels *summary; /* checks of a matrix where it lies */
+    const struct band_kernels *band;       /* the two-stage solver */
 
     /* For real numbers alone */
     const struct jacobi_kernels *jacobi; /* rotations of a dense matrix */
-    const struct band_kernels *band;     /* the two-stage solver */
+    const struct tridiagonal_kernels *tridiagonal;
     const struct precond_kernels *precond;
     const struct analysis_kernels *analysis;
 } kernel_groups;

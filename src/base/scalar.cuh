@@ -36,6 +36,11 @@ SHARED_FUNCTION bool operator==(scalar x, scalar y)
     return x.re == y.re && x.im == y.im;
 }
 
+SHARED_FUNCTION bool operator!=(scalar x, scalar y)
+{
+    return !(x == y);
+}
+
 SHARED_FUNCTION scalar operator-(scalar x)
 {
     return {-x.re, -x.im};

@@ -46,6 +46,11 @@ enum { SCALAR_FLOPS = SCALAR_PARTS * SCALAR_PARTS };
 /* For a member of a struct that C and CUDA share. */
 #define SCALAR_ALIGNED __attribute__((aligned(sizeof(scalar))))
 
+SHARED_FUNCTION scalar conjugate_if(bool condition, scalar x)
+{
+    return condition ? scalar_conj(x) : x;
+}
+
 SHARED_FUNCTION double scalar_abs_squared(scalar x)
 {
     return REAL_OR_COMPLEX(x * x,

@@ -1,6 +1,11 @@
 #include "dense/tridiagonal.h"
 
+#include "backend/kernels/tridiagonal.h"
 #include "base/arithmetic.h"
+
+struct divided_spectrum {
+    merge last;
+};
 
 enum { MOST_CUTS = 63, LARGEST_SMALL_NODE = 256, FEWEST_MIXED_COLUMNS = 1024 };
 
@@ -27,8 +32,8 @@ ritz_status tridiagonal_bisect(backend *b, const tridiagonal *t, double *values)
     TRY(KERNEL(b, fill, 1, 1, high));
     const int rounds = (int)ceil(log(32 / DBL_EPSILON) / log(cuts + 1));
     for (int round = 0; round < rounds; round++) {
-        TRY(KERNEL_OF(b, band, count_below, n * cuts, &brackets));
-        TRY(KERNEL_OF(b, band, narrow_brackets, n, &brackets));
+        TRY(KERNEL_OF(b, tridiagonal, count_below, n * cuts, &brackets));
+        TRY(KERNEL_OF(b, tridiagonal, narrow_brackets, n, &brackets));
     }
     TRY(KERNEL(b, add, 0.5, low, 0.5, high));
     return backend_download(b, high.data, values, (size_t)n * sizeof *values);
@@ -41,12 +46,12 @@ static int64_t largest_node(int64_t order, int level)
 
 static ritz_status merge_values(backend *b, const merge *m)
 {
-    const int64_t members = m->order * backend_groups(b)->band->subgroup;
-    TRY(KERNEL_OF(b, band, order_poles, m->order, m));
-    TRY(KERNEL_OF(b, band, deflate, (int64_t)1 << m->level, m));
-    TRY(KERNEL_OF(b, band, solve_secular, members, m));
-    TRY(KERNEL_OF(b, band, recompute_weights, members, m));
-    return KERNEL_OF(b, band, place_values, members, m);
+    const int64_t members = m->order * backend_groups(b)->tridiagonal->subgroup;
+    TRY(KERNEL_OF(b, tridiagonal, order_poles, m->order, m));
+    TRY(KERNEL_OF(b, tridiagonal, deflate, (int64_t)1 << m->level, m));
+    TRY(KERNEL_OF(b, tridiagonal, solve_secular, members, m));
+    TRY(KERNEL_OF(b, tridiagonal, recompute_weights, members, m));
+    return KERNEL_OF(b, tridiagonal, place_values, members, m);
 }
 
 static ritz_status mix_half(backend *b, const merge *m, int64_t first, int64_t end)
@@ -58,10 +63,10 @@ static ritz_status mix_half(backend *b, const merge *m, int64_t first, int64_t e
 static ritz_status mix(backend *b, const merge *m)
 {
     const int64_t nodes = (int64_t)1 << m->level, columns = m->mixing.columns;
-    TRY(KERNEL_OF(b, band, fill_mixing, m->order * columns, m));
-    TRY(KERNEL_OF(b, band, undo_deflation, nodes * columns, m));
+    TRY(KERNEL_OF(b, tridiagonal, fill_mixing, m->order * columns, m));
+    TRY(KERNEL_OF(b, tridiagonal, undo_deflation, nodes * columns, m));
     if (largest_node(m->order, m->level) <= LARGEST_SMALL_NODE)
-        return KERNEL_OF(b, band, mix_small_nodes, m->order * columns, m);
+        return KERNEL_OF(b, tridiagonal, mix_small_nodes, m->order * columns, m);
     for (int64_t index = 0; index < nodes; index++) {
         const merge_node node = node_at(m, index);
         TRY(mix_half(b, m, node.first, node.middle));
@@ -111,7 +116,8 @@ static ritz_status create_leaves(scope *s, backend *b, const tridiagonal *t, mer
     return backend_upload(b, torn, m->values, (size_t)n * sizeof *torn);
 }
 
-ritz_status tridiagonal_divide(scope *s, backend *b, const tridiagonal *t, double *values, merge *last)
+ritz_status tridiagonal_divide(scope *s, backend *b, const tridiagonal *t, double *values,
+                               const divided_spectrum **divided)
 {
     LOCAL_SCOPE(temporary);
     const int64_t n = t->order;
@@ -131,13 +137,16 @@ ritz_status tridiagonal_divide(scope *s, backend *b, const tridiagonal *t, doubl
         m.halves = vectors;
     }
     TRY(merge_values(b, &m));
-    *last = m;
+    divided_spectrum *kept = NEW(s, divided_spectrum, 1);
+    TRY(s->status);
+    kept->last = m;
+    *divided = kept;
     return backend_download(b, m.values, values, (size_t)n * sizeof *values);
 }
 
-ritz_status tridiagonal_vectors(backend *b, const merge *last, const int32_t *picks, view x)
+ritz_status tridiagonal_vectors(backend *b, const divided_spectrum *divided, const int32_t *picks, view x)
 {
-    merge m = *last;
+    merge m = divided->last;
     m.picks = picks;
     return merge_vectors(b, m, x);
 }

@@ -1,5 +1,6 @@
 #include "dense/two_stage.h"
 
+#include "backend/kernels/band.h"
 #include "base/arithmetic.h"
 
 enum {
@@ -25,16 +26,17 @@ static ritz_status scale(backend *b, view a, int *exponent)
     LOCAL_SCOPE(temporary);
     const view parts = view_create(b, &temporary, SUMMING_ROWS, a.columns);
     const view sums = view_create(b, &temporary, 1, a.columns);
-    double *on_host = NEW(&temporary, double, a.columns), norm = 0;
+    scalar *on_host = NEW(&temporary, scalar, a.columns);
+    double norm = 0;
     TRY(temporary.status);
     TRY(KERNEL_OF(b, band, sum_magnitudes, parts.rows * a.columns, &(sum_magnitudes_arguments){a, parts}));
     TRY(KERNEL_OF(b, band, sum_magnitudes, a.columns, &(sum_magnitudes_arguments){parts, sums}));
     TRY(backend_download(b, sums.data, on_host, (size_t)a.columns * sizeof *on_host));
     for (int64_t j = 0; j < a.columns; j++) {
-        if (!isfinite(on_host[j]))
+        if (!scalar_is_finite(on_host[j]))
             return FAIL(RITZ_BAD_INPUT, "the reduced matrix has an entry past %.1e, the largest float64",
                         DBL_MAX);
-        norm = larger(norm, on_host[j]);
+        norm = larger(norm, scalar_real(on_host[j]));
     }
     *exponent = norm > 0 && fabs(logb(norm)) > HARMLESS_EXPONENT ? ilogb(larger(norm, DBL_MIN)) : 0;
     return *exponent ? KERNEL(b, add, ldexp(1, -*exponent), a, 0, a) : RITZ_OK;
@@ -113,18 +115,36 @@ static ritz_status reduce_to_band(backend *b, view a)
     return RITZ_OK;
 }
 
-static ritz_status reduce_band(scope *s, backend *b, view a, bool keeps_reflectors, tridiagonal *t)
+/* A diagonal similarity takes the phases out of the entries below the diagonal. */
+static ritz_status make_real(scope *s, const scalar *entries, const tridiagonal *t, two_stage *stages)
+{
+    scalar *phases = NEW(s, scalar, t->order), phase = 1;
+    TRY(s->status);
+    for (int64_t i = 0; i < t->order; i++) {
+        const scalar below = entries[t->order + i];
+        t->diagonal[i] = scalar_real(entries[i]);
+        t->off_diagonal[i] = REAL_OR_COMPLEX(below, scalar_abs(below));
+        phases[i] = phase;
+        phase = scalar_sign(phase * scalar_sign(below));
+    }
+    if (stages && SCALAR_PARTS == 2)
+        stages->phases = backend_borrow(stages->backend, s, phases, t->order, sizeof *phases);
+    return s->status;
+}
+
+static ritz_status reduce_band(scope *s, backend *b, view a, two_stage *stages, tridiagonal *t)
 {
     LOCAL_SCOPE(temporary);
     const int64_t n = a.rows;
     const view band = view_create(b, &temporary, n, 2 * BAND);
-    double *entries = NEW_ON(b, &temporary, double, 2 * n), *on_host = NEW(s, double, 2 * n);
+    scalar *entries = NEW_ON(b, &temporary, scalar, 2 * n), *on_host = NEW(&temporary, scalar, 2 * n);
+    *t = (tridiagonal){n, NEW(s, double, n), NEW(s, double, n)};
     TRY(temporary.status);
     TRY(s->status);
     TRY(KERNEL_OF(b, band, copy_band, n * band.columns, &(copy_band_arguments){a, band}));
-    TRY(KERNEL_OF(b, band, chase_bulges, band, keeps_reflectors ? a : (view){0}, entries, entries + n));
-    *t = (tridiagonal){n, on_host, on_host + n};
-    return backend_download(b, entries, on_host, 2 * (size_t)n * sizeof *entries);
+    TRY(KERNEL_OF(b, band, chase_bulges, band, stages ? a : (view){0}, entries, entries + n));
+    TRY(backend_download(b, entries, on_host, 2 * (size_t)n * sizeof *entries));
+    return make_real(s, on_host, t, stages);
 }
 
 /* Returns the exponent that it divided by. That of a zero matrix takes any value back to 0. */
@@ -149,11 +169,11 @@ ritz_status two_stage_values(scope *s, backend *b, view a, double *values, two_s
     int exponent = 0;
     TRY(scale(b, a, &exponent));
     TRY(reduce_to_band(b, a));
-    TRY(reduce_band(s, b, a, stages, &t));
-    exponent += normalize(&t);
     if (stages)
         *stages = (two_stage){.backend = b, .reflectors = a};
-    TRY(stages ? tridiagonal_divide(s, b, &t, values, &stages->last) : tridiagonal_bisect(b, &t, values));
+    TRY(reduce_band(s, b, a, stages, &t));
+    exponent += normalize(&t);
+    TRY(stages ? tridiagonal_divide(s, b, &t, values, &stages->divided) : tridiagonal_bisect(b, &t, values));
     for (int64_t i = 0; i < a.rows; i++)
         values[i] = ldexp(values[i], exponent);
     return RITZ_OK;
@@ -164,8 +184,8 @@ static ritz_status undo_panels(backend *b, view a, view x)
 {
     LOCAL_SCOPE(temporary);
     const int64_t count = most(a.rows - BAND, 0), widest = least(count, UNDONE_COLUMNS);
-    double *reflectors = NEW_ON(b, &temporary, double, count * widest);
-    double *squares = NEW_ON(b, &temporary, double, widest * widest);
+    scalar *reflectors = NEW_ON(b, &temporary, scalar, count * widest);
+    scalar *squares = NEW_ON(b, &temporary, scalar, widest * widest);
     const view products = view_create(b, &temporary, widest, x.columns);
     TRY(temporary.status);
     for (int64_t first = round_up(count, UNDONE_COLUMNS) - UNDONE_COLUMNS; first >= 0;
@@ -185,10 +205,23 @@ static ritz_status undo_panels(backend *b, view a, view x)
     return RITZ_OK;
 }
 
+static ritz_status find_tridiagonal_vectors(const two_stage *stages, const int32_t *picks, view x)
+{
+    LOCAL_SCOPE(temporary);
+    backend *b = stages->backend;
+    if (!stages->phases)
+        return tridiagonal_vectors(b, stages->divided, picks, view_parts(x));
+    const real_view real = {NEW_ON(b, &temporary, double, x.rows * x.columns), x.rows, x.columns, x.columns};
+    TRY(temporary.status);
+    TRY(tridiagonal_vectors(b, stages->divided, picks, real));
+    return KERNEL_OF(b, band, turn_rows, x.rows * x.columns,
+                     &(turn_rows_arguments){real.data, stages->phases, x});
+}
+
 ritz_status two_stage_vectors(const two_stage *stages, const int32_t *picks, view x)
 {
     backend *b = stages->backend;
-    TRY(tridiagonal_vectors(b, &stages->last, picks, x));
+    TRY(find_tridiagonal_vectors(stages, picks, x));
     TRY(KERNEL_OF(b, band, undo_chase, stages->reflectors, x));
     return undo_panels(b, stages->reflectors, x);
 }

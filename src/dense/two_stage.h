@@ -7,8 +7,9 @@
 
 typedef struct {
     backend *backend;
-    view reflectors; /* of the first stage below the band, and of the second above the diagonal */
-    merge last;
+    view reflectors;      /* of the first stage below the band, and of the second above the diagonal */
+    const scalar *phases; /* on the backend: they make the tridiagonal matrix real; null if it is */
+    const divided_spectrum *divided;
 } two_stage;
 
 /* Reads both triangles of `a` and overwrites them. The values go to the host, ascending. Unless `stages` is

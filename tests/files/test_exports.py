@@ -177,7 +177,7 @@ def spoiled(content, place):
 
 
 FAULTS = [
-    ("a", BOEING.replace("RUA", "CUA"), "line 3: the matrix is complex"),
+    ("a", BOEING.replace("RUA", "CUA"), "truncated"),
     ("a", BOEING.replace("RUA", "RUE"), "element matrices"),
     ("a", BOEING.replace("(4I5)", "(4A5)"), "line 4: .* not a Fortran format"),
     ("a", BOEING.replace("\n    1", "\n    0"), "line 5: the column pointers"),
@@ -191,17 +191,13 @@ FAULTS = [
     ("a.txt", "2 1 1\n1 2 1\n1 1 3\n", "`format` triplets or"),
     ("a", PUNCH, "2 matrices; choose one as FILE:NAME, from KAAX, VAX"),
     ("a:MAAX", PUNCH, "no matrix named 'MAAX'; it holds KAAX, VAX"),
-    ("a:KAAX", PUNCH.replace("6       2", "6       4", 1), "complex"),
+    ("a:KAAX", PUNCH.replace("6       2", "6       5", 1), "only 1 to 4"),
     ("a:KAAX", PUNCH.replace("D+01", "X+01", 1), "line 4: .* not a finite number"),
     ("a:KAA", OP4 + OP4, "2 matrices named"),
-    ("a:KAA", OP4.replace("2KAA", "4KAA"), "complex"),
-    ("a", exports.petsc(WIDE, scalar=">c16"), "complex"),
     ("a:2", exports.petsc(WIDE), "end with number 1"),
-    ("a", saved(sp.save_npz, sp.csr_matrix(1j * WIDE)), "complex"),
     ("a", spoiled(saved(np.savez, WIDE), 400), "corrupt"),
     ("a", saved(np.savez, format="csr", shape=[1, 1], data=[1.0], indices=[0], indptr=[0, 2]), "do not fit"),
     ("a", MAT, "K, s.D, s.Z"),
-    ("a:s.Z", MAT, "complex"),
     ("a:K", spoiled(MAT, 300), "corrupt"),
     ("a.csv", "1,2\n3,\n", "line 2: column 2 has no value"),
     ("a.csv", "1,a,2\n3,b,4\n", "line 1: 'a' in column 2"),

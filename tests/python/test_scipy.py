@@ -135,7 +135,7 @@ def test_scipys_handler_catches_no_convergence_with_the_pairs_that_passed():
         (A, {"v0": np.ones(3)}, "v0"),
         (A, {"device": "tpu"}, "no device"),
         (A[:, :7], {}, "square"),
-        (A * 1j, {}, "complex"),
+        (A * 1j, {}, "not Hermitian"),
         (A * np.nan, {}, "NaN|nan|finite"),
         (GENERAL, {}, "not symmetric"),
     ],
@@ -219,11 +219,11 @@ def test_eigs(arguments, as_operator):
     assert_allclose(np.linalg.norm(vectors, axis=0), 1)
 
 
-def test_eigs_refuses_the_mixtures_that_a_complex_shift_can_give():
+def test_eigs_parts_the_values_that_a_complex_shift_maps_to_one():
     """The real part of 1 / (w - i) is the same at 2 and at 1/2."""
-    with pytest.raises(ritz.NoConvergence, match="other OPpart") as caught:
-        ritz.eigs(sp.diags(np.r_[1, 2, 0.5, 9:50]), 3, sigma=1j, device=DEVICE)
-    assert_allclose(caught.value.eigenvalues, [1])
+    assert_allclose(
+        np.sort(ritz.eigs(sp.diags(np.r_[1, 2, 0.5, 9:50]), 3, sigma=1j, device=DEVICE)[0].real), [0.5, 1, 2]
+    )
 
 
 def test_large_operators_are_inverted_by_iteration():

@@ -70,6 +70,7 @@ static ritz_status match_labels(structure *t)
 static ritz_status match_damping(structure *t)
 {
     LOCAL_SCOPE(temporary);
+    TRY(summary_create(t->memory, &t->damping));
     TRY(summary_complete(&t->damping));
     const matrix *c = t->damping;
     const bool is_labelled = c->labels && t->labels;

@@ -19,6 +19,7 @@ extern const struct front_kernels cpu_front_kernels;
 extern const struct filter_kernels cpu_filter_kernels;
 extern const struct jacobi_kernels cpu_jacobi_kernels;
 extern const struct band_kernels cpu_band_kernels;
+extern const struct tridiagonal_kernels cpu_tridiagonal_kernels;
 extern const struct summary_kernels cpu_summary_kernels;
 extern const struct precond_kernels cpu_precond_kernels;
 extern const struct analysis_kernels cpu_analysis_kernels;

@@ -25,9 +25,10 @@ const kernel_groups SCALAR_NAME(cpu_groups) = {
     .front = &cpu_front_kernels,
     .filter = &cpu_filter_kernels,
     .summary = &cpu_summary_kernels,
+    .band = &cpu_band_kernels,
 #ifndef SCALAR_IS_COMPLEX
     .jacobi = &cpu_jacobi_kernels,
-    .band = &cpu_band_kernels,
+    .tridiagonal = &cpu_tridiagonal_kernels,
     .precond = &cpu_precond_kernels,
     .analysis = &cpu_analysis_kernels,
 #endif

@@ -74,6 +74,37 @@ __device__ static inline int64_t thread_count()
     return (int64_t)gridDim.x * blockDim.x;
 }
 
+/* For the intrinsics that move only real numbers. */
+template <typename function> __device__ static inline scalar by_parts(scalar x, function move)
+{
+    return REAL_OR_COMPLEX(move(x), scalar_of(move(x.re), move(x.im)));
+}
+
+__device__ static inline scalar from_lane(scalar x, int lane)
+{
+    return by_parts(x, [=](double part) { return __shfl_sync(FULL_WARP, part, lane); });
+}
+
+__device__ static inline scalar from_partner(scalar x, int distance)
+{
+    return by_parts(x, [=](double part) { return __shfl_xor_sync(FULL_WARP, part, distance); });
+}
+
+__device__ static inline scalar sum_over_warp(scalar x)
+{
+    for (int step = WARP / 2; step > 0; step /= 2)
+        x += from_partner(x, step);
+    return x;
+}
+
+/* A scalar as the intrinsics load it. */
+using scalar_word = REAL_OR_COMPLEX(double, double2);
+
+__device__ static inline scalar scalar_from(scalar_word word)
+{
+    return REAL_OR_COMPLEX(word, scalar_of(word.x, word.y));
+}
+
 ritz_status cuda_open_memory(device *d);
 void cuda_close_memory(device *d);
 ritz_status cuda_available(device *d, double *bytes);
@@ -93,24 +124,28 @@ struct workspace {
     }
 };
 
-ritz_status cuda_fill(device *d, double value, double diagonal, view y);
+ritz_status cuda_fill(device *d, scalar value, scalar diagonal, view y);
 ritz_status cuda_random(device *d, uint64_t seed, int64_t first_row, double low, double high, view y);
-ritz_status cuda_add(device *d, double alpha, view x, double beta, view y);
-ritz_status cuda_add_scaled_columns(device *d, view x, const double *alpha, double beta, view y);
+ritz_status cuda_add(device *d, scalar alpha, view x, scalar beta, view y);
+ritz_status cuda_add_scaled_columns(device *d, view x, const scalar *alpha, scalar beta, view y);
 ritz_status cuda_entrywise(device *d, entry_operation operation, view x, view y);
 ritz_status cuda_gather(device *d, orientation op, view x, const int32_t *picks, view y);
-ritz_status cuda_column_dots(device *d, view x, view y, double *dots);
+ritz_status cuda_column_dots(device *d, view x, view y, scalar *dots);
 
-ritz_status cuda_gemm(device *d, double alpha, orientation op_a, view a, orientation op_b, view b,
-                      double beta, view c);
-/* For up to THIN_COLUMNS columns of b and c, and no empty factor. */
-ritz_status cuda_thin_gemm(device *d, double alpha, orientation op_a, view a, view b, double beta, view c);
+ritz_status cuda_gemm(device *d, scalar alpha, orientation op_a, view a, orientation op_b, view b,
+                      scalar beta, view c);
+/* For up to THIN_COLUMNS columns of b and c, and no empty factor. Both compilations call the real one. */
+extern "C" ritz_status cuda_thin_gemm(device *d, double alpha, orientation op_a, real_view a, real_view b,
+                                      double beta, real_view c);
 ritz_status cuda_syrk(device *d, double alpha, orientation op, view a, view c);
 ritz_status cuda_trsm(device *d, side from, orientation op, view u, view b);
 ritz_status cuda_cholesky(device *d, view a, bool *definite);
 ritz_status cuda_lu(device *d, view a, int64_t *pivots, bool *singular);
 ritz_status cuda_lu_solve(device *d, view lu, const int64_t *pivots, view x);
 ritz_status cuda_symmetric_eigen(device *d, view a, bool with_vectors, double *values);
+
+extern const kernel_groups cuda_groups;
+extern SCALAR_ENTRY const kernel_groups complex_cuda_groups;
 
 extern const struct sparse_kernels cuda_sparse_kernels;
 extern const struct algebra_kernels cuda_algebra_kernels;
@@ -120,6 +155,7 @@ extern const struct filter_kernels cuda_filter_kernels;
 extern const struct jacobi_kernels cuda_jacobi_kernels;
 extern const struct transfer_kernels cuda_transfer_kernels;
 extern const struct band_kernels cuda_band_kernels;
+extern const struct tridiagonal_kernels cuda_tridiagonal_kernels;
 extern const struct summary_kernels cuda_summary_kernels;
 extern const struct precond_kernels cuda_precond_kernels;
 extern const struct analysis_kernels cuda_analysis_kernels;

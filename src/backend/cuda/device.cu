@@ -190,23 +190,6 @@ static void restore_gpu(void *current)
         set((CUcontext)current);
 }
 
-static const struct block_kernels block_kernels = {
-    .fill = cuda_fill,
-    .random = cuda_random,
-    .add = cuda_add,
-    .add_scaled_columns = cuda_add_scaled_columns,
-    .entrywise = cuda_entrywise,
-    .gather = cuda_gather,
-    .column_dots = cuda_column_dots,
-    .gemm = cuda_gemm,
-    .syrk = cuda_syrk,
-    .trsm = cuda_trsm,
-    .cholesky = cuda_cholesky,
-    .lu = cuda_lu,
-    .lu_solve = cuda_lu_solve,
-    .symmetric_eigen = cuda_symmetric_eigen,
-};
-
 static const kernel_table kernels = {
     .version = KERNELS_VERSION,
     .is_host = false,
@@ -223,18 +206,8 @@ static const kernel_table kernels = {
     .release = cuda_release,
     .upload = cuda_upload,
     .download = cuda_download,
-    .block = &block_kernels,
-    .sparse = &cuda_sparse_kernels,
-    .algebra = &cuda_algebra_kernels,
-    .krylov = &cuda_krylov_kernels,
-    .front = &cuda_front_kernels,
-    .filter = &cuda_filter_kernels,
-    .jacobi = &cuda_jacobi_kernels,
     .transfer = &cuda_transfer_kernels,
-    .band = &cuda_band_kernels,
-    .summary = &cuda_summary_kernels,
-    .precond = &cuda_precond_kernels,
-    .analysis = &cuda_analysis_kernels,
+    .groups = {&cuda_groups, &complex_cuda_groups},
 };
 
 extern "C" RITZ_API const kernel_table *ritz_cuda_kernels(message_setter set_message)

@@ -1,6 +1,9 @@
 #include "backend/cuda/sparse/walk.cuh"
 #include "backend/kernels/filter.h"
 
+/* Complex numbers are never narrowed. */
+using narrow_type = REAL_OR_COMPLEX(float, scalar);
+
 __device__ static inline double scale_at(scales by, int64_t i, int64_t j)
 {
     return (by.rows ? by.rows[i] : 1) * (by.columns ? by.columns[j] : 1);
@@ -14,8 +17,8 @@ template <typename element> __global__ static void narrow_entries(view x, scales
 
 static ritz_status narrow(device *d, float_type type, view x, scales by, void *y)
 {
-    return type == FLOAT32 ? LAUNCH_OVER(x, narrow_entries, x, by, (float *)y)
-                           : LAUNCH_OVER(x, narrow_entries, x, by, (double *)y);
+    return type == FLOAT32 ? LAUNCH_OVER(x, narrow_entries, x, by, (narrow_type *)y)
+                           : LAUNCH_OVER(x, narrow_entries, x, by, (scalar *)y);
 }
 
 template <typename element>
@@ -27,20 +30,20 @@ __global__ static void widen_entries(const element *x, scales by, double beta, v
 
 static ritz_status widen(device *d, float_type type, const void *x, scales by, double beta, view y)
 {
-    return type == FLOAT32 ? LAUNCH_OVER(y, widen_entries, (const float *)x, by, beta, y)
-                           : LAUNCH_OVER(y, widen_entries, (const double *)x, by, beta, y);
+    return type == FLOAT32 ? LAUNCH_OVER(y, widen_entries, (const narrow_type *)x, by, beta, y)
+                           : LAUNCH_OVER(y, widen_entries, (const scalar *)x, by, beta, y);
 }
 
 enum { ROW_TEAM = 8 };
 
-__global__ static void scale_rows(csr_view a, scales by, double *values)
+__global__ static void scale_rows(csr_view a, scales by, scalar *values)
 {
     for (int64_t i = thread_index() / ROW_TEAM; i < a.rows; i += thread_count() / ROW_TEAM)
         for (int64_t p = a.offsets[i] + threadIdx.x % ROW_TEAM; p < a.offsets[i + 1]; p += ROW_TEAM)
             values[p] = scale_at(by, i, a.indices[p]) * a.values[p];
 }
 
-static ritz_status scale_entries(device *d, const csr_view *a, scales by, double *values)
+static ritz_status scale_entries(device *d, const csr_view *a, scales by, scalar *values)
 {
     scale_rows<<<blocks_for(d, a->rows * ROW_TEAM), THREADS, 0, d->stream>>>(*a, by, values);
     return LAUNCHED();
@@ -74,8 +77,8 @@ __global__ static void recur_entries(view shape, recurrence r, const element *pr
 static ritz_status recur(device *d, int64_t rows, const recurrence *r, const void *product)
 {
     const view shape = {nullptr, rows, r->width, r->width};
-    return r->type == FLOAT32 ? LAUNCH_OVER(shape, recur_entries, shape, *r, (const float *)product)
-                              : LAUNCH_OVER(shape, recur_entries, shape, *r, (const double *)product);
+    return r->type == FLOAT32 ? LAUNCH_OVER(shape, recur_entries, shape, *r, (const narrow_type *)product)
+                              : LAUNCH_OVER(shape, recur_entries, shape, *r, (const scalar *)product);
 }
 
 const struct filter_kernels cuda_filter_kernels = {narrow, widen, scale_entries, multiply_dense, recur};

@@ -3,7 +3,7 @@
 enum { WARPS = THREADS / WARP };
 
 __device__ static void add_entries(const front_plan &p, front f, int32_t pivot, const csr_view &a,
-                                   double weight, double *row)
+                                   double weight, scalar *row)
 {
     const int32_t i = p.original[pivot];
     for (int64_t q = a.offsets[i] + threadIdx.x % WARP; q < a.offsets[i + 1]; q += WARP) {
@@ -22,7 +22,7 @@ __global__ static void assemble_rows(front_plan p, wave w, front_source source)
     const front f = p.fronts[p.row_front[r]];
     const int slot = (int)r - f.first_row, lane = threadIdx.x % WARP;
     int skipped = 0, child_skipped = 0;
-    double *row = front_row(&p, f, slot, &skipped);
+    scalar *row = front_row(&p, f, slot, &skipped);
     for (int j = lane; j < f.size - skipped; j += WARP)
         row[j] = 0;
 #pragma unroll
@@ -34,7 +34,7 @@ __global__ static void assemble_rows(front_plan p, wave w, front_source source)
     for (int32_t q = p.children.starts[r]; q < p.children.starts[r + 1]; q++) {
         const int32_t from = p.children.rows[q];
         const front child = p.fronts[p.row_front[from]];
-        const double *__restrict__ values = front_row(&p, child, from - child.first_row, &child_skipped);
+        const scalar *__restrict__ values = front_row(&p, child, from - child.first_row, &child_skipped);
         const int32_t *__restrict__ slots = p.parent_slot + child.first_row;
         __syncwarp();
 #pragma unroll 4
@@ -51,14 +51,14 @@ static ritz_status assemble(device *d, const front_plan *p, const wave *w, const
 }
 
 /* The lane with the largest entry, by its leading bits, among those that are open. */
-__device__ static int largest_lane(double entry, bool open)
+__device__ static int largest_lane(scalar entry, bool open)
 {
     const unsigned key =
-        open ? ((unsigned)__double2hiint(fabs(entry)) >> 5 << 5) + WARP + threadIdx.x % WARP : 0;
+        open ? ((unsigned)__double2hiint(scalar_abs(entry)) >> 5 << 5) + WARP + threadIdx.x % WARP : 0;
     return (int)(__reduce_max_sync(FULL_WARP, key) % WARP);
 }
 
-typedef double pivot_rows[BLOCK][2 * BLOCK + 1]; /* a diagonal block beside T */
+typedef scalar pivot_rows[BLOCK][2 * BLOCK + 1]; /* a diagonal block beside T */
 
 /* See backend/kernels/front.h for the rule. Every warp comes to the same choice. */
 __device__ static int choose_pivot(pivot_rows &rows, unsigned open_rows)
@@ -66,20 +66,20 @@ __device__ static int choose_pivot(pivot_rows &rows, unsigned open_rows)
     const int lane = threadIdx.x % WARP;
     const bool open = open_rows >> lane & 1;
     const int first_choice = largest_lane(rows[lane][lane], open);
-    const double *tried = rows[first_choice];
-    if (!(fabs(tried[largest_lane(tried[lane], open)]) > 2 * fabs(tried[first_choice])))
+    const scalar *tried = rows[first_choice];
+    if (!(scalar_abs(tried[largest_lane(tried[lane], open)]) > 2 * scalar_abs(tried[first_choice])))
         return first_choice;
     double largest = 0;
     for (int c = 0; c < BLOCK; c++)
-        largest = open_rows >> c & 1 ? fmax(largest, fabs(rows[lane][c])) : largest;
+        largest = open_rows >> c & 1 ? fmax(largest, scalar_abs(rows[lane][c])) : largest;
     const int k = largest_lane(largest, open), j = largest_lane(rows[k][lane], open);
-    const double sign = copysign(1.0, rows[k][j]) * copysign(1.0, rows[k][k] + rows[j][j]);
+    const scalar sign = scalar_sign(rows[k][j]) * copysign(1.0, scalar_real(rows[k][k] + rows[j][j]));
     __syncthreads();
     if (threadIdx.x < 2 * BLOCK)
         rows[k][threadIdx.x] += sign * rows[j][threadIdx.x];
     __syncthreads();
     if (threadIdx.x < BLOCK)
-        rows[threadIdx.x][k] += sign * rows[threadIdx.x][j];
+        rows[threadIdx.x][k] += scalar_conj(sign) * rows[threadIdx.x][j];
     __syncthreads();
     return k;
 }
@@ -90,21 +90,24 @@ __global__ static void factorize_blocks(front_plan p, int first_front, int first
     const front f = p.fronts[first_front + blockIdx.x];
     const int order = min(BLOCK, f.pivots - first), lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
     const int64_t stride = front_stride(f.size);
-    double *a = p.panels + f.panel + first * (stride + 1), own_pivot = 0;
+    scalar *a = p.panels + f.panel + first * (stride + 1);
+    double own_pivot = 0;
     for (int i = warp; i < BLOCK; i += WARPS) {
-        rows[i][lane] = max(i, lane) < order ? a[min(i, lane) * stride + max(i, lane)] : 0;
+        const scalar upper = max(i, lane) < order ? a[min(i, lane) * stride + max(i, lane)] : 0;
+        rows[i][lane] = i <= lane ? upper : scalar_conj(upper);
         rows[i][BLOCK + lane] = i == lane;
     }
     for (unsigned open = FULL_WARP >> (WARP - order); open != 0;) {
         __syncthreads();
         const int k = choose_pivot(rows, open);
-        const double pivot = rows[k][k], left = rows[k][lane], right = rows[k][BLOCK + lane];
-        const double scaled = fabs(pivot) >= 0x1p-1022 ? left / pivot : 0;
+        const double pivot = scalar_real(rows[k][k]);
+        const scalar left = rows[k][lane], right = rows[k][BLOCK + lane];
+        const scalar scaled = fabs(pivot) >= 0x1p-1022 ? scalar_conj(left) / pivot : 0;
         own_pivot = lane == k ? pivot : own_pivot;
         open &= ~(1U << k);
         __syncthreads();
         for (int i = warp; i < BLOCK; i += WARPS) {
-            const double multiplier = __shfl_sync(FULL_WARP, scaled, i);
+            const scalar multiplier = from_lane(scaled, i);
             if (open >> i & 1) {
                 rows[i][lane] -= multiplier * left;
                 rows[i][BLOCK + lane] -= multiplier * right;
@@ -114,7 +117,7 @@ __global__ static void factorize_blocks(front_plan p, int first_front, int first
     __syncthreads();
     const bool usable = fabs(own_pivot) >= 0x1p-1022 && isfinite(own_pivot);
     for (int j = warp; j < order && lane < order; j += WARPS)
-        a[j * stride + lane] = usable ? rows[lane][BLOCK + j] / sqrt(fabs(own_pivot)) : 0;
+        a[j * stride + lane] = usable ? scalar_conj(rows[lane][BLOCK + j]) / sqrt(fabs(own_pivot)) : 0;
     if (warp == 0 && lane < order)
         p.signs[f.first_pivot + first + lane] = usable ? copysign(1.0, own_pivot) : 0;
 }
@@ -124,13 +127,15 @@ enum { LINE_THREADS = 64 };
 /* A thread multiplies one line by T: a column right of the block, or a row above it. */
 __global__ static void solve_lines(front_plan p, int first_front, int first, int above)
 {
-    __shared__ double t[BLOCK][BLOCK], signs[BLOCK];
+    __shared__ scalar t[BLOCK][BLOCK];
+    __shared__ double signs[BLOCK];
     const front f = p.fronts[first_front + blockIdx.x];
     const int order = min(BLOCK, f.pivots - first), right = f.size - first - order;
     if ((int)blockIdx.y * LINE_THREADS >= right + above)
         return;
     const int64_t stride = front_stride(f.size);
-    double *panel = p.panels + f.panel, largest = 0;
+    scalar *panel = p.panels + f.panel;
+    double largest = 0;
     for (int e = threadIdx.x; e < BLOCK * BLOCK; e += LINE_THREADS)
         t[e / BLOCK][e % BLOCK] =
             max(e / BLOCK, e % BLOCK) < order ? panel[(first + e / BLOCK) * stride + first + e % BLOCK] : 0;
@@ -143,21 +148,22 @@ __global__ static void solve_lines(front_plan p, int first_front, int first, int
         const int64_t start =
             is_column ? first * stride + first + order + line : (line - right) * stride + first;
         const int64_t step = is_column ? stride : 1;
-        double entries[BLOCK], *u = p.workspace + f.work;
+        scalar entries[BLOCK], *u = p.workspace + f.work;
 #pragma unroll
         for (int k = 0; k < BLOCK; k++)
-            entries[k] = k < order ? panel[start + k * step] : 0;
+            entries[k] = conjugate_if(is_column, k < order ? panel[start + k * step] : 0);
 #pragma unroll 4
         for (int i = 0; i < order; i++) {
-            double sum = 0;
+            scalar sum = 0;
 #pragma unroll
             for (int k = 0; k < BLOCK; k++)
                 sum += t[k][i] * entries[k];
+            sum = conjugate_if(is_column, sum);
             panel[start + i * step] = is_column ? 0 : sum;
             if (is_column) {
                 u[start + i * step] = signs[i] * sum;
                 u[start + (i + f.pivots) * step] = sum;
-                largest = fmax(largest, fabs(sum));
+                largest = fmax(largest, scalar_abs_bound(sum));
             }
         }
     }
@@ -193,12 +199,13 @@ __device__ static void accumulate_tile(const front_product &r, int top, int left
     const int g = threadIdx.x % WARP / 4, t = threadIdx.x % 4;
 #pragma unroll 1
     for (int base = from; base < r.depth; base += step) {
-        double a[2][4], b[4][2];
+        scalar a[2][4], b[4][2];
 #pragma unroll
         for (int e = 0; e < 8; e++) {
             const int64_t k = base + t + e % 2 * 4, row = top + e / 2 * 8 + g, column = left + e / 2 * 8 + g;
-            a[e / 4][e / 2 % 2 + e % 2 * 2] =
-                k < r.depth && row < r.rows ? r.a[transposed ? k * r.stride + row : row * r.stride + k] : 0;
+            a[e / 4][e / 2 % 2 + e % 2 * 2] = conjugate_if(
+                transposed,
+                k < r.depth && row < r.rows ? r.a[transposed ? k * r.stride + row : row * r.stride + k] : 0);
             b[e / 2][e % 2] = k < r.depth && column < r.columns ? r.b[k * r.stride + column] : 0;
         }
 #pragma unroll
@@ -216,7 +223,7 @@ __device__ static void subtract_tile(const front_product &r, int top, int left, 
         for (int e = 0; e < TILE; e++) {
             const int64_t row = first_row + e / 16 * 16 + e / 2 % 2 * 8,
                           column = first_column + e / 4 % 4 * 8 + e % 2;
-            double &sum = sums[e / 16][e / 4 % 4][e % 4];
+            scalar &sum = sums[e / 16][e / 4 % 4][e % 4];
             if (row < r.rows && column < r.columns && pass == 0)
                 sum = r.c[row * r.c_stride + column] - sum;
             else if (row < r.rows && column < r.columns)
@@ -227,7 +234,8 @@ __device__ static void subtract_tile(const front_product &r, int top, int left, 
 
 /* A tile goes to one warp or, where a wave has too few tiles to fill the chip, to all warps of a block. */
 template <front_operation operation, bool splits_depth>
-__global__ static void __launch_bounds__(THREADS, 2) multiply_tiles(front_plan p, int first_front, int first)
+__global__ static void __launch_bounds__(THREADS, 2 / SCALAR_PARTS)
+    multiply_tiles(front_plan p, int first_front, int first)
 {
     const front_product r = front_product_of(&p, p.fronts[first_front + blockIdx.x], operation, first, BLOCK);
     const int warp = threadIdx.x / WARP, teams = splits_depth ? 1 : blockDim.x / WARP,

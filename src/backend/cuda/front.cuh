@@ -9,17 +9,17 @@
 enum { BLOCK = WARP, TILE = 32, SLICE = 8 /* of the depth, for one multiplication */ };
 
 /* A warp's share of TILE rows and 16 columns for each of HALVES, as results of tensor_multiply. */
-template <int HALVES> using tile_sums = double[TILE / 16][2 * HALVES][4];
+template <int HALVES> using tile_sums = scalar[TILE / 16][2 * HALVES][4];
 
 static inline size_t combining_bytes(int warps)
 {
-    return warps / 2 * 16 * WARP * sizeof(double);
+    return warps / 2 * 16 * WARP * sizeof(scalar);
 }
 
 /* Sums the shares of a block's warps into the first `kept`, a power of two, in a fixed order. */
 template <int HALVES> __device__ static inline void combine_warps(int kept, tile_sums<HALVES> &sums)
 {
-    extern __shared__ double shares[][16][WARP];
+    extern __shared__ scalar shares[][16][WARP];
     const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
     for (int half = blockDim.x / WARP / 2; half >= kept; half /= 2) {
 #pragma unroll

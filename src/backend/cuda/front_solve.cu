@@ -6,16 +6,16 @@
  * each 16 columns it loads 2g and 2g + 1 and ends with 4t … 4t + 3. */
 #include "backend/cuda/front.cuh"
 
-enum { FEWEST_WARPS = 4, MOST_WARPS = 16, LANE_ROWS = 4, SLICES_AHEAD = 2 };
+enum { FEWEST_WARPS = 4, MOST_WARPS = 16 / SCALAR_PARTS, LANE_ROWS = 4, SLICES_AHEAD = 2 };
 
 __host__ __device__ static inline int64_t even_width(front_vectors v)
 {
     return (v.width + 1) / 2 * 2;
 }
 
-__device__ static inline double2 pair_or_zeros(const double *from, bool exists)
+__device__ static inline scalar_pair pair_or_zeros(const scalar *from, bool exists)
 {
-    return exists ? *(const double2 *)from : double2{0, 0};
+    return exists ? *(const scalar_pair *)from : scalar_pair{0, 0};
 }
 
 __global__ static void gather_pivots(front_plan p, const front_tile *tiles, front_vectors v)
@@ -27,7 +27,7 @@ __global__ static void gather_pivots(front_plan p, const front_tile *tiles, fron
         const int32_t pivot = f.first_pivot + slot, *starts = p.children.starts + f.first_row + slot;
         const int64_t original = p.original[pivot];
         for (int j = threadIdx.x; j < width; j += blockDim.x) {
-            double sum = j < v.width ? p.scaling[original] * v.user[original * v.width + j] : 0;
+            scalar sum = j < v.width ? p.scaling[original] * v.user[original * v.width + j] : 0;
             for (int32_t q = starts[0]; q < starts[1]; q++)
                 sum += v.at_rows[p.children.rows[q] * width + j];
             v.at_pivots[pivot * width + j] = sum;
@@ -50,7 +50,7 @@ template <bool forward> __device__ static inline int row_of_lane(int i)
 }
 
 template <bool forward>
-__device__ static inline void prefetch_slice(const double *panel, const share &s, int base)
+__device__ static inline void prefetch_slice(const scalar *panel, const share &s, int base)
 {
     const int lane = threadIdx.x % WARP, row = forward ? base + lane / 4 : s.top + lane,
               column = forward ? s.top + lane % 4 * 8 : base;
@@ -62,17 +62,17 @@ __device__ static inline void prefetch_slice(const double *panel, const share &s
 /* The lane's entries of Qᵀ or Q for 16 rows, as tensor_multiply takes them. Past the end of a row lies
  * padding. */
 template <bool forward>
-__device__ static inline void load_panel(const double *panel, const share &s, int m, int k, double (&a)[4])
+__device__ static inline void load_panel(const scalar *panel, const share &s, int m, int k, scalar (&a)[4])
 {
     const int64_t stride = front_stride(s.f.size);
 #pragma unroll
     for (int e = 0; e < 2; e++) {
         const int row = s.top + row_of_lane<forward>(2 * m + (forward ? 0 : e));
-        const double2 pair =
+        const scalar_pair pair =
             forward ? pair_or_zeros(panel + (k + e) * stride + row, k + e < s.to && row < s.f.size)
                     : pair_or_zeros(panel + row * stride + k, k < s.to && row < s.f.pivots);
-        a[forward ? 2 * e : e] = pair.x;
-        a[forward ? 2 * e + 1 : e + 2] = forward || k + 1 < s.to ? pair.y : 0;
+        a[forward ? 2 * e : e] = conjugate_if(forward, pair.x);
+        a[forward ? 2 * e + 1 : e + 2] = forward || k + 1 < s.to ? conjugate_if(forward, pair.y) : 0;
     }
 }
 
@@ -90,19 +90,19 @@ template <bool forward, int HALVES>
 __device__ static inline void accumulate(const front_plan &p, front_vectors v, const share &s,
                                          tile_sums<HALVES> &sums)
 {
-    const double *panel = p.panels + s.f.panel;
+    const scalar *panel = p.panels + s.f.panel;
     const int column = s.left + threadIdx.x % WARP / 4 * 2, depth = threadIdx.x % 4 * 2,
               width = (int)even_width(v);
     int32_t sources[2] = {source_row<forward>(p, s, s.from + depth),
                           source_row<forward>(p, s, s.from + depth + 1)};
     for (int base = s.from; base < s.to; base += s.step) {
         const int k = base + depth;
-        double a[2][4];
-        double2 b[HALVES][2];
+        scalar a[2][4];
+        scalar_pair b[HALVES][2];
 #pragma unroll
         for (int e = 0; e < 2; e++) {
             load_panel<forward>(panel, s, e, k, a[e]);
-            const double *row = (forward || k + e >= s.f.pivots ? v.at_pivots : v.at_rows) +
+            const scalar *row = (forward || k + e >= s.f.pivots ? v.at_pivots : v.at_rows) +
                                 (int64_t)sources[e] * width + column;
 #pragma unroll
             for (int h = 0; h < HALVES; h++)
@@ -126,7 +126,7 @@ __device__ static inline int column_of_pair(const share &s, int pair)
 }
 
 template <int HALVES>
-__device__ static inline double &sum_at(tile_sums<HALVES> &sums, int i, int pair, int second)
+__device__ static inline scalar &sum_at(tile_sums<HALVES> &sums, int i, int pair, int second)
 {
     return sums[i / 2][pair / 2 * 2 + second][i % 2 * 2 + pair % 2];
 }
@@ -149,12 +149,12 @@ __device__ static inline void add_children(const front_plan &p, front_vectors v,
     for (int round = 0; round < rounds; round++) {
 #pragma unroll
         for (int i = 0; i < LANE_ROWS; i++) {
-            const double *child =
+            const scalar *child =
                 v.at_rows + (round < count[i] ? p.children.rows[first[i] + round] : 0) * width;
 #pragma unroll
             for (int pair = 0; pair < 2 * HALVES; pair++) {
                 const int column = column_of_pair(s, pair);
-                const double2 sent = pair_or_zeros(child + column, round < count[i] && column < width);
+                const scalar_pair sent = pair_or_zeros(child + column, round < count[i] && column < width);
                 sum_at<HALVES>(sums, i, pair, 0) += sent.x;
                 sum_at<HALVES>(sums, i, pair, 1) += sent.y;
             }
@@ -173,17 +173,17 @@ __device__ static inline void store(const front_plan &p, front_vectors v, const 
         const int slot = s.top + row_of_lane<forward>(i), pivot = s.f.first_pivot + slot;
         if (slot >= (forward ? s.f.size : s.f.pivots))
             continue;
-        double *own = forward ? v.at_rows + (s.f.first_row + slot) * width : v.at_pivots + pivot * width;
+        scalar *own = forward ? v.at_rows + (s.f.first_row + slot) * width : v.at_pivots + pivot * width;
         const int64_t original = forward ? 0 : p.original[pivot];
         const double sign = forward && slot < s.f.pivots && p.signs[pivot] < 0 ? -1 : 1,
                      scaling = forward ? 0 : p.scaling[original];
 #pragma unroll
         for (int pair = 0; pair < 2 * HALVES; pair++) {
             const int column = column_of_pair(s, pair);
-            const double2 sum = {sign * sum_at<HALVES>(sums, i, pair, 0),
-                                 sign * sum_at<HALVES>(sums, i, pair, 1)};
+            const scalar_pair sum = {sign * sum_at<HALVES>(sums, i, pair, 0),
+                                     sign * sum_at<HALVES>(sums, i, pair, 1)};
             if (column < width)
-                *(double2 *)(own + column) = sum;
+                *(scalar_pair *)(own + column) = sum;
             if (!forward && column < v.width)
                 v.user[original * v.width + column] = scaling * sum.x;
             if (!forward && column + 1 < v.width)

@@ -1,7 +1,7 @@
 #include "backend/cuda/cuda.cuh"
 #include "backend/kernels/krylov_sweeps.h"
 
-enum { WARPS = THREADS / WARP, RESIDENT_BLOCKS = 6, TILE = 1024 };
+enum { WARPS = THREADS / WARP, RESIDENT_BLOCKS = REAL_OR_COMPLEX(6, 4), TILE = 1024 };
 
 /* No more blocks than run at once, so that there is no tail and few partial sums. */
 static unsigned one_wave(const device *d, int64_t wanted)
@@ -9,13 +9,6 @@ static unsigned one_wave(const device *d, int64_t wanted)
     int64_t limit = (int64_t)RESIDENT_BLOCKS * d->multiprocessors;
     limit = limit < KRYLOV_MOST_PARTS ? limit : (int64_t)KRYLOV_MOST_PARTS;
     return (unsigned)(wanted < 1 ? 1 : wanted < limit ? wanted : limit);
-}
-
-__device__ static inline double sum_over_warp(double value)
-{
-    for (int step = WARP / 2; step > 0; step /= 2)
-        value += __shfl_xor_sync(FULL_WARP, value, step);
-    return value;
 }
 
 /* Right in the first warp. */
@@ -63,8 +56,8 @@ __global__ static void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
         return;
     sums = {};
     for (unsigned part = threadIdx.x; part < gridDim.x; part += THREADS)
-        sums = terms_of(sums.first + __ldcg(&state->parts[0][part]),
-                        sums.second + __ldcg(&state->parts[1][part]));
+        sums = terms_of(sums.first + scalar_from(__ldcg((const scalar_word *)&state->parts[0][part])),
+                        sums.second + scalar_from(__ldcg((const scalar_word *)&state->parts[1][part])));
     sums = sum_over_block(sums);
     if (threadIdx.x != 0)
         return;
@@ -84,26 +77,26 @@ static ritz_status cuda_sweep(device *d, krylov_sweep sweep, const krylov_vector
     return LAUNCHED();
 }
 
-__global__ static void combine(int64_t count, double alpha, const double *x, double beta, const double *y,
-                               double gamma, double *z)
+__global__ static void combine(int64_t count, double alpha, const scalar *x, double beta, const scalar *y,
+                               double gamma, scalar *z)
 {
     for (int64_t i = thread_index(); i < count; i += thread_count())
         z[i] = alpha * x[i] + (y ? beta * y[i] : 0) + (gamma != 0 ? gamma * z[i] : 0);
 }
 
-static ritz_status cuda_combine(device *d, int64_t count, double alpha, const double *x, double beta,
-                                const double *y, double gamma, double *z)
+static ritz_status cuda_combine(device *d, int64_t count, double alpha, const scalar *x, double beta,
+                                const scalar *y, double gamma, scalar *z)
 {
     combine<<<blocks_for(d, count), THREADS, 0, d->stream>>>(count, alpha, x, beta, y, gamma, z);
     return LAUNCHED();
 }
 
 /* `norm` may be null, for no scaling. */
-__global__ static void subtract(view v, const double *__restrict__ parts, const double *norm, double *w)
+__global__ static void subtract(view v, const scalar *__restrict__ parts, const scalar *norm, scalar *w)
 {
-    const double factor = !norm ? 1 : *norm == 0 ? 0 : 1 / *norm;
+    const double factor = !norm ? 1 : *norm == 0 ? 0 : 1 / scalar_real(*norm);
     for (int64_t i = thread_index(); i < v.columns; i += thread_count()) {
-        double sum = 0;
+        scalar sum = 0;
 #pragma unroll 8
         for (int64_t j = 0; j < v.rows; j++)
             sum += parts[j] * v.data[j * v.stride + i];
@@ -113,12 +106,12 @@ __global__ static void subtract(view v, const double *__restrict__ parts, const 
 
 /* Block (x, y) takes one tile of w in every gridDim.x, and each of its warps one vector, with w after the
  * last. */
-__global__ static void dots_of_tiles(view v, const double *w, double *partial)
+__global__ static void dots_of_tiles(view v, const scalar *w, scalar *partial)
 {
-    __shared__ double tile[TILE];
+    __shared__ scalar tile[TILE];
     const int64_t j = (int64_t)blockIdx.y * WARPS + threadIdx.x / WARP;
-    const double *vector = j < v.rows ? v.data + j * v.stride : w;
-    double sum = 0;
+    const scalar *vector = j < v.rows ? v.data + j * v.stride : w;
+    scalar sum = 0;
     for (int64_t first = (int64_t)blockIdx.x * TILE; first < v.columns; first += (int64_t)gridDim.x * TILE) {
         const int count = (int)min((int64_t)TILE, v.columns - first);
         for (int i = threadIdx.x; i < count; i += THREADS)
@@ -127,7 +120,7 @@ __global__ static void dots_of_tiles(view v, const double *w, double *partial)
         if (j <= v.rows) {
 #pragma unroll 8
             for (int i = threadIdx.x % WARP; i < count; i += WARP)
-                sum += vector[first + i] * tile[i];
+                sum += scalar_conj(vector[first + i]) * tile[i];
         }
         __syncthreads();
     }
@@ -136,9 +129,9 @@ __global__ static void dots_of_tiles(view v, const double *w, double *partial)
         partial[j * gridDim.x + blockIdx.x] = sum;
 }
 
-__global__ static void add_parts(const double *partial, unsigned parts, double *dots)
+__global__ static void add_parts(const scalar *partial, unsigned parts, scalar *dots)
 {
-    double sum = 0;
+    scalar sum = 0;
     for (unsigned part = threadIdx.x; part < parts; part += THREADS)
         sum += partial[(int64_t)blockIdx.x * parts + part];
     sum = sum_over_block(terms_of(sum, 0)).first;
@@ -146,19 +139,19 @@ __global__ static void add_parts(const double *partial, unsigned parts, double *
         dots[blockIdx.x] = sum;
 }
 
-static ritz_status cuda_project(device *d, view v, const double *parts, double *w, double *dots)
+static ritz_status cuda_project(device *d, view v, const scalar *parts, scalar *w, scalar *dots)
 {
     const dim3 grid(one_wave(d, groups_of(v.columns, TILE)), (unsigned)groups_of(v.rows + 1, WARPS));
     workspace partial = {d};
-    TRY(cuda_allocate(d, (v.rows + 1) * grid.x * sizeof(double), &partial.memory));
+    TRY(cuda_allocate(d, (v.rows + 1) * grid.x * sizeof(scalar), &partial.memory));
     if (parts)
         subtract<<<blocks_for(d, v.columns), THREADS, 0, d->stream>>>(v, parts, nullptr, w);
-    dots_of_tiles<<<grid, THREADS, 0, d->stream>>>(v, w, (double *)partial.memory);
-    add_parts<<<(unsigned)v.rows + 1, THREADS, 0, d->stream>>>((double *)partial.memory, grid.x, dots);
+    dots_of_tiles<<<grid, THREADS, 0, d->stream>>>(v, w, (scalar *)partial.memory);
+    add_parts<<<(unsigned)v.rows + 1, THREADS, 0, d->stream>>>((scalar *)partial.memory, grid.x, dots);
     return LAUNCHED();
 }
 
-__global__ static void add_passes(int64_t size, double *first, const double *second)
+__global__ static void add_passes(int64_t size, scalar *first, const scalar *second)
 {
     for (int64_t j = threadIdx.x; j < size; j += THREADS)
         first[j] += second[j];
@@ -166,7 +159,7 @@ __global__ static void add_passes(int64_t size, double *first, const double *sec
         first[size] = norm_after_projection(size, second);
 }
 
-static ritz_status cuda_normalize(device *d, view v, double *first, const double *second, double *w)
+static ritz_status cuda_normalize(device *d, view v, scalar *first, const scalar *second, scalar *w)
 {
     add_passes<<<1, THREADS, 0, d->stream>>>(v.rows, first, second);
     subtract<<<blocks_for(d, v.columns), THREADS, 0, d->stream>>>(v, second, first + v.rows, w);

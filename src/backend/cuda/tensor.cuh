@@ -6,6 +6,8 @@
 #ifndef RITZ_BACKEND_CUDA_TENSOR_CUH
 #define RITZ_BACKEND_CUDA_TENSOR_CUH
 
+#include "base/scalar.h"
+
 #if __CUDA_ARCH__ < 900
 __device__ static inline void multiply_8x8x4(double a, double b, double &c0, double &c1)
 {
@@ -30,6 +32,28 @@ __device__ static inline void tensor_multiply(const double (&a)[4], double2 b, d
     multiply_8x8x4(a[3], b.y, c[2], c[3]);
 #endif
 }
+
+#ifdef SCALAR_IS_COMPLEX
+struct scalar_pair {
+    scalar x, y;
+};
+
+__device__ static inline void tensor_multiply(const scalar (&a)[4], scalar_pair b, scalar (&c)[4])
+{
+    const double a_re[4] = {a[0].re, a[1].re, a[2].re, a[3].re},
+                 a_im[4] = {a[0].im, a[1].im, a[2].im, a[3].im};
+    double re[4] = {c[0].re, c[1].re, c[2].re, c[3].re}, im[4] = {c[0].im, c[1].im, c[2].im, c[3].im};
+    tensor_multiply(a_re, double2{b.x.re, b.y.re}, re);
+    tensor_multiply(a_re, double2{b.x.im, b.y.im}, im);
+    tensor_multiply(a_im, double2{-b.x.im, -b.y.im}, re);
+    tensor_multiply(a_im, double2{b.x.re, b.y.re}, im);
+#pragma unroll
+    for (int e = 0; e < 4; e++)
+        c[e] = {re[e], im[e]};
+}
+#else
+using scalar_pair = double2;
+#endif
 
 /* The same with an earlier result as the left factor, which needs no exchange between lanes. Here b holds
  * (2t, g) and (2t + 1, g). */

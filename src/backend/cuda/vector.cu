@@ -1,13 +1,13 @@
 #include "backend/cuda/sparse/walk.cuh"
 #include "base/random.h"
 
-__global__ static void fill(double value, double diagonal, view y)
+__global__ static void fill(scalar value, scalar diagonal, view y)
 {
     FOR_EACH_ENTRY (w, y)
         at(y, w) = w.i == w.j ? diagonal : value;
 }
 
-ritz_status cuda_fill(device *d, double value, double diagonal, view y)
+ritz_status cuda_fill(device *d, scalar value, scalar diagonal, view y)
 {
     return LAUNCH_OVER(y, fill, value, diagonal, y);
 }
@@ -15,7 +15,11 @@ ritz_status cuda_fill(device *d, double value, double diagonal, view y)
 __global__ static void draw(uint64_t seed, int64_t first_row, double low, double high, view y)
 {
     FOR_EACH_ENTRY (w, y)
-        at(y, w) = low + __dmul_rn(high - low, random_uniform(seed, (first_row + w.i) * y.columns + w.j));
+        for (int part = 0; part < SCALAR_PARTS; part++)
+            ((double *)&at(y, w))[part] =
+                low +
+                __dmul_rn(high - low,
+                          random_uniform(seed, SCALAR_PARTS * ((first_row + w.i) * y.columns + w.j) + part));
 }
 
 ritz_status cuda_random(device *d, uint64_t seed, int64_t first_row, double low, double high, view y)
@@ -23,20 +27,20 @@ ritz_status cuda_random(device *d, uint64_t seed, int64_t first_row, double low,
     return LAUNCH_OVER(y, draw, seed, first_row, low, high, y);
 }
 
-__global__ static void add(double alpha, const double *column_factors, view x, double beta, view y)
+__global__ static void add(scalar alpha, const scalar *column_factors, view x, scalar beta, view y)
 {
     FOR_EACH_ENTRY (w, y) {
-        const double scaled = (column_factors ? column_factors[w.j] : alpha) * at(x, w);
+        const scalar scaled = (column_factors ? column_factors[w.j] : alpha) * at(x, w);
         at(y, w) = beta == 0 ? scaled : scaled + beta * at(y, w);
     }
 }
 
-ritz_status cuda_add(device *d, double alpha, view x, double beta, view y)
+ritz_status cuda_add(device *d, scalar alpha, view x, scalar beta, view y)
 {
     return LAUNCH_OVER(y, add, alpha, nullptr, x, beta, y);
 }
 
-ritz_status cuda_add_scaled_columns(device *d, view x, const double *alpha, double beta, view y)
+ritz_status cuda_add_scaled_columns(device *d, view x, const scalar *alpha, scalar beta, view y)
 {
     return LAUNCH_OVER(y, add, 0, alpha, x, beta, y);
 }
@@ -44,7 +48,7 @@ ritz_status cuda_add_scaled_columns(device *d, view x, const double *alpha, doub
 __global__ static void entrywise(entry_operation operation, view x, view y)
 {
     FOR_EACH_ENTRY (w, y)
-        at(y, w) = operation == ENTRY_ABSOLUTE ? fabs(at(x, w)) : at(x, w) * at(y, w);
+        at(y, w) = operation == ENTRY_ABSOLUTE ? scalar(scalar_abs(at(x, w))) : at(x, w) * at(y, w);
 }
 
 ritz_status cuda_entrywise(device *d, entry_operation operation, view x, view y)
@@ -59,9 +63,10 @@ __global__ static void gather(view x, const int32_t *picks, view y)
 }
 
 /* A tile passes through shared memory, so that both sides move whole rows. */
-__global__ static void gather_transposed(view x, const int32_t *picks, view y, unsigned tiles_across)
+__global__ static void gather_transposed(orientation op, view x, const int32_t *picks, view y,
+                                         unsigned tiles_across)
 {
-    __shared__ double tile[WARP][WARP + 1];
+    __shared__ scalar tile[WARP][WARP + 1];
     const int64_t row = (int64_t)(blockIdx.x / tiles_across) * WARP,
                   column = blockIdx.x % tiles_across * WARP;
     const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
@@ -69,7 +74,7 @@ __global__ static void gather_transposed(view x, const int32_t *picks, view y, u
         tile[k][lane] = *view_at(x, picks ? picks[column + k] : column + k, row + lane);
     __syncthreads();
     for (int k = warp; k < WARP && row + k < y.rows && column + lane < y.columns; k += THREADS / WARP)
-        *view_at(y, row + k, column + lane) = tile[lane][k];
+        *view_at(y, row + k, column + lane) = op == TRANSPOSED ? scalar_conj(tile[lane][k]) : tile[lane][k];
 }
 
 ritz_status cuda_gather(device *d, orientation op, view x, const int32_t *picks, view y)
@@ -77,22 +82,23 @@ ritz_status cuda_gather(device *d, orientation op, view x, const int32_t *picks,
     if (op == AS_IS || y.rows * y.columns == 0)
         return LAUNCH_OVER(y, gather, x, picks, y);
     const unsigned across = (unsigned)groups_of(y.columns, WARP);
-    gather_transposed<<<across *(unsigned)groups_of(y.rows, WARP), THREADS, 0, d->stream>>>(x, picks, y,
+    gather_transposed<<<across *(unsigned)groups_of(y.rows, WARP), THREADS, 0, d->stream>>>(op, x, picks, y,
                                                                                             across);
     return LAUNCHED();
 }
 
-/* Row blockIdx.y of `sums` gets this block's share of the column sums of x∘y, or of x if y has no data. */
-__global__ static void sum_columns(view x, view y, double *sums)
+/* Row blockIdx.y of `sums` gets this block's share of the column sums of conj(x)∘y, or of x if y has no data.
+ */
+__global__ static void sum_columns(view x, view y, scalar *sums)
 {
-    __shared__ double shares[THREADS];
+    __shared__ scalar shares[THREADS];
     const int64_t j = (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
     const unsigned slot = threadIdx.y * blockDim.x + threadIdx.x;
-    double sum = 0;
+    scalar sum = 0;
     if (j < x.columns) {
 #pragma unroll 4
         for (int64_t i = blockIdx.y * blockDim.y + threadIdx.y; i < x.rows; i += gridDim.y * blockDim.y)
-            sum += x.data[i * x.stride + j] * (y.data ? y.data[i * y.stride + j] : 1);
+            sum += y.data ? scalar_conj(*view_at(x, i, j)) * *view_at(y, i, j) : *view_at(x, i, j);
     }
     shares[slot] = sum;
     for (unsigned half = THREADS / 2; half >= blockDim.x; half /= 2) {
@@ -105,7 +111,7 @@ __global__ static void sum_columns(view x, view y, double *sums)
 }
 
 /* Two passes and no atomics, so that the order of the sum is fixed. */
-ritz_status cuda_column_dots(device *d, view x, view y, double *dots)
+ritz_status cuda_column_dots(device *d, view x, view y, scalar *dots)
 {
     if (x.columns == 0)
         return RITZ_OK;
@@ -116,8 +122,8 @@ ritz_status cuda_column_dots(device *d, view x, view y, double *dots)
     const unsigned tiles = (unsigned)groups_of(x.columns, across);
     const unsigned parts = (unsigned)groups_of(blocks_for(d, x.rows * x.columns), 4 * tiles);
     workspace partial = {d};
-    TRY(cuda_allocate(d, parts * x.columns * sizeof(double), &partial.memory));
-    const view shares = {(double *)partial.memory, parts, x.columns, x.columns};
+    TRY(cuda_allocate(d, parts * x.columns * sizeof(scalar), &partial.memory));
+    const view shares = {(scalar *)partial.memory, parts, x.columns, x.columns};
     sum_columns<<<dim3(tiles, parts), threads, 0, d->stream>>>(x, y, shares.data);
     sum_columns<<<tiles, threads, 0, d->stream>>>(shares, view{}, dots);
     return LAUNCHED();

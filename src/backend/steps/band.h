@@ -8,7 +8,8 @@ enum { BAND = 32 };
 
 /* v = scale · (x − image · e) reflects x onto image · e. */
 typedef struct {
-    double image, scale;
+    scalar image;
+    double scale;
 } reflector;
 
 STEP double inverse_root(double x)
@@ -21,11 +22,11 @@ STEP double inverse_root(double x)
 }
 
 /* The matrix is scaled, so a column whose squares could underflow is negligible, and is left as it is. */
-STEP reflector reflector_for(double squared_length, double head)
+STEP reflector reflector_for(double squared_length, scalar head)
 {
     const double length = sqrt(squared_length);
-    const reflector none = {head, 0},
-                    found = {-copysign(length, head), inverse_root(squared_length + length * fabs(head))};
+    const reflector none = {head, 0}, found = {-length * scalar_sign(head),
+                                               inverse_root(squared_length + length * scalar_abs(head))};
     return squared_length < 1e-280 ? none : found;
 }
 
@@ -51,14 +52,15 @@ typedef struct {
 STEP void finish_panel_step(const finish_panel_arguments *s, int64_t item)
 {
     const int64_t i = item / BAND, j = item % BAND;
-    double sum = 0;
+    scalar sum = 0;
     for (int p = 0; p < BAND; p++)
         sum += *view_at(s->v, i, p) * *view_at(s->m, p, j);
     *view_at(s->left, i, j) = *view_at(s->right, i, BAND + j) = *view_at(s->v, i, j);
     *view_at(s->left, i, BAND + j) = *view_at(s->right, i, j) = *view_at(s->y, i, j) - sum / 2;
 }
 
-/* Row j of `band` gets row j of `a` from its diagonal on, and zeros up to 2 · BAND, as room for the bulges.
+/* Row j of `band` gets column j of `a` from its diagonal on, by way of the upper triangle, and zeros up to 2
+ * · BAND, as room for the bulges.
  */
 typedef struct {
     view a, band;
@@ -67,7 +69,8 @@ typedef struct {
 STEP void copy_band_step(const copy_band_arguments *s, int64_t item)
 {
     const int64_t j = item / (2 * BAND), distance = item % (2 * BAND);
-    s->band.data[item] = distance <= BAND && j + distance < s->a.rows ? *view_at(s->a, j, j + distance) : 0;
+    const scalar upper = distance <= BAND && j + distance < s->a.rows ? *view_at(s->a, j, j + distance) : 0;
+    s->band.data[item] = distance == 0 ? scalar_of(scalar_real(upper), 0) : scalar_conj(upper);
 }
 
 /* The lower trapezoid of `a`, and zeros above it, to a packed `v`. */
@@ -94,6 +97,19 @@ typedef struct {
 STEP void halve_diagonal_step(const halve_diagonal_arguments *s, int64_t i)
 {
     *view_at(s->gram, i, i) = half_of_square(scalar_real(*view_at(s->gram, i, i)));
+}
+
+/* x = diag(phases) · real, which is packed. */
+typedef struct {
+    const double *real;
+    const scalar *phases;
+    view x;
+} turn_rows_arguments;
+
+STEP void turn_rows_step(const turn_rows_arguments *s, int64_t item)
+{
+    const int64_t i = item / s->x.columns;
+    *view_at(s->x, i, item % s->x.columns) = s->real[item] * s->phases[i];
 }
 
 #endif

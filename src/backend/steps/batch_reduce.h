@@ -139,7 +139,7 @@ STEP void restore_small_step(const restore_small_arguments *s, int64_t item)
     const int64_t n = s->order, number = item / SUBGROUP, first = number * n * n;
     const scalar *a = s->matrices + first;
     const int exponent = batch_exponent(a, n, item);
-    const double half = ldexp(1, exponent / 2), rest = ldexp(1, exponent - exponent / 2);
+    const double half = ldexp(1.0, exponent / 2), rest = ldexp(1.0, exponent - exponent / 2);
     double residual = 0, of_entries = 0, of_values = 0;
     EACH_OWN_COLUMN (j, 0, n, item) {
         const double value = s->values[number * n + j] * half * rest;

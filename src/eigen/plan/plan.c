@@ -221,13 +221,13 @@ static void plan_symmetric(const plan_facts *f, plan *p)
     add_if(p, may_rescue(f, p) && !f->has_shifted_inverse && !f->mass_is_singular, DENSE_RESCUE);
 }
 
-/* The real values of a real problem all tie for the smallest imaginary part, and lie within its spectrum.
- * They may tie for the largest too. */
+/* Most spectra are far wider than they are high, so Arnoldi finds their ends and misses their top and bottom.
+ */
 static bool wants_all(const plan_facts *f)
 {
-    const bool has_ties = f->goal.which == RITZ_SMALLEST_IMAGINARY ||
-                          (f->goal.which == RITZ_LARGEST_IMAGINARY && f->order <= ALWAYS_DENSE_ORDER);
-    return f->goal.which == RITZ_ALL || (has_ties && SCALAR_PARTS == 1 && !f->confining_start);
+    const bool by_height =
+        f->goal.which == RITZ_SMALLEST_IMAGINARY || f->goal.which == RITZ_LARGEST_IMAGINARY;
+    return f->goal.which == RITZ_ALL || (by_height && !f->waives_completeness);
 }
 
 bool plan_reads_entries(const plan_facts *f)

@@ -101,8 +101,7 @@ ritz_method plan_dense_method(const plan_facts *f, ritz_method chosen)
 {
     if (chosen == RITZ_METHOD_JACOBI || chosen == RITZ_METHOD_TWO_STAGE)
         return chosen;
-    return SCALAR_PARTS == 1 && f->order >= f->machine.tuning->least_two_stage_order ? RITZ_METHOD_TWO_STAGE
-                                                                                     : RITZ_METHOD_DENSE;
+    return f->order >= f->machine.tuning->least_two_stage_order ? RITZ_METHOD_TWO_STAGE : RITZ_METHOD_DENSE;
 }
 
 product_counts plan_products(const plan_facts *f, ritz_method method)
@@ -128,7 +127,7 @@ static double dense_copies(const plan_facts *f, ritz_method method)
 {
     if (f->goal.which == RITZ_ALL && f->values_only && f->mass == MASS_NONE)
         return method == RITZ_METHOD_JACOBI ? 2 : 1;
-    return (method == RITZ_METHOD_TWO_STAGE ? 2 : 3) + (f->mass != MASS_NONE) +
+    return (method == RITZ_METHOD_TWO_STAGE ? REAL_OR_COMPLEX(2, 2.25) : 3) + (f->mass != MASS_NONE) +
            f->goal.count / (double)f->order;
 }
 

@@ -108,9 +108,8 @@ static ritz_status check_kind(const matrix *mass, const ritz_eig_options *o)
                     "a quadratic problem needs a mass matrix, and finds the values near a `shift`, or all");
     if (o->damping && o->start)
         return FAIL(RITZ_BAD_INPUT, "a quadratic problem takes no start");
-    if (SCALAR_PARTS == 2 && method_is_dense(o->method) && o->method != RITZ_METHOD_DENSE)
-        return FAIL(RITZ_BAD_INPUT,
-                    "Jacobi and the two-stage solver take only real matrices; the dense `method` takes any");
+    if (SCALAR_PARTS == 2 && o->method == RITZ_METHOD_JACOBI)
+        return FAIL(RITZ_BAD_INPUT, "Jacobi takes only real matrices; the other dense methods take any");
     return RITZ_OK;
 }
 

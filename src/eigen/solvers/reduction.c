@@ -28,9 +28,9 @@ ritz_status reduction_solve(reduction *r, bool with_vectors, bool *definite)
 #ifndef SCALAR_IS_COMPLEX
     if (d->method == RITZ_METHOD_JACOBI)
         return jacobi_diagonalize(d->monitor, b, d->double_only, r->a, with_vectors, r->values, d->record);
+#endif
     if (d->method == RITZ_METHOD_TWO_STAGE)
         return two_stage_values(r->stage_memory, b, r->a, r->values, with_vectors ? &r->stages : NULL);
-#endif
     return KERNEL(b, symmetric_eigen, r->a, with_vectors, r->values);
 }
 
@@ -40,9 +40,8 @@ ritz_status reduction_vectors(const reduction *r, const int32_t *picks, view x)
     backend *b = r->solver.backend;
     const int32_t *sent = backend_borrow(b, &temporary, picks, x.columns, sizeof *picks);
     TRY(temporary.status);
-    TRY(SCALAR_PARTS == 1 && r->solver.method == RITZ_METHOD_TWO_STAGE
-            ? two_stage_vectors(&r->stages, sent, x)
-            : KERNEL(b, gather, TRANSPOSED, r->a, sent, x));
+    TRY(r->solver.method == RITZ_METHOD_TWO_STAGE ? two_stage_vectors(&r->stages, sent, x)
+                                                  : KERNEL(b, gather, TRANSPOSED, r->a, sent, x));
     return r->u.data ? KERNEL(b, trsm, FROM_LEFT, AS_IS, r->u, x) : RITZ_OK;
 }
 

@@ -56,6 +56,7 @@ static void scale_back(const balance *b, int width, double *y)
 ritz_status restoration_start(scope *s, eigen_run *run, trial *t, restoration *r)
 {
     *r = (restoration){.memory = s, .run = run, .trial = t};
+    trial_doubt_unfit(t);
     r->cpu = backend_cpu(run->monitor->profile);
     r->x = NEW(s, scalar, 2 * run->problem->space->local);
     r->staged = block_create(s, run->problem->space, 2);

@@ -146,6 +146,12 @@ void trial_confirm(trial *t, witness w)
     }
 }
 
+void trial_doubt_unfit(trial *t)
+{
+    for (pair *p = t->found.pairs; p < t->found.pairs + t->count; p++)
+        p->is_sure &= p->fits || p->error <= least_error_limit * cabs(pair_value(p));
+}
+
 void trial_keep_better(scope *s, trial *best, scope *memory, const trial *t)
 {
     if (!trial_succeeded(t) && (trial_succeeded(best) || trial_passed(t) < trial_passed(best)))

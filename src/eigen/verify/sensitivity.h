@@ -60,6 +60,10 @@ ritz_status trial_measure_again(trial *t, int first, int count);
  */
 void trial_confirm(trial *t, witness w);
 
+/* Before vectors are mended: a value stays sure only if its error is small without the rounding of a vector
+ * that does not fit. */
+void trial_doubt_unfit(trial *t);
+
 /* Replaces `best` and its scope by `t` and its scope, unless that is worse. */
 void trial_keep_better(scope *s, trial *best, scope *memory, const trial *t);
 

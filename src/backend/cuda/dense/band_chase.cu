@@ -8,7 +8,12 @@
 #include "backend/cuda/dense/band.cuh"
 #include "backend/cuda/dense/messages.cuh"
 
-enum { WARPS = 4, OWN = BAND / WARPS, STATION_THREADS = WARPS * WARP };
+enum {
+    WARPS = 4,
+    OWN = BAND / WARPS,
+    STATION_THREADS = WARPS * WARP,
+    RESIDENT_STATIONS = REAL_OR_COMPLEX(5, 3)
+};
 
 struct station_slots {
     message reflector[BAND];
@@ -16,21 +21,21 @@ struct station_slots {
 };
 
 struct tiles {
-    double diagonal[OWN], below[OWN];
+    scalar diagonal[OWN], below[OWN];
 };
 
 struct chase_task {
     view band, reflectors;
-    double *diagonal, *off_diagonal;
+    scalar *diagonal, *off_diagonal;
     int order, stations_each;
     station_slots *slots;
-    double *parked; /* the tiles, if a block has several stations */
+    scalar *parked; /* the tiles, if a block has several stations */
 };
 
 struct station_shares {
-    double v[BAND];
-    double diagonal_v[WARPS][BAND], below_v[WARPS][BAND];
-    double diagonal_head[BAND], below_head[BAND], leaving_row[BAND];
+    scalar v[BAND];
+    scalar diagonal_v[WARPS][BAND], below_v[WARPS][BAND];
+    scalar diagonal_head[BAND], below_head[BAND], leaving_row[BAND];
 };
 
 struct chase_step {
@@ -44,16 +49,16 @@ __device__ static bool takes_part(const chase_task &t, int station, int sweep)
 }
 
 /* An index that is not a constant would move the array out of the registers. */
-__device__ static double pick(const double (&x)[OWN], int column)
+__device__ static scalar pick(const scalar (&x)[OWN], int column)
 {
-    double picked = 0;
+    scalar picked = 0;
 #pragma unroll
     for (int c = 0; c < OWN; c++)
         picked = c == column ? x[c] : picked;
     return picked;
 }
 
-__device__ static void put(double (&x)[OWN], int column, double number)
+__device__ static void put(scalar (&x)[OWN], int column, scalar number)
 {
 #pragma unroll
     for (int c = 0; c < OWN; c++)
@@ -61,31 +66,30 @@ __device__ static void put(double (&x)[OWN], int column, double number)
 }
 
 /* Each round halves the columns that a lane sums, so that lane 4c ends with the sum of column c. */
-__device__ static double sum_each_column(double (&x)[OWN], int lane)
+__device__ static scalar sum_each_column(scalar (&x)[OWN], int lane)
 {
 #pragma unroll
     for (int half = OWN / 2; half > 0; half /= 2) {
         const bool upper = lane & half * WARPS;
 #pragma unroll
         for (int c = 0; c < half; c++)
-            x[c] = (upper ? x[c + half] : x[c]) +
-                   __shfl_xor_sync(FULL_WARP, upper ? x[c] : x[c + half], half * WARPS);
+            x[c] = (upper ? x[c + half] : x[c]) + from_partner(upper ? x[c] : x[c + half], half * WARPS);
     }
-    x[0] += __shfl_xor_sync(FULL_WARP, x[0], 2);
-    return x[0] + __shfl_xor_sync(FULL_WARP, x[0], 1);
+    x[0] += from_partner(x[0], 2);
+    return x[0] + from_partner(x[0], 1);
 }
 
 /* Replaces this lane's entry of a column by that of its reflector, and returns the image. */
-__device__ static double make_reflector(double &x, int lane, int head)
+__device__ static scalar make_reflector(scalar &x, int lane, int head)
 {
-    const reflector h = reflector_for(subgroup_sum(x * x), __shfl_sync(FULL_WARP, x, head));
+    const reflector h = reflector_for(subgroup_sum(scalar_abs_squared(x)), from_lane(x, head));
     x = h.scale * (lane == head ? x - h.image : x);
     return h.image;
 }
 
-__device__ static void start_sweep(const chase_task &t, int sweep, int lane, double diagonal, double column)
+__device__ static void start_sweep(const chase_task &t, int sweep, int lane, scalar diagonal, scalar column)
 {
-    const double image = make_reflector(column, lane, sweep % BAND);
+    const scalar image = make_reflector(column, lane, sweep % BAND);
     send_message(t.slots->reflector + lane, column, sweep + 1);
     if (lane == 0) {
         t.diagonal[sweep] = diagonal;
@@ -93,9 +97,9 @@ __device__ static void start_sweep(const chase_task &t, int sweep, int lane, dou
     }
 }
 
-__device__ static double band_entry(const chase_task &t, int i, int j)
+__device__ static scalar band_entry(const chase_task &t, int i, int j)
 {
-    return max(i, j) < t.order ? *view_at(t.band, min(i, j), abs(i - j)) : 0;
+    return max(i, j) < t.order ? conjugate_if(i < j, *view_at(t.band, min(i, j), abs(i - j))) : 0;
 }
 
 __device__ static void load_tiles(const chase_task &t, chase_step at, tiles &x)
@@ -116,7 +120,7 @@ __device__ static void receive(const chase_task &t, chase_step at, station_share
     if (at.warp == (slot / OWN + 1) % WARPS)
         shares.v[at.lane] = receive(own->reflector + at.lane, at.sweep + 1);
     if (at.warp == slot / OWN && at.sweep > 0) {
-        double sent[2] = {};
+        scalar sent[2] = {};
         if (takes_part(t, at.station + 1, at.sweep - 1))
             receive({own->column + at.lane, &own->corner}, at.sweep, sent);
         put(x.below, slot % OWN, at.lane == slot ? sent[1] : sent[0]);
@@ -128,7 +132,7 @@ __device__ static void receive(const chase_task &t, chase_step at, station_share
 __device__ static void share_products(chase_step at, station_shares &shares, const tiles &x)
 {
     const int head = at.sweep % BAND;
-    double diagonal_v = 0, below_v = 0;
+    scalar diagonal_v = 0, below_v = 0;
 #pragma unroll
     for (int c = 0; c < OWN; c++) {
         diagonal_v += x.diagonal[c] * shares.v[at.warp * OWN + c];
@@ -156,22 +160,22 @@ __device__ static void slide(chase_step at, station_shares &shares, tiles &x)
     }
     __syncthreads();
     if (at.warp == head / OWN)
-        put(x.diagonal, head % OWN, shares.leaving_row[at.lane]);
+        put(x.diagonal, head % OWN, scalar_conj(shares.leaving_row[at.lane]));
 }
 
 /* The messages go out before the tiles are updated, since both neighbours wait for them. */
 __device__ static void reflect(const chase_task &t, chase_step at, const station_shares &shares, tiles &x)
 {
     const int lane = at.lane, head = at.sweep % BAND;
-    const auto total = [lane](const double(&s)[WARPS][BAND]) {
+    const auto total = [lane](const scalar(&s)[WARPS][BAND]) {
         return (s[0][lane] + s[1][lane]) + (s[2][lane] + s[3][lane]);
     };
-    const double v = shares.v[lane], diagonal_v = total(shares.diagonal_v), below_v = total(shares.below_v);
-    const double w = diagonal_v - subgroup_sum(v * diagonal_v) / 2 * v;
-    const double column =
-        shares.diagonal_head[lane] - v * __shfl_sync(FULL_WARP, w, head) - w * shares.v[head];
-    double next = shares.below_head[lane] - below_v * shares.v[head];
-    const double corner = make_reflector(next, lane, head);
+    const scalar v = shares.v[lane], diagonal_v = total(shares.diagonal_v), below_v = total(shares.below_v);
+    const scalar w = diagonal_v - subgroup_sum(scalar_real(scalar_conj(v) * diagonal_v)) / 2 * v;
+    const scalar column =
+        shares.diagonal_head[lane] - v * scalar_conj(from_lane(w, head)) - w * scalar_conj(shares.v[head]);
+    scalar next = shares.below_head[lane] - below_v * scalar_conj(shares.v[head]);
+    const scalar corner = make_reflector(next, lane, head);
     if (at.warp == 0)
         send_message(t.slots[at.station + 1].reflector + lane, next, at.sweep + 1);
     if (at.warp == 1 && at.station > 0)
@@ -179,24 +183,23 @@ __device__ static void reflect(const chase_task &t, chase_step at, const station
     if (at.warp == 2 && at.station > 0 && lane == 0)
         send_message(&t.slots[at.station - 1].corner, corner, at.sweep + 1);
     if (at.warp == 1 && at.station == 0)
-        start_sweep(t, at.sweep + 1, lane, __shfl_sync(FULL_WARP, column, head),
-                    lane == head ? corner : column);
+        start_sweep(t, at.sweep + 1, lane, from_lane(column, head), lane == head ? corner : column);
     const int row = at.sweep + 1 + at.station * BAND + (lane - head + BAND) % BAND;
     if (at.warp == 3 && t.reflectors.data && row < t.order)
         *view_at(t.reflectors, at.sweep, row) = v;
 
-    double along[OWN];
+    scalar along[OWN];
 #pragma unroll
     for (int c = 0; c < OWN; c++) {
-        const double column_v = shares.v[at.warp * OWN + c];
-        x.diagonal[c] -= v * __shfl_sync(FULL_WARP, w, at.warp * OWN + c) + w * column_v;
+        const scalar column_v = scalar_conj(shares.v[at.warp * OWN + c]);
+        x.diagonal[c] -= v * scalar_conj(from_lane(w, at.warp * OWN + c)) + w * column_v;
         x.below[c] -= below_v * column_v;
-        along[c] = next * x.below[c];
+        along[c] = scalar_conj(next) * x.below[c];
     }
-    const double summed = sum_each_column(along, lane);
+    const scalar summed = sum_each_column(along, lane);
 #pragma unroll
     for (int c = 0; c < OWN; c++)
-        x.below[c] -= next * __shfl_sync(FULL_WARP, summed, c * WARPS);
+        x.below[c] -= next * from_lane(summed, c * WARPS);
 }
 
 __device__ static void take_step(const chase_task &t, chase_step at, tiles &x)
@@ -212,7 +215,7 @@ __device__ static void take_step(const chase_task &t, chase_step at, tiles &x)
 
 __device__ static void take_step_with_parked_tiles(const chase_task &t, chase_step at)
 {
-    double *parked = t.parked + (int64_t)at.station * 2 * BAND * BAND + threadIdx.x;
+    scalar *parked = t.parked + (int64_t)at.station * 2 * BAND * BAND + threadIdx.x;
     tiles x;
 #pragma unroll
     for (int c = 0; c < OWN && at.sweep > 0; c++) {
@@ -233,7 +236,7 @@ __device__ static void start_chase(const chase_task &t, int lane, int warp)
         start_sweep(t, 0, lane, band_entry(t, 0, 0), band_entry(t, 1 + lane, 0));
 }
 
-__global__ static void __launch_bounds__(STATION_THREADS, 5) chase(chase_task t)
+__global__ static void __launch_bounds__(STATION_THREADS, RESIDENT_STATIONS) chase(chase_task t)
 {
     const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP, station = blockIdx.x;
     tiles x;
@@ -243,7 +246,7 @@ __global__ static void __launch_bounds__(STATION_THREADS, 5) chase(chase_task t)
 }
 
 /* A step waits only for steps with a lower 2 · sweep + station, so in that order none waits for ever. */
-__global__ static void __launch_bounds__(STATION_THREADS, 5) chase_in_turns(chase_task t)
+__global__ static void __launch_bounds__(STATION_THREADS, RESIDENT_STATIONS) chase_in_turns(chase_task t)
 {
     const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP, first = blockIdx.x * t.stations_each;
     start_chase(t, lane, warp);
@@ -260,7 +263,7 @@ static ritz_status count_resident(device *d, void (*kernel)(chase_task), int *bl
     return RITZ_OK;
 }
 
-ritz_status cuda_chase_bulges(device *d, view band, view reflectors, double *diagonal, double *off_diagonal)
+ritz_status cuda_chase_bulges(device *d, view band, view reflectors, scalar *diagonal, scalar *off_diagonal)
 {
     const int stations = (int)groups_of(band.rows, BAND);
     workspace slots = {d}, parked = {d};
@@ -274,7 +277,7 @@ ritz_status cuda_chase_bulges(device *d, view band, view reflectors, double *dia
     TRY(count_resident(d, chase_in_turns, &resident));
     TRY(cuda_allocate(d, stations * STATION_THREADS * sizeof(tiles), &parked.memory));
     t.stations_each = (int)groups_of(stations, resident);
-    t.parked = (double *)parked.memory;
+    t.parked = (scalar *)parked.memory;
     return launch_together(d, chase_in_turns, (int)groups_of(stations, t.stations_each), STATION_THREADS, 0,
                            t);
 }

@@ -13,8 +13,9 @@ enum {
     PADDED = BAND + 1,
     ROWS_AT_ONCE = 4,
     FEWEST_ROWS = ROWS_AT_ONCE * WARPS,
-    LONE_BLOCK_ROWS = 256, /* take less time than a trip through L2 */
-    MOST_STAGED_ROWS = 300 /* with the rest, within the 99 KB that every supported GPU gives a block */
+    LONE_BLOCK_ROWS = REAL_OR_COMPLEX(256, 120), /* take less time than a trip through L2 */
+    MOST_STAGED_ROWS =
+        REAL_OR_COMPLEX(300, 120) /* with the rest, within the 99 KB that every supported GPU gives a block */
 };
 
 struct panel_task {
@@ -24,14 +25,14 @@ struct panel_task {
 };
 
 struct panel_sums {
-    double own[WARPS][BAND], all[WARPS][BAND];
-    double pivot_row[BAND];
-    double gram[BAND][BAND];
+    scalar own[WARPS][BAND], all[WARPS][BAND];
+    scalar pivot_row[BAND];
+    scalar gram[BAND][BAND];
 };
 
-__device__ static double sum_of_shares(const double (&shares)[WARPS][BAND], int lane)
+__device__ static scalar sum_of_shares(const scalar (&shares)[WARPS][BAND], int lane)
 {
-    double sums[4] = {};
+    scalar sums[4] = {};
 #pragma unroll
     for (int w = 0; w < WARPS; w++)
         sums[w % 4] += shares[w][lane];
@@ -39,14 +40,14 @@ __device__ static double sum_of_shares(const double (&shares)[WARPS][BAND], int 
 }
 
 /* Also brings row j to every block. */
-__device__ static double sum_across_blocks(const panel_task &t, panel_sums &sums, view x, int j, double share)
+__device__ static scalar sum_across_blocks(const panel_task &t, panel_sums &sums, view x, int j, scalar share)
 {
     const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP, blocks = gridDim.x;
     message *slots = t.slots + j % 2 * (blocks + 1) * BAND + lane;
     sums.own[warp][lane] = share;
     __syncthreads();
     if (blocks == 1) {
-        const double sum = sum_of_shares(sums.own, lane);
+        const scalar sum = sum_of_shares(sums.own, lane);
         if (warp == 0)
             sums.pivot_row[lane] = *view_at(x, j, lane);
         __syncthreads();
@@ -57,7 +58,7 @@ __device__ static double sum_across_blocks(const panel_task &t, panel_sums &sums
     if (warp == 1 && blockIdx.x == 0)
         send_message(slots + blocks * BAND, *view_at(x, j, lane), j + 1);
     const message *awaited[SLOTS_A_WARP + 1];
-    double numbers[SLOTS_A_WARP + 1], sum = 0;
+    scalar numbers[SLOTS_A_WARP + 1], sum = 0;
 #pragma unroll
     for (int k = 0; k < SLOTS_A_WARP; k++)
         awaited[k] = warp + k * WARPS < blocks ? slots + (warp + k * WARPS) * BAND : nullptr;
@@ -75,33 +76,33 @@ __device__ static double sum_across_blocks(const panel_task &t, panel_sums &sums
 
 /* Returns this warp's share of the products with the next column. Rows go a few at a time, to overlap their
  * shuffles. */
-__device__ static double reflect_column(const panel_task &t, panel_sums &sums, view x, int j, double product)
+__device__ static scalar reflect_column(const panel_task &t, panel_sums &sums, view x, int j, scalar product)
 {
     const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP, rows = (int)x.rows;
     const int pivot = blockIdx.x == 0 ? j : -1;
-    const reflector h = reflector_for(__shfl_sync(FULL_WARP, product, j), sums.pivot_row[j]);
-    const double along = h.scale * (product - h.image * sums.pivot_row[lane]);
+    const reflector h = reflector_for(scalar_real(from_lane(product, j)), sums.pivot_row[j]);
+    const scalar along = h.scale * (product - scalar_conj(h.image) * sums.pivot_row[lane]);
     if (warp == 0 && lane < j)
-        sums.gram[lane][j] = along;
+        sums.gram[lane][j] = scalar_conj(along);
     if (warp == 1 && lane >= j && pivot == j)
-        *view_at(t.r, lane, j) =
-            lane == j ? h.image : sums.pivot_row[lane] - h.scale * (sums.pivot_row[j] - h.image) * along;
-    double share = 0;
+        *view_at(t.r, lane, j) = scalar_conj(
+            lane == j ? h.image : sums.pivot_row[lane] - h.scale * (sums.pivot_row[j] - h.image) * along);
+    scalar share = 0;
     for (int first = warp; first < rows; first += ROWS_AT_ONCE * WARPS) {
-        double entries[ROWS_AT_ONCE];
+        scalar entries[ROWS_AT_ONCE];
 #pragma unroll
         for (int k = 0, i = first; k < ROWS_AT_ONCE; k++, i += WARPS)
             entries[k] = i >= pivot && i < rows ? *view_at(x, i, lane) : 0;
 #pragma unroll
         for (int k = 0, i = first; k < ROWS_AT_ONCE; k++, i += WARPS) {
-            const double v = h.scale * (__shfl_sync(FULL_WARP, entries[k], j) - (i == pivot ? h.image : 0));
-            const double entry = lane < j     ? entries[k]
+            const scalar v = h.scale * (from_lane(entries[k], j) - (i == pivot ? h.image : 0));
+            const scalar entry = lane < j     ? entries[k]
                                  : lane == j  ? v
                                  : i == pivot ? 0
                                               : entries[k] - v * along;
             if (i >= pivot && i < rows)
                 *view_at(x, i, lane) = entry;
-            share += __shfl_sync(FULL_WARP, entry, (j + 1) % BAND) * entry;
+            share += scalar_conj(from_lane(entry, (j + 1) % BAND)) * entry;
         }
     }
     return share;
@@ -109,9 +110,9 @@ __device__ static double reflect_column(const panel_task &t, panel_sums &sums, v
 
 /* T⁻¹ is I plus the upper triangle of VᵀV, so a row of V T follows by substitution. Without `volatile` the
  * compiler would try to keep all of VᵀV in registers. */
-__device__ static void multiply_by_t(const volatile panel_sums &sums, const double *v, double *vt)
+__device__ static void multiply_by_t(const panel_sums &sums, const scalar *v, scalar *vt)
 {
-    double row[BAND];
+    scalar row[BAND];
 #pragma unroll
     for (int j = 0; j < BAND; j++)
         row[j] = v[j];
@@ -119,14 +120,16 @@ __device__ static void multiply_by_t(const volatile panel_sums &sums, const doub
     for (int k = 0; k < BAND; k++) {
         vt[k] = row[k];
 #pragma unroll
-        for (int j = k + 1; j < BAND; j++)
-            row[j] -= row[k] * sums.gram[k][j];
+        for (int j = k + 1; j < BAND; j++) {
+            const volatile double *parts = (const volatile double *)&sums.gram[k][j];
+            row[j] -= row[k] * REAL_OR_COMPLEX(parts[0], scalar_of(parts[0], parts[1]));
+        }
     }
 }
 
 template <bool STAGED> __global__ static void __launch_bounds__(WARPS *WARP, 1) reflect_panel(panel_task t)
 {
-    extern __shared__ double staged_rows[];
+    extern __shared__ scalar staged_rows[];
     __shared__ panel_sums sums;
     const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP, first = blockIdx.x * t.rows_each;
     const view own = {view_at(t.panel, first, 0), min(t.rows_each, (int)t.panel.rows - first), BAND,
@@ -136,10 +139,10 @@ template <bool STAGED> __global__ static void __launch_bounds__(WARPS *WARP, 1) 
         sums.gram[j][lane] = 0;
 #pragma unroll 4
     for (int i = warp; STAGED && i < x.rows; i += WARPS)
-        *view_at(x, i, lane) = __ldcg(view_at(own, i, lane));
-    double share = 0;
+        *view_at(x, i, lane) = scalar_from(__ldcg((const scalar_word *)view_at(own, i, lane)));
+    scalar share = 0;
     for (int i = warp; i < x.rows; i += WARPS)
-        share += __shfl_sync(FULL_WARP, *view_at(x, i, lane), 0) * *view_at(x, i, lane);
+        share += scalar_conj(from_lane(*view_at(x, i, lane), 0)) * *view_at(x, i, lane);
     for (int j = 0; j < t.r.columns; j++)
         share = reflect_column(t, sums, x, j, sum_across_blocks(t, sums, x, j, share));
     __syncthreads();
@@ -166,7 +169,7 @@ ritz_status cuda_reflect_panel(device *d, view panel, view r, view vt)
     if (rows_each > MOST_STAGED_ROWS)
         return launch_together(d, reflect_panel<false>, blocks, WARPS * WARP, 0, t);
     TRY(cudaFuncSetAttribute(reflect_panel<true>, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                             MOST_STAGED_ROWS * PADDED * sizeof(double)));
-    return launch_together(d, reflect_panel<true>, blocks, WARPS * WARP, rows_each * PADDED * sizeof(double),
+                             MOST_STAGED_ROWS * PADDED * sizeof(scalar)));
+    return launch_together(d, reflect_panel<true>, blocks, WARPS * WARP, rows_each * PADDED * sizeof(scalar),
                            t);
 }

@@ -2,7 +2,10 @@
  *
  * A pass takes SWEEPS sweeps, last first. A warp holds a window of 16 vectors in registers, and slides it
  * down by BAND rows a step. Within a step the reflectors of 8 sweeps make a bundle I − V T Vᵀ. V has 40 rows,
- * so only a fifth of the arithmetic is on zeros. */
+ * so only a fifth of the arithmetic is on zeros.
+ *
+ * Of complex vectors it holds 8, with the imaginary parts in place of the other 8. So one lane has both parts
+ * of an entry. */
 #include <algorithm>
 #include <cuda/barrier>
 #include <cuda_pipeline.h>
@@ -12,8 +15,9 @@
 
 enum {
     TILE = 8,
-    VECTORS = 16,
-    SWEEPS = 64,
+    VECTORS = 16 / SCALAR_PARTS,
+    SECOND_HALF = REAL_OR_COMPLEX(8, 1), /* in doubles, from a lane's first entry in a row to its second */
+    SWEEPS = 64 / SCALAR_PARTS,
     BUNDLES = SWEEPS / TILE,
     BUNDLE_ROWS = BAND + TILE,
     BUNDLE_TILES = BUNDLE_ROWS / TILE,
@@ -24,13 +28,13 @@ enum {
 
 /* V and −(V T)ᵀ, as each lane feeds them to tensor_multiply_result. */
 struct bundle {
-    double2 v[BUNDLE_TILES][WARP], vt[BUNDLE_TILES][WARP];
+    double2 v[SCALAR_PARTS][BUNDLE_TILES][WARP], vt[SCALAR_PARTS][BUNDLE_TILES][WARP];
 };
 
 /* Block (b, k) packs bundle b of step k, with a thread for each entry of VᵀV. */
 __global__ static void pack_bundles(view reflectors, int first_sweep, bundle *packed)
 {
-    __shared__ double v[BUNDLE_ROWS][TILE + 1], vt[BUNDLE_ROWS][TILE + 1], gram[TILE][TILE];
+    __shared__ scalar v[BUNDLE_ROWS][TILE + 1], vt[BUNDLE_ROWS][TILE + 1], gram[TILE][TILE];
     const int own = threadIdx.x, sweep = first_sweep + blockIdx.x * TILE,
               first = sweep + 1 + blockIdx.y * BAND;
     for (int p = own; p < BUNDLE_ROWS * TILE; p += TILE * TILE) {
@@ -39,13 +43,14 @@ __global__ static void pack_bundles(view reflectors, int first_sweep, bundle *pa
         v[i][c] = inside ? *view_at(reflectors, sweep + c, first + i) : 0;
     }
     __syncthreads();
-    double product = 0;
+    scalar product = 0;
     for (int i = 0; i < BUNDLE_ROWS; i++)
-        product += v[i][own / TILE] * v[i][own % TILE];
-    gram[own / TILE][own % TILE] = own / TILE == own % TILE ? 1 / half_of_square(product) : product;
+        product += scalar_conj(v[i][own / TILE]) * v[i][own % TILE];
+    gram[own / TILE][own % TILE] =
+        own / TILE == own % TILE ? scalar(1 / half_of_square(scalar_real(product))) : product;
     __syncthreads();
     for (int c = 0; c < TILE && own < BUNDLE_ROWS; c++) {
-        double rest = v[own][c];
+        scalar rest = v[own][c];
         for (int k = 0; k < c; k++)
             rest -= vt[own][k] * gram[k][c];
         vt[own][c] = rest * gram[c][c];
@@ -54,10 +59,12 @@ __global__ static void pack_bundles(view reflectors, int first_sweep, bundle *pa
     bundle *out = packed + blockIdx.y * BUNDLES + blockIdx.x;
     const int lane = own % WARP, g = lane / 4, pair = lane % 4 * 2;
     for (int t = 0; t < BUNDLE_TILES; t++) {
-        if (own < WARP)
-            out->v[t][lane] = {v[t * TILE + pair][g], v[t * TILE + pair + 1][g]};
-        else
-            out->vt[t][lane] = {-vt[t * TILE + g][pair], -vt[t * TILE + g][pair + 1]};
+        const scalar upper = own < WARP ? v[t * TILE + pair][g] : -vt[t * TILE + g][pair],
+                     lower = own < WARP ? v[t * TILE + pair + 1][g] : -vt[t * TILE + g][pair + 1];
+        auto &to = own < WARP ? out->v : out->vt;
+        to[0][t][lane] = {scalar_real(upper), scalar_real(lower)};
+        if (SCALAR_PARTS == 2)
+            to[SCALAR_PARTS - 1][t][lane] = {scalar_imaginary(upper), scalar_imaginary(lower)};
     }
 }
 
@@ -79,7 +86,7 @@ __device__ static inline void each_entry(const lane_part &x, int first_tile, vis
     for (int p = 0; p < 2 * TILES; p++) {
         const bool exists = (first_tile + p / 2) * TILE + p % 2 < x.rows;
         visit(p / 2, p % 2, row, exists && x.has[0]);
-        visit(p / 2, p % 2 + 2, row + VECTORS / 2, exists && x.has[1]);
+        visit(p / 2, p % 2 + 2, row + SECOND_HALF, exists && x.has[1]);
         row += p % 2 ? (TILE - 1) * x.stride : x.stride;
     }
 }
@@ -141,16 +148,25 @@ __device__ static inline void apply_bundles(const bundle *bundles, double (&wind
     const int lane = threadIdx.x % WARP;
 #pragma unroll
     for (int b = BUNDLES - 1; b >= 0; b--) {
-        double sums[4] = {}, left[4];
+        double sums[SCALAR_PARTS][4] = {}, left[4];
 #pragma unroll
         for (int t = 0; t < BUNDLE_TILES; t++) {
             copy_tile(window[b + t], left);
-            tensor_multiply_result(left, bundles[b].v[t][lane], sums);
+#pragma unroll
+            for (int part = 0; part < SCALAR_PARTS; part++)
+                tensor_multiply_result(left, bundles[b].v[part][t][lane], sums[part]);
         }
-        copy_tile(sums, left);
+        copy_tile(sums[0], left);
+#pragma unroll
+        for (int e = 0; e < 4 && SCALAR_PARTS == 2; e++) /* less i times the second sum */
+            left[e] += e < 2 ? sums[SCALAR_PARTS - 1][e + 2] : -sums[SCALAR_PARTS - 1][e - 2];
+        const double times_i[4] = {-left[2], -left[3], left[0], left[1]};
 #pragma unroll
         for (int t = 0; t < BUNDLE_TILES; t++)
-            tensor_multiply_result(left, bundles[b].vt[t][lane], window[b + t]);
+            tensor_multiply_result(left, bundles[b].vt[0][t][lane], window[b + t]);
+#pragma unroll
+        for (int t = 0; t < BUNDLE_TILES && SCALAR_PARTS == 2; t++)
+            tensor_multiply_result(times_i, bundles[b].vt[SCALAR_PARTS - 1][t][lane], window[b + t]);
     }
 }
 
@@ -169,10 +185,10 @@ __global__ static void __launch_bounds__(MOST_WARPS *WARP) apply_pass(const bund
         return feed(staged, packed, steps);
     const int lane = threadIdx.x % WARP, row = lane % 4 * 2;
     const int64_t column = ((int64_t)blockIdx.x * workers + warp) * VECTORS + lane / 4;
-    lane_part own = {view_at(x, row, column),
-                     x.stride,
+    lane_part own = {(double *)view_at(x, row, column),
+                     SCALAR_PARTS * x.stride,
                      (int)x.rows - row,
-                     {column < x.columns, column + VECTORS / 2 < x.columns}};
+                     {column < x.columns, column + SECOND_HALF / SCALAR_PARTS < x.columns}};
     coming_rows &coming = ((coming_rows *)(&staged + 1))[warp];
     double window[WINDOW_TILES][4];
     fetch_rows(own, BUNDLES, coming);

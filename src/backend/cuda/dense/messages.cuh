@@ -6,21 +6,30 @@
 
 #include "backend/cuda/cuda.cuh"
 
-struct alignas(16) message {
+struct alignas(16) stamped_part {
     uint64_t low, high;
 };
 
-__device__ static inline void send_message(message *slot, double number, uint32_t stamp)
+struct message {
+    stamped_part parts[SCALAR_PARTS];
+};
+
+__device__ static inline void send_message(message *slot, scalar number, uint32_t stamp)
 {
-    const uint64_t bits = __double_as_longlong(number), stamped = (uint64_t)stamp << 32;
-    asm volatile("st.relaxed.gpu.global.v2.u64 [%0], {%1, %2};" ::"l"(slot), "l"(stamped | (uint32_t)bits),
-                 "l"(stamped | bits >> 32)
-                 : "memory");
+#pragma unroll
+    for (int part = 0; part < SCALAR_PARTS; part++) {
+        const uint64_t bits =
+                           __double_as_longlong(part == 0 ? scalar_real(number) : scalar_imaginary(number)),
+                       stamped = (uint64_t)stamp << 32;
+        asm volatile("st.relaxed.gpu.global.v2.u64 [%0], {%1, %2};" ::"l"(slot->parts + part),
+                     "l"(stamped | (uint32_t)bits), "l"(stamped | bits >> 32)
+                     : "memory");
+    }
 }
 
-__device__ static inline message load_message(const message *slot)
+__device__ static inline stamped_part load_part(const stamped_part *slot)
 {
-    message l;
+    stamped_part l;
     asm volatile("ld.relaxed.gpu.global.v2.u64 {%0, %1}, [%2];"
                  : "=l"(l.low), "=l"(l.high)
                  : "l"(slot)
@@ -28,30 +37,37 @@ __device__ static inline message load_message(const message *slot)
     return l;
 }
 
+__device__ static inline double number_in(stamped_part p)
+{
+    return __longlong_as_double(p.high << 32 | (uint32_t)p.low);
+}
+
 /* Waits for several messages at once. A null slot gives 0. */
 template <int COUNT>
 __device__ static inline void receive(const message *const (&slots)[COUNT], uint32_t stamp,
-                                      double (&numbers)[COUNT])
+                                      scalar (&numbers)[COUNT])
 {
     const uint64_t stamped = (uint64_t)stamp << 32;
-    message messages[COUNT];
+    stamped_part parts[COUNT * SCALAR_PARTS];
     for (bool arrived = false; !arrived;) {
         arrived = true;
 #pragma unroll
-        for (int k = 0; k < COUNT; k++)
-            messages[k] = slots[k] ? load_message(slots[k]) : message{stamped, stamped};
+        for (int k = 0; k < COUNT * SCALAR_PARTS; k++)
+            parts[k] = slots[k / SCALAR_PARTS] ? load_part(slots[k / SCALAR_PARTS]->parts + k % SCALAR_PARTS)
+                                               : stamped_part{stamped, stamped};
 #pragma unroll
-        for (int k = 0; k < COUNT; k++)
-            arrived &= messages[k].low >> 32 == stamp && messages[k].high >> 32 == stamp;
+        for (int k = 0; k < COUNT * SCALAR_PARTS; k++)
+            arrived &= parts[k].low >> 32 == stamp && parts[k].high >> 32 == stamp;
     }
 #pragma unroll
     for (int k = 0; k < COUNT; k++)
-        numbers[k] = __longlong_as_double(messages[k].high << 32 | (uint32_t)messages[k].low);
+        numbers[k] = REAL_OR_COMPLEX(number_in(parts[k]),
+                                     scalar_of(number_in(parts[2 * k]), number_in(parts[2 * k + 1])));
 }
 
-__device__ static inline double receive(const message *slot, uint32_t stamp)
+__device__ static inline scalar receive(const message *slot, uint32_t stamp)
 {
-    double number[1];
+    scalar number[1];
     receive({slot}, stamp, number);
     return number[0];
 }

@@ -156,7 +156,7 @@ __global__ static void __launch_bounds__(THIN_THREADS, 3)
 template <int TILES, int DEPTH>
 static ritz_status multiply(device *d, double alpha, orientation op_a, view a, view b, double beta, view c)
 {
-    if (op_a == TRANSPOSED)
+    if (op_a != AS_IS)
         return multiply_transposed<TILES, DEPTH>(d, alpha, a, b, beta, c);
     const bool aligned = (uintptr_t)a.data % sizeof(double2) == 0 && a.stride % 2 == 0;
     const auto kernel = aligned ? rows_times_thin<TILES, DEPTH, true> : rows_times_thin<TILES, DEPTH, false>;

@@ -190,6 +190,10 @@ __device__ static inline int own_column()
      : precision_of(a, r) == PRECISION_MIXED ? function<float, double>(d, a, update_of<double>(a, r))        \
                                              : function<float, float>(d, a, update_of<float>(a, r)))
 
+ritz_status cuda_sparse_recur(device *d, const sparse_layout *a, const recurrence *r);
+ritz_status cuda_sparse_convert(device *d, conversion_step step, const layout_conversion *c, int64_t count);
+ritz_status cuda_sparse_triad(device *d, int64_t count, const double *x, double alpha, double *y);
+
 ritz_status cuda_rows_times_vector(device *d, const sparse_layout *a, const recurrence *r);
 ritz_status cuda_rows_times_block(device *d, const sparse_layout *a, const recurrence *r);
 ritz_status cuda_groups_times_block(device *d, const sparse_layout *a, const recurrence *r);

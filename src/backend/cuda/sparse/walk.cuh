@@ -33,7 +33,7 @@ __device__ static inline void walk_on(walk *w, view y)
          : (kernel<<<blocks_for(d, (y).rows *(y).columns), THREADS, 0, d->stream>>>(__VA_ARGS__),            \
             LAUNCHED()))
 
-__device__ static inline double &at(view v, walk w)
+__device__ static inline scalar &at(view v, walk w)
 {
     return v.data[w.i * v.stride + w.j];
 }
