@@ -84,7 +84,7 @@ def test_shapes_and_types():
     assert eigh_batch(np.zeros((3, 0, 0)), eigvals_only=True, device=DEVICE).shape == (3, 0)
     assert eigh_batch([[2, 0], [0, 1]], eigvals_only=True, device=DEVICE).tolist() == [1, 2]
     assert all(x.dtype == np.float32 for x in eigh_batch(stack(2, 3).astype(np.float32), device=DEVICE))
-    for wrong in (np.zeros(3), np.zeros((2, 3, 4)), np.eye(2) * 1j):
+    for wrong in (np.zeros(3), np.zeros((2, 3, 4))):
         with pytest.raises(InputError):
             eigh_batch(wrong, device=DEVICE)
 

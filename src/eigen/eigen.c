@@ -53,6 +53,7 @@ static ritz_status follow_plan(eigen_run *run)
     static ritz_status (*const strategies[])(eigen_run *) = {
         [DENSE_VALUES] = dense_values_strategy,
         [DENSE] = dense_strategy,
+        [PLAIN_LANCZOS] = few_values_strategy,
         [FILTER] = filter_strategy,
         [LOBPCG] = lobpcg_strategy,
         [INTERVAL] = interval_strategy,

@@ -362,6 +362,11 @@ const char *factor_name(const factor *f)
     return f->holds == HOLDS_PIVOTED ? f->pivoted.name : f->is_dense ? "dense Cholesky" : "multifrontal";
 }
 
+inertia factor_counts(const factor *f)
+{
+    return f->counts;
+}
+
 int64_t factor_count(const factor *f)
 {
     return f->computed;

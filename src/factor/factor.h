@@ -14,6 +14,9 @@ typedef struct {
     bool singular; /* a pivot was exactly zero; nothing can be solved, and the count is void */
     bool doubtful; /* pivots grew so much that the count is no proof; only factor_inertia leaves this set */
     int64_t negative; /* eigenvalues of a symmetric combination */
+    /* Without pivoting, how far the counted matrix may lie from the true one, as a share of its rows.
+     * Infinite if the counts mean nothing. */
+    double error;
 } inertia;
 
 /* Only chooses; the ordering and the memory wait until they are needed. A null B is the identity. */
@@ -56,6 +59,8 @@ const linear_operator *factor_inverse(const factor *f);
 /* What made the factorization held, for reports. */
 const char *factor_name(const factor *f);
 int64_t factor_count(const factor *f);
+/* Those of the latest factorization. */
+inertia factor_counts(const factor *f);
 /* The flops and entries of one factorization, once one has been made. */
 factor_cost factor_size(const factor *f);
 

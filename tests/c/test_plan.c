@@ -61,6 +61,8 @@ static const row table[] = {
     {"a thin one", {SPARSE(1000000, 300), GPU, .separator = 600, FACTOR(1e11)},
      RITZ_METHOD_SHIFT_INVERT, {SEARCH}},
     {"the high end", {SPARSE(20000, 30), .goal.which = RITZ_LARGEST}, RITZ_METHOD_LANCZOS, {SEARCH}},
+    {"a ground state", {SPARSE(20000, 1), .is_indefinite = true}, RITZ_METHOD_LANCZOS, {PLAIN_LANCZOS, SEARCH}},
+    {"a preconditioner", {SPARSE(20000, 30), .has_preconditioner = true}, RITZ_METHOD_LOBPCG, {LOBPCG, SEARCH}},
     {"a dense end", {FULL(9000, 64), .is_indefinite = true}, RITZ_METHOD_LANCZOS, {SEARCH}},
     {"on a GPU", {FULL(9000, 64), GPU, .is_indefinite = true}, RITZ_METHOD_CHEBYSHEV, {FILTER, SEARCH}},
     {"a singular mass", {SPARSE(3000, 6), .mass = MASS_DIAGONAL, .mass_is_singular = true},

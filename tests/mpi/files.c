@@ -88,7 +88,7 @@ static void matrix_market_is_read_in_parts(void **state)
         BANNER "coordinate real general\n3 3 2\n1 1 2\n2 2 3\n3 3 4\n",
         BANNER "coordinate real general\n9 9 2\n9 9 1e308\n9 9 1e308\n",
         BANNER "coordinate real symmetric\n7 7 3\n1 7 2\n2 2 3\n7 1 2\n",
-        BANNER "coordinate complex general\n1 1 1\n1 1 2 3\n",
+        BANNER "coordinate complex general\n1 1 1\n1 1 2\n",
         "1 1 2\n2 1 -1\n1 2 -1\n2 2 2\n",
         ""};
     const char *const paths[] = {scratch("a.mtx"), scratch("a.mtx.gz")};

@@ -134,3 +134,18 @@ def test_the_other_commands_run_once(run):
 
 def test_the_plain_library_is_free_of_mpi():
     assert "libmpi." not in subprocess.run(["ldd", BUILD / "ritz"], capture_output=True, text=True, check=True).stdout
+
+
+@pytest.mark.parametrize(
+    "words", [pytest.param("a.mtx --mass m.mtx --near 0.5", marks=needs_mumps), "poisson:17 --method lobpcg"]
+)
+def test_a_general_pencil_and_lobpcg(run, tmp_path, words):
+    scipy.io.mmwrite(tmp_path / "a.mtx", sp.diags([-1.001, 2, -0.999], [-1, 0, 1], (5000, 5000)))
+    scipy.io.mmwrite(tmp_path / "m.mtx", sp.diags(np.linspace(1, 2, 5000)))
+    alone, together = (run(ranks, "eig", *words.split(), "-k", 3, "--json").report for ranks in (0, 2))
+    assert np.allclose(together["eigenvalues"], alone["eigenvalues"], rtol=1e-8, atol=0)
+
+
+def test_a_complex_matrix_is_refused(run, tmp_path):
+    scipy.io.mmwrite(tmp_path / "a.mtx", sp.identity(50) * 1j)
+    assert "complex" in run(2, "eig", "a.mtx", status=2).complaints[0]

@@ -21,6 +21,8 @@ enum { KRYLOV_SUMS = 2, KRYLOV_BATCH = 32, KRYLOV_MOST_PARTS = 2048 };
     X(SWEEP_MINRES_LANCZOS)                                                                                  \
     X(SWEEP_MINRES_BETA)                                                                                     \
     X(SWEEP_MINRES_UPDATE)                                                                                   \
+    X(SWEEP_LANCZOS_ALPHA)                                                                                   \
+    X(SWEEP_LANCZOS_BETA)                                                                                    \
     X(SWEEP_BICGSTAB_START)                                                                                  \
     X(SWEEP_BICGSTAB_DIRECTION)                                                                              \
     X(SWEEP_BICGSTAB_ALPHA)                                                                                  \

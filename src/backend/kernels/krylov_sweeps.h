@@ -226,6 +226,34 @@ SWEEP_FUNCTION bool sweep_has_sums(krylov_sweep sweep)
     return sweep != SWEEP_CG_DIRECTION && sweep != SWEEP_BICGSTAB_DIRECTION;
 }
 
+/* ---- Plain Lanczos: r is the newest vector and p the one before, of the lengths `length` and `rho`; q is at
+ * first Ar. The history takes α and β of each step in turn. ---- */
+
+SWEEP_FUNCTION sweep_terms lanczos_alpha(const krylov_vectors *v, const krylov_scalars *s, int64_t i)
+{
+    const scalar q = 1 / s->length * v->q[i] - s->length / s->rho * v->p[i];
+    v->q[i] = q;
+    return terms_of(real_dot(v->r[i], q), 0);
+}
+
+SWEEP_FUNCTION sweep_terms lanczos_beta(const krylov_vectors *v, const krylov_scalars *s, int64_t i)
+{
+    const scalar q = v->q[i] - s->alpha / s->length * v->r[i];
+    v->q[i] = q;
+    return terms_of(scalar_abs_squared(q), 0);
+}
+
+SWEEP_FUNCTION void lanczos_move_on(krylov_scalars *s, double beta)
+{
+    s->history[2 * s->steps % KRYLOV_BATCH] = s->alpha;
+    s->history[2 * s->steps % KRYLOV_BATCH + 1] = beta;
+    if (!(beta > 16 * DBL_EPSILON * (fabs(s->alpha) + (s->steps > 0 ? s->length : 0))))
+        s->outcome = KRYLOV_BREAKDOWN;
+    s->steps++;
+    s->rho = s->length;
+    s->length = beta;
+}
+
 SWEEP_FUNCTION sweep_terms sweep_entry(krylov_sweep sweep, const krylov_vectors *v, const krylov_scalars *s,
                                        int64_t i)
 {
@@ -259,6 +287,10 @@ SWEEP_FUNCTION sweep_terms sweep_entry(krylov_sweep sweep, const krylov_vectors 
         return minres_lanczos(v, s, i);
     case SWEEP_MINRES_UPDATE:
         return minres_update(v, s, i);
+    case SWEEP_LANCZOS_ALPHA:
+        return lanczos_alpha(v, s, i);
+    case SWEEP_LANCZOS_BETA:
+        return lanczos_beta(v, s, i);
     case SWEEP_BICGSTAB_START:
         return terms_of(scalar_conj(v->w[i]) * v->r[i], scalar_abs_squared(v->w[i]));
     case SWEEP_BICGSTAB_DIRECTION:
@@ -301,6 +333,12 @@ SWEEP_FUNCTION void sweep_scalars(krylov_sweep sweep, krylov_scalars *s)
         break;
     case SWEEP_MINRES_UPDATE:
         minres_move_on(s, sqrt(first));
+        break;
+    case SWEEP_LANCZOS_ALPHA:
+        s->alpha = first / s->length;
+        break;
+    case SWEEP_LANCZOS_BETA:
+        lanczos_move_on(s, sqrt(first));
         break;
     case SWEEP_BICGSTAB_START:
         s->bicgstab.rho = s->sums[0];

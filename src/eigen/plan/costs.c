@@ -73,6 +73,14 @@ double plan_step_seconds(const plan_facts *f, int degree)
            orthogonalizing_seconds(f, shape);
 }
 
+/* The product and the two sweeps pass over nine vectors. */
+double plan_plain_step_seconds(const plan_facts *f)
+{
+    const double bytes =
+        (sizeof(scalar) + 4.0) * (double)f->entries + 9.0 * sizeof(scalar) * (double)f->order;
+    return f->machine.tuning->queues_work * 4 * launch_latency + bytes / machine_bytes_rate(f->machine);
+}
+
 /* Launches and small dense problems are most of a small solve on a GPU. */
 static double filter_seconds(const plan_facts *f)
 {

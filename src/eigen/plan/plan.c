@@ -7,7 +7,9 @@
 enum {
     CHEAP_JACOBI_ORDER = 1000,
     ALWAYS_MEASURED_ORDER = 2000,
-    FEW_VALUES = 4,
+    MOST_UNFILTERED_VALUES = 4,
+    LEAST_PLAIN_ORDER = 4000,
+    MOST_PLAIN_STORED = 8 /* values; past that, a stored matrix gains more from blocks */,
     HOPELESS_RATIO = 20,
     LEAST_SLICED_ORDER = 1200,
     LEAST_FILTERED_DENSE_COUNT = 32,
@@ -90,7 +92,7 @@ static void go_without_inverse(const plan_facts *f, plan *p)
     /* The filter carries many extra vectors, and is slow where a few values stand apart, as a network's do.
      */
     const bool suits_lanczos = plan_takes_polynomial(f) && !f->machine.tuning->queues_work &&
-                               (f->goal.count <= FEW_VALUES || f->is_small_world);
+                               (f->goal.count <= MOST_UNFILTERED_VALUES || f->is_small_world);
     const bool suits_filter = plan_wants_soft_end(f) || !f->is_small_world;
     const ritz_method method =
         can_filter(f) && suits_filter && !suits_lanczos ? RITZ_METHOD_CHEBYSHEV : RITZ_METHOD_LANCZOS;
@@ -200,6 +202,16 @@ static bool may_rescue(const plan_facts *f, const plan *p)
            f->order <= LARGEST_DENSE_RESCUE;
 }
 
+/* Crowded values would take more steps than it has, and a dense matrix multiplies a block as fast as one
+ * vector. */
+static bool suits_plain_lanczos(const plan_facts *f)
+{
+    return goal_is_at_an_end(&f->goal) &&
+           f->goal.count <= (f->has_entries ? MOST_PLAIN_STORED : MOST_FEW_VALUES) && f->mass == MASS_NONE &&
+           f->storage != STORED_DENSE && f->order >= LEAST_PLAIN_ORDER && !f->has_start &&
+           !(f->has_entries && is_crowded(f)) && f->machine.ranks == 0;
+}
+
 static void plan_symmetric(const plan_facts *f, plan *p)
 {
     choose_method(f, p);
@@ -215,6 +227,7 @@ static void plan_symmetric(const plan_facts *f, plan *p)
     add_if(p, is_dense && f->goal.count > 0, DENSE);
     add_if(p, p->method == RITZ_METHOD_CHEBYSHEV, FILTER);
     add_if(p, p->method == RITZ_METHOD_LOBPCG, LOBPCG);
+    add_if(p, p->method == RITZ_METHOD_LANCZOS && suits_plain_lanczos(f), PLAIN_LANCZOS);
     add_if(p, !is_interval && p->method == RITZ_METHOD_SHIFT_INVERT && f->has_entries && plan_takes_slices(f),
            SLICES);
     add_if(p, !f->needs_lobpcg, is_interval ? INTERVAL : SEARCH);

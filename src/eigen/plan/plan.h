@@ -13,6 +13,7 @@ typedef enum {
     NO_STRATEGY,
     DENSE_VALUES,
     DENSE,
+    PLAIN_LANCZOS,
     FILTER,
     LOBPCG,
     INTERVAL,
@@ -76,6 +77,7 @@ int64_t plan_callback_patience(const ritz_eig_options *options, int64_t order, d
 
 /* Ritz vectors that a probe may keep away from, beside the found ones. */
 enum { MOST_GUARDS = 32 };
+enum { MOST_FEW_VALUES = 12 };
 
 typedef struct {
     int width, capacity;
@@ -97,6 +99,9 @@ lanczos_shape plan_lanczos(const plan_facts *f, bool inverted, int wanted, int l
 bool plan_takes_polynomial(const plan_facts *f);
 filter_shape plan_filter(const plan_facts *f);
 int plan_lobpcg_width(const plan_facts *f);
+/* For plain Lanczos: the vectors that it may keep, and the steps until its next test. */
+int plan_few_vectors(const plan_facts *f);
+int plan_few_steps(const plan_facts *f, int taken);
 bool plan_takes_slices(const plan_facts *f);
 /* What would diagonalize the matrix, given the method that was chosen. */
 ritz_method plan_dense_method(const plan_facts *f, ritz_method chosen);
@@ -130,5 +135,6 @@ expected_seconds plan_expect(const plan_facts *f);
  * 0. */
 double plan_product_seconds(const plan_facts *f);
 double plan_step_seconds(const plan_facts *f, int degree);
+double plan_plain_step_seconds(const plan_facts *f);
 
 #endif

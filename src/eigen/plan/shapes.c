@@ -61,7 +61,7 @@ lanczos_shape plan_lanczos(const plan_facts *f, bool inverted, int wanted, int l
                     (wanted <= 8    ? 1
                      : wanted <= 48 ? 2
                                     : 4) *
-                    (costly ? 2 : 1);
+                    (costly ? 2 / SCALAR_PARTS : 1);
     if (by_polynomial && wanted > 16)
         width = most(width, f->machine.tuning->polynomial_width);
     if (!costly && found >= f->goal.count)
@@ -89,6 +89,19 @@ filter_shape plan_filter(const plan_facts *f)
 int plan_lobpcg_width(const plan_facts *f)
 {
     return (int)least(f->order, f->goal.count + (f->confining_start ? 0 : most(f->goal.count / 8, 2)));
+}
+
+int plan_few_vectors(const plan_facts *f)
+{
+    enum { FEWEST = 16, USUAL = 64, MOST = 1024 };
+    const double vector = sizeof(scalar) * (double)f->local_rows;
+    return (int)fmax(FEWEST, fmin(MOST, fmin(f->free_bytes / 4, larger(USUAL * vector, 0x1p31)) / vector));
+}
+
+/* A test costs about as much as a product with a small sparse matrix. */
+int plan_few_steps(const plan_facts *f, int taken)
+{
+    return (int)least(16, (f->storage == STORED_SPARSE ? 8 : 2) + taken / 32);
 }
 
 bool plan_takes_slices(const plan_facts *f)

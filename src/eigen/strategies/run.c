@@ -46,3 +46,13 @@ ritz_status run_review(eigen_run *run, double seconds_left, bool *turns_to_inver
     *turns_to_inverse = advice == TURN_TO_INVERSE;
     return RITZ_OK;
 }
+
+double run_first_review(const eigen_run *run)
+{
+    enum { FIRST_REVIEW_STEPS = 100 };
+    const plan_facts *f = &run->facts;
+    const double ordering = f->storage == STORED_SPARSE
+                                ? factor_ordering_seconds(f->machine, (double)f->order, (double)f->entries)
+                                : 0;
+    return f->may_factorize ? larger(FIRST_REVIEW_STEPS * plan_step_seconds(f, 0), 3.5 * ordering) : INFINITY;
+}

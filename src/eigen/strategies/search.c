@@ -3,13 +3,7 @@
 #include "eigen/strategies/round.h"
 #include "eigen/verify/count.h"
 
-enum {
-    MOST_FRUITLESS_ROUNDS = 3,
-    MOST_STALLS_IN_A_ROW = 8,
-    MOST_WIDENINGS = 4,
-    WIDENING = 8,
-    FIRST_REVIEW_STEPS = 100
-};
+enum { MOST_FRUITLESS_ROUNDS = 3, MOST_STALLS_IN_A_ROW = 8, MOST_WIDENINGS = 4, WIDENING = 8 };
 
 typedef struct {
     eigen_run *run;
@@ -250,20 +244,10 @@ static ritz_status advance(search *s, ritz_completeness *proof)
         &end);
 }
 
-/* No sooner than the review could lead anywhere. */
-static double first_review(const eigen_run *run)
-{
-    const plan_facts *f = &run->facts;
-    const double ordering = f->storage == STORED_SPARSE
-                                ? factor_ordering_seconds(f->machine, (double)f->order, (double)f->entries)
-                                : 0;
-    return f->may_factorize ? larger(FIRST_REVIEW_STEPS * plan_step_seconds(f, 0), 3.5 * ordering) : INFINITY;
-}
-
 ritz_status search_strategy(eigen_run *run)
 {
     ritz_completeness *proof = &run->found.completeness;
-    search s = {.run = run, .first_review = first_review(run), .warm.memory = scope_child(run->memory)};
+    search s = {.run = run, .first_review = run_first_review(run), .warm.memory = scope_child(run->memory)};
     TRY(run->memory->status);
     while (*proof == RITZ_COMPLETENESS_NONE && run->monitor->stop == RITZ_OK)
         TRY(advance(&s, proof));

@@ -41,6 +41,9 @@ ritz_status run_review(eigen_run *run, double seconds_left, bool *turns_to_inver
 /* What that would do first. It orders nothing. */
 ritz_status run_advise(eigen_run *run, double seconds_left, plan_advice *advice);
 
+/* The expected seconds of Lanczos before a review could lead anywhere. */
+double run_first_review(const eigen_run *run);
+
 static inline bool run_is_open(const eigen_run *run)
 {
     return run->found.completeness == RITZ_COMPLETENESS_NONE && run->monitor->stop == RITZ_OK;
@@ -62,6 +65,8 @@ ritz_status filter_strategy(eigen_run *run);
 
 /* preconditioned.c: LOBPCG at one end. If it falls short, Lanczos follows where it can. */
 ritz_status lobpcg_strategy(eigen_run *run);
+/* few.c: plain Lanczos, and a probe of its own. A search must follow. */
+ritz_status few_values_strategy(eigen_run *run);
 /* search.c: rounds of Lanczos, until a count or a probe shows that nothing is missing. */
 ritz_status search_strategy(eigen_run *run);
 

@@ -121,15 +121,57 @@ static ritz_status count_beyond(shifted_pencil *f, const found_set *found, spect
     return RITZ_OK;
 }
 
+/* The eigenvalues within `radius` of the shift. It may end at the first count whose error is over `allowed`.
+ */
+static ritz_status count_within(shifted_pencil *f, double radius, bool thorough, double allowed,
+                                inertia *within)
+{
+    *within = (inertia){0};
+    for (int edge = -1; edge <= 1 && !(within->doubtful && within->error > allowed); edge += 2) {
+        inertia counts;
+        TRY(factor_inertia(f->factor, 1, -f->problem->goal.shift - edge * radius, thorough, &counts));
+        within->negative += edge * counts.negative;
+        within->singular |= counts.singular;
+        within->doubtful |= counts.doubtful;
+        within->error = larger(within->error, counts.error);
+    }
+    return RITZ_OK;
+}
+
+/* Among the values of a lattice the pivots grow. Finding none missing further out than that can move a value
+ * proves as much, and spares the slower engine. */
+static ritz_status count_further_out(shifted_pencil *f, const found_set *found, const window *w, double error,
+                                     bool *complete)
+{
+    enum { MARGIN = 100 };
+    const double row = f->problem->largest_row, reach = MARGIN * error * row;
+    double radius = w->boundary + reach;
+    for (int i = 0; i < found->locked.size; i++)
+        radius = larger(radius, key_of(found, i) + count_uncertainty(found, i) + reach);
+    inertia within;
+    TRY(count_within(f, radius, false, MARGIN * error, &within));
+    *complete = !within.singular && within.error <= MARGIN * error && within.negative == found->locked.size;
+    return RITZ_OK;
+}
+
 static ritz_status count_around(shifted_pencil *f, const found_set *found, const window *w, tally *t)
 {
     if (w->boundary <= 0)
         return RITZ_OK; /* all the found values lie on the shift, and none can be nearer */
-    inertia low, high;
-    TRY(factor_inertia(f->factor, 1, w->boundary - found->problem->goal.shift, true, &low));
-    TRY(factor_inertia(f->factor, 1, -w->boundary - found->problem->goal.shift, true, &high));
-    t->missing = high.negative - low.negative - w->inside;
-    t->doubtful = low.singular || high.singular || t->missing < 0;
+    inertia within;
+    bool complete = false;
+    within = factor_counts(f->factor); /* one that has nearly grown too much is sure to have company */
+    within.doubtful = isfinite(within.error) && within.error > 1e5 * DBL_EPSILON;
+    if (!within.doubtful)
+        TRY(count_within(f, w->boundary, false, 0, &within));
+    if (within.doubtful && isfinite(within.error) && f->problem->mass_is_diagonal)
+        TRY(count_further_out(f, found, w, within.error, &complete));
+    if (complete)
+        return RITZ_OK;
+    if (within.doubtful)
+        TRY(count_within(f, w->boundary, true, INFINITY, &within));
+    t->missing = within.negative - w->inside;
+    t->doubtful = within.singular || t->missing < 0;
     return RITZ_OK;
 }
 

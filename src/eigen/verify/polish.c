@@ -108,6 +108,10 @@ static bool can_help(const found_set *found, const transform *t, polish_step ste
         return p->is_oblique;
     if (step == DECOUPLE)
         return found->locked.size > 0 && !p->is_oblique && !verify_passes(found, p);
+    /* So small a residual among the values is the solves' own error, which another solve would repeat. */
+    if (step == INVERT && t && !t->definite && !t->fixed && !p->is_oblique &&
+        p->residual < 1e-9 * found->problem->least_row && !t->mass_is_singular)
+        return false;
     return t && t->inverted;
 }
 

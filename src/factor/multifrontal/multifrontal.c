@@ -6,9 +6,11 @@
 
 enum { STRIP_ROWS = 1024, CHECK_SEED = 7 };
 
-/* The backward error is ε times the growth, in an equilibrated matrix. These keep it far below any tolerance.
- */
-static const double most_growth = 1e6, most_solve_error = 1e-11;
+/* The backward error is at most ε times the growth, in an equilibrated matrix. The first two keep it far
+ * below any tolerance. As a rule it is far less, so up to the third a solve is tried. */
+static const double most_growth = 1e6, most_solve_error = 1e-10, most_tried_growth = 1e12;
+/* A step of refinement that changes a solution by less shows that no eigenvalue has changed its sign. */
+static const double most_correction = 1e-2;
 
 struct multifrontal {
     backend *backend;
@@ -19,6 +21,8 @@ struct multifrontal {
     panel_store panels;
     front_solver solver;
     double *scaling;
+    double alpha, beta;
+    bool refines; /* each solve, by one step */
 };
 
 static void borrow_lists(backend *b, scope *s, const schedule *plan, front_plan *p)
@@ -157,41 +161,65 @@ static ritz_status read_counts(const multifrontal *m, inertia *counts)
     double *signs = NEW(&temporary, double, n + 1);
     TRY(temporary.status);
     TRY(backend_download(m->backend, m->plan.signs, signs, (size_t)(n + 1) * sizeof *signs));
-    *counts = (inertia){.doubtful = !(signs[n] * signs[n] <= most_growth)};
+    const double growth = signs[n] * signs[n];
+    *counts = (inertia){.error = growth <= most_tried_growth ? DBL_EPSILON * growth : INFINITY};
     for (int64_t i = 0; i < n; i++) {
         counts->negative += signs[i] < 0;
-        counts->doubtful |= signs[i] == 0;
+        counts->error = signs[i] == 0 ? INFINITY : counts->error;
     }
+    counts->doubtful = counts->error > DBL_EPSILON * most_growth;
     return RITZ_OK;
 }
 
-/* Solves for a random right-hand side, and measures the residual in the equilibrated matrix. */
-static ritz_status check_solve(multifrontal *m, double alpha, double beta, const double *d, bool *doubtful)
+/* r = b − (αA + βB) x */
+static ritz_status form_residual(const multifrontal *m, block b, block x, block r, block work)
+{
+    TRY(resident_multiply(m->a, PRODUCT_PLAIN, block_view(x), block_view(r)));
+    TRY(resident_multiply(m->b, PRODUCT_PLAIN, block_view(x), block_view(work)));
+    TRY(block_add(-m->beta, work, -m->alpha, r));
+    return block_add(1, b, 1, r);
+}
+
+static ritz_status scaled_length(block scaling, block x, block work, double *length)
+{
+    TRY(block_copy(x, work));
+    TRY(block_entrywise(ENTRY_PRODUCT, scaling, work));
+    TRY(block_dots(work, work, length));
+    *length = sqrt(*length);
+    return RITZ_OK;
+}
+
+/* Solves for a random right-hand side, and measures the residual in the equilibrated matrix. If that is too
+ * large, it tries a step of refinement. */
+static ritz_status check_solve(multifrontal *m, const double *d, bool *doubtful)
 {
     LOCAL_SCOPE(temporary);
-    const int64_t n = m->schedule->order;
-    const row_space space = row_space_whole(m->backend, n);
-    const block right = block_create(&temporary, &space, 1), x = block_create(&temporary, &space, 1);
-    const block work = block_create(&temporary, &space, 1),
-                inverse_scaling = block_create(&temporary, &space, 1);
-    double *inverses = NEW(&temporary, double, n), error = 0, size = 0;
+    const row_space space = row_space_whole(m->backend, m->schedule->order);
+    block right, x, r, work, scaling, inverse_scaling;
+    block *const blocks[] = {&right, &x, &r, &work, &scaling, &inverse_scaling};
+    for (int i = 0; i < LENGTH(blocks); i++)
+        *blocks[i] = block_create(&temporary, &space, 1);
+    double *inverses = NEW(&temporary, double, space.local), error = 0, size = 0, correction = 0;
     TRY(temporary.status);
-    for (int64_t i = 0; i < n; i++)
+    for (int64_t i = 0; i < space.local; i++)
         inverses[i] = 1 / d[i];
     TRY(block_upload_real(inverses, inverse_scaling));
+    TRY(block_upload_real(d, scaling));
     TRY(block_random(CHECK_SEED, -1, 1, right));
     TRY(block_entrywise(ENTRY_PRODUCT, inverse_scaling, right));
-    TRY(multifrontal_solve(m, right, x));
-    TRY(resident_multiply(m->a, PRODUCT_PLAIN, block_view(x), block_view(work)));
-    TRY(block_add(-alpha, work, 1, right));
-    TRY(resident_multiply(m->b, PRODUCT_PLAIN, block_view(x), block_view(work)));
-    TRY(block_add(-beta, work, 1, right));
-    TRY(block_upload_real(d, work));
-    TRY(block_entrywise(ENTRY_PRODUCT, work, right));
-    TRY(block_entrywise(ENTRY_PRODUCT, inverse_scaling, x));
-    TRY(block_dots(right, right, &error));
-    TRY(block_dots(x, x, &size));
-    *doubtful = !(sqrt(error) <= most_solve_error * sqrt(size));
+    TRY(solver_apply(&m->solver, m->plan, right, x));
+    TRY(scaled_length(inverse_scaling, x, work, &size));
+    TRY(form_residual(m, right, x, r, work));
+    TRY(scaled_length(scaling, r, work, &error));
+    m->refines = !(error <= most_solve_error * size);
+    if (m->refines) {
+        TRY(solver_apply(&m->solver, m->plan, r, work));
+        TRY(block_add(1, work, 1, x));
+        TRY(scaled_length(inverse_scaling, work, r, &correction));
+        TRY(form_residual(m, right, x, r, work));
+        TRY(scaled_length(scaling, r, work, &error));
+    }
+    *doubtful = !(error <= most_solve_error * size && correction <= most_correction * size);
     return RITZ_OK;
 }
 
@@ -241,6 +269,9 @@ ritz_status multifrontal_compute(multifrontal *m, double alpha, double beta, con
     backend *b = m->backend;
     const front_source source = {{m->a->sparse, m->b->sparse}, {alpha, beta}};
     front_plan p = m->plan;
+    m->alpha = alpha;
+    m->beta = beta;
+    m->refines = false;
     TRY(make_room(m, &panel_room));
     if (solves && !m->panels.backend)
         TRY(keep_panels(m, panel_room));
@@ -260,12 +291,20 @@ ritz_status multifrontal_compute(multifrontal *m, double alpha, double beta, con
     }
     scope_close(&temporary);
     TRY(read_counts(m, counts));
-    return solves && !counts->doubtful && counts->negative > 0
-               ? check_solve(m, alpha, beta, d, &counts->doubtful)
-               : RITZ_OK;
+    return solves && isfinite(counts->error) && counts->negative > 0 ? check_solve(m, d, &counts->doubtful)
+                                                                     : RITZ_OK;
 }
 
 ritz_status multifrontal_solve(multifrontal *m, block x, block y)
 {
-    return solver_apply(&m->solver, m->plan, x, y);
+    LOCAL_SCOPE(temporary);
+    TRY(solver_apply(&m->solver, m->plan, x, y));
+    if (!m->refines)
+        return RITZ_OK;
+    const block r = block_create(&temporary, x.space, x.width),
+                correction = block_create(&temporary, x.space, x.width);
+    TRY(temporary.status);
+    TRY(form_residual(m, x, y, r, correction));
+    TRY(solver_apply(&m->solver, m->plan, r, correction));
+    return block_add(1, correction, 1, y);
 }

@@ -110,6 +110,26 @@ void VARIANT(csr_multiply)(const csr_view *a, product_mode mode, int64_t first, 
 }
 
 #ifdef SCALAR_IS_COMPLEX
+typedef double two_parts __attribute__((vector_size(sizeof(scalar)), aligned(sizeof(double))));
+
+/* A whole vector register would be mostly empty. */
+static void recur_vector(const csr_view *a, const terms *t, int64_t first, int64_t end, const two_parts *x,
+                         two_parts *restrict y)
+{
+    const double *values = (const double *)a->values;
+    for (int64_t row = first, p = a->offsets[first]; row < end; row++) {
+        two_parts sum = {0}, turned = {0};
+        for (const int64_t row_end = a->offsets[row + 1]; p < row_end; p++) {
+            sum += values[2 * p] * x[a->indices[p]];
+            turned += values[2 * p + 1] * x[a->indices[p]];
+        }
+        sum += (two_parts){-turned[1], turned[0]};
+        if (t->shift != 0)
+            sum -= t->shift * x[row];
+        y[row] = t->beta == 0 ? t->alpha * sum : t->alpha * sum + t->beta * y[row];
+    }
+}
+
 /* Real matrices have kernels for each layout instead. Here the forcing may not be y. */
 void VARIANT(csr_recur)(const sparse_layout *a, const recurrence *r, const void *source, int part, int parts)
 {
@@ -117,11 +137,12 @@ void VARIANT(csr_recur)(const sparse_layout *a, const recurrence *r, const void 
     const terms t = {r->alpha, r->shift, r->beta, r->forcing, r->weights};
     const view x = {(scalar *)source, held.columns, r->width, r->width},
                y = {r->y, held.rows, r->width, r->width};
-    const int64_t end = part_start(held.offsets, held.rows, part + 1, parts);
-    for (int64_t row = part_start(held.offsets, held.rows, part, parts); row < end; row++) {
-        if (x.columns == 1)
-            multiply_tile(&held, row, false, &t, view_parts(x), view_parts(y), 0, 1, SCALAR_PARTS);
-        else
+    const int64_t first = part_start(held.offsets, held.rows, part, parts),
+                  end = part_start(held.offsets, held.rows, part + 1, parts);
+    if (x.columns == 1)
+        recur_vector(&held, &t, first, end, source, r->y);
+    for (int64_t row = first; row < end && (x.columns > 1 || t.forcing); row++) {
+        if (x.columns > 1)
             multiply_row(&held, row, false, &t, view_parts(x), view_parts(y));
         for (int j = 0; t.forcing && j < x.columns; j++)
             *view_at(y, row, j) += (t.weights ? t.weights[j] : 1) * t.forcing[row * x.columns + j];

@@ -1,0 +1,58 @@
+/* Lanczos on one vector, with nothing but its three-term recurrence. A step costs little more than its
+ * product.
+ *
+ * Its vectors lose their orthogonality only along Ritz vectors that have converged (Paige). So a Ritz vector
+ * is good if it is taken from the steps up to its convergence; afterwards its value comes again and again. */
+#ifndef RITZ_EIGEN_SOLVERS_PLAIN_LANCZOS_H
+#define RITZ_EIGEN_SOLVERS_PLAIN_LANCZOS_H
+
+#include "backend/kernels/krylov.h"
+#include "base/monitor.h"
+#include "vectors/basis.h"
+#include "vectors/span.h"
+
+enum { PLAIN_MOST_STEPS = 1024, PLAIN_CHUNK = KRYLOV_BATCH / 2 };
+
+typedef struct {
+    const linear_operator *op;
+    double sign;         /* the tridiagonal matrix is that of sign · op */
+    int stored;          /* the most vectors to keep. Later ones are formed again when they are needed. */
+    const basis *locked; /* eigenvectors to keep away from */
+    int deflation_steps; /* after which they are taken out again, before they grow back */
+} plain_request;
+
+typedef struct {
+    plain_request request;
+    monitor *monitor;
+    const row_space *space;
+    scope *memory;
+    krylov_state *state;
+    span chunks[PLAIN_MOST_STEPS / PLAIN_CHUNK +
+                2]; /* the vectors, not normalized; those past `stored` take turns in one */
+    int steps;
+    bool is_over; /* it has used up its steps, or the space that its start reaches */
+    double diagonal[PLAIN_MOST_STEPS],
+        lengths[PLAIN_MOST_STEPS + 1]; /* from the second on, those lie off the diagonal */
+    double norm;
+} plain_lanczos;
+
+/* From a random vector. */
+ritz_status plain_lanczos_start(scope *s, monitor *m, plain_request request, plain_lanczos *l);
+/* By up to PLAIN_CHUNK steps. */
+ritz_status plain_lanczos_advance(plain_lanczos *l, int steps);
+
+typedef struct {
+    double value, residual;
+    const double *coefficients; /* one for each of the steps */
+    int steps;
+} plain_pair;
+
+/* The lowest Ritz pairs, ascending; no more than there are steps. */
+ritz_status plain_lanczos_pairs(scope *s, const plain_lanczos *l, int count, plain_pair **pairs);
+/* The most of the start that can lie along an eigenvector at `value` or below. Infinite unless all Ritz
+ * values lie above. */
+double plain_lanczos_hidden_share(const plain_lanczos *l, double value);
+/* One for each column of x, of about unit length. This ends the run. */
+ritz_status plain_lanczos_vectors(plain_lanczos *l, const plain_pair *pairs, block x);
+
+#endif
