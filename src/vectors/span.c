@@ -92,6 +92,23 @@ ritz_status span_orthonormalize_now(const span *v, int j, scalar *column)
     return RITZ_OK;
 }
 
+ritz_status span_project_block(const span *v, int first, int count, scalar *along)
+{
+    LOCAL_SCOPE(temporary);
+    backend *b = v->space->backend;
+    const view before = view_rows(v->vectors, 0, first), w = view_rows(v->vectors, first, count);
+    const view passes[] = {view_create(b, &temporary, count, first),
+                           view_create(b, &temporary, count, first)};
+    TRY(temporary.status);
+    for (int pass = 0; pass < LENGTH(passes); pass++) {
+        TRY(KERNEL(b, gemm, 1, AS_IS, w, TRANSPOSED, before, 0, passes[pass]));
+        TRY(sum_on_backend(v->space, passes[pass].data, count * first));
+        TRY(KERNEL(b, gemm, -1, AS_IS, passes[pass], AS_IS, before, 1, w));
+    }
+    TRY(KERNEL(b, add, 1, passes[0], 1, passes[1]));
+    return backend_download(b, passes[1].data, along, (size_t)count * (size_t)first * sizeof *along);
+}
+
 ritz_status span_dots(const span *v, int count, block w, scalar *dots)
 {
     backend *b = v->space->backend;
@@ -112,11 +129,11 @@ static ritz_status apply_to_rows(const row_space *space, const linear_operator *
     return KERNEL(space->backend, gather, FLIPPED, block_view(y), NULL, to);
 }
 
-ritz_status span_apply(const span *v, int first, int count, const linear_operator *op)
+ritz_status span_apply(const span *v, int first, int count, const linear_operator *op, int to)
 {
     for (int done = 0; done < count; done += WIDEST_BLOCK) {
         const view rows = view_rows(v->vectors, first + done, least(WIDEST_BLOCK, count - done));
-        TRY(apply_to_rows(v->space, op, rows, rows));
+        TRY(apply_to_rows(v->space, op, rows, view_rows(v->vectors, to + done, rows.rows)));
     }
     return RITZ_OK;
 }

@@ -33,12 +33,17 @@ ritz_status span_orthonormalize(const span *v, int j, scalar *column);
 /* The same with `column` on the host. It waits, and in return mostly saves a pass over the basis. */
 ritz_status span_orthonormalize_now(const span *v, int j, scalar *column);
 
+/* Takes all before them out of `count` vectors from `first` on, by Gram–Schmidt twice. `along` is count ×
+ * first, on the host. */
+ritz_status span_project_block(const span *v, int first, int count, scalar *along);
+
 /* The dots of w with the first `count` vectors, and then with itself, on the host. */
 ritz_status span_dots(const span *v, int count, block w, scalar *dots);
 
 /* These two give the operator blocks, which a factorization solves for in little more time than one vector.
- * The first replaces the vectors by their images. The second gives Vᵀ op V, column-major, on the host. */
-ritz_status span_apply(const span *v, int first, int count, const linear_operator *op);
+ * The first puts the images of some vectors at `to` and on. The second gives Vᵀ op V, column-major, on the
+ * host. */
+ritz_status span_apply(const span *v, int first, int count, const linear_operator *op, int to);
 ritz_status span_project_operator(const span *v, int count, const linear_operator *op, scalar *h, int pitch);
 
 /* y = V c, for `count` vectors from `first` on. c is count × width, on the host. */

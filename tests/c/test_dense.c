@@ -21,10 +21,10 @@ static twin create_oriented(orientation op, int64_t rows, int64_t columns, int64
 
 static void gemm_in_every_orientation(void **state)
 {
-    static const int64_t shapes[][3] = {{1, 1, 1},      {7, 5, 3},      {70, 90, 41},   {2003, 16, 77},
-                                        {77, 16, 2003}, {999, 1, 30},   {30, 1, 999},   {501, 31, 13},
-                                        {13, 31, 501},  {32, 32, 4099}, {70001, 7, 35}, {65537, 17, 9},
-                                        {65540, 8, 44}, {41, 8, 65541}, {9, 19, 66000}};
+    static const int64_t shapes[][3] = {
+        {1, 1, 1},      {7, 5, 3},      {70, 90, 41},   {2003, 16, 77}, {77, 16, 2003}, {999, 1, 30},
+        {30, 1, 999},   {501, 31, 13},  {13, 31, 501},  {32, 32, 4099}, {70001, 7, 35}, {65537, 17, 9},
+        {65540, 8, 44}, {41, 8, 65541}, {9, 19, 66000}, {4, 11, 9001},  {8, 5003, 19}};
     for (int s = 0; s < 4 * LENGTH(shapes); s++) {
         const int64_t *shape = shapes[s / 4];
         const orientation op_a = (orientation)(s % 2), op_b = (orientation)(s / 2 % 2);

@@ -98,3 +98,27 @@ def test_a_gyroscopic_problem_has_imaginary_values():
 def test_damped_modes_refuse(asked, cause):
     with pytest.raises(ritz.InputError, match=cause):
         ritz.modes(K, sp.identity(N), device=DEVICE, **asked)
+
+
+@pytest.mark.parametrize("copies", [1, 3, 4, 9])
+@pytest.mark.parametrize("turn", [1, np.exp(0.3j)], ids=["real", "complex"])
+def test_a_block_of_arnoldi_finds_every_copy(copies, turn):
+    order = 4500 // copies
+    line = sp.diags([-0.5, np.arange(order) + 2.0, 0.01], [-1, 0, 1], (order, order))
+    lowest = np.sort(np.linalg.eigvals(line.tocsr()[:60, :60].toarray()).real)
+    a = turn * sp.kron(sp.identity(copies), line, "csr")
+    values, x = ritz.eigs(a, 12, 2 * sp.identity(a.shape[0]), sigma=0, device=DEVICE)
+    assert_allclose(values, turn * np.repeat(lowest, copies)[:12] / 2, rtol=1e-9)
+    assert_allclose(a @ x, 2 * x * values, atol=1e-9)
+    assert np.linalg.matrix_rank(x, 1e-3) == 12
+
+
+@pytest.mark.parametrize("is_free", [False, True])
+def test_damped_modes_of_a_square_sheet(is_free):
+    side = path(50) - is_free * sp.diags(np.isin(np.arange(50), [0, 49]) * 1.0)
+    k, squares = sp.kronsum(side, side, "csr"), np.linalg.eigvalsh(side.toarray())
+    omegas = np.sqrt(abs(np.sort(np.add.outer(squares, squares), axis=None)[:12]))
+    found = ritz.modes(k, sp.identity(2500), 12, damping=0.1 * k, device=DEVICE)
+    assert found.rigid_body_modes == is_free
+    assert_allclose(2 * np.pi * found.frequencies_hz, omegas, rtol=1e-8, atol=1e-7)
+    assert_allclose(found.damping_ratios, 0.05 * omegas, atol=1e-7)

@@ -10,7 +10,14 @@
 #include "base/scope.h"
 
 /* BLAS copies its operands into tiles, which a product this thin cannot pay for. */
-enum { THIN_COLUMNS = 32, THIN_ASPECT = 2, DOUBLES_PER_LINE = 8 };
+enum {
+    THIN_COLUMNS = 32,
+    THIN_ASPECT = 2,
+    FLAT_ROWS = 8,
+    FLAT_COLUMNS = 2048,
+    FLAT_DEPTH = 8,
+    DOUBLES_PER_LINE = 8
+};
 
 /* Past this order the workspace of dsyevd, 2n² numbers, overflows a 32-bit LAPACK. */
 enum { LARGEST_DIVIDE_AND_CONQUER = 32765 };
@@ -36,20 +43,31 @@ static ritz_status thin_combine(scalar alpha, view a, view b, scalar beta, view 
     return RITZ_OK;
 }
 
-/* c = αaᵀb + βc */
-static ritz_status thin_inner(scalar alpha, view a, view b, scalar beta, view c)
+static view column_part(view v, int part, int parts)
+{
+    const int64_t first = v.columns * part / parts;
+    return (view){v.data + first, v.rows, v.columns * (part + 1) / parts - first, v.stride};
+}
+
+/* c = αaᵀb + βc for tall a and b, or c = αabᵀ + βc for flat ones. */
+static ritz_status thin_inner(scalar alpha, bool are_flat, view a, view b, scalar beta, view c)
 {
     LOCAL_SCOPE(temporary);
-    const int parts = parts_for(a, b);
+    const int parts = are_flat ? parts_for(c, b) : parts_for(a, b);
     const int64_t size = c.rows * c.columns, pitch = round_up(size, DOUBLES_PER_LINE);
     scalar *partial = NEW(&temporary, scalar, parts * pitch);
     TRY(temporary.status);
 #pragma omp parallel if (parts > 1)
     {
 #pragma omp for
-        for (int part = 0; part < parts; part++)
-            simd_best()->thin_inner(row_part(a, part, parts), row_part(b, part, parts),
-                                    partial + part * pitch);
+        for (int part = 0; part < parts; part++) {
+            if (are_flat)
+                simd_best()->thin_dots(column_part(a, part, parts), column_part(b, part, parts),
+                                       partial + part * pitch);
+            else
+                simd_best()->thin_inner(row_part(a, part, parts), row_part(b, part, parts),
+                                        partial + part * pitch);
+        }
 #pragma omp for
         for (int64_t p = 0; p < size; p++)
             for (int part = 1; part < parts; part++)
@@ -58,12 +76,32 @@ static ritz_status thin_inner(scalar alpha, view a, view b, scalar beta, view c)
     return cpu_add(NULL, alpha, (view){partial, c.rows, c.columns, c.columns}, beta, c);
 }
 
+/* c = αab + βc for flat b and c. A few rows of b at a time keep few streams open. */
+static ritz_status flat_combine(scalar alpha, view a, view b, scalar beta, view c)
+{
+    const int strips = (int)(c.columns / FLAT_COLUMNS);
+#pragma omp parallel for if (parts_for(a, b) > 1)
+    for (int strip = 0; strip < strips; strip++) {
+        const view from = column_part(b, strip, strips), to = column_part(c, strip, strips);
+        for (int64_t p = 0; p < b.rows; p += FLAT_DEPTH)
+            for (int64_t i = 0; i < c.rows; i += DOT_ROWS)
+                simd_best()->thin_combine(
+                    alpha, (view){view_at(a, i, p), DOT_ROWS, least(FLAT_DEPTH, b.rows - p), a.stride},
+                    (view){view_at(from, p, 0), least(FLAT_DEPTH, b.rows - p), from.columns, from.stride},
+                    p == 0 ? beta : 1, (view){view_at(to, i, 0), DOT_ROWS, to.columns, to.stride});
+    }
+    return RITZ_OK;
+}
+
 ritz_status cpu_gemm(device *d, scalar alpha, orientation op_a, view a, orientation op_b, view b, scalar beta,
                      view c)
 {
     if (op_b == AS_IS && (op_a != FLIPPED || SCALAR_PARTS == 1) && c.columns <= THIN_COLUMNS &&
         a.rows >= THIN_ASPECT * a.columns)
-        return op_a == AS_IS ? thin_combine(alpha, a, b, beta, c) : thin_inner(alpha, a, b, beta, c);
+        return op_a == AS_IS ? thin_combine(alpha, a, b, beta, c) : thin_inner(alpha, false, a, b, beta, c);
+    if (op_a == AS_IS && op_b != FLIPPED && c.rows % DOT_ROWS == 0 && c.rows <= FLAT_ROWS &&
+        b.columns >= FLAT_COLUMNS && b.rows > 0)
+        return op_b == AS_IS ? flat_combine(alpha, a, b, beta, c) : thin_inner(alpha, true, a, b, beta, c);
     const int64_t depth = op_a == AS_IS ? a.columns : a.rows;
     const bool shares_rows = threads_blas_is_narrow() && c.rows * c.columns * depth >= 64 * PARALLEL_WORK;
     const int parts = shares_rows ? (int)most(1, least(omp_get_max_threads(), c.rows / 16)) : 1;

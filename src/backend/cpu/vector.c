@@ -71,8 +71,30 @@ ritz_status cpu_entrywise(device *d, entry_operation operation, view x, view y)
     return RITZ_OK;
 }
 
+/* The inner loop runs along the long side. */
+static void flip_thin(view x, view y)
+{
+    enum { STRIP = 256 };
+    const bool is_tall = y.rows > y.columns;
+    const int64_t length = most(y.rows, y.columns), from_step = is_tall ? 1 : x.stride,
+                  to_step = is_tall ? y.stride : 1;
+#pragma omp parallel for if (is_large(y))
+    for (int64_t first = 0; first < length; first += STRIP) {
+        for (int64_t line = 0; line < least(y.rows, y.columns); line++) {
+            const scalar *from = x.data + line * (is_tall ? x.stride : 1);
+            scalar *to = y.data + line * (is_tall ? 1 : y.stride);
+            for (int64_t p = first; p < least(first + STRIP, length); p++)
+                to[p * to_step] = from[p * from_step];
+        }
+    }
+}
+
 ritz_status cpu_gather(device *d, orientation op, view x, const int32_t *picks, view y)
 {
+    if (op == FLIPPED && !picks && least(y.rows, y.columns) <= GATHER_TILE) {
+        flip_thin(x, y);
+        return RITZ_OK;
+    }
     const int64_t row_step = op == AS_IS ? x.stride : 1, column_step = op == AS_IS ? 1 : x.stride;
 #pragma omp parallel for collapse(2) if (is_large(y))
     for (int64_t top = 0; top < y.rows; top += GATHER_TILE)

@@ -99,6 +99,8 @@ lanczos_shape plan_lanczos(const plan_facts *f, bool inverted, int wanted, int l
 bool plan_takes_polynomial(const plan_facts *f);
 filter_shape plan_filter(const plan_facts *f);
 int plan_lobpcg_width(const plan_facts *f);
+/* For the values near a shift. */
+int plan_arnoldi_width(const plan_facts *f);
 /* For plain Lanczos: the vectors that it may keep, and the steps until its next test. */
 int plan_few_vectors(const plan_facts *f);
 int plan_few_steps(const plan_facts *f, int taken);

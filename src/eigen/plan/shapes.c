@@ -91,6 +91,19 @@ int plan_lobpcg_width(const plan_facts *f)
     return (int)least(f->order, f->goal.count + (f->confining_start ? 0 : most(f->goal.count / 8, 2)));
 }
 
+/* A sparse solve reads the whole factor, for one vector as for several. A block needs a longer basis. */
+int plan_arnoldi_width(const plan_facts *f)
+{
+    enum { LEAST_ORDER = 2000 };
+    const int width = f->goal.count > 16 * (f->machine.tuning->queues_work ? 1 : 4) ? 8 : 4;
+    const double basis =
+        sizeof(scalar) * (double)f->local_rows * (1 + f->is_quadratic) * (5 * f->goal.count + 20 * width);
+    return f->has_entries && !f->has_shifted_inverse && !f->has_start && f->order >= LEAST_ORDER &&
+                   4 * basis < f->free_bytes
+               ? width
+               : 1;
+}
+
 int plan_few_vectors(const plan_facts *f)
 {
     enum { FEWEST = 16, USUAL = 64, MOST = 1024 };

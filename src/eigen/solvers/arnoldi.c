@@ -1,6 +1,6 @@
 #include "eigen/solvers/arnoldi.h"
 
-enum { LEAST_BASIS = 50 };
+enum { LEAST_BASIS = 50, STEPS_FOR_A_BLOCK = 14 };
 
 /* Past this many locked vectors, those that are not wanted are let go. */
 static int locked_limit(const goal *g)
@@ -10,11 +10,15 @@ static int locked_limit(const goal *g)
 
 ritz_status arnoldi_create(scope *s, monitor *m, arnoldi_request request, arnoldi *a)
 {
+    const int64_t count = request.goal.count,
+                  with_blocks = round_up(5 * count / 2 + STEPS_FOR_A_BLOCK * request.width, request.width);
+    const bool takes_blocks = request.width > 1 && 4 * with_blocks < request.space->global;
     const int size =
-        (int)least(request.space->global, most(LEAST_BASIS, 2 * (int64_t)request.goal.count + 20));
+        (int)least(request.space->global, takes_blocks ? with_blocks : most(LEAST_BASIS, 2 * count + 20));
     *a = (arnoldi){.request = request,
                    .monitor = m,
                    .memory = s,
+                   .width = takes_blocks ? request.width : 1,
                    .filter = {.a = request.a, .stored = request.stored, .goal = request.goal}};
     TRY(krylov_schur_create(s, m, request.space, locked_limit(&request.goal), size, &a->krylov));
     const int capacity = (int)a->krylov.v.vectors.rows;
@@ -106,6 +110,21 @@ static ritz_status probe(arnoldi *a, bool is_first, bool *complete)
     return RITZ_OK;
 }
 
+/* Values that lie close together count too: they come apart as late as a further copy would show. */
+static int most_copies(const arnoldi *a)
+{
+    const int count = arnoldi_count(a);
+    const double near = 1e-4 * goal_complex_key(&a->request.goal, arnoldi_value(a, count - 1));
+    int copies = 0;
+    for (int i = 0; i < count; i++) {
+        int own = 0;
+        for (int j = 0; j < count; j++)
+            own += cabs(arnoldi_value(a, i) - arnoldi_value(a, j)) <= near;
+        copies = (int)most(copies, own);
+    }
+    return copies;
+}
+
 ritz_status arnoldi_search(arnoldi *a, bool *complete)
 {
     a->krylov.locked = a->locked_form.size = 0;
@@ -121,6 +140,8 @@ ritz_status arnoldi_search(arnoldi *a, bool *complete)
         } else {
             TRY(arnoldi_stage(a, a->request.goal.count - a->krylov.locked, INFINITY));
             TRY(arnoldi_project(a, a->krylov.locked));
+            *complete = a->has_looked_further && most_copies(a) < a->krylov.width;
+            a->stalled &= a->krylov.width == 1;
         }
         *complete |= a->krylov.locked == a->request.space->global ||
                      (a->request.skips_probes && a->finished && a->krylov.locked >= a->request.goal.count);
@@ -135,10 +156,14 @@ static ritz_status widen_conditions(arnoldi *a, int count, const double complex 
     LOCAL_SCOPE(temporary);
     const int size = a->krylov.locked + a->krylov.left_over;
     dense_spectrum wider;
-    TRY(arnoldi_project(a, size));
-    TRY(schur_leading_spectrum(&temporary, &a->locked_form, size, &wider));
+    if (a->krylov.width == 1)
+        TRY(arnoldi_project(a, size));
+    const schur *form = a->krylov.width == 1 ? &a->locked_form : &a->krylov.ritz;
+    TRY(schur_leading_spectrum(&temporary, form, form->size, &wider));
     for (int c = 0; c < count; c++) {
-        conditions[c] = larger(conditions[c], dense_spectrum_condition(&wider, size, values[c]));
+        const double complex value =
+            a->krylov.width > 1 && a->request.a ? 1 / (values[c] - a->pole) : values[c];
+        conditions[c] = larger(conditions[c], dense_spectrum_condition(&wider, form->size, value));
         a->worst_condition = larger(a->worst_condition, conditions[c]);
     }
     return RITZ_OK;

@@ -16,6 +16,7 @@ typedef struct {
     double least_row; /* the size of the smallest row of A, which sets the rounding of a value near zero */
     int64_t patience; /* restarts without progress, after which it gives up */
     bool skips_probes;
+    int width; /* of the first stage, for an inverse that solves for a block about as fast as for a vector */
 } arnoldi_request;
 
 typedef enum { ON_MATRIX, ON_POLYNOMIAL, ON_INVERSE } arnoldi_mode;
@@ -44,7 +45,10 @@ typedef struct {
     schur locked_form; /* of A, or else of the inverse, on the locked vectors, most wanted first */
     double
         worst_condition; /* of any value locked or stalled on, within the Krylov space that it was found in */
-    bool finished, stalled; /* of the latest stage */
+    int width;           /* of the next stage */
+    bool has_looked_further; /* the latest stage had a block, and shows what a probe would, but for more
+                                copies than that */
+    bool finished, stalled;  /* of the latest stage */
     bool is_hopeless; /* the eigenvectors have converged, and are so near parallel that little else will */
 } arnoldi;
 

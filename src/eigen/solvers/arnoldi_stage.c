@@ -7,6 +7,7 @@ enum {
     COSTLY_PLAIN_CYCLES = 20, /* and where products may cost more than orthogonalization */
     FILTER_PATIENCE = 60,
     IMPROVING_PATIENCE = 15,
+    BLOCK_PATIENCE = 3,
     HOPELESS_CYCLES = 30
 };
 
@@ -84,17 +85,20 @@ static double allowed_residual(const arnoldi *a, double complex value)
 static double residual_at(const krylov_schur *k, int i)
 {
     const int partner = conjugate_partner(k->ritz.imaginary[i]);
-    return hypot(scalar_abs(k->coupling[i]), partner ? scalar_abs(k->coupling[i + partner]) : 0);
+    double length = 0;
+    for (int row = 0; row < k->width; row++)
+        length = hypot(length, hypot(scalar_abs(k->coupling[i * k->width + row]),
+                                     partner ? scalar_abs(k->coupling[(i + partner) * k->width + row]) : 0));
+    return length;
 }
 
-/* How far the best Ritz value is from showing that nothing lies below the threshold; 1 or less once it has.
- */
-static double probe_excess(const arnoldi *a, const stage *s)
+/* How far Ritz value i is from showing that nothing else lies below the threshold; 1 or less once it has. */
+static double probe_excess(const arnoldi *a, int i, double threshold)
 {
-    const double complex value = schur_value(&a->krylov.ritz, 0);
-    const double gap = arnoldi_key(a, value) - s->threshold, size = cabs(value);
+    const double complex value = schur_value(&a->krylov.ritz, i);
+    const double gap = arnoldi_key(a, value) - threshold, size = cabs(value);
     const double own_gap = a->mode == ON_INVERSE ? fmin(gap * size * size, size) : gap;
-    return residual_at(&a->krylov, 0) /
+    return residual_at(&a->krylov, i) /
            larger(DBL_MIN, larger(probe_tolerance * own_gap, allowed_residual(a, value)));
 }
 
@@ -107,13 +111,17 @@ static void judge(arnoldi *a, stage *s)
         wanted++;
     s->wanted = schur_whole_pairs(&k->ritz, wanted);
     s->converged = 0;
-    double allowed = INFINITY, worst = 0, excess = s->wanted == 0 && k->size > 0 ? probe_excess(a, s) : 0;
+    double allowed = INFINITY, worst = 0,
+           excess = s->wanted == 0 && k->size > 0 ? probe_excess(a, 0, s->threshold) : 0;
     for (int i = 0; i < s->wanted; i++) {
         allowed = larger(DBL_MIN, fmin(allowed, allowed_residual(a, schur_value(&k->ritz, i))));
         worst = larger(worst, residual_at(k, i));
         excess = worst / allowed;
         s->converged += excess <= 1;
     }
+    if (k->width > 1 && s->wanted < k->size && !a->request.skips_probes)
+        excess =
+            larger(excess, probe_excess(a, s->wanted, arnoldi_key(a, schur_value(&k->ritz, s->wanted - 1))));
     s->done = excess <= 1 && k->size > 0 &&
               (s->wanted < k->size || k->size >= least(s->count, krylov_schur_room(k)));
     if (excess < s->least_excess / 2) {
@@ -151,7 +159,7 @@ static ritz_status begin(arnoldi *a, stage *s, block first)
     const linear_operator *const operators[] = {
         [ON_MATRIX] = a->request.a, [ON_POLYNOMIAL] = &a->filter.op, [ON_INVERSE] = a->inverse};
     *s = (stage){.count = s->count, .threshold = s->threshold, .least_excess = INFINITY};
-    return krylov_schur_start(&a->krylov, operators[a->mode], first);
+    return krylov_schur_start(&a->krylov, operators[a->mode], a->width, first);
 }
 
 /* How many Ritz values past the wanted ones the edge of a polynomial lies. */
@@ -168,9 +176,11 @@ static ritz_status fill_and_judge(arnoldi *a, stage *s)
     const bool is_costly =
         (a->mode != ON_MATRIX ? 16 : 1) * a->request.space->global > 8 * (int64_t)room * room;
     const int foreseen = isinf(s->threshold) ? s->count + extra_values(s->count) : s->wanted;
-    const int next_test = (int)most(k->size, foreseen + STEPS_BETWEEN_TESTS) + STEPS_BETWEEN_TESTS;
+    const int next_test = k->width > 1
+                              ? (int)most(k->size + 2 * k->width, 2 * s->count + 10 * k->width)
+                              : (int)most(k->size, foreseen + STEPS_BETWEEN_TESTS) + STEPS_BETWEEN_TESTS;
     const int end = is_costly ? (int)least(room, next_test) : room;
-    while (k->size < end && a->monitor->stop == RITZ_OK) {
+    while (k->size < end && !krylov_schur_is_full(k) && a->monitor->stop == RITZ_OK) {
         TRY(krylov_schur_extend(k));
         monitor_enter(a->monitor, "arnoldi");
         if (a->is_confined && k->size >= s->count && krylov_schur_is_invariant(k))
@@ -178,7 +188,8 @@ static ritz_status fill_and_judge(arnoldi *a, stage *s)
     }
     TRY(krylov_schur_analyse(k, arnoldi_key, a));
     judge(a, s);
-    return s->done || s->wanted == 0 || a->is_hopeless ? RITZ_OK : judge_by_eigenvectors(a, s);
+    return s->done || s->wanted == 0 || a->is_hopeless || k->width > 1 ? RITZ_OK
+                                                                       : judge_by_eigenvectors(a, s);
 }
 
 /* A polynomial is fitted early in the first stage, while a fresh start loses little. Its Ritz values soon
@@ -186,7 +197,7 @@ static ritz_status fill_and_judge(arnoldi *a, stage *s)
 static ritz_status consider_filter(arnoldi *a, stage *s)
 {
     krylov_schur *k = &a->krylov;
-    if (!a->may_filter || k->locked > 0 || k->size < krylov_schur_room(k))
+    if (!a->may_filter || k->locked > 0 || !krylov_schur_is_full(k))
         return RITZ_OK;
     if (!a->filter.samples)
         TRY(ellipse_create(a->memory, a->request.space, &k->ritz, &a->filter));
@@ -222,7 +233,7 @@ static bool filter_fails(const arnoldi *a, const stage *s)
 static ritz_status restart(arnoldi *a, stage *s)
 {
     krylov_schur *k = &a->krylov;
-    const int kept = (int)least(k->size - 2, s->wanted + 2 * (k->size - s->wanted) / 5);
+    const int kept = (int)least(k->size - 2 * k->width, s->wanted + 2 * (k->size - s->wanted) / 5);
     s->cycles++;
     return krylov_schur_restart(k, schur_whole_pairs(&k->ritz, kept));
 }
@@ -232,7 +243,7 @@ static ritz_status restart(arnoldi *a, stage *s)
 static ritz_status purify(arnoldi *a, int first)
 {
     krylov_schur *k = &a->krylov;
-    TRY(span_apply(&k->v, first, k->locked - first, a->inverse));
+    TRY(span_apply(&k->v, first, k->locked - first, a->inverse, first));
     for (int i = first; i < k->locked; i++)
         TRY(krylov_schur_adopt(k, i));
     return RITZ_OK;
@@ -264,7 +275,7 @@ ritz_status arnoldi_stage(arnoldi *a, int count, double threshold)
         if (s.done || a->monitor->stop != RITZ_OK)
             break;
         TRY(consider_filter(a, &s));
-        if (k->size < krylov_schur_room(k))
+        if (!krylov_schur_is_full(k))
             continue;
         if (filter_fails(a, &s)) {
             a->mode = ON_MATRIX;
@@ -272,15 +283,18 @@ ritz_status arnoldi_stage(arnoldi *a, int count, double threshold)
             return RITZ_OK;
         }
         monitor_step(a->monitor, a->monitor->converged);
-        const int64_t patience = a->only_improves ? IMPROVING_PATIENCE
-                                 : a->is_hopeless ? HOPELESS_CYCLES
-                                                  : a->request.patience;
+        const int64_t patience = k->width > 1       ? BLOCK_PATIENCE
+                                 : a->only_improves ? IMPROVING_PATIENCE
+                                 : a->is_hopeless   ? HOPELESS_CYCLES
+                                                    : a->request.patience;
         a->stalled = s.cycles - s.progress_cycle > patience;
         if (a->stalled || a->monitor->stop != RITZ_OK)
             break;
         TRY(restart(a, &s));
     }
     a->finished = s.done;
+    a->has_looked_further = s.done && k->width > 1;
+    a->width = 1;
     const int first = k->locked;
     const int locked =
         s.converged - (s.converged > 0 && conjugate_partner(k->ritz.imaginary[s.converged - 1]) > 0);

@@ -10,8 +10,8 @@ ritz_status krylov_schur_create(scope *s, monitor *m, const row_space *space, in
                                 int largest_size, krylov_schur *k)
 {
     backend *b = space->backend;
-    const int capacity = (int)least(space->global, (int64_t)most_locked + largest_size) + 1;
-    const int64_t square = (int64_t)largest_size * (largest_size + 1);
+    const int capacity = (int)least(space->global, (int64_t)most_locked + largest_size) + WIDEST_KRYLOV_BLOCK;
+    const int64_t square = (int64_t)largest_size * (largest_size + WIDEST_KRYLOV_BLOCK);
     TRY(backend_require(b, sizeof(scalar) * (capacity + most_locked + 4.0) * (double)space->local,
                         "the Arnoldi basis"));
     *k = (krylov_schur){.monitor = m, .largest_size = largest_size};
@@ -19,14 +19,19 @@ ritz_status krylov_schur_create(scope *s, monitor *m, const row_space *space, in
     TRY(schur_create(s, largest_size, &k->ritz));
     k->h = NEW(s, scalar, square);
     k->rotation = NEW(s, scalar, square);
-    k->coupling = NEW(s, scalar, largest_size);
+    k->coupling = NEW(s, scalar, (int64_t)largest_size * WIDEST_KRYLOV_BLOCK);
     k->column = NEW(s, scalar, capacity);
     return s->status;
 }
 
+static int pitch(const krylov_schur *k)
+{
+    return k->largest_size + WIDEST_KRYLOV_BLOCK;
+}
+
 static scalar *entry(const krylov_schur *k, int64_t i, int64_t j)
 {
-    return k->h + j * (k->largest_size + 1) + i;
+    return k->h + j * pitch(k) + i;
 }
 
 static ritz_status orthonormalize_vector(krylov_schur *k, int j)
@@ -56,23 +61,71 @@ ritz_status krylov_schur_adopt(krylov_schur *k, int j)
 
 static void clear(krylov_schur *k)
 {
-    memset(k->h, 0, (size_t)k->largest_size * (size_t)(k->largest_size + 1) * sizeof *k->h);
+    memset(k->h, 0, (size_t)k->largest_size * (size_t)pitch(k) * sizeof *k->h);
 }
 
-ritz_status krylov_schur_start(krylov_schur *k, const linear_operator *op, block first)
+ritz_status krylov_schur_start(krylov_schur *k, const linear_operator *op, int width, block first)
 {
     k->op = op;
+    k->width = width;
     k->size = k->left_over = 0;
     k->norm = 0;
     clear(k);
-    if (!first.data)
-        return draw_vector(k, k->locked);
-    TRY(vector_add(1, first, 0, span_vector(&k->v, k->locked)));
-    return krylov_schur_adopt(k, k->locked);
+    if (first.data) {
+        TRY(vector_add(1, first, 0, span_vector(&k->v, k->locked)));
+        TRY(krylov_schur_adopt(k, k->locked));
+    }
+    for (int c = first.data != NULL; c < width; c++)
+        TRY(draw_vector(k, k->locked + c));
+    return RITZ_OK;
+}
+
+/* Makes column j of H, for a vector that has been projected along with its block. `along` has what that took.
+ */
+static ritz_status finish_column(krylov_schur *k, int j, int block_start, const scalar *along)
+{
+    const int own = k->locked + j + k->width, in_block = own - block_start;
+    span newest = k->v;
+    double before = 0, within = 0;
+    newest.vectors = view_rows(k->v.vectors, block_start, k->width);
+    TRY(span_orthonormalize_now(&newest, in_block, k->column));
+    for (int i = 0; i < block_start; i++)
+        before += scalar_abs_squared(along[i]);
+    for (int i = 0; i <= in_block; i++)
+        within += scalar_abs_squared(k->column[i]);
+    memcpy(entry(k, 0, j), along + k->locked, (size_t)(block_start - k->locked) * sizeof *along);
+    memcpy(entry(k, block_start - k->locked, j), k->column, (size_t)(in_block + 1) * sizeof *along);
+    if (!isfinite(before + within))
+        return FAIL(RITZ_BAD_INPUT, "a product with the matrix or its inverse is not finite");
+    k->norm = larger(k->norm, sqrt(before + within));
+    const double left = scalar_real(k->column[in_block]);
+    if (left * left > larger(1e-4 * within, DBL_EPSILON * before))
+        return RITZ_OK;
+    /* So much has cancelled that the rounding along the basis shows. */
+    TRY(orthonormalize_vector(k, own));
+    *entry(k, own - k->locked, j) = 0;
+    for (int i = k->locked; i <= own; i++)
+        *entry(k, i - k->locked, j) += left * k->column[i];
+    return k->column[own] == 0 ? draw_vector(k, own) : RITZ_OK;
+}
+
+static ritz_status extend_by_block(krylov_schur *k)
+{
+    LOCAL_SCOPE(temporary);
+    const int first = k->locked + k->size, next = first + k->width;
+    scalar *along = NEW(&temporary, scalar, (int64_t)k->width * next);
+    TRY(temporary.status);
+    TRY(span_apply(&k->v, first, k->width, k->op, next));
+    TRY(span_project_block(&k->v, next, k->width, along));
+    for (int64_t c = 0; c < k->width; c++)
+        TRY(finish_column(k, k->size++, next, along + c * next));
+    return RITZ_OK;
 }
 
 ritz_status krylov_schur_extend(krylov_schur *k)
 {
+    if (k->width > 1)
+        return extend_by_block(k);
     const int j = k->size++, next = k->locked + j + 1;
     TRY(operator_apply(k->op, span_vector(&k->v, next - 1), span_vector(&k->v, next)));
     TRY(orthonormalize_vector(k, next));
@@ -93,12 +146,15 @@ bool krylov_schur_is_invariant(const krylov_schur *k)
 
 ritz_status krylov_schur_analyse(krylov_schur *k, schur_key key, const void *context)
 {
-    TRY(schur_compute(&k->ritz, k->h, k->largest_size + 1, k->size));
+    TRY(schur_compute(&k->ritz, k->h, pitch(k), k->size));
     schur_sort(&k->ritz, key, context);
     for (int64_t j = 0; j < k->size; j++) {
-        k->coupling[j] = 0;
-        for (int64_t i = 0; i < k->size; i++)
-            k->coupling[j] += *entry(k, k->size, i) * k->ritz.z[j * k->size + i];
+        for (int row = 0; row < k->width; row++) {
+            scalar sum = 0;
+            for (int64_t i = 0; i < k->size; i++)
+                sum += *entry(k, k->size + row, i) * k->ritz.z[j * k->size + i];
+            k->coupling[j * k->width + row] = sum;
+        }
     }
     return RITZ_OK;
 }
@@ -112,11 +168,13 @@ static ritz_status rotate(krylov_schur *k, int count)
 ritz_status krylov_schur_restart(krylov_schur *k, int count)
 {
     TRY(rotate(k, count));
-    TRY(vector_add(1, span_vector(&k->v, k->locked + k->size), 0, span_vector(&k->v, k->locked + count)));
+    for (int c = 0; c < k->width; c++)
+        TRY(vector_add(1, span_vector(&k->v, k->locked + k->size + c), 0,
+                       span_vector(&k->v, k->locked + count + c)));
     clear(k);
     for (int64_t j = 0; j < count; j++) {
         memcpy(entry(k, 0, j), k->ritz.t + j * k->size, (size_t)least(count, j + 2) * sizeof *k->h);
-        *entry(k, count, j) = k->coupling[j];
+        memcpy(entry(k, count, j), k->coupling + j * k->width, (size_t)k->width * sizeof *k->h);
     }
     k->size = count;
     return RITZ_OK;
@@ -124,9 +182,10 @@ ritz_status krylov_schur_restart(krylov_schur *k, int count)
 
 ritz_status krylov_schur_lock(krylov_schur *k, int count)
 {
-    TRY(rotate(k, count > 0 ? k->size : 0));
+    const int kept = k->width > 1 ? count : k->size;
+    TRY(rotate(k, count > 0 ? kept : 0));
     k->locked += count;
-    k->left_over = k->size - count;
+    k->left_over = kept - count;
     k->size = 0;
     return RITZ_OK;
 }

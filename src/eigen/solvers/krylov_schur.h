@@ -1,4 +1,5 @@
-/* A Krylov decomposition op V = V H + v bᵀ, kept orthogonal to some locked vectors that lie before V. */
+/* A Krylov decomposition op V = V H + Q B, kept orthogonal to some locked vectors that lie before V. Q
+ * follows V, and has `width` vectors. */
 #ifndef RITZ_EIGEN_SOLVERS_KRYLOV_SCHUR_H
 #define RITZ_EIGEN_SOLVERS_KRYLOV_SCHUR_H
 
@@ -8,16 +9,19 @@
 #include "vectors/operator.h"
 #include "vectors/span.h"
 
+enum { WIDEST_KRYLOV_BLOCK = 8 };
+
 typedef struct {
     monitor *monitor;
     const linear_operator *op;
     span v;
-    int locked, size, largest_size;
-    int left_over;    /* orthonormal vectors that follow the locked ones, from a lock until the next start */
-    scalar *h;        /* column-major with a pitch of largest_size + 1; b is its row `size` */
-    double norm;      /* the longest column that H has had */
-    schur ritz;       /* of H, as of the latest analysis */
-    scalar *coupling; /* b in that Schur basis: the residual of each Schur vector */
+    int locked, size, largest_size, width;
+    int left_over; /* orthonormal vectors that follow the locked ones, from a lock until the next start; none
+                      after a block */
+    scalar *h;     /* column-major with a pitch of largest_size + WIDEST_KRYLOV_BLOCK; B follows H */
+    double norm;   /* the longest column that H has had */
+    schur ritz;    /* of H, as of the latest analysis */
+    scalar *coupling; /* B in that Schur basis: `width` numbers for the residual of each Schur vector */
     scalar *column, *rotation;
 } krylov_schur;
 
@@ -30,8 +34,14 @@ static inline int krylov_schur_room(const krylov_schur *k)
     return (int)least(k->largest_size, k->v.space->global - k->locked);
 }
 
-/* Starts afresh, from a random vector if `first` has no data. */
-ritz_status krylov_schur_start(krylov_schur *k, const linear_operator *op, block first);
+static inline bool krylov_schur_is_full(const krylov_schur *k)
+{
+    return k->size + k->width > krylov_schur_room(k);
+}
+
+/* Starts afresh, from random vectors if `first` has no data. A block of several must leave much of the space
+ * free. */
+ritz_status krylov_schur_start(krylov_schur *k, const linear_operator *op, int width, block first);
 /* One Arnoldi step. Where V has become invariant, it goes on in a random direction. */
 ritz_status krylov_schur_extend(krylov_schur *k);
 /* Whether it had in the latest step. */

@@ -154,7 +154,8 @@ ritz_status general_arnoldi(scope *s, eigen_run *run, const eigenproblem *p, tri
                                      p->tolerance,
                                      p->least_row,
                                      run->plan.patience,
-                                     p->options.waives_completeness};
+                                     p->options.waives_completeness,
+                                     p->goal.which == RITZ_NEAREST ? plan_arnoldi_width(&run->facts) : 1};
     TRY(arnoldi_create(&memory, run->monitor, request, a));
     TRY(take_start(p, a));
     a->inverse = &r.transform.op;

@@ -106,5 +106,6 @@ void VARIANT(csr_multiply)(const csr_view *a, product_mode mode, int64_t first, 
 void VARIANT(csr_multiply_compensated)(const csr_view *a, int64_t first, int64_t end, view x, view y);
 void VARIANT(thin_combine)(scalar alpha, view a, view b, scalar beta, view c);
 void VARIANT(thin_inner)(view a, view b, scalar *c);
+void VARIANT(thin_dots)(view a, view b, scalar *c);
 
 #endif

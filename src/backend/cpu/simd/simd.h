@@ -10,6 +10,8 @@ enum { SIMD_VARIANTS = 3 };
 typedef void (*product_kernel)(const sparse_layout *a, const recurrence *r, const void *source, int part,
                                int parts);
 
+enum { DOT_ROWS = 4 };
+
 typedef struct {
     const char *name;
     product_kernel products[PRECISIONS]; /* complex numbers have only the first, for CSR */
@@ -19,6 +21,8 @@ typedef struct {
     void (*thin_combine)(scalar alpha, view a, view b, scalar beta, view c);
     /* c = aᵀb, packed, for b of few columns. */
     void (*thin_inner)(view a, view b, scalar *c);
+    /* c = a bᵀ, packed, for a multiple of DOT_ROWS long rows of a */
+    void (*thin_dots)(view a, view b, scalar *c);
 } simd_table;
 
 /* The first row of a part, where all parts have about as many entries plus rows: a search of the merge path.

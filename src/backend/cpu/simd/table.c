@@ -10,4 +10,5 @@ const simd_table VARIANT(simd_table) = {
     .csr_multiply = VARIANT(csr_multiply),
     .thin_combine = VARIANT(thin_combine),
     .thin_inner = VARIANT(thin_inner),
+    .thin_dots = VARIANT(thin_dots),
 };

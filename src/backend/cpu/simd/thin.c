@@ -6,7 +6,9 @@ enum {
     WIDE_VECTORS = REGISTERS == 32 ? 4 : 2,
     TILE_ROWS = 6, /* with WIDE_VECTORS, as many sums as the registers hold beside the operands */
     STRIP_ROWS = 48,
-    LOOKAHEAD = 24
+    LOOKAHEAD = 24,
+    DOT_OTHERS = REGISTERS / 8 / SCALAR_PARTS,
+    DOT_STRIP = 4096
 };
 
 /* One tile of c ← α op(a) b + βc, where entry (i, p) of op(a) is a[i · row_step + p · depth_step]. Steps,
@@ -105,5 +107,60 @@ void VARIANT(thin_inner)(view a, view b, scalar *c)
                         1,
                         -1};
         multiply_panel(&t, a.columns, right.columns);
+    }
+}
+
+/* Adds to `rows` × `others` entries of c. The lanes of a and b times i hold the terms of the imaginary parts.
+ */
+INLINE void add_dots(real_view a, real_view b, int rows, int others, scalar *c, int64_t c_stride)
+{
+    lanes sums[DOT_ROWS][DOT_OTHERS][SCALAR_PARTS] = {{{{0}}}};
+    for (int64_t p = 0; p < a.columns; p += LANES) {
+        UNROLL
+        for (int j = 0; j < others; j++) {
+            const lanes other = load(b.data + j * b.stride + p, LANES);
+            UNROLL
+            for (int i = 0; i < rows; i++) {
+                const lanes own = load(a.data + i * a.stride + p, LANES);
+                sums[i][j][0] += own * other;
+                if (SCALAR_PARTS == 2)
+                    sums[i][j][SCALAR_PARTS - 1] += own * times_i(other, 1);
+            }
+        }
+    }
+    for (int i = 0; i < rows; i++) {
+        for (int j = 0; j < others; j++) {
+            double parts[2] = {0};
+            for (int lane = 0; lane < SCALAR_PARTS * LANES; lane++)
+                parts[lane / LANES] += sums[i][j][lane / LANES][lane % LANES];
+            c[i * c_stride + j] += scalar_of(parts[0], parts[1]);
+        }
+    }
+}
+
+void VARIANT(thin_dots)(view a, view b, scalar *c)
+{
+    const int64_t whole = a.columns - a.columns % LANES;
+    for (int64_t i = 0; i < a.rows; i++) {
+        for (int64_t j = 0; j < b.rows; j++) {
+            c[i * b.rows + j] = 0;
+            for (int64_t p = whole; p < a.columns; p++)
+                c[i * b.rows + j] += *view_at(a, i, p) * scalar_conj(*view_at(b, j, p));
+        }
+    }
+    for (int64_t p = 0; p < whole; p += DOT_STRIP) {
+        for (int64_t j = 0, others = 0; j < b.rows; j += others) {
+            others = j + DOT_OTHERS <= b.rows ? DOT_OTHERS : 1;
+            for (int64_t i = 0; i < a.rows; i += DOT_ROWS) {
+                const real_view own =
+                    view_parts((view){view_at(a, i, p), DOT_ROWS, least(DOT_STRIP, whole - p), a.stride});
+                const real_view other =
+                    view_parts((view){view_at(b, j, p), others, least(DOT_STRIP, whole - p), b.stride});
+                if (others == 1)
+                    add_dots(own, other, DOT_ROWS, 1, c + i * b.rows + j, b.rows);
+                else
+                    add_dots(own, other, DOT_ROWS, DOT_OTHERS, c + i * b.rows + j, b.rows);
+            }
+        }
     }
 }
