@@ -51,6 +51,8 @@ static const row table[] = {
     {"a dear factor", {SPARSE(20000, 30), .separator = 900, FACTOR(1e14)}, RITZ_METHOD_CHEBYSHEV, {FILTER, SEARCH}},
     {"a factor that does not fit", {SPARSE(20000, 30), .separator = 900, .factor.is_measured = true},
      RITZ_METHOD_CHEBYSHEV, {FILTER, SEARCH}},
+    {"a grid too large to factorize", {.storage = STORED_SPARSE, .order = 8000000, .entries = 56000000, .goal.count = 4, .separator = 40000},
+        RITZ_METHOD_LOBPCG, {LOBPCG, SEARCH}},
     {"a small body", {SPARSE(12000, 300), GPU, PENCIL, .separator = 500}, .need = NEEDS_FACTOR_COST},
     {"a small body, weighed", {SPARSE(12000, 300), GPU, PENCIL, .separator = 500, FACTOR(2e9)},
      RITZ_METHOD_SHIFT_INVERT, {SEARCH}},

@@ -4,7 +4,7 @@
 /* Against the time that METIS takes for a mesh. */
 static const double small_world_ordering = 5, levels_ordering = 0.25;
 static const double step_latency = 3e-4, launch_latency = 7e-6;
-enum { FILTER_PROJECTIONS = 15, LANCZOS_PROJECTIONS = 2 };
+enum { FILTER_PROJECTIONS = 15, LANCZOS_PROJECTIONS = 2, PLAIN_STEPS_A_CYCLE = 4, MOST_SCALAR_ROW = 30 };
 
 static factor_cost guess_factor(const plan_facts *f)
 {
@@ -92,6 +92,17 @@ static double filter_seconds(const plan_facts *f)
     return degree * shape.vectors * plan_product_seconds(f) + latency;
 }
 
+/* Multigrid knows nothing of a body's rotations, so it takes many more steps there than on a scalar field. */
+static double lobpcg_seconds(const plan_facts *f)
+{
+    const double n = (double)f->order, width = plan_lobpcg_width(f);
+    const double steps = (double)f->entries < MOST_SCALAR_ROW * n ? LOBPCG_STEPS : 8 * LOBPCG_STEPS;
+    const double combining = 30 * SCALAR_FLOPS * n * width / machine_flops_rate(f->machine);
+    return steps * width *
+           (PLAIN_STEPS_A_CYCLE * plan_plain_step_seconds(f) + combining +
+            f->machine.tuning->queues_work * step_latency);
+}
+
 /* Where the device makes light of the factor, a dissection along levels stands, and METIS is not needed. */
 static double ordering_seconds(const plan_facts *f, const factor_cost *cost)
 {
@@ -116,7 +127,7 @@ expected_seconds plan_expect(const plan_facts *f)
         factor_seconds(f->machine, &cost) + t->queues_work * launch_latency * f->separator;
     const double projecting =
         LANCZOS_PROJECTIONS * t->small_eigen_linear * steps * shape.width / t->flops_a_second;
-    expected_seconds e = {.filter = filter_seconds(f)};
+    expected_seconds e = {.filter = filter_seconds(f), .lobpcg = lobpcg_seconds(f)};
     if (!f->factor.is_measured && f->storage == STORED_SPARSE)
         e.ordering = ordering_seconds(f, &cost);
     e.count = 0.7 * factorizing;

@@ -65,11 +65,25 @@ static bool can_filter(const plan_facts *f)
     return !why_no_filter(f) && fits(f, RITZ_METHOD_CHEBYSHEV);
 }
 
+/* Multigrid may not suit the matrix, so it must promise to be clearly faster than the filter. */
+static bool suits_lobpcg(const plan_facts *f, const expected_seconds *e)
+{
+    return f->goal.which == RITZ_SMALLEST && plan_wants_soft_end(f) && f->storage == STORED_SPARSE &&
+           !f->is_small_world && f->machine.ranks == 0 && !why_no_lobpcg(f) && fits(f, RITZ_METHOD_LOBPCG) &&
+           (2 * e->lobpcg < e->filter || !can_filter(f));
+}
+
+static double seconds_without_inverse(const plan_facts *f, const expected_seconds *e)
+{
+    return suits_lobpcg(f, e) ? e->lobpcg : e->filter;
+}
+
 /* Where it factorizes in any case, the other way must promise to be clearly faster. */
 static bool inverse_wins(const plan_facts *f, const expected_seconds *e)
 {
     const bool counts = f->certify || is_structure(f);
-    return e->factor_may_fit && e->shift_invert < (counts ? 1.5 * e->filter + e->count : e->filter);
+    const double other = seconds_without_inverse(f, e);
+    return e->factor_may_fit && e->shift_invert < (counts ? 1.5 * other + e->count : other);
 }
 
 /* A guess from the separator can be thirty times too high. The true cost is worth its price unless that is a
@@ -81,10 +95,9 @@ static bool is_worth_measuring(const expected_seconds *e, double other_seconds)
 }
 
 /* Then it is better to run out of memory at once. */
-static bool needs_inverse(const plan_facts *f)
+static bool needs_inverse(const plan_facts *f, const expected_seconds *e)
 {
-    const expected_seconds e = plan_expect(f);
-    return is_structure(f) && e.filter > HOPELESS_RATIO * e.shift_invert;
+    return is_structure(f) && !suits_lobpcg(f, e) && e->filter > HOPELESS_RATIO * e->shift_invert;
 }
 
 static void go_without_inverse(const plan_facts *f, plan *p)
@@ -94,13 +107,15 @@ static void go_without_inverse(const plan_facts *f, plan *p)
     const bool suits_lanczos = plan_takes_polynomial(f) && !f->machine.tuning->queues_work &&
                                (f->goal.count <= MOST_UNFILTERED_VALUES || f->is_small_world);
     const bool suits_filter = plan_wants_soft_end(f) || !f->is_small_world;
-    const ritz_method method =
-        can_filter(f) && suits_filter && !suits_lanczos ? RITZ_METHOD_CHEBYSHEV : RITZ_METHOD_LANCZOS;
+    const bool preconditions = suits_lobpcg(f, &p->expected);
+    const ritz_method method = preconditions                                     ? RITZ_METHOD_LOBPCG
+                               : can_filter(f) && suits_filter && !suits_lanczos ? RITZ_METHOD_CHEBYSHEV
+                                                                                 : RITZ_METHOD_LANCZOS;
     if (f->factor.is_measured && !f->factor.fits)
         BECAUSE(p, method, "a factorization would not fit in memory");
     else
         BECAUSE(p, method, "shift-invert was foreseen to take %.2g times as long",
-                p->expected.shift_invert / p->expected.filter);
+                p->expected.shift_invert / seconds_without_inverse(f, &p->expected));
 }
 
 /* Weyl's law says little of an uneven mesh, whose smallest elements set the filter's degree. */
@@ -115,15 +130,17 @@ static void weigh_methods(const plan_facts *f, plan *p)
         p->need = NEEDS_SEPARATOR;
         return;
     }
-    p->expected = prefers_inverse ? (expected_seconds){.factor_may_fit = f->factor.fits} : plan_expect(f);
+    p->expected = prefers_inverse && !lacks_room ? (expected_seconds){.factor_may_fit = f->factor.fits}
+                                                 : plan_expect(f);
     const bool inverts = prefers_inverse ? f->factor.fits : inverse_wins(f, &p->expected);
     if (!f->factor.is_measured &&
-        (prefers_inverse || inverts || is_worth_measuring(&p->expected, p->expected.filter)))
+        (prefers_inverse || inverts ||
+         is_worth_measuring(&p->expected, seconds_without_inverse(f, &p->expected))))
         p->need = NEEDS_FACTOR_COST;
     else if (inverts)
         BECAUSE(p, RITZ_METHOD_SHIFT_INVERT,
                 "the wanted values are crowded, and a factorization is affordable");
-    else if (lacks_room && needs_inverse(f))
+    else if (lacks_room && needs_inverse(f, &p->expected))
         BECAUSE(p, RITZ_METHOD_SHIFT_INVERT, "memory is short, but any other method would take far longer");
     else
         go_without_inverse(f, p);

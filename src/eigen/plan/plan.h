@@ -120,8 +120,8 @@ double plan_bytes_of_any_method(const plan_facts *f);
 
 /* ---- costs.c: expected times ---- */
 
-/* About as many as it takes with multigrid. */
-enum { LOBPCG_STEPS = 80 };
+/* About as many as it takes with multigrid on a scalar field. */
+enum { LOBPCG_STEPS = 35 };
 
 /* The largest row of an even mesh is within this multiple of a typical one. */
 enum { EVEN_MESH = 4 };

@@ -6,7 +6,7 @@
 #include "base/arithmetic.h"
 #include "vectors/orthonormalize.h"
 
-enum { LARGEST_ON_HOST = 400, STEPS_BETWEEN_REFRESHES = 30, LEAST_PATIENCE = 200, MOST_DRAWS = 4 };
+enum { LARGEST_ON_HOST = 400, STEPS_BETWEEN_REFRESHES = 30, LEAST_PATIENCE = 500, MOST_DRAWS = 4 };
 
 typedef struct {
     const lobpcg_request *request;
