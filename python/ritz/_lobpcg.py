@@ -123,5 +123,7 @@ def lobpcg(
             f"Exited at iteration {r.iterations} with accuracies {norms}, not reaching the requested tolerance {tol}."
         )
         warnings.warn(message, UserWarning, stacklevel=2)
+    elif not r.converged and maxiter is None:
+        warnings.warn("The pairs meet `tol`, but a value may have been missed.", UserWarning, stacklevel=2)
     asked = zip(histories, (values, norms), (retLambdaHistory, retResidualNormsHistory), strict=True)
     return (*answer, *([row.squeeze() for row in (*history, last)] for history, last, wanted in asked if wanted))

@@ -64,3 +64,11 @@ def test_the_limit_gives_the_latest_pairs_with_a_warning():
 def test_the_tolerance_is_absolute(scale):
     values, x = ritz.lobpcg(lambda x: scale * (GRID @ x), START, tol=1e-11 * scale, largest=False, device=DEVICE)
     assert np.linalg.norm(scale * (GRID @ x) - x * values, axis=0).max() <= 1e-11 * scale
+
+
+def test_a_start_without_the_rigid_motion_does_not_hide_it():
+    free = path(320).tolil()
+    free[0, 0] = free[-1, -1] = 1
+    truth, vectors = np.linalg.eigh(free.toarray())
+    values, _ = ritz.lobpcg(free.tocsr(), vectors[:, 1:4], M="jacobi", tol=1e-8, largest=False, device=DEVICE)
+    assert_allclose(values, truth[:3], atol=1e-12)

@@ -73,9 +73,10 @@ static bool suits_lobpcg(const plan_facts *f, const expected_seconds *e)
            (2 * e->lobpcg < e->filter || !can_filter(f));
 }
 
+/* And far faster than a factorization, which cannot disappoint. */
 static double seconds_without_inverse(const plan_facts *f, const expected_seconds *e)
 {
-    return suits_lobpcg(f, e) ? e->lobpcg : e->filter;
+    return suits_lobpcg(f, e) ? fmin(e->filter, 4 * e->lobpcg) : e->filter;
 }
 
 /* Where it factorizes in any case, the other way must promise to be clearly faster. */
@@ -115,7 +116,7 @@ static void go_without_inverse(const plan_facts *f, plan *p)
         BECAUSE(p, method, "a factorization would not fit in memory");
     else
         BECAUSE(p, method, "shift-invert was foreseen to take %.2g times as long",
-                p->expected.shift_invert / seconds_without_inverse(f, &p->expected));
+                p->expected.shift_invert / (preconditions ? p->expected.lobpcg : p->expected.filter));
 }
 
 /* Weyl's law says little of an uneven mesh, whose smallest elements set the filter's degree. */

@@ -169,7 +169,7 @@ static ritz_status rayleigh_ritz(iteration *it)
 static double scale_of(const iteration *it, int c)
 {
     const double zero = ROUNDING * it->request->least_row;
-    double nearest = it->request->least_row;
+    double nearest = it->request->scale_of_zero;
     for (int other = 0; other < it->width; other++)
         if (fabs(it->values[other]) > zero)
             nearest = fmin(nearest, fabs(it->values[other]));

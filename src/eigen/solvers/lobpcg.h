@@ -19,6 +19,7 @@ typedef struct {
     int wanted;
     double tolerance, absolute_tolerance; /* of ‖Kx − λMx‖: against |λ|‖Mx‖, and as it is unless 0 */
     double least_row, largest_row;
+    double scale_of_zero; /* at most: `least_row`, or a smaller value that has been found */
     /* Whether the vector after the wanted ones must show that it has nothing left to find below `boundary`,
      * or below the last wanted key if there is one. */
     bool looks_further;

@@ -119,6 +119,8 @@ static ritz_status probe(rounds *r, bool *is_complete, bool *is_open)
     r->request.wanted = r->request.start.width = 0;
     r->request.looks_further = true;
     r->request.boundary = w.boundary;
+    for (int i = 0; i < found->locked.size; i++)
+        r->request.scale_of_zero = fmin(r->request.scale_of_zero, found->pairs[i].scale);
     monitor_enter(run->monitor, "probe");
     TRY(lobpcg_solve(run->monitor, &r->request, x, &outcome));
     *is_complete = outcome.is_finished && outcome.next_key >= w.boundary;
@@ -144,6 +146,7 @@ static ritz_status find_all(eigen_run *run, bool *is_complete)
                          .tolerance = p->tolerance,
                          .absolute_tolerance = ldexp(p->options.absolute_tolerance, -residual_exponent(p)),
                          .least_row = p->least_row,
+                         .scale_of_zero = p->least_row,
                          .largest_row = fmin(p->largest_row, EVEN_MESH * p->typical_row),
                          .watch = watch,
                          .state = &r};
