@@ -4,8 +4,6 @@
 
 #include <stdint.h>
 
-/* Of the weights under which each reported vector has a positive sum. */
-enum { SIGN_SEED = 6 };
 #include <string.h>
 
 #include "base/scalar.h"
@@ -27,6 +25,15 @@ SHARED_FUNCTION uint64_t random_bits(uint64_t seed, uint64_t position)
 SHARED_FUNCTION double random_uniform(uint64_t seed, uint64_t position)
 {
     return ((double)(random_bits(seed, position) >> 12) + 0.5) * 0x1p-52;
+}
+
+enum { SIGN_SEED = 6 };
+
+/* Each reported vector has a positive sum under these: the sizes of a random vector's entries. */
+SHARED_FUNCTION double random_sign_weight(uint64_t row)
+{
+    return scalar_abs(scalar_of(random_uniform(SIGN_SEED, SCALAR_PARTS * row),
+                                random_uniform(SIGN_SEED, SCALAR_PARTS * row + 1)));
 }
 
 SHARED_FUNCTION uint64_t random_part_hash(uint64_t place, double part)

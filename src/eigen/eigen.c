@@ -42,7 +42,7 @@ static ritz_status make_plan(eigen_run *run)
     if (run->plan.refusal)
         return FAIL(RITZ_BAD_INPUT, "%s", run->plan.refusal);
     TRY(row_space_require(p->space, plan_first_bytes(&run->facts, &run->plan), "this problem"));
-    const product_counts products = plan_products(&run->facts, run->plan.method);
+    const product_counts products = plan_first_products(&run->facts, &run->plan);
     return problem_tune(run->memory, p, products.width, products.stiffness, products.mass);
 }
 

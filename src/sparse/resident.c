@@ -2,6 +2,7 @@
 
 #include "backend/kernels/filter.h"
 #include "base/arithmetic.h"
+#include "sparse/codes.h"
 #include "sparse/summary.h"
 
 enum { PANEL_ROWS = 1024 };
@@ -81,10 +82,9 @@ ritz_status resident_tune(scope *s, resident_matrix *a, const product_use *use)
     if (a->is_dense || (a->remote && a->sparse.rows == 0))
         return RITZ_OK;
 #ifdef SCALAR_IS_COMPLEX
-    (void)s;
-    return use->format <= RITZ_FORMAT_CSR
-               ? RITZ_OK
-               : FAIL(RITZ_BAD_INPUT, "a complex matrix has only the `format` csr");
+    if (use->format > RITZ_FORMAT_CSR)
+        return FAIL(RITZ_BAD_INPUT, "a complex matrix has only the `format` csr");
+    return codes_build(s, a->backend, &a->sparse, use, &a->tuned[use->type][use->width > 1]);
 #else
     LOCAL_SCOPE(temporary);
     sparse_survey v;

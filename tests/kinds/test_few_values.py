@@ -64,3 +64,14 @@ def test_vectors_that_do_not_fit_are_formed_again(command, tmp_path):
     assert_allclose(held["eigenvalues"], values[:2])
     assert held["iterations"] == free["iterations"]
     assert held["peak_bytes"] < free["peak_bytes"]
+
+
+@pytest.mark.parametrize("disorder", [0, 1])
+def test_a_complex_matrix_whose_values_repeat(disorder):
+    """Its products read most values from a table, and the rest from the matrix."""
+    n = 12_000
+    places = RNG.integers(n, size=(2, 8 * n))
+    hops = sp.csr_matrix((RNG.choice([1j, 0.5, 0.3 - 0.2j], 8 * n), places), (n, n))
+    a = sp.csr_matrix(hops + hops.T.conj() + disorder * sp.diags(RNG.standard_normal(n)))
+    found = ritz.eigsh(a, 2, which="SA", tol=1e-10, device=DEVICE)[0]
+    assert_allclose(found, np.sort(sla.eigsh(a, 2, which="SA", tol=1e-10)[0]), rtol=1e-10)

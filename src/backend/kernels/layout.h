@@ -92,6 +92,13 @@ typedef struct {
     int32_t *columns;
 } hot_columns;
 
+/* For complex CSR: each entry's place in a table of values, or NO_CODE for one that must be read from CSR. */
+enum { NO_CODE = 255 };
+typedef struct {
+    uint8_t *codes;
+    const scalar *table;
+} value_codes;
+
 typedef enum { BY_ROWS, BY_SLICES, BY_DIAGONALS, BY_STREAM, BY_COLUMNS } layout_traversal;
 
 typedef struct {
@@ -106,6 +113,7 @@ typedef struct {
     stream_layout stream;
     column_layout columns;
     hot_columns hot;
+    value_codes coded;
 } sparse_layout;
 
 SHARED_FUNCTION int64_t diagonal_place(const diagonal_layout *d, int64_t row, int64_t diagonal)

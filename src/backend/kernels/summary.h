@@ -4,12 +4,14 @@
 
 #include "backend/steps/batch.h"
 #include "backend/steps/batch_reduce.h"
+#include "backend/steps/codes.h"
 #include "backend/steps/summary.h"
 
 // clang-format off
 #define SUMMARY_STEPS(X) \
     X(find_faults) X(hash_row) X(compare_row) X(summarize_row) X(average_row) X(mirror_row) \
-    X(shift_exponents) X(keep_unknowns) X(largest_scaled) X(mark_drowned) X(reduce_small) X(restore_small)
+    X(shift_exponents) X(keep_unknowns) X(largest_scaled) X(mark_drowned) X(reduce_small) X(restore_small) \
+    X(sample_value) X(encode_value)
 // clang-format on
 
 struct summary_kernels {

@@ -129,7 +129,7 @@ STEP void restore_column(const scalar *w, int64_t n, const double *z, scalar *x)
     }
     scalar sum = 0; /* the phase is that of a matrix solved alone */
     for (int64_t i = 0; i < n; i++)
-        sum += random_uniform(SIGN_SEED, (uint64_t)i) * x[i * n];
+        sum += random_sign_weight((uint64_t)i) * x[i * n];
     for (int64_t i = 0; i < n; i++)
         x[i * n] = x[i * n] * scalar_conj(scalar_sign(sum));
 }

@@ -108,6 +108,7 @@ bool plan_takes_slices(const plan_facts *f);
 /* What would diagonalize the matrix, given the method that was chosen. */
 ritz_method plan_dense_method(const plan_facts *f, ritz_method chosen);
 product_counts plan_products(const plan_facts *f, ritz_method method);
+product_counts plan_first_products(const plan_facts *f, const plan *p);
 
 /* On the backend, beside the matrices and any factor. */
 double plan_bytes(const plan_facts *f, ritz_method method);

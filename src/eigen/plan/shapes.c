@@ -148,6 +148,13 @@ product_counts plan_products(const plan_facts *f, ritz_method method)
     return (product_counts){shape.width, inverted ? 1 : steps, 1 + 2 * steps};
 }
 
+product_counts plan_first_products(const plan_facts *f, const plan *p)
+{
+    enum { PLAIN_PRODUCTS = 100 };
+    return p->strategies[0] == PLAIN_LANCZOS ? (product_counts){1, PLAIN_PRODUCTS * sqrt(f->goal.count), 0}
+                                             : plan_products(f, p->method);
+}
+
 /* In matrices of the full order. */
 static double dense_copies(const plan_facts *f, ritz_method method)
 {

@@ -1,7 +1,6 @@
 #include "eigen/problem/rows.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "base/sort.h"
 #include "sparse/summary.h"
@@ -19,9 +18,11 @@ void rows_measure_entries(row_sizes *r)
 {
     const matrix *a = r->matrix;
     if (a->summary) {
-        memcpy(r->sizes, a->summary->sums, (size_t)a->rows * sizeof *r->sizes);
-        for (int64_t i = 0; i < a->rows; i++)
+#pragma omp parallel for if (a->rows > PARALLEL_ROWS)
+        for (int64_t i = 0; i < a->rows; i++) {
+            r->sizes[i] = a->summary->sums[i];
             r->diagonal[i] = scalar_real(a->diagonal[i]);
+        }
         r->is_single = a->summary->is_single;
         return;
     }
@@ -118,14 +119,22 @@ ritz_status rows_sample(monitor *m, const linear_operator *op, const char *role,
     return check_sampled_symmetry(x, y, noise, role);
 }
 
+static ritz_status find_largest(const row_space *space, const double *sizes, double *result)
+{
+    double largest = 0;
+#pragma omp parallel for reduction(max : largest) if (space->local > PARALLEL_ROWS)
+    for (int64_t i = 0; i < space->local; i++)
+        largest = larger(largest, sizes[i]);
+    *result = largest;
+    return team_max(space->group, result, 1);
+}
+
 /* Low modes live on the scale of a typical row, which a penalty row must not set. Even, so that the vectors
  * scale exactly too. */
 ritz_status rows_scale(const row_space *space, bool by_largest, row_sizes *r)
 {
     double largest = 0, typical = 0;
-    for (int64_t i = 0; i < space->local; i++)
-        largest = larger(largest, r->sizes[i]);
-    TRY(team_max(space->group, &largest, 1));
+    TRY(find_largest(space, r->sizes, &largest));
     TRY(typical_positive(space->group, space->local, r->sizes, &typical));
     if (largest == 0)
         return RITZ_OK;
@@ -172,9 +181,7 @@ ritz_status rows_summarize(row_sizes *stiffness, const row_sizes *mass, eigenpro
     bool is_diagonal = !mass || mass->matrix->kind != MATRIX_CALLBACK, is_indefinite = false;
     int64_t with_mass = 0;
     double largest_sum = 0;
-    for (int64_t i = 0; i < n; i++)
-        largest_sum = larger(largest_sum, stiffness->sizes[i]);
-    TRY(team_max(space->group, &largest_sum, 1));
+    TRY(find_largest(space, stiffness->sizes, &largest_sum));
 #pragma omp parallel for if (n > PARALLEL_ROWS) reduction(min : least_row, lowest) reduction(max : highest, largest_row) reduction(&& : is_diagonal) reduction(|| : is_indefinite) reduction(+ : with_mass)
     for (int64_t i = 0; i < n; i++) {
         const double weight = mass ? mass->diagonal[i] : 1, sum = stiffness->sizes[i];
@@ -202,6 +209,7 @@ ritz_status rows_summarize(row_sizes *stiffness, const row_sizes *mass, eigenpro
     TRY(combine_summaries(space->group, p));
     TRY(typical_positive(space->group, n, stiffness->sizes, &p->typical_row));
     int64_t near_largest = 0;
+#pragma omp parallel for reduction(+ : near_largest) if (n > PARALLEL_ROWS)
     for (int64_t i = 0; i < n; i++)
         near_largest += stiffness->sizes[i] > 0.9 * p->largest_row;
     TRY(team_count(space->group, &near_largest));

@@ -9,12 +9,14 @@ static ritz_status draw_weights(block weights)
 {
     LOCAL_SCOPE(temporary);
     const row_space *space = weights.space;
-    if (!space->original && SCALAR_PARTS == 1)
-        return block_random(SIGN_SEED, 0, 1, weights);
+    if (!space->original) {
+        TRY(block_random(SIGN_SEED, 0, 1, weights));
+        return block_entrywise(ENTRY_ABSOLUTE, weights, weights);
+    }
     double *drawn = NEW(&temporary, double, space->local);
     TRY(temporary.status);
     for (int64_t i = 0; i < space->local; i++)
-        drawn[i] = random_uniform(SIGN_SEED, (uint64_t)(space->original ? space->original[i] : i));
+        drawn[i] = random_sign_weight((uint64_t)space->original[i]);
     return block_upload_real(drawn, weights);
 }
 

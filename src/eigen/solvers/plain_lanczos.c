@@ -8,7 +8,7 @@
 
 static span *chunk_of(plain_lanczos *l, int j)
 {
-    return &l->chunks[least(j, l->request.stored) / PLAIN_CHUNK];
+    return &l->request.room->chunks[least(j, l->request.stored) / PLAIN_CHUNK];
 }
 
 static block vector_at(plain_lanczos *l, int j)
@@ -18,7 +18,9 @@ static block vector_at(plain_lanczos *l, int j)
 
 static ritz_status make_room(plain_lanczos *l, int j)
 {
-    return chunk_of(l, j)->space ? RITZ_OK : span_create(l->memory, l->space, PLAIN_CHUNK, chunk_of(l, j));
+    return chunk_of(l, j)->space
+               ? RITZ_OK
+               : span_create(l->request.room->memory, l->space, PLAIN_CHUNK, chunk_of(l, j));
 }
 
 /* So that the next step starts from vector j. */
@@ -40,8 +42,7 @@ static ritz_status take_out(const basis *locked, block x)
 ritz_status plain_lanczos_start(scope *s, monitor *m, plain_request request, plain_lanczos *l)
 {
     request.stored -= request.stored % PLAIN_CHUNK;
-    *l = (plain_lanczos){
-        .request = request, .monitor = m, .space = request.locked->storage.space, .memory = s};
+    *l = (plain_lanczos){.request = request, .monitor = m, .space = request.locked->storage.space};
     TRY(krylov_state_create(s, l->space->backend, &l->state));
     TRY(make_room(l, 0));
     const block start = vector_at(l, 0);

@@ -13,22 +13,27 @@
 
 enum { PLAIN_MOST_STEPS = 1024, PLAIN_CHUNK = KRYLOV_BATCH / 2 };
 
+/* Room for the vectors, which are not normalized. One run leaves it to the next, since fresh pages cost as
+ * much as the products that fill them. */
+typedef struct {
+    scope *memory;
+    span chunks[PLAIN_MOST_STEPS / PLAIN_CHUNK + 2];
+} plain_room;
+
 typedef struct {
     const linear_operator *op;
     double sign;         /* the tridiagonal matrix is that of sign · op */
     int stored;          /* the most vectors to keep. Later ones are formed again when they are needed. */
     const basis *locked; /* eigenvectors to keep away from */
     int deflation_steps; /* after which they are taken out again, before they grow back */
+    plain_room *room;    /* the vectors past `stored` take turns in one chunk */
 } plain_request;
 
 typedef struct {
     plain_request request;
     monitor *monitor;
     const row_space *space;
-    scope *memory;
     krylov_state *state;
-    span chunks[PLAIN_MOST_STEPS / PLAIN_CHUNK +
-                2]; /* the vectors, not normalized; those past `stored` take turns in one */
     int steps;
     bool is_over; /* it has used up its steps, or the space that its start reaches */
     double diagonal[PLAIN_MOST_STEPS],

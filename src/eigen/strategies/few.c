@@ -182,16 +182,18 @@ static ritz_status run_round(eigen_run *run, plain_request *request, bool *is_cl
     TRY(plain_lanczos_vectors(&s->lanczos, s->taken, x));
     if (found->locked.size == 0)
         request->deflation_steps = steps_between_deflations(run, &s->lanczos, s->taken[0].value);
-    scope_close(&memory);
+
     return verify_all(run, found->locked.size + count);
 }
 
 ritz_status few_values_strategy(eigen_run *run)
 {
+    LOCAL_SCOPE(vectors);
     const eigenproblem *p = run->problem;
     found_set *found = &run->found;
-    plain_request request = {p->stiffness, end_of(run), plan_few_vectors(&run->facts), &found->locked,
-                             PLAIN_MOST_STEPS};
+    plain_room room = {.memory = &vectors};
+    plain_request request = {p->stiffness,   end_of(run),      plan_few_vectors(&run->facts),
+                             &found->locked, PLAIN_MOST_STEPS, &room};
     bool is_clear = false;
     run->record.searched = "lanczos";
     for (int round = 0, before = -1;

@@ -113,15 +113,18 @@ void VARIANT(csr_multiply)(const csr_view *a, product_mode mode, int64_t first, 
 typedef double two_parts __attribute__((vector_size(sizeof(scalar)), aligned(sizeof(double))));
 
 /* A whole vector register would be mostly empty. */
-static void recur_vector(const csr_view *a, const terms *t, int64_t first, int64_t end, const two_parts *x,
-                         two_parts *restrict y)
+INLINE void recur_vector(const csr_view *a, value_codes coded, const terms *t, int64_t first, int64_t end,
+                         const two_parts *x, two_parts *restrict y)
 {
-    const double *values = (const double *)a->values;
+
     for (int64_t row = first, p = a->offsets[first]; row < end; row++) {
         two_parts sum = {0}, turned = {0};
         for (const int64_t row_end = a->offsets[row + 1]; p < row_end; p++) {
-            sum += values[2 * p] * x[a->indices[p]];
-            turned += values[2 * p + 1] * x[a->indices[p]];
+            const double *value =
+                (const double *)(coded.codes && coded.codes[p] != NO_CODE ? coded.table + coded.codes[p]
+                                                                          : a->values + p);
+            sum += value[0] * x[a->indices[p]];
+            turned += value[1] * x[a->indices[p]];
         }
         sum += (two_parts){-turned[1], turned[0]};
         if (t->shift != 0)
@@ -139,8 +142,10 @@ void VARIANT(csr_recur)(const sparse_layout *a, const recurrence *r, const void 
                y = {r->y, held.rows, r->width, r->width};
     const int64_t first = part_start(held.offsets, held.rows, part, parts),
                   end = part_start(held.offsets, held.rows, part + 1, parts);
-    if (x.columns == 1)
-        recur_vector(&held, &t, first, end, source, r->y);
+    if (x.columns == 1 && a->coded.codes)
+        recur_vector(&held, a->coded, &t, first, end, source, r->y);
+    else if (x.columns == 1)
+        recur_vector(&held, (value_codes){0}, &t, first, end, source, r->y);
     for (int64_t row = first; row < end && (x.columns > 1 || t.forcing); row++) {
         if (x.columns > 1)
             multiply_row(&held, row, false, &t, view_parts(x), view_parts(y));

@@ -46,16 +46,19 @@ template <product_mode mode> __device__ static inline void add_product(running_s
 }
 
 template <product_mode mode>
-__device__ static inline running_sum sum_share(csr_view a, const recurrence &r, int64_t row, int64_t j,
-                                               int sharer, int sharers)
+__device__ static inline running_sum sum_share(csr_view a, value_codes coded, const recurrence &r,
+                                               int64_t row, int64_t j, int sharer, int sharers)
 {
     running_sum sum = {0, 0};
     const int64_t end = a.offsets[row + 1];
     const scalar_word *values = (const scalar_word *)a.values, *x = (const scalar_word *)r.x + j;
 #pragma unroll 4
-    for (int64_t p = a.offsets[row] + sharer; p < end; p += sharers)
-        add_product<mode>(&sum, scalar_from(__ldg(values + p)),
-                          scalar_from(__ldg(x + (int64_t)__ldg(a.indices + p) * r.width)));
+    for (int64_t p = a.offsets[row] + sharer; p < end; p += sharers) {
+        const int code = SCALAR_PARTS == 2 && coded.codes ? __ldg(coded.codes + p) : NO_CODE;
+        add_product<mode>(
+            &sum, scalar_from(__ldg(code == NO_CODE ? values + p : (const scalar_word *)coded.table + code)),
+            scalar_from(__ldg(x + (int64_t)__ldg(a.indices + p) * r.width)));
+    }
     return sum;
 }
 
@@ -96,7 +99,7 @@ template <product_mode mode> __global__ static void multiply_hubs(csr_view a, re
     for (int h = 0; h < count; h++) {
         running_sum sum = {0, 0};
         if (j < r.width)
-            sum = sum_share<mode>(a, r, hubs[h], j, own / across, HUB_THREADS / across);
+            sum = sum_share<mode>(a, {}, r, hubs[h], j, own / across, HUB_THREADS / across);
         for (int half = HUB_THREADS / 2; half >= across; half /= 2) {
             if (own >= half && own < 2 * half)
                 sums[own] = sum;
@@ -111,14 +114,14 @@ template <product_mode mode> __global__ static void multiply_hubs(csr_view a, re
 }
 
 template <product_mode mode>
-__global__ static void multiply_rows(csr_view a, recurrence r, int across, int team)
+__global__ static void multiply_rows(csr_view a, value_codes coded, recurrence r, int across, int team)
 {
     const int64_t row = thread_index() >> (__ffs(team) - 1);
     const int lane = threadIdx.x & (team - 1);
     const int64_t j = (int64_t)blockIdx.y * across + (lane & (across - 1));
     const bool active = row < a.rows && j < r.width && !is_hub(a, row);
     running_sum sum =
-        active ? sum_share<mode>(a, r, row, j, lane / across, team / across) : running_sum{0, 0};
+        active ? sum_share<mode>(a, coded, r, row, j, lane / across, team / across) : running_sum{0, 0};
     for (int distance = team / 2; distance >= across; distance /= 2) {
         const auto from_above = [=](double part) {
             return __shfl_down_sync(FULL_WARP, part, distance, team);
@@ -130,7 +133,8 @@ __global__ static void multiply_rows(csr_view a, recurrence r, int across, int t
         finish_entry(r, row, j, sum);
 }
 
-template <product_mode mode> static ritz_status multiply(device *d, const csr_view *a, recurrence r)
+template <product_mode mode>
+static ritz_status multiply(device *d, const csr_view *a, value_codes coded, recurrence r)
 {
     if (a->rows == 0 || r.width == 0)
         return RITZ_OK;
@@ -141,7 +145,7 @@ template <product_mode mode> static ritz_status multiply(device *d, const csr_vi
     while (team < WARP && 4 * (team / across) * a->rows < a->entries)
         team *= 2;
     const dim3 grid((unsigned)groups_of(a->rows * team, THREADS), (unsigned)groups_of(r.width, across));
-    multiply_rows<mode><<<grid, THREADS, 0, d->stream>>>(*a, r, across, team);
+    multiply_rows<mode><<<grid, THREADS, 0, d->stream>>>(*a, coded, r, across, team);
     const unsigned spacing =
         (unsigned)groups_of(a->rows, HUB_THREADS) | 1; /* hubs can lie at powers of two */
     multiply_hubs<mode><<<dim3(spacing, grid.y), HUB_THREADS, 0, d->stream>>>(*a, r, across);
@@ -153,7 +157,7 @@ static ritz_status cuda_sparse_multiply(device *d, const csr_view *a, product_mo
     const auto by_mode = mode == PRODUCT_PLAIN      ? multiply<PRODUCT_PLAIN>
                          : mode == PRODUCT_ABSOLUTE ? multiply<PRODUCT_ABSOLUTE>
                                                     : multiply<PRODUCT_COMPENSATED>;
-    return by_mode(d, a, {.width = (int)x.columns, .alpha = 1, .x = x.data, .y = y.data});
+    return by_mode(d, a, {}, {.width = (int)x.columns, .alpha = 1, .x = x.data, .y = y.data});
 }
 
 __global__ static void add_to_dense(scalar alpha, csr_view a, view y)
@@ -172,7 +176,7 @@ static ritz_status cuda_sparse_add_to_dense(device *d, scalar alpha, const csr_v
 #ifdef SCALAR_IS_COMPLEX
 static ritz_status recur(device *d, const sparse_layout *a, const recurrence *r)
 {
-    return multiply<PRODUCT_PLAIN>(d, &a->csr, *r);
+    return multiply<PRODUCT_PLAIN>(d, &a->csr, a->coded, *r);
 }
 
 const struct sparse_kernels cuda_sparse_kernels = {cuda_sparse_multiply, cuda_sparse_add_to_dense, recur};
