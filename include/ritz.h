@@ -238,8 +238,9 @@ typedef struct {
     ritz_format format;
     bool double_only;  /* use no float32 on the way; the result meets the same test either way */
     bool nonsymmetric; /* take the matrix as written, also if it is one triangle or a callback */
-    /* Optional, for a problem with a known count: room for order × count numbers, and with `nonsymmetric` for
-     * a column more. The vectors then go there, packed to the result's count, and the result has none. */
+    /* Optional, for a problem with a known count: room for order × count numbers, and with `nonsymmetric`,
+     * which a real problem with `damping` then needs, for a column more. The vectors then go there, packed to
+     * the result's count, and the result has none. */
     double *vectors_out;
     /* Where they go, in that array or in the result. Device memory puts the solve on the GPU, and a result
      * that holds some must be freed before its context. */

@@ -6,7 +6,7 @@
 static const char *const symmetry_words[] = {"symmetric", "symmetric to rounding", "one triangle",
                                              "not symmetric", "not square"};
 
-static void print_summary(const ritz_matrix_summary *m)
+static void print_summary(const ritz_matrix_summary *m, bool is_complex)
 {
     char text[16];
     printf("size        %" PRId64 " x %" PRId64 ", %" PRId64 " entries\n", m->rows, m->columns, m->entries);
@@ -20,7 +20,9 @@ static void print_summary(const ritz_matrix_summary *m)
     for (int format = RITZ_FORMAT_CSR; format < RITZ_FORMATS; format++)
         printf("%-8s %10s %10.1f%s\n", ritz_format_name((ritz_format)format),
                bytes_text(m->bytes[format], text), m->entries > 0 ? m->bytes[format] / (double)m->entries : 0,
-               m->refused[format] ? "  too much padding" : "");
+               !m->refused[format] ? ""
+               : is_complex        ? "  only for real matrices"
+                                   : "  too much padding");
     printf("\nOn %s the choice is %s: %s.\n", m->device, ritz_format_name(m->chosen), m->reason);
 }
 
@@ -76,6 +78,6 @@ int command_info(session *s, int argc, char **argv)
         return status;
     if (s->options.json)
         return print_joined_json(study_json(s, &study), summary_json(&study.summary));
-    print_summary(&study.summary);
+    print_summary(&study.summary, ritz_matrix_is_complex(s->matrix));
     return 0;
 }

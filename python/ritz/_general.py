@@ -12,7 +12,7 @@ from ._library import c
 from ._matrices import calling, is_operator, matrix, order_of
 from ._pairs import Pairs, Pencil, apply_arpack_arguments, apply_start, options_for
 from ._places import Array, is_complex, is_single, place_of, wide_type
-from ._symmetric import check_inverses
+from ._symmetric import PICKS_INFINITE, check_inverses
 
 Values = npt.NDArray[Any]
 
@@ -24,7 +24,6 @@ _ENDS = {
     "LI": c.RITZ_LARGEST_IMAGINARY,
     "SI": c.RITZ_SMALLEST_IMAGINARY,
 }
-_INFINITE = "M is singular, and the values that `which` picks at this sigma are infinite"
 
 
 def _merits(which: str, values: Values, is_real: bool) -> Values:
@@ -105,7 +104,7 @@ def _around_shift(
         except InputError:
             if count == k + 2:
                 raise
-            raise InputError(_INFINITE) from None
+            raise InputError(PICKS_INFINITE) from None
         found = _with_conjugates(near, shift) if is_real and shift.imag else near
         merits = merits_of(found.values)
         rival = 1 / max(np.abs(near.values - shift).max(initial=0), np.finfo(float).tiny) if is_outermost else 0
@@ -117,7 +116,7 @@ def _around_shift(
     found = _solve(pencil, c.RITZ_ALL, n)
     merits = merits_of(found.values)
     if len(merits) < n and not pencil.call.stopped_short and (merits >= 0).sum() < k:
-        raise InputError(_INFINITE)
+        raise InputError(PICKS_INFINITE)
     return _most_wanted(found, merits, k, shift)
 
 

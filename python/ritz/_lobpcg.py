@@ -26,6 +26,13 @@ def _as_matrix(a: Any, X: Array) -> Any:
     return a if is_single(a) else Operator(a.shape, place_of(a), lambda x: a.matmat(place_of(a).copy(x)), wide_type(a))
 
 
+def _as_complex(a: Array) -> Array:
+    place = place_of(a)
+    if not is_operator(a):
+        return a * (1 + 0j)
+    return Operator(a.shape, place, lambda x: product(a, x.real, place) + 1j * product(a, x.imag, place), "complex128")
+
+
 def _on_host(call: Call, name: str, x: Array, order: int, dtype: str) -> tuple[int, int]:
     """The address of some vectors, and their number."""
     if shape_of(x, name)[0] != order:
@@ -93,6 +100,8 @@ def lobpcg(
     k = shape_of(X, "X")[1]
     A, B, M = (_as_matrix(a, X) for a in (A, B, M))
     given = None if isinstance(M, str) else M
+    if is_complex(Y) and not is_complex(A, B, given):
+        A = _as_complex(A)
     n, place, dtype = order_of(A, B=B, M=given), place_of(A, B, given, X), wide_type(A, B, given)
     tol = tol if tol and tol > 0 else n * np.sqrt(np.finfo(np.float32 if is_single(X) else float).eps)
     options = options_for(n, _LOOSEST, A, B)

@@ -18,7 +18,7 @@ from ._product import Product
 
 _ENDS = {"LM": c.RITZ_MAGNITUDE, "SM": c.RITZ_NEAREST, "LA": c.RITZ_LARGEST, "SA": c.RITZ_SMALLEST}
 _LARGEST_BATCHED = 64
-_INFINITE = "M is singular, and the values that `which` picks at this sigma are infinite"
+PICKS_INFINITE = "M is singular, and the values that `which` picks at this sigma are infinite"
 
 
 def _merits(which: str, values: npt.NDArray[Any]) -> npt.NDArray[Any]:
@@ -57,7 +57,7 @@ def _around_shift(pencil: Pencil, which: str, k: int, centre: float, weight: flo
             found = pencil.solve(c.RITZ_NEAREST, count)
         except InputError as error:
             if count > 2 * k + 2:
-                raise InputError(_INFINITE) from error
+                raise InputError(PICKS_INFINITE) from error
             raise
         with np.errstate(divide="ignore"):
             images = centre + weight / (found.values - shift)
@@ -105,7 +105,7 @@ def _buckle(call: Call, A: Array, M: Array, OPinv: Array, sigma: float, options:
     pencil = _pencil(call, scipy.sparse.identity(n) if M is None else M, A, None, swapped, options)
     found = _around_shift(pencil, which, k, 0, -1 / sigma)
     if (abs(found.values * sigma) <= 1e-14).any():
-        raise InputError(_INFINITE)
+        raise InputError(PICKS_INFINITE)
     return Pairs(1 / found.values, found.vectors, found.place).ascending()
 
 

@@ -68,16 +68,21 @@ static ritz_status pose(structure *t, ritz_context *context, const matrix *stiff
 {
     if (!stiffness || !mass)
         return FAIL(RITZ_BAD_INPUT, "`%s` is null", stiffness ? t->second_property : "stiffness");
-    TRY(context_check_matrix(context, stiffness));
-    TRY(context_check_matrix(context, mass));
-    TRY(context_check_real(stiffness, "an analysis of a structure"));
-    TRY(context_check_real(mass, "an analysis of a structure"));
     t->damping = o->solver.damping;
-    TRY(context_check_matrix(context, t->damping));
+    const matrix *given[] = {stiffness,
+                             mass,
+                             t->damping,
+                             o->solver.preconditioner,
+                             o->solver.mass_inverse,
+                             o->solver.shifted_inverse};
+    for (int i = 0; i < LENGTH(given); i++) {
+        TRY(context_check_matrix(context, given[i]));
+        if (given[i])
+            TRY(context_check_real(given[i], "an analysis of a structure"));
+    }
     if (t->damping && context->team)
         return FAIL(RITZ_BAD_INPUT, "damped modes are found only in one process, not across ranks");
-    if (t->damping)
-        TRY(context_check_real(t->damping, "an analysis of a structure"));
+
     if (context->team && o->solver.vectors_memory == RITZ_DEVICE_MEMORY)
         return FAIL(RITZ_BAD_INPUT, "across ranks, the shapes of modes come in host memory");
     if (context_needs_gpu(stiffness) ||
@@ -154,7 +159,11 @@ static ritz_status solve_damped(structure *t, ritz_context *context, const ritz_
     TRY(damped_report(t, &context->cpu, asked, wanted, solved, &modes->visible));
     modes->owned = scope_move(t->result);
     *result = &modes->visible;
-    return status;
+    if (status != RITZ_NOT_CONVERGED)
+        return status;
+    return FAIL(status,
+                "%" PRId64 " of %" PRId64 " damped modes have converged, and lower ones may have been missed",
+                modes->visible.eig->count, wanted);
 }
 
 ritz_status ritz_modes(ritz_context *context, const ritz_matrix *stiffness, const ritz_matrix *mass,

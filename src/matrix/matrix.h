@@ -42,6 +42,12 @@ typedef struct {
     const scalar *values;
 } matrix_row;
 
+/* The name of a matrix for a message. */
+static inline const char *name_or(const matrix *a, const char *role)
+{
+    return a->name ? a->name : role;
+}
+
 static inline matrix_row matrix_row_at(const matrix *a, int64_t i)
 {
     if (a->kind == MATRIX_DENSE)

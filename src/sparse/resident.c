@@ -83,7 +83,7 @@ ritz_status resident_tune(scope *s, resident_matrix *a, const product_use *use)
         return RITZ_OK;
 #ifdef SCALAR_IS_COMPLEX
     if (use->format > RITZ_FORMAT_CSR)
-        return FAIL(RITZ_BAD_INPUT, "a complex matrix has only the `format` csr");
+        return FAIL(RITZ_BAD_INPUT, "a complex matrix has only the format csr");
     return codes_build(s, a->backend, &a->sparse, use, &a->tuned[use->type][use->width > 1]);
 #else
     LOCAL_SCOPE(temporary);

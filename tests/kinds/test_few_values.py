@@ -75,3 +75,17 @@ def test_a_complex_matrix_whose_values_repeat(disorder):
     a = sp.csr_matrix(hops + hops.T.conj() + disorder * sp.diags(RNG.standard_normal(n)))
     found = ritz.eigsh(a, 2, which="SA", tol=1e-10, device=DEVICE)[0]
     assert_allclose(found, np.sort(sla.eigsh(a, 2, which="SA", tol=1e-10)[0]), rtol=1e-10)
+
+
+@pytest.mark.parametrize("top", [[4, 3, 2], [1e4, 2], [1e6, 1e3, 5, 3]])
+@pytest.mark.parametrize("rest", [np.ones(N), BULK])
+def test_outliers_take_few_steps(top, rest):
+    a = sp.diags(np.r_[top, rest], format="csr")
+    assert_allclose(ritz.eigsh(a, len(top), which="LA", ncv=15, maxiter=10, device=DEVICE)[0], top[::-1])
+
+
+def test_an_operator_of_low_rank_takes_few_products():
+    factor, products = np.linalg.qr(RNG.standard_normal((N, 3)))[0] * np.sqrt([1, 2, 3]), []
+    a = sla.LinearOperator((N, N), lambda x: products.append(1) or factor @ (factor.T @ x), dtype=float)
+    assert_allclose(ritz.eigsh(a, 3, which="LA", device=DEVICE)[0], [1, 2, 3])
+    assert len(products) < 80

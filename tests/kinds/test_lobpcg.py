@@ -72,3 +72,15 @@ def test_a_start_without_the_rigid_motion_does_not_hide_it():
     truth, vectors = np.linalg.eigh(free.toarray())
     values, _ = ritz.lobpcg(free.tocsr(), vectors[:, 1:4], M="jacobi", tol=1e-8, largest=False, device=DEVICE)
     assert_allclose(values, truth[:3], atol=1e-12)
+
+
+@pytest.mark.parametrize("form", [lambda a: a, lambda a: lambda x: a @ x])
+def test_complex_constraints_on_a_real_matrix(form):
+    lowest = np.linalg.eigh(GRID.toarray())[1][:, :1]
+    values, _ = ritz.lobpcg(form(GRID), START, Y=(1 - 1j) * lowest, tol=1e-8, largest=False, device=DEVICE)
+    assert_allclose(values, SPECTRUM[1:5])
+
+
+def test_a_negative_mass_is_refused():
+    with pytest.raises(ritz.InputError, match="not positive definite"):
+        ritz.lobpcg(GRID, START, lambda x: -x, device=DEVICE)

@@ -122,3 +122,10 @@ def test_damped_modes_of_a_square_sheet(is_free):
     assert found.rigid_body_modes == is_free
     assert_allclose(2 * np.pi * found.frequencies_hz, omegas, rtol=1e-8, atol=1e-7)
     assert_allclose(found.damping_ratios, 0.05 * omegas, atol=1e-7)
+
+
+def test_a_hermitian_matrix_takes_a_complex_shifted_inverse():
+    sigma = 1 + 0.1j
+    a, inverse = K.astype(complex), np.linalg.inv(K.toarray() - sigma * np.eye(N))
+    nearest = SQUARES[np.argsort(abs(SQUARES - sigma))[:3]]
+    assert_allclose(ritz.eigs(a, 3, sigma=sigma, OPinv=inverse, device=DEVICE)[0], nearest)

@@ -32,8 +32,10 @@ ritz_status modes_translate(const structure *t, const ritz_eig_options *asked, r
 {
     if (asked->vectors_out)
         return FAIL(RITZ_BAD_INPUT, "the shapes of modes come in the result, so `vectors_out` must be null");
-    if (asked->start || asked->waives_completeness)
-        return FAIL(RITZ_BAD_INPUT, "`start` and `waives_completeness` serve only ritz_eig");
+    if (asked->start || asked->waives_completeness || asked->constraints || asked->imaginary_shift != 0)
+        return FAIL(
+            RITZ_BAD_INPUT,
+            "`start`, `waives_completeness`, `constraints` and `imaginary_shift` serve only ritz_eig");
     *solver = *asked;
     solver->symmetric_only = true;
     solver->values_only = asked->values_only && !modes_have_directions(t);

@@ -9,11 +9,6 @@
 /* What Abaqus puts on the diagonal of a constrained unknown. */
 static const double abaqus_penalty = 1e36;
 
-static const char *name_or(const matrix *a, const char *role)
-{
-    return a->name ? a->name : role;
-}
-
 /* Adds rows and columns of zeros at the end. */
 static ritz_status widen(scope *s, int64_t order, const matrix **a)
 {

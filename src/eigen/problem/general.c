@@ -159,8 +159,7 @@ ritz_status general_pose(scope *s, monitor *m, bool wants_entries, eigenproblem 
 {
     const ritz_eig_options *o = &p->options;
     const matrix *given[ROLES] = {p->given_stiffness, p->given_mass, o->damping};
-    if (p->goal.which == RITZ_INTERVAL ||
-        (o->vectors_out && !o->nonsymmetric && !o->damping && SCALAR_PARTS == 1))
+    if (p->goal.which == RITZ_INTERVAL || (o->vectors_out && !o->nonsymmetric && SCALAR_PARTS == 1))
         return FAIL(RITZ_BAD_INPUT,
                     "the %s is taken as not " SYMMETRIC_WORD ", and %s serves only " SYMMETRIC_WORD
                     " problems",

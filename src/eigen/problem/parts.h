@@ -19,10 +19,4 @@ ritz_status mass_examine(monitor *m, const char *name, eigenproblem *p);
 /* general.c: for a problem that need not be symmetric. */
 ritz_status general_pose(scope *s, monitor *m, bool wants_entries, eigenproblem *p);
 
-/* The name of a matrix for a message. */
-static inline const char *name_or(const matrix *a, const char *role)
-{
-    return a->name ? a->name : role;
-}
-
 #endif

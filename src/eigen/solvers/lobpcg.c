@@ -313,6 +313,8 @@ ritz_status lobpcg_solve(monitor *m, const lobpcg_request *request, block x, lob
     TRY(orthonormalizer_create(&temporary, request->mass, request->locked, &it.basis, x.width,
                                &it.orthonormalizer));
     TRY(begin(&it));
+    if (it.width == 0 && request->locked->size == 0)
+        return FAIL(RITZ_BAD_INPUT, "the mass matrix is not positive definite");
     if (it.width > 0)
         TRY(iterate(&it));
     *outcome = (lobpcg_outcome){.count = it.width,

@@ -42,7 +42,8 @@ static ritz_status take_out(const basis *locked, block x)
 ritz_status plain_lanczos_start(scope *s, monitor *m, plain_request request, plain_lanczos *l)
 {
     request.stored -= request.stored % PLAIN_CHUNK;
-    *l = (plain_lanczos){.request = request, .monitor = m, .space = request.locked->storage.space};
+    *l = (plain_lanczos){
+        .request = request, .monitor = m, .space = request.locked->storage.space, .norm = request.norm};
     TRY(krylov_state_create(s, l->space->backend, &l->state));
     TRY(make_room(l, 0));
     const block start = vector_at(l, 0);
@@ -75,18 +76,19 @@ ritz_status plain_lanczos_advance(plain_lanczos *l, int steps)
 {
     krylov_scalars s;
     const int end = (int)least(l->steps + steps, PLAIN_MOST_STEPS);
-    for (int j = l->steps; j < end; j++)
-        TRY(step_from(l, j));
+    for (; l->made < end; l->made++)
+        TRY(step_from(l, l->made));
     TRY(backend_download(l->space->backend, &l->state->scalars, &s, sizeof s));
-    for (; l->steps < s.steps; l->steps++) {
+    for (; l->steps < s.steps && !l->is_over; l->steps++) {
         const double *made = s.history + 2 * l->steps % KRYLOV_BATCH;
         if (!isfinite(made[0] + made[1]))
             return FAIL(RITZ_BAD_INPUT, "a product with the matrix is not finite");
         l->diagonal[l->steps] = l->request.sign * made[0];
         l->lengths[l->steps + 1] = made[1];
         l->norm = larger(l->norm, fabs(made[0]) + 2 * made[1]);
+        l->is_over = made[1] <= ROUNDING * l->norm;
     }
-    l->is_over = s.outcome != KRYLOV_RUNNING || l->steps == PLAIN_MOST_STEPS;
+    l->is_over |= s.outcome != KRYLOV_RUNNING || l->steps == PLAIN_MOST_STEPS;
     return RITZ_OK;
 }
 
@@ -151,7 +153,7 @@ static ritz_status add_chunk(plain_lanczos *l, const plain_pair *pairs, int firs
 ritz_status plain_lanczos_vectors(plain_lanczos *l, const plain_pair *pairs, block x)
 {
     const int stored = l->request.stored;
-    const bool has_overflowed = l->steps >= stored + PLAIN_CHUNK;
+    const bool has_overflowed = l->made >= stored + PLAIN_CHUNK;
     int steps = 0;
     for (int c = 0; c < x.width; c++)
         steps = (int)most(steps, pairs[c].steps);

@@ -26,6 +26,7 @@ typedef struct {
     int stored;          /* the most vectors to keep. Later ones are formed again when they are needed. */
     const basis *locked; /* eigenvectors to keep away from */
     int deflation_steps; /* after which they are taken out again, before they grow back */
+    double norm;         /* as far as earlier runs have seen it */
     plain_room *room;    /* the vectors past `stored` take turns in one chunk */
 } plain_request;
 
@@ -34,8 +35,8 @@ typedef struct {
     monitor *monitor;
     const row_space *space;
     krylov_state *state;
-    int steps;
-    bool is_over; /* it has used up its steps, or the space that its start reaches */
+    int steps, made; /* the second counts those past a breakdown too */
+    bool is_over;    /* it has used up its steps, or the space that its start reaches */
     double diagonal[PLAIN_MOST_STEPS],
         lengths[PLAIN_MOST_STEPS + 1]; /* from the second on, those lie off the diagonal */
     double norm;

@@ -9,7 +9,7 @@
 #include "eigen/verify/count.h"
 #include "eigen/verify/verify.h"
 
-enum { MOST_ROUNDS = 8 };
+enum { MOST_ROUNDS = 8, STEPS_AN_ECHO = 12 };
 
 /* An echo of a value owes next to nothing to the start, even on its way there (Cullum and Willoughby). */
 static const double least_true_share = 1e-10;
@@ -56,10 +56,9 @@ static ritz_status take(scope *memory, few_round *s, plain_pair p)
 }
 
 /* Takes the pairs that have converged. Sets `edge` to the value up to which all have. */
-static ritz_status test(scope *memory, few_round *s, double *edge)
+static ritz_status test_lowest(scope *memory, few_round *s, int looked, double *edge)
 {
     LOCAL_SCOPE(temporary);
-    const int looked = (int)least(s->lanczos.steps, s->run->problem->goal.count + s->echoes);
     plain_pair *pairs = NULL;
     TRY(plain_lanczos_pairs(&temporary, &s->lanczos, looked, &pairs));
     *edge = pairs[looked - 1].value + ROUNDING * s->lanczos.norm;
@@ -72,6 +71,18 @@ static ritz_status test(scope *memory, few_round *s, double *edge)
         else
             *edge = fmin(*edge, p->value);
     }
+
+    return RITZ_OK;
+}
+
+/* Looks past the echoes, however many have come since the latest test. */
+static ritz_status test(scope *memory, few_round *s, double *edge)
+{
+    const int wanted = s->run->problem->goal.count;
+    for (int looked = 0; looked == 0 || looked < least(s->lanczos.steps, wanted + s->echoes - s->count);) {
+        looked = (int)least(s->lanczos.steps, wanted + s->echoes);
+        TRY(test_lowest(memory, s, looked, edge));
+    }
     return RITZ_OK;
 }
 
@@ -81,6 +92,12 @@ static int taken_below(const few_round *s, double edge)
     while (count < s->count && s->taken[count].value <= edge)
         count++;
     return count;
+}
+
+/* An outlier echoes every few steps. Such a spectrum needs an orthogonal basis, and then only a short one. */
+static bool is_drowned(const few_round *s)
+{
+    return STEPS_AN_ECHO * (s->echoes - s->count) > s->lanczos.steps;
 }
 
 static spectrum_end end_of(const eigen_run *run)
@@ -129,7 +146,7 @@ static ritz_status iterate(scope *memory, few_round *s, double boundary, int *co
         *count = taken_below(s, edge);
         known = *count + count_found_within(&run->found, edge);
         *is_clear = isfinite(share) && *count > 0;
-        if (*count > 0 && (*is_clear || known >= run->problem->goal.count))
+        if (is_drowned(s) || (*count > 0 && (*is_clear || known >= run->problem->goal.count)))
             break;
     }
     return RITZ_OK;
@@ -161,7 +178,7 @@ static int steps_between_deflations(const eigen_run *run, const plain_lanczos *l
     return (int)fmax(1, fmin(0.4 * log(run->problem->tolerance) / -log(growth), PLAIN_CHUNK));
 }
 
-static ritz_status run_round(eigen_run *run, plain_request *request, bool *is_clear)
+static ritz_status run_round(eigen_run *run, plain_request *request, bool *is_clear, bool *is_last)
 {
     LOCAL_SCOPE(memory);
     found_set *found = &run->found;
@@ -176,6 +193,8 @@ static ritz_status run_round(eigen_run *run, plain_request *request, bool *is_cl
     monitor_enter(run->monitor, isfinite(w.boundary) ? "probe" : "iterate");
     TRY(plain_lanczos_start(&memory, run->monitor, *request, &s->lanczos));
     TRY(iterate(&memory, s, w.boundary, &count, is_clear));
+    request->norm = s->lanczos.norm;
+    *is_last = is_drowned(s) || s->lanczos.is_over;
     if (*is_clear || count == 0)
         return RITZ_OK;
     TRY(found_reserve(found, count, &x));
@@ -192,14 +211,15 @@ ritz_status few_values_strategy(eigen_run *run)
     const eigenproblem *p = run->problem;
     found_set *found = &run->found;
     plain_room room = {.memory = &vectors};
-    plain_request request = {p->stiffness,   end_of(run),      plan_few_vectors(&run->facts),
-                             &found->locked, PLAIN_MOST_STEPS, &room};
-    bool is_clear = false;
+    plain_request request = {
+        p->stiffness, end_of(run), plan_few_vectors(&run->facts), &found->locked, PLAIN_MOST_STEPS, 0, &room};
+    bool is_clear = false, is_last = false;
     run->record.searched = "lanczos";
     for (int round = 0, before = -1;
-         round < MOST_ROUNDS && !is_clear && found->locked.size > before && goes_on(run); round++) {
+         round < MOST_ROUNDS && !is_clear && !is_last && found->locked.size > before && goes_on(run);
+         round++) {
         before = found->locked.size;
-        TRY(run_round(run, &request, &is_clear));
+        TRY(run_round(run, &request, &is_clear, &is_last));
         if (found->locked.size >= p->goal.count && p->options.waives_completeness)
             return RITZ_OK;
         is_clear |= p->goal.count == 1 && found->locked.size > 0 &&
