@@ -34,6 +34,17 @@ MATRICES: dict[str, list[str | bytes]] = {
     "triplets": [exports.triplets(A), "i,j,v\n" + exports.triplets(A, 0, ",")],
     "metis": ["% c\n4 2 111 2\n1 1 1 2 5\n1 1 1 1 5 4 6\n1 1 1\n1 1 1 2 6", "3 1\n2\n1\n\n"],
 }
+COMPLEX = A + 1j * (np.tril(A) - np.triu(A))
+MATRICES["mtx"] += [saved(scipy.io.mmwrite, a) for a in (COMPLEX[:3], sp.coo_matrix(COMPLEX))]
+MATRICES["npy"].append(saved(np.save, COMPLEX))
+MATRICES["npz"].append(saved(sp.save_npz, sp.csr_matrix(COMPLEX), False))
+MATRICES["mat"].append(saved(scipy.io.savemat, {"A": sp.csr_matrix(COMPLEX)}, format="4"))
+MATRICES["petsc"].append(exports.petsc(COMPLEX, scalar=">c16"))
+MATRICES["hb"].append("t\n3 1 1 1\nCHA 2 2 3 0\n(3I2) (3I2) (6F4.1)\n 1 3 4\n 1 2 2\n 1.0 0.0 2.0 3.0 4.0 0.0\n")
+MATRICES["dmig"].append("DMIG,K,0,1,4,0,1\nDMIG,K,1,1,,1,1,1.0,0.0\n,2,1,2.0,90.0\nDMIG,K,2,1,,2,1,4.0\n")
+MATRICES["op4"].append(
+    "       1       1       2       4A       1P,3E9.2\n       1       1       2\n 1.00E+00 2.00E+00\n"
+)
 TABLES: list[str | bytes] = [
     'Title;;\n;;\nname;x;y\n;mm;m2\n"a\n""b";1.234,5;NA\nc;\u22122;1\xa0000\nd;1,234;3\nTotal;1;2\n',
     "sep=,\n,0,1\n0,5,6e3\n1,(7),8\n",

@@ -111,7 +111,7 @@ ritz_status ritz_product_create(ritz_context *context, const ritz_matrix *a,
     REQUIRE(context);
     REQUIRE(a);
     TRY(matrix_check_whole(a));
-    TRY(context_check_real(a, "a product of its own"));
+    TRY(context_check_real(a, "this kind of product"));
     ENTER_LIBRARY(context);
     ritz_product *p = NEW(&owned, ritz_product, 1);
     TRY(owned.status);

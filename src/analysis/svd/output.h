@@ -5,7 +5,7 @@
 #include "vectors/block.h"
 
 /* With these, the first entry of each column that is as large as any, to well within rounding, becomes
- * positive. */
+ * real and positive. */
 ritz_status singular_signs(block x, scalar *signs);
 
 /* To the array that was `given` in that memory, or else to a new one on the host. */

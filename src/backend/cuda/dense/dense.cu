@@ -4,8 +4,8 @@
 
 #include "backend/cuda/sparse/walk.cuh"
 
-/* With fewer, cuBLAS is as quick. */
-enum { FEWEST_THIN_ROWS = 1 << 16 };
+/* With fewer, cuBLAS is as quick. Its complex product does not split a long sum. */
+enum { FEWEST_THIN_ROWS = SCALAR_PARTS == 1 ? 1 << 16 : 1 << 11 };
 
 using blas_scalar = REAL_OR_COMPLEX(double, cuDoubleComplex);
 #define BLAS(name) REAL_OR_COMPLEX(cublasD##name, cublasZ##name)
