@@ -43,7 +43,8 @@ MATRICES["petsc"].append(exports.petsc(COMPLEX, scalar=">c16"))
 MATRICES["hb"].append("t\n3 1 1 1\nCHA 2 2 3 0\n(3I2) (3I2) (6F4.1)\n 1 3 4\n 1 2 2\n 1.0 0.0 2.0 3.0 4.0 0.0\n")
 MATRICES["dmig"].append("DMIG,K,0,1,4,0,1\nDMIG,K,1,1,,1,1,1.0,0.0\n,2,1,2.0,90.0\nDMIG,K,2,1,,2,1,4.0\n")
 MATRICES["op4"].append(
-    "       1       1       2       4A       1P,3E9.2\n       1       1       2\n 1.00E+00 2.00E+00\n"
+    "       1       1       2       4A       1P,3E9.2\n"
+    "       1       1       2\n 1.00E+00 2.00E+00\n       2       1       1\n 1.00E+00\n"
 )
 TABLES: list[str | bytes] = [
     'Title;;\n;;\nname;x;y\n;mm;m2\n"a\n""b";1.234,5;NA\nc;\u22122;1\xa0000\nd;1,234;3\nTotal;1;2\n',

@@ -75,11 +75,12 @@ static ritz_status judge(const double *errors, stack part, int64_t first)
 static ritz_status diagonalize(backend *b, stack part, double *errors)
 {
     LOCAL_SCOPE(temporary);
-    const int64_t n = part.order, entries = part.count * n * n;
+    const int64_t n = part.order;
     jacobi_batch batch = {
         part.count, (int)n, (const double *)part.matrices, part.values, (double *)part.vectors, errors};
     if (SCALAR_PARTS == 1)
         return jacobi_solve_batch(b, &batch);
+    const int64_t entries = part.count * n * n;
     scalar *reflectors = NEW_ON(b, &temporary, scalar, entries + part.count * n);
     double *tridiagonal = NEW_ON(b, &temporary, double, entries);
     batch.matrices = tridiagonal;

@@ -167,6 +167,7 @@ static ritz_status hold_penalties(structure *t)
 
 static ritz_status reduce(const structure *t, int64_t free_count, bool mirror, const matrix **a)
 {
+    const bool needs_symmetry = !t->damping;
     if (free_count == t->order && !mirror)
         return RITZ_OK;
     if ((*a)->kind == MATRIX_CALLBACK)
@@ -176,7 +177,8 @@ static ritz_status reduce(const structure *t, int64_t free_count, bool mirror, c
         return free_count < t->order ? summary_keep(t->memory, free_count, t->places, a) : RITZ_OK;
     TRY(summary_complete(a));
     const symmetry found = symmetry_examine(*a);
-    if (found.kind == SYMMETRY_NONE && !t->damping) /* here, while the rows still have the file's numbers */
+    if (found.kind == SYMMETRY_NONE &&
+        needs_symmetry) /* here, while the rows still have the file's numbers */
         return FAIL(RITZ_BAD_INPUT,
                     "%s is not symmetric: entry (%" PRId64 ", %" PRId64
                     "), counted from 1, differs from its mirror image",

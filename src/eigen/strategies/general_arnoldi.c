@@ -54,7 +54,7 @@ static ritz_status prepare_round(rounds *r, int round, const trial *before)
     a->mode = inverts ? ON_INVERSE : ON_MATRIX;
     a->may_filter = goal_is_outermost(&p->goal) && !a->is_confined &&
                     (round == 0 || (a->may_filter && (round == 1 || only_values_fail(before))));
-    const int last = trial_finite(before) - 1;
+    const int last = round > 0 ? trial_finite(before) - 1 : -1;
     const double reach = last < 0 ? 0 : goal_complex_key(&p->goal, pair_value(&before->found.pairs[last]));
     const double move = round == 1   ? 0.01
                         : p->damping ? 0.1

@@ -177,7 +177,7 @@ ritz_status general_dense(scope *s, eigen_run *run, const eigenproblem *p, trial
         if (p->mass ? round == WITH_INVERSE : round == AS_GIVEN && trial_first_in_doubt(best))
             continue;
         LOCAL_SCOPE(latest);
-        trial found;
+        trial found = {0};
         monitor_enter(run->monitor, "dense");
         if (run->monitor->stop != RITZ_OK)
             break;

@@ -225,11 +225,13 @@ ritz_status filter_correct(filter *f, double cut, int degree, const double *valu
     }
     const double *sent = backend_borrow(b, &temporary, table, (degree + 3) * width, sizeof *table);
     TRY(temporary.status);
-    const scalar *forcing = scalars_from_real(&temporary, table, degree * width);
-    TRY(temporary.status);
-    forcing = SCALAR_PARTS == 1 ? (const scalar *)sent
-                                : backend_borrow(b, &temporary, forcing, degree * width, sizeof *forcing);
-    TRY(temporary.status);
+    const scalar *forcing = (const scalar *)sent;
+    if (SCALAR_PARTS == 2) {
+        const scalar *widened = scalars_from_real(&temporary, table, degree * width);
+        TRY(temporary.status);
+        forcing = backend_borrow(b, &temporary, widened, degree * width, sizeof *widened);
+        TRY(temporary.status);
+    }
     TRY(KERNEL_OF(b, filter, narrow, f->type, view_packed(forcing, degree, width), (scales){0}, weights));
     TRY(KERNEL_OF(b, filter, narrow, f->type, block_view(residual),
                   (scales){f->row_scale, sent + (going_in - table)}, f->forcing));

@@ -52,11 +52,12 @@ ritz_status formed_fill(const formed_pencil *f)
     const size_t bytes = (size_t)(f->order * f->order) * sizeof(scalar);
     double weight = DBL_MIN;
     memset(f->a, 0, bytes);
-    if (f->b)
-        memset(f->b, 0, bytes);
+    if (!f->b)
+        return place(f, p->stiffness, p->stored_stiffness, 1, f->a, &weight);
+    memset(f->b, 0, bytes);
     if (!p->damping) {
         TRY(place(f, p->stiffness, p->stored_stiffness, 1, f->a, &weight));
-        return f->b ? place(f, p->mass, p->stored_mass, 1, f->b, &weight) : RITZ_OK;
+        return place(f, p->mass, p->stored_mass, 1, f->b, &weight);
     }
     TRY(place(f, p->stiffness, p->stored_stiffness, -1, f->a + n, &weight));
     TRY(place(f, p->damping, p->stored_damping, -f->unit, f->a + last_corner, &weight));
