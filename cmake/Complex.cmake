@@ -11,7 +11,9 @@ function(ritz_complex_objects name)
   target_link_libraries(${name} PRIVATE ritz_internal)
   target_compile_definitions(${name} PRIVATE SCALAR_IS_COMPLEX)
   if(RITZ_HAS_FORTRAN_RULES)
-    target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:C>:-fcx-fortran-rules>)
+    # GCC 12 can take the wrong lane for a complex product that is used after its vectorized loop. The kernels that need
+    # vectors spell them out.
+    target_compile_options(${name} PRIVATE "$<$<COMPILE_LANGUAGE:C>:-fcx-fortran-rules;-fno-tree-loop-vectorize>")
   endif()
 endfunction()
 

@@ -263,7 +263,8 @@ typedef struct {
     const ritz_matrix *damping;
     const ritz_matrix *preconditioner; /* optional, for LOBPCG: a matrix or callback near K⁻¹ */
     ritz_precond precond;              /* or one of the library's own */
-    bool symmetric_only;               /* refuse a matrix that is not symmetric, or not Hermitian */
+    /* Refuse a matrix that is not symmetric, or not Hermitian. With `nonsymmetric`, allow for no rounding. */
+    bool symmetric_only;
     /* The last four serve only LOBPCG. It goes on until ‖Kx − λMx‖ is also below this, or down to rounding.
      */
     double absolute_tolerance;

@@ -62,13 +62,13 @@ def _solve(pencil: Pencil, which: int, count: int) -> Pairs:
 
 def _as_symmetric(pencil: Pencil, which: int, k: int) -> Pairs | None:
     """A symmetric problem is solved as what it is, with its proof. None if it is no such problem."""
-    pencil.options.nonsymmetric, pencil.options.symmetric_only = False, True
+    pencil.options.symmetric_only = True
     try:
         found = pencil.solve(which, k)
     except InputError:
         return None
     finally:
-        pencil.options.nonsymmetric, pencil.options.symmetric_only = True, False
+        pencil.options.symmetric_only = False
     x = found.vectors
     return Pairs(found.values + 0j, None if x is None else x / (abs(x) ** 2).sum(0) ** 0.5 + 0j, found.place)
 

@@ -232,8 +232,13 @@ static ritz_status solve_buckling(const structure *t, ritz_context *context, con
     stiffness.name = stiffness.name ? stiffness.name : "K";
     geometric.name = geometric.name ? geometric.name : "KG";
     const ritz_status status = ritz_eig(context, &geometric, &stiffness, solver, solved);
+    if (status == RITZ_BAD_INPUT && strstr(status_message(), "a product with the matrix is not finite"))
+        return FAIL(status, "%s is singular to rounding, as when a beam has thousands of elements",
+                    stiffness.name);
     if (status == RITZ_BAD_INPUT && strstr(status_message(), "not positive definite"))
-        return FAIL(status, "%s, so the structure is loose or unstable before it is loaded: hold it",
+        return FAIL(status,
+                    "%s, so the structure is loose or unstable before it is loaded: hold it. Far too many "
+                    "elements along a beam do that too",
                     status_message());
     return status;
 }

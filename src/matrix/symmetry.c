@@ -139,11 +139,40 @@ static likeness compare_parts(const matrix *m, row_sample sample, int64_t i, int
     return rows_reach(m, i, j, difference / noise_of_rows) ? ROUNDED : DIFFERS;
 }
 
+/* Damping puts imaginary parts on the diagonal, and may be far smaller than any noise of an export. */
+static likeness compare_diagonal(const matrix *m, row_sample sample, int64_t i, scalar entry)
+{
+    const double part = fabs(scalar_imaginary(entry));
+    const bool is_single = is_short(scalar_real(entry)) && are_short_and_rounded(part, part);
+    const double least_size = part / (is_single ? short_noise_of_diagonal : noise_of_diagonal);
+    return part <= sample.noise || scalar_abs(entry) >= least_size || row_reaches(m, i, least_size) ? ROUNDED
+                                                                                                    : DIFFERS;
+}
+
 static likeness compare(const matrix *m, row_sample sample, int64_t i, int64_t j, scalar a, scalar b)
 {
+    if (i == j)
+        return compare_diagonal(m, sample, i, a);
     const double size = larger(scalar_abs(a), scalar_abs(b));
     return (likeness)least(compare_parts(m, sample, i, j, scalar_real(a), scalar_real(b), size),
                            compare_parts(m, sample, i, j, scalar_imaginary(a), scalar_imaginary(b), size));
+}
+
+/* The first row of a diagonal whose imaginary parts have one sign, as no rounding gives them; or else −1. A
+ * product with a conjugate can leave the same half a unit in every row. */
+static int64_t find_damped_row(const matrix *a)
+{
+    int64_t first = -1, positive = 0, negative = 0;
+    for (int64_t i = 0; SCALAR_PARTS == 2 && i < a->rows; i++) {
+        const scalar entry = matrix_entry(a, i, i);
+        const double part = scalar_imaginary(entry);
+        const double unit =
+            is_short(scalar_real(entry)) && are_short_and_rounded(part, part) ? FLT_EPSILON : DBL_EPSILON;
+        positive += part > 0;
+        negative += part < 0;
+        first = first < 0 && fabs(part) > unit * scalar_abs(entry) ? i : first;
+    }
+    return ONE_SIDED * (1 + least(positive, negative)) < positive + negative ? first : -1;
 }
 
 /* One pass in storage order, wrong once in 2⁶⁴. */
@@ -200,6 +229,9 @@ symmetry symmetry_examine(const matrix *a)
     }
     if (first_mismatch == n * n && (!shows_rounding || ONE_SIDED * (1 + least(rises, falls)) < rises + falls))
         first_mismatch = first_short;
+    const int64_t damped = first_mismatch == n * n ? find_damped_row(a) : -1;
+    has_complex_diagonal |= damped >= 0;
+    first_mismatch = damped >= 0 ? damped * n + damped : first_mismatch;
     if (first_mismatch == n * n)
         return (symmetry){.kind = exact ? SYMMETRY_EXACT : SYMMETRY_ROUNDED};
     const int64_t i = first_mismatch / n, j = first_mismatch % n;

@@ -18,7 +18,8 @@ typedef struct {
     block x;          /* its vectors */
     int32_t *partner; /* the column of each value's conjugate, which is its own if it is real */
     double *masses;   /* xᴴMx */
-    double *reaches;  /* how far the digits of K can move |λ|² */
+    double *decays;   /* xᴴCx / xᴴMx, so that λ is a root of λ² + decay · λ + xᴴKx / xᴴMx */
+    double *reaches;  /* how far the digits of K can move that last term */
     double precision; /* of the entries of K */
 } solution;
 
@@ -58,6 +59,7 @@ static ritz_status examine(scope *s, const structure *t, solution *v)
 {
     v->partner = NEW(s, int32_t, v->x.width);
     v->masses = NEW(s, double, v->x.width);
+    v->decays = NEW(s, double, v->x.width);
     v->reaches = NEW(s, double, v->x.width);
     TRY(s->status);
     if (v->x.width == 0)
@@ -66,20 +68,31 @@ static ritz_status examine(scope *s, const structure *t, solution *v)
     TRY(modes_precision(t->stiffness, t->printed_digits[0], &v->precision));
     TRY(weigh(v, t->mass, PRODUCT_PLAIN, v->masses));
     TRY(weigh(v, t->stiffness, PRODUCT_ABSOLUTE, v->reaches));
-    for (int c = 0; c < v->x.width; c++)
+    TRY(weigh(v, t->damping, PRODUCT_PLAIN, v->decays));
+    for (int c = 0; c < v->x.width; c++) {
+        v->decays[c] = v->masses[c] > 0 ? v->decays[c] / v->masses[c] : 0;
         v->reaches[c] *= v->masses[c] > 0 ? v->precision / v->masses[c] : 0;
+    }
     return RITZ_OK;
+}
+
+static double complex value_of(const solution *v, int32_t c)
+{
+    return CMPLX(v->solved->values[c], v->solved->imaginary[c]);
 }
 
 static double size_of(const solution *v, int32_t c)
 {
-    return hypot(v->solved->values[c], v->solved->imaginary[c]);
+    return cabs(value_of(v, c));
 }
 
+/* The product of the two roots is the stiffness. Where that is zero, the larger root is the decay of the
+ * motion. */
 static bool is_zero(const solution *v, int32_t c)
 {
-    return size_of(v, c) * size_of(v, c) <=
-           v->reaches[c] * larger(1, ASSEMBLY_ROUNDINGS * DBL_EPSILON / v->precision);
+    const double size = size_of(v, c), other = cabs(value_of(v, c) + v->decays[c]);
+    return size <= 2 * other &&
+           size * other <= v->reaches[c] * larger(1, ASSEMBLY_ROUNDINGS * DBL_EPSILON / v->precision);
 }
 
 /* Of a value whose imaginary part is not negative. */
@@ -178,7 +191,9 @@ static ritz_status report_values(structure *t, const solution *v, const int32_t 
         residuals[i] = r->residuals[c];
         bounds[i] = r->rounding_bounds[c];
         hertz[i] = size / (2 * M_PI);
-        uncertainties[i] = (is_rigid ? size + sqrt(reach) : reach / (2 * size)) / (2 * M_PI);
+        const double slope = cabs(2 * value_of(v, c) + v->decays[c]);
+        uncertainties[i] =
+            ((is_rigid ? size : 0) + (reach > 0 ? fmin(sqrt(reach), reach / slope) : 0)) / (2 * M_PI);
         ratios[i] = is_rigid ? 0 : -values[i] / size;
         kinds[i] = is_rigid ? RITZ_MODE_RIGID : RITZ_MODE_ELASTIC;
         result->rigid_body_modes += is_rigid;

@@ -78,7 +78,8 @@ STEP int32_t compare_with_mirror(const csr_view *a, int64_t i, int64_t j, scalar
     const double noise = 1e-13 * fmin(scalar_abs(stored_entry(a, i, i)), scalar_abs(stored_entry(a, j, j)));
     if (difference > greater(1e-4 * size, noise))
         return MIRROR_DIFFERENT;
-    return place >= 0 && difference <= greater(1e-10 * size, noise) ? MIRROR_ROUNDED : MIRROR_UNCLEAR;
+    return place >= 0 && i != j && difference <= greater(1e-10 * size, noise) ? MIRROR_ROUNDED
+                                                                              : MIRROR_UNCLEAR;
 }
 
 typedef struct {

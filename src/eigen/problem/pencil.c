@@ -44,6 +44,9 @@ static ritz_status measure(scope *s, scope *temporary, monitor *m, const char *r
         TRY(operator_from_callback(temporary, r->matrix, 1, &op));
     if (op)
         return rows_sample(m, op, role, r, p);
+    if (p->options.nonsymmetric && (symmetry_examine(r->matrix).kind != SYMMETRY_EXACT ||
+                                    (r->matrix->summary && r->matrix->summary->was_averaged)))
+        return FAIL(RITZ_BAD_INPUT, "%s is not " SYMMETRIC_WORD " as written", name_or(r->matrix, role));
     TRY(pencil_symmetric(s, m, p->options.mirror, r->matrix, role, &r->matrix));
     rows_measure_entries(r);
     return RITZ_OK;

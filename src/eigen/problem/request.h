@@ -10,8 +10,8 @@ ritz_status request_check(const matrix *stiffness, const matrix *mass, const rit
 /* Whether the options alone make the problem a general one. */
 static inline bool request_is_general(const ritz_eig_options *o)
 {
-    return o->nonsymmetric || o->method == RITZ_METHOD_ARNOLDI || o->damping || which_is_general(o->which) ||
-           (o->shifted_inverse && o->imaginary_shift != 0);
+    return (o->nonsymmetric && !o->symmetric_only) || o->method == RITZ_METHOD_ARNOLDI || o->damping ||
+           which_is_general(o->which) || (o->shifted_inverse && o->imaginary_shift != 0);
 }
 
 static inline bool request_has_preconditioner(const ritz_eig_options *o)

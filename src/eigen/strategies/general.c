@@ -267,5 +267,8 @@ ritz_status general_edge_strategy(eigen_run *run)
 ritz_status general_rescue_strategy(eigen_run *run)
 {
     TRY(monitor_note(run->monitor, "Arnoldi did not converge, so the whole spectrum was computed."));
-    return try_both_forms(run, true);
+    const ritz_status status = try_both_forms(run, true);
+    /* Where rows differ by many decades, QZ can take a pencil for singular although it has been factorized.
+     */
+    return status == RITZ_BAD_INPUT && run->found.locked.size > 0 ? conclude(run) : status;
 }

@@ -171,8 +171,9 @@ static ritz_status factorize_quadratic(general_transform *t, bool *singular)
     TRY(summary_complete(&k));
     TRY(summary_complete(&c));
     TRY(matrix_add(t->pole_memory, k, t->pole, c, &sum));
+
     TRY(scaled_operator(t->pole_memory, p->space->backend, sum, 0, &stored, &unused));
-    TRY(create_factor(t->pole_memory, t, stored, p->stored_mass, true));
+    TRY(create_factor(t->pole_memory, t, stored, p->stored_mass, scalar_imaginary(t->pole * t->pole) == 0));
     return factorize(t, t->pole * t->pole, &t->shifted, singular);
 }
 

@@ -2,7 +2,7 @@
 
 #include "eigen/verify/verify.h"
 
-enum { WITNESS_MARGIN = 4, ZERO_MARGIN = 30, TIE_MARGIN = 100, NEARLY_NORMAL = 20 };
+enum { WITNESS_MARGIN = 4, ZERO_MARGIN = 30, TIE_MARGIN = 100, NEARLY_NORMAL = 20, NEAR_MISS = 100 };
 
 /* The relative error that a value may always have. It leaves room for the √ε by which a double value with one
  * vector splits. */
@@ -149,7 +149,8 @@ void trial_confirm(trial *t, witness w)
 void trial_doubt_unfit(trial *t)
 {
     for (pair *p = t->found.pairs; p < t->found.pairs + t->count; p++)
-        p->is_sure &= p->fits || p->error <= least_error_limit * cabs(pair_value(p));
+        p->is_sure &= p->fits || p->residual <= NEAR_MISS * p->floor ||
+                      p->error <= least_error_limit * cabs(pair_value(p));
 }
 
 void trial_keep_better(scope *s, trial *best, scope *memory, const trial *t)
