@@ -133,7 +133,7 @@ def test_rigid_modes_of_either_sign_in_a_rounded_export(ritz, factored):
     rng = np.random.default_rng(3)
     a = sp.block_diag([grid(ring(9), ring(8))] * 6) + sp.diags(rng.uniform(-1e-7, 1e-7, 432))
     result = ritz.eig(a, k=10, **factored)
-    check(result, a, None, np.linalg.eigvalsh(dense(a)), 10, atol=1e-14)
+    check(result, a, None, np.linalg.eigvalsh(dense(a)), 10, atol=5e-14)  # what LAPACK may err by
     assert result.values[0] < 0 < result.values[5] < 1e-7
 
 
