@@ -78,7 +78,7 @@ static ritz_status examine(scope *s, const structure *t, solution *v)
 
 static double complex value_of(const solution *v, int32_t c)
 {
-    return CMPLX(v->solved->values[c], v->solved->imaginary[c]);
+    return v->solved->values[c] + v->solved->imaginary[c] * I;
 }
 
 static double size_of(const solution *v, int32_t c)
