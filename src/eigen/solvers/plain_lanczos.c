@@ -86,7 +86,7 @@ ritz_status plain_lanczos_advance(plain_lanczos *l, int steps)
         l->diagonal[l->steps] = l->request.sign * made[0];
         l->lengths[l->steps + 1] = made[1];
         l->norm = larger(l->norm, fabs(made[0]) + 2 * made[1]);
-        l->is_over = made[1] <= ROUNDING * l->norm;
+        l->is_over = made[1] <= 64 * ROUNDING * l->norm; /* a long sum errs by that much */
     }
     l->is_over |= s.outcome != KRYLOV_RUNNING || l->steps == PLAIN_MOST_STEPS;
     return RITZ_OK;
