@@ -2,6 +2,7 @@
 #include <lapacke.h>
 #include <string.h>
 
+#include "backend/cpu/blas.h"
 #include "base/memory.h"
 #include "factor/engine.h"
 
@@ -59,9 +60,9 @@ ritz_status bunch_kaufman_create(scope *s, int64_t order, host_engine *engine)
                               .runs_on_host = true};
     TRY(memory_require(cost.host_bytes, "the dense factorization"));
     bunch_kaufman made = {.order = (int)order};
-    made.a = NEW(s, scalar, order * order);
+    made.a = NEW(s, scalar, lapack_room(order, order));
     made.off_diagonal = NEW(s, scalar, order);
-    made.work = NEW(s, scalar, order * WORK_COLUMNS);
+    made.work = NEW(s, scalar, lapack_room(order, WORK_COLUMNS));
     made.pivots = NEW(s, lapack_int, order);
     bunch_kaufman *f = NEW(s, bunch_kaufman, 1);
     TRY(s->status);

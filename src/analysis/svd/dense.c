@@ -1,6 +1,7 @@
 #include <lapacke.h>
 
 #include "analysis/svd/triplets.h"
+#include "backend/cpu/blas.h"
 #include "backend/cpu/threads.h"
 #include "base/arithmetic.h"
 #include "base/memory.h"
@@ -37,6 +38,19 @@ static ritz_status form_tall(const rectangle *a, orientation op, const row_space
     return RITZ_OK;
 }
 
+static ritz_status fetch_tall(const rectangle *a, orientation op, block on_long, block on_short,
+                              scalar *entries)
+{
+    LOCAL_SCOPE(temporary);
+    backend *b = a->rows.backend;
+    const int width = (int)on_short.space->global;
+    const block tall = {on_long.space, backend_staging(b, &temporary, entries, on_long.space->global * width),
+                        width, width};
+    TRY(temporary.status);
+    TRY(form_tall(a, op, on_short.space, tall));
+    return tall.data == entries ? RITZ_OK : block_download(tall, entries);
+}
+
 /* LAPACK sees the wide transpose. Its Vᵀ is then the long vectors as columns, and its U the short ones as
  * rows. */
 static ritz_status decompose(view tall, scalar *long_vectors, scalar *short_vectors)
@@ -64,15 +78,14 @@ ritz_status triplets_from_dense(const rectangle *a, bool smallest, singular_trip
         return FAIL(RITZ_BAD_INPUT,
                     "a whole decomposition takes up to 2^31 entries and 16,383 singular values");
     TRY(memory_require(triplets_dense_bytes(m, n), "a whole decomposition"));
-    const block tall = block_create(&temporary, on_long.space, (int)n);
-    scalar *long_vectors = NEW(&temporary, scalar, m * n), *short_vectors = NEW(&temporary, scalar, n * n);
+    scalar *entries = NEW(&temporary, scalar, lapack_room(n, m)),
+                          *long_vectors = NEW(&temporary, scalar, lapack_room(n, m)),
+                                              *short_vectors = NEW(&temporary, scalar, lapack_room(n, n));
     int32_t *order = NEW(&temporary, int32_t, on_long.width);
     TRY(temporary.status);
     for (int c = 0; c < on_long.width; c++)
         order[c] = smallest ? (int32_t)n - 1 - c : c;
-    TRY(form_tall(a, is_tall ? AS_IS : TRANSPOSED, on_short.space, tall));
-    const scalar *entries = backend_fetch(b, &temporary, tall.data, m * n, sizeof *entries);
-    TRY(temporary.status);
+    TRY(fetch_tall(a, is_tall ? AS_IS : TRANSPOSED, on_long, on_short, entries));
     TRY(decompose(view_packed(entries, m, n), long_vectors, short_vectors));
     const int32_t *picks = backend_borrow(b, &temporary, order, on_long.width, sizeof *picks);
     const view u = view_packed(backend_borrow(b, &temporary, long_vectors, m * n, sizeof *entries), m, n);

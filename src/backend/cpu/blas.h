@@ -19,6 +19,13 @@ static inline int blas_leading(view v)
     return v.stride > 0 ? (int)v.stride : 1;
 }
 
+/* The room for a column-major array that LAPACK works on. Its rows reach zgemv as strided vectors, and
+ * OpenBLAS 0.3.21 reads one stride past their end. */
+static inline int64_t lapack_room(int64_t rows, int64_t columns)
+{
+    return rows * (columns + 1);
+}
+
 /* c = α op(a) op(b) + βc. Of a and b it takes only the places and the strides. */
 static inline void blas_gemm(scalar alpha, orientation op_a, view a, orientation op_b, view b, int64_t depth,
                              scalar beta, view c)
