@@ -356,14 +356,37 @@ RITZ_API ritz_status ritz_svd(ritz_context *context, const ritz_matrix *a, const
                               ritz_svd_result **result);
 RITZ_API void ritz_svd_result_free(ritz_svd_result *result);
 
-/* ---- Many small symmetric matrices ---- */
+/* ---- Dense symmetric arrays, one or many ---- */
 
-/* All eigenpairs of `count` matrices of one order, packed one after the other. Only their lower triangles are
- * read. `values` has room for count × order numbers, and each matrix's ascend. `vectors` has the shape of
- * `matrices`, with one vector a column, or is null. All three lie in `memory`, and device memory puts the
- * work on the GPU. Up to order 64 the matrices are solved side by side, by Jacobi; larger ones in turn, by
- * ritz_eig. RITZ_OK means that every matrix was verified. Otherwise the message names the first that failed,
- * and the outputs are undefined. */
+/* In the order of LAPACK's `itype`. B is positive definite. */
+typedef enum {
+    RITZ_PENCIL,    /* A x = λ B x, with xᵀB x = 1 */
+    RITZ_A_TIMES_B, /* A B x = λ x, likewise */
+    RITZ_B_TIMES_A  /* B A x = λ x, with xᵀB⁻¹x = 1 */
+} ritz_dense_form;
+
+/* All zeros ask for every pair, from lower triangles on the host. */
+typedef struct {
+    ritz_memory memory; /* of all the arrays. Device memory puts the work on the GPU. */
+    ritz_dense_form form;
+    bool upper;           /* read the upper triangles */
+    int64_t first, count; /* the ranks wanted, from 0; a count of 0 takes all from the first on */
+    double low, high;     /* unless they are equal: the values in (low, high], of a single matrix */
+    ritz_progress_callback progress;
+    void *progress_user;
+    uint64_t reserved[8];
+} ritz_dense_options;
+
+/* Eigenpairs of `count` problems of one order, packed one after the other. `b` may be null, and so may the
+ * options. Each problem's values ascend, and its vectors are the columns of a packed array. `vectors` may be
+ * null. `found` may be null too, and otherwise gets how many pairs each has: for an interval, the arrays need
+ * room for all. RITZ_OK means that every pair was verified. Otherwise the message names the first problem
+ * that failed, and the outputs are undefined. */
+RITZ_API ritz_status ritz_eig_dense(ritz_context *context, int64_t count, int64_t order, const double *a,
+                                    const double *b, const ritz_dense_options *options, double *values,
+                                    double *vectors, int64_t *found);
+
+/* The same with no `b`, and no option but the memory. */
 RITZ_API ritz_status ritz_eig_batch(ritz_context *context, int64_t count, int64_t order,
                                     const double *matrices, ritz_memory memory, double *values,
                                     double *vectors);
@@ -904,6 +927,10 @@ RITZ_API ritz_status ritz_complex_table_write(ritz_context *context, int64_t row
                                               const double *values, const ritz_headings *headings,
                                               const char *path);
 /* The values are real. */
+RITZ_API ritz_status ritz_complex_eig_dense(ritz_context *context, int64_t count, int64_t order,
+                                            const double *a, const double *b,
+                                            const ritz_dense_options *options, double *values,
+                                            double *vectors, int64_t *found);
 RITZ_API ritz_status ritz_complex_eig_batch(ritz_context *context, int64_t count, int64_t order,
                                             const double *matrices, ritz_memory memory, double *values,
                                             double *vectors);

@@ -6,7 +6,7 @@ problems, `eigh_batch` many small matrices at once, and `factorize` keeps a fact
 """
 
 from ._analysis import Clusters, Components, cluster, pca
-from ._batch import eigh_batch
+from ._dense import eigh, eigh_batch, eigvalsh
 from ._errors import DeviceError, Error, FileError, InputError, Interrupted, NoConvergence, OutOfMemoryError
 from ._factor import Factorization, factorize
 from ._files import read
@@ -17,7 +17,7 @@ from ._linear import bicgstab, cg, gmres, minres
 from ._lobpcg import lobpcg
 from ._modes import Buckling, Modes, buckle, modes
 from ._singular import svds
-from ._symmetric import eigh, eigsh, eigvalsh
+from ._symmetric import eigsh
 
 __version__: str = _c.ritz_version().decode()
 

@@ -49,6 +49,7 @@ class Declarations:
 
     def __getattr__(self, name: str) -> Any:
         if name in self._types:
+            setattr(self, name, self._types[name])
             return self._types[name]
         if name not in self._prototypes:
             raise AttributeError(f"ritz.h declares no {name}")

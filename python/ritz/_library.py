@@ -28,6 +28,9 @@ _EXCEPTIONS: dict[int, type[_errors.Error]] = {
     c.RITZ_DEVICE_ERROR: _errors.DeviceError,
     c.RITZ_IO_ERROR: _errors.FileError,
 }
+_OK = c.RITZ_OK
+# It takes none of its arguments, which ctypes would convert at every step.
+_POLL = ctypes.CFUNCTYPE(ctypes.c_int)
 _GUARDED_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGALRM)
 
 # Opening a GPU takes longer than most solves, so contexts are kept. Each serves one call at a time.
@@ -94,31 +97,49 @@ def host_view(address: int | None, shape: tuple[int, ...], dtype: npt.DTypeLike,
     return np.asarray(_Memory(interface, owner))
 
 
-class Call(contextlib.ExitStack):
-    """One call of the package, with the context that it runs in and everything that must be freed after it."""
+class Call:
+    """One call of the package, with the context that it runs in and everything that must be freed after it.
 
-    def __init__(self, device: str) -> None:
-        super().__init__()
-        self.device = device
-        self.context = ctypes.c_void_p()
+    `within` is entered first and left last.
+    """
+
+    __slots__ = ("_cleanups", "_idle", "_message", "_raised", "_status", "_within", "context", "device", "held")
+
+    def __init__(self, device: str, within: Any = None) -> None:
+        self.device, self._within = device, within
         self.held: list[object] = []
+        self._cleanups: list[tuple[Callable[..., object], tuple[object, ...]]] = []
         self._raised: BaseException | None = None
-        self._status = c.RITZ_OK
+        self._status: int = _OK
         self._message = ""
 
     def __enter__(self) -> "Call":
-        options = c.ritz_context_options.from_buffer_copy(_context_options)
-        idle = _idle_contexts.setdefault((self.device, options.memory_bytes), [])
+        self._idle = _idle_contexts.setdefault((self.device, _context_options.memory_bytes), [])
         try:
-            self.context = idle.pop()
+            self.context = self._idle.pop()
         except IndexError:
-            options.device = self.device.encode()
+            options = c.ritz_context_options.from_buffer_copy(_context_options)
+            options.device, self.context = self.device.encode(), ctypes.c_void_p()
             self.check(c.ritz_context_create(options, self.context))
-        self.callback(idle.append, self.context)
+        if self._within is not None:
+            self._within.__enter__()
         return self
+
+    def __exit__(self, *raised: object) -> None:
+        while self._cleanups:
+            function, arguments = self._cleanups.pop()
+            function(*arguments)
+        self._idle.append(self.context)
+        if self._within is not None:
+            self._within.__exit__(*raised)
+
+    def callback(self, function: Callable[..., object], *arguments: object) -> None:
+        """As ExitStack's, which alone would take as long as a small solve."""
+        self._cleanups.append((function, arguments))
 
     def guarded(self, kind: Any, function: Callable[..., object]) -> Any:
         """A C callback that asks the library to stop once it, another callback or a signal's handler has raised."""
+        passes_stop_on = kind is not c.ritz_apply_callback
 
         def run(_user: object, *arguments: Any) -> int:
             try:
@@ -126,43 +147,44 @@ class Call(contextlib.ExitStack):
             except BaseException as error:
                 self._raised = self._raised or error
                 return 1
-            return kind is not c.ritz_apply_callback and self._raised is not None
+            return passes_stop_on and self._raised is not None
 
         self.held.append(kind(run))
         return self.held[-1]
 
-    def progress(self) -> Any:
+    def progress(self, kind: Any = c.ritz_progress_callback) -> Any:
         """Python handles signals only while it runs, so the library must call back even with nothing to show."""
-        return self.guarded(c.ritz_progress_callback, lambda _progress: None)
+        self.held.append(_POLL(lambda: self._raised is not None))
+        return ctypes.cast(self.held[-1], kind)  # type: ignore[arg-type]
 
-    def _defer_signals(self, stack: contextlib.ExitStack) -> None:
-        """A handler runs as a callback is entered, outside any `try`, where ctypes would swallow what it raises."""
+    def solve(self, function: Callable[..., int], *arguments: Any) -> None:
+        """Runs a function that may call back, or end with a partial result. `finish` then raises for that."""
+        handlers: dict[int, Callable[[int, FrameType | None], object]] = {}
 
-        def handle(number: int, frame: FrameType | None) -> None:
+        def defer(number: int, frame: FrameType | None) -> None:
+            """A handler runs as a callback is entered, outside any `try`, where ctypes would swallow what it raises."""
             try:
                 handlers[number](number, frame)
             except BaseException as error:
                 self._raised = self._raised or error
 
-        handlers: dict[int, Callable[[int, FrameType | None], object]] = {}
-        for number in _GUARDED_SIGNALS if threading.current_thread() is threading.main_thread() else ():
-            if callable(handler := signal.getsignal(number)):
-                handlers[number] = handler
-                stack.callback(signal.signal, number, signal.signal(number, handle))
+        try:
+            for number in _GUARDED_SIGNALS if threading.current_thread() is threading.main_thread() else ():
+                if callable(handler := signal.getsignal(number)):
+                    handlers[number] = handler
+                    signal.signal(number, defer)
+            status = function(*arguments)
+            message = text(c.ritz_message())
+        finally:
+            for number, handler in handlers.items():
+                signal.signal(number, handler)
+        self.conclude(status, message)
 
-    def solve(self, function: Callable[..., int], *arguments: Any) -> None:
-        """Runs a function that may end with a partial result. `finish` then raises for that."""
-        with contextlib.ExitStack() as stack:
-            self._defer_signals(stack)
-            status, message = function(*arguments), text(c.ritz_message())
-        if status not in (c.RITZ_OK, c.RITZ_NOT_CONVERGED, c.RITZ_INTERRUPTED):
+    def conclude(self, status: int, message: str) -> None:
+        if status not in (_OK, c.RITZ_NOT_CONVERGED, c.RITZ_INTERRUPTED):
             raised, self._raised = self._raised, None
             raise raised or _EXCEPTIONS.get(status, _errors.Error)(message)
         self._status, self._message = status, message
-
-    def fall_short(self, message: str) -> None:
-        if self._status == c.RITZ_OK:
-            self._status, self._message = c.RITZ_NOT_CONVERGED, message
 
     @property
     def stopped_short(self) -> bool:

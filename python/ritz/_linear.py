@@ -76,7 +76,10 @@ def _solve(
             return place.narrowed(x, single), 0
         precondition(call, options, M)
         # The library's 0 is its default, so there it is stopped before its first step.
-        options.progress = call.guarded(c.ritz_solve_callback, report) if may_iterate else _STOP_AT_ONCE
+        kind = c.ritz_solve_callback
+        options.progress = (
+            (call.guarded(kind, report) if watch else call.progress(kind)) if may_iterate else _STOP_AT_ONCE
+        )
         a = matrix(call, A, copied=True)
         owned = Owned(c.ritz_solve_result, c.ritz_solve_result_free)
         guess = None if x0 is None else place.address(x0)

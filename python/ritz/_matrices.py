@@ -2,8 +2,9 @@
 
 import contextlib
 import ctypes
+import functools
 import types
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +13,10 @@ import numpy as np
 from ._errors import InputError
 from ._library import Call, c
 from ._places import Array, Place, device_name, is_complex, place_of, wide_type
+
+
+Owner = Call | contextlib.ExitStack
+_KEPT_VIEWS = 256
 
 
 @dataclass
@@ -28,14 +33,12 @@ def is_operator(a: Array) -> bool:
     return isinstance(a, Operator) or hasattr(a, "matvec")
 
 
-@contextlib.contextmanager
-def calling(device: object, place: Place) -> Iterator[Call]:
-    with place.entered(), Call(device_name(device, place)) as call:
-        yield call
+def calling(device: object, place: Place) -> Call:
+    return Call(device_name(device, place), None if place.gpu is None else place.entered())
 
 
 def shape_of(a: Array, name: str) -> tuple[int, int]:
-    shape = tuple(np.shape(a))
+    shape = tuple(a.shape if hasattr(a, "shape") else np.shape(a))
     if len(shape) != 2:
         raise InputError(f"{name} has shape {shape}, and a matrix has two dimensions")
     if max(shape) >= 2**31:
@@ -76,7 +79,7 @@ def public(name: str, a: Array) -> Any:
     return getattr(c, f"ritz_complex_{name}" if is_complex(a) else f"ritz_{name}")
 
 
-def _create(owner: contextlib.ExitStack, function: Callable[..., int], *arguments: Any) -> int:
+def _create(owner: Owner, function: Callable[..., int], *arguments: Any) -> int:
     handle = ctypes.c_void_p()
     Call.check(function(*arguments, handle))
     owner.callback(c.ritz_matrix_free, handle)
@@ -84,15 +87,24 @@ def _create(owner: contextlib.ExitStack, function: Callable[..., int], *argument
 
 
 def _callback(call: Call, a: Array, place: Place) -> Any:
-    dtype = wide_type(a)
+    dtype, matvec, copy = wide_type(a), getattr(a, "matvec", None), place.copy
+    # The library hands over the same few vectors again and again.
+    view = functools.lru_cache(_KEPT_VIEWS)(functools.partial(place.view, dtype=dtype))
+    length, own_type = a.shape[0], place.empty(0, dtype=dtype).dtype
 
     def apply(rows: int, width: int, x: int, y: int) -> None:
-        place.view(y, a.shape[0], width, dtype=dtype)[...] = product(a, place.view(x, rows, width, dtype=dtype), place)
+        if width > 1 or matvec is None:
+            view(y, length, width)[...] = product(a, view(x, rows, width), place)
+            return
+        image = matvec(copy(view(x, rows)))
+        if getattr(image, "dtype", None) is not own_type or image.shape != (length,) or type(image) is not np.ndarray:
+            image = place.packed(image, dtype).reshape(length)
+        view(y, length)[...] = image
 
     return call.guarded(c.ritz_apply_callback, apply)
 
 
-def _from_operator(call: Call, owner: contextlib.ExitStack, a: Array) -> int:
+def _from_operator(call: Call, owner: Owner, a: Array) -> int:
     place = place_of(a)
     return _create(owner, public("matrix_from_callback", a), a.shape[0], _callback(call, a, place), None, place.memory)
 
@@ -105,7 +117,7 @@ def rectangle(call: Call, a: Array) -> int:
     return _create(call, public("matrix_from_callbacks", a), rows, columns, *callbacks, None, place.memory)
 
 
-def matrix(call: Call, a: Array, *, copied: bool = False, owner: contextlib.ExitStack | None = None) -> int | None:
+def matrix(call: Call, a: Array, *, copied: bool = False, owner: Owner | None = None) -> int | None:
     """A handle that lasts as long as its owner, or the call. It borrows the arrays, unless `copied` on the host."""
     owner = call if owner is None else owner
     if a is None:

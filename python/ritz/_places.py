@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import functools
 import importlib
 from typing import Any
 
@@ -13,6 +14,9 @@ from ._library import c, host_view
 
 # A NumPy, CuPy or PyTorch array; where it says so, also a sparse matrix or a LinearOperator.
 Array = Any
+
+
+_NAMES = {"f": "float32", "F": "complex64", "D": "complex128", "G": "complex256"}
 
 
 class _Tensor(ctypes.Structure):
@@ -40,16 +44,22 @@ class _DeviceMemory:
         self.__cuda_array_interface__ = {"version": 2, "shape": shape, "typestr": typestr, "data": (address, False)}
 
 
+def _type_name(a: Array) -> str:
+    """Asking NumPy for the name of a type takes as long as a small solve."""
+    dtype = getattr(a, "dtype", None)
+    if isinstance(dtype, np.dtype):
+        return _NAMES.get(dtype.char, "")
+    return ("complex128" if np.iscomplexobj(a) else "") if dtype is None else str(dtype).removeprefix("torch.")
+
+
 def is_complex(*arrays: Array) -> bool:
     """Whether any is. Each may be None, a list, a matrix or an operator."""
-    return any(
-        "complex" in str(a.dtype) if hasattr(a, "dtype") else np.iscomplexobj(a) for a in arrays if a is not None
-    )
+    return any([a is not None and "complex" in _type_name(a) for a in arrays])  # noqa: C419
 
 
 def is_single(*arrays: Array) -> bool:
     """As in SciPy, single precision gives single precision, unless it meets a wider type."""
-    return all(str(getattr(a, "dtype", "")).endswith(("float32", "complex64")) for a in arrays if a is not None)
+    return all([a is None or _type_name(a) in ("float32", "complex64") for a in arrays])  # noqa: C419
 
 
 def wide_type(*arrays: Array) -> str:
@@ -75,6 +85,8 @@ class Place:
 
     def packed(self, a: Array, dtype: str = "float64") -> Array:
         """`a` as a row-major array in this place; itself if it is one."""
+        if type(a) is np.ndarray and a.dtype.char == "d":
+            return np.asarray(a, dtype, "C")
         a = place_of(a).to_host(a)
         _check_cast(a, dtype)
         return np.asarray(a, dtype=dtype, order="C")
@@ -94,7 +106,10 @@ class Place:
         return np.empty(shape, dtype)
 
     def address(self, a: Array) -> int:
-        return int(a.ctypes.data)
+        try:
+            return ctypes.addressof(ctypes.c_char.from_buffer(a))  # a third of the time
+        except (TypeError, ValueError):
+            return int(a.ctypes.data)
 
     def view(self, address: int, *shape: int, dtype: str = "float64") -> Array:
         return host_view(address, shape, dtype, None)
@@ -215,22 +230,28 @@ class Torch(_Exporter):
 HOST = Place()
 
 
+@functools.cache
+def _kind_of_place(kind: type) -> type[CuPy] | type[Torch] | None:
+    packages = {base.__module__.partition(".")[0] for base in kind.__mro__}
+    return CuPy if packages & {"cupy", "cupyx"} else Torch if "torch" in packages else None
+
+
 def place_of(*arrays: Array) -> Place:
     """That of the first array on a GPU; failing that, of the first tensor; failing that, NumPy's."""
     places: list[Place] = []
     for a in arrays:
-        if hasattr(a, "place") and isinstance(a.place, Place):
-            places.append(a.place)
+        if a is None or type(a) is np.ndarray:
             continue
-        packages = {kind.__module__.partition(".")[0] for kind in type(a).__mro__}
-        if packages & {"cupy", "cupyx"}:
-            places.append(CuPy(a))
-        elif "torch" in packages:
-            places.append(Torch(a))
+        if isinstance(getattr(a, "place", None), Place):
+            places.append(a.place)
+        elif kind := _kind_of_place(type(a)):
+            places.append(kind(a))
+    if not places:
+        return HOST
     gpus = {place.gpu for place in places} - {None}
     if len(gpus) > 1:
         raise InputError("the arrays lie on different GPUs")
-    return next((place for place in places if place.gpu is not None or not gpus), HOST)
+    return next(place for place in places if place.gpu is not None or not gpus)
 
 
 def device_name(device: object, place: Place) -> str:

@@ -1,23 +1,19 @@
-"""SciPy's eigsh, eigh and eigvalsh."""
+"""SciPy's eigsh."""
 
 import operator
-from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
 import numpy.typing as npt
 import scipy.sparse
 
-from ._batch import eigh_batch
 from ._errors import InputError
 from ._library import Call, c
 from ._matrices import Operator, calling, is_operator, matrix, order_of, product
 from ._pairs import Pairs, Pencil, apply_arpack_arguments, apply_start, options_for
 from ._places import Array, is_single, place_of, wide_type
-from ._product import Product
 
 _ENDS = {"LM": c.RITZ_MAGNITUDE, "SM": c.RITZ_NEAREST, "LA": c.RITZ_LARGEST, "SA": c.RITZ_SMALLEST}
-_LARGEST_BATCHED = 64
 PICKS_INFINITE = "M is singular, and the values that `which` picks at this sigma are infinite"
 
 
@@ -186,106 +182,3 @@ def eigsh(
             if not return_eigenvectors:
                 found = found.take(np.argsort(_merits(which, found.values), kind="stable"))
         return found.finish(call, is_single(A), return_eigenvectors)
-
-
-def _subset(pencil: Pencil, a: Array, by_index: Sequence[int] | None, by_value: Sequence[float] | None) -> Pairs:
-    n = pencil.order
-    low, high = (0, n - 1) if by_index is None else map(operator.index, by_index)
-    if by_index is not None and not 0 <= low <= high < n:
-        raise InputError(f"subset_by_index is {[low, high]}, and must ascend within 0 to {n - 1}")
-    if by_value is not None and (by_index is not None or not by_value[0] < by_value[1]):
-        raise InputError("subset_by_value must ascend, and cannot go with subset_by_index")
-    if 5 * min(high + 1, n - low) >= n:
-        which, first, count = c.RITZ_ALL, 0, n
-    else:
-        which, first, count = (c.RITZ_SMALLEST, 0, high + 1) if high + 1 <= n - low else (c.RITZ_LARGEST, low, n - low)
-    pencil.options.certify = which != c.RITZ_ALL
-    pencil.a = matrix(pencil.call, a) if n else None
-    found = pencil.solve(which, count)
-    if pencil.call.stopped_short:
-        return found
-    if len(found.values) < count:
-        raise InputError("b is not positive definite")
-    if by_value is not None:
-        return found.take(np.flatnonzero((found.values > by_value[0]) & (found.values <= by_value[1])))
-    return found.take(np.arange(low - first, high + 1 - first))
-
-
-def eigh(
-    a: Array,
-    b: Array = None,
-    *,
-    lower: bool = True,
-    eigvals_only: bool = False,
-    overwrite_a: bool = False,
-    overwrite_b: bool = False,
-    type: Literal[1, 2, 3] = 1,
-    check_finite: bool = True,
-    subset_by_index: Sequence[int] | None = None,
-    subset_by_value: Sequence[float] | None = None,
-    driver: str | None = None,
-    device: str = "auto",
-) -> Any:
-    """Finds the eigenpairs of a dense symmetric or Hermitian problem, as SciPy's `eigh` does, and verifies them.
-
-    Args:
-        a, b: Square arrays, or stacks of them. b is positive definite.
-        lower: Which triangle is read.
-        type: 1 for a v = w b v, 2 for a b v = w v, 3 for b a v = w v.
-        subset_by_index: The first and the last rank wanted, from 0.
-        subset_by_value: The values in (low, high].
-        overwrite_a, overwrite_b, check_finite, driver: Accepted. Inputs are always checked and never changed.
-        device: "auto", "cpu", "cuda" or "cuda:N".
-
-    Returns:
-        The values, ascending, and unless `eigvals_only` the vectors as columns. They are CuPy or PyTorch arrays if an
-        input is.
-    """
-    if type not in (1, 2, 3) or driver not in (None, "ev", "evd", "evr", "evx", "gv", "gvd", "gvx"):
-        raise InputError(f"type is 1, 2 or 3, and driver one of LAPACK's; they are {type!r} and {driver!r}")
-    place, single, dtype = place_of(a, b), is_single(a, b), wide_type(a, b)
-    xp = place.xp
-
-    def mirrored(x: Array) -> Array:
-        """As in LAPACK, the diagonal's imaginary parts are not read."""
-        triangle = xp.tril(x, -1) if lower else xp.triu(x, 1)
-        return triangle + triangle.T.conj() + xp.diag(x.diagonal().real)
-
-    def solve(a: Array, b: Array) -> Any:
-        n = order_of(a, b=b)
-        a, b = mirrored(a), None if b is None else mirrored(b)
-        reduced = None
-        if b is not None and type != 1 and n:
-            reduced = Product(place, a, b)
-            a, b = mirrored(reduced.matrix), None
-        with calling(device, place) as call:
-            options = options_for(n, 0)
-            options.values_only, options.symmetric_only = eigvals_only and not reduced, True
-            pencil = Pencil(call, place, n, None, matrix(call, b) if n else None, options, dtype)
-            found = _subset(pencil, a, subset_by_index, subset_by_value)
-            if reduced:
-                found = reduced.restore(call, found, type)
-            return found.finish(call, single, not eigvals_only)
-
-    with place.entered():
-        a, b = place.packed(a, dtype), None if b is None else place.packed(b, dtype)
-        batch = np.broadcast_shapes(*(tuple(x.shape[:-2]) for x in (a, b) if x is not None))
-        if not batch:
-            return solve(a, b)
-        if b is None and subset_by_index is None and subset_by_value is None and a.shape[-1] <= _LARGEST_BATCHED:
-            answer = eigh_batch(a, lower=lower, eigvals_only=eigvals_only, device=device)
-            return (
-                place.narrowed(answer, single)
-                if eigvals_only
-                else tuple(place.narrowed(part, single) for part in answer)
-            )
-        a, b = (None if x is None else xp.broadcast_to(x, (*batch, *x.shape[-2:])) for x in (a, b))
-        answers = [solve(a[i], None if b is None else b[i]) for i in np.ndindex(batch)]
-        parts = [answers] if eigvals_only else zip(*answers, strict=True)
-        stacks = tuple(xp.stack(part).reshape(*batch, *part[0].shape) for part in parts)
-        return stacks[0] if eigvals_only else stacks
-
-
-def eigvalsh(a: Array, b: Array = None, **keywords: Any) -> Any:
-    """The values of `eigh` alone, as `scipy.linalg.eigvalsh` gives them. It takes the same keywords."""
-    return eigh(a, b, eigvals_only=True, **keywords)

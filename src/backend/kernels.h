@@ -12,7 +12,7 @@
 #include "ritz.h"
 
 /* Raise this with every release that changes a table: a module built for another number is refused. */
-#define KERNELS_VERSION 9
+#define KERNELS_VERSION 10
 #define KERNELS_ENTRY "ritz_cuda_kernels"
 
 /* The first position in low … high whose index is not below `wanted`. */

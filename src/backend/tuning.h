@@ -23,6 +23,7 @@ typedef struct {
     int64_t rotation_rows, span_rotation_rows,
         cached_rows; /* of a panel of a basis, of a span, and of points */
     int cholesky_panel;
+    int largest_batched_order; /* of matrices that Jacobi solves side by side */
     int least_two_stage_order; /* from which on the two-stage solver beats the library */
 
     /* ---- Eigensolvers ---- */

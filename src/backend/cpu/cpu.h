@@ -9,6 +9,22 @@
 /* With less work than this, waking the other threads costs more than they save. */
 enum { PARALLEL_WORK = 1 << 15 };
 
+/* A loop of one statement, for kernels that are also called for tiny jobs. Even with a false `if`, OpenMP
+ * makes a team, which takes as long as a few hundred flops. */
+// clang-format off
+#define PARALLEL_FOR_IF(condition, header, statement)                                                        \
+    do {                                                                                                     \
+        if (condition) {                                                                                     \
+            _Pragma("omp parallel for")                                                                      \
+            for header                                                                                       \
+                statement;                                                                                   \
+            break;                                                                                           \
+        }                                                                                                    \
+        for header                                                                                           \
+            statement;                                                                                       \
+    } while (0)
+// clang-format on
+
 extern const kernel_table cpu_kernels;
 extern const kernel_groups cpu_groups;
 SCALAR_ENTRY extern const kernel_groups complex_cpu_groups;

@@ -11,6 +11,7 @@
 
 /* BLAS copies its operands into tiles, which a product this thin cannot pay for. */
 enum {
+    SMALL_PRODUCT = 1 << 18,
     THIN_COLUMNS = 32,
     THIN_ASPECT = 2,
     FLAT_ROWS = 8,
@@ -18,9 +19,6 @@ enum {
     FLAT_DEPTH = 8,
     DOUBLES_PER_LINE = 8
 };
-
-/* Past this order the workspace of dsyevd, 2n² numbers, overflows a 32-bit LAPACK. */
-enum { LARGEST_DIVIDE_AND_CONQUER = 32765 };
 
 static int parts_for(view a, view b)
 {
@@ -37,9 +35,9 @@ static view row_part(view v, int part, int parts)
 static ritz_status thin_combine(scalar alpha, view a, view b, scalar beta, view c)
 {
     const int parts = parts_for(a, b);
-#pragma omp parallel for if (parts > 1)
-    for (int part = 0; part < parts; part++)
-        simd_best()->thin_combine(alpha, row_part(a, part, parts), b, beta, row_part(c, part, parts));
+    PARALLEL_FOR_IF(
+        parts > 1, (int part = 0; part < parts; part++),
+        simd_best()->thin_combine(alpha, row_part(a, part, parts), b, beta, row_part(c, part, parts)));
     return RITZ_OK;
 }
 
@@ -96,6 +94,13 @@ static ritz_status flat_combine(scalar alpha, view a, view b, scalar beta, view 
 ritz_status cpu_gemm(device *d, scalar alpha, orientation op_a, view a, orientation op_b, view b, scalar beta,
                      view c)
 {
+    if (op_a == AS_IS && op_b == AS_IS && a.rows * a.columns * c.columns <= SMALL_PRODUCT)
+        return thin_combine(alpha, a, b, beta, c);
+    if (op_a == TRANSPOSED && op_b == AS_IS && alpha == 1 && beta == 0 && c.stride == c.columns &&
+        a.rows * a.columns * c.columns <= SMALL_PRODUCT) {
+        simd_best()->thin_inner(a, b, c.data);
+        return RITZ_OK;
+    }
     if (op_b == AS_IS && (op_a != FLIPPED || SCALAR_PARTS == 1) && c.columns <= THIN_COLUMNS &&
         a.rows >= THIN_ASPECT * a.columns)
         return op_a == AS_IS ? thin_combine(alpha, a, b, beta, c) : thin_inner(alpha, false, a, b, beta, c);
@@ -157,46 +162,4 @@ ritz_status cpu_lu_solve(device *d, view lu, const int64_t *pivots, view x)
         SCALAR_LAPACK(getrs_work)(LAPACK_COL_MAJOR, 'T', (int)lu.rows, (int)x.rows, lu.data, blas_leading(lu),
                                   (const lapack_int *)pivots, x.data, blas_leading(x));
     return info == 0 ? RITZ_OK : FAIL(RITZ_LIBRARY_ERROR, "LAPACK's getrs failed with code %d", (int)info);
-}
-
-typedef struct {
-    scalar *scalars;
-    double *reals; /* for a complex matrix */
-    lapack_int *integers;
-    lapack_int scalar_count, real_count, integer_count; /* −1 asks for them */
-} eigen_work;
-
-static lapack_int divide_and_conquer(view a, bool with_vectors, double *values, eigen_work w)
-{
-    return REAL_OR_COMPLEX(LAPACKE_dsyevd_work,
-                           LAPACKE_zheevd_work)(LAPACK_COL_MAJOR, with_vectors ? 'V' : 'N', 'L', (int)a.rows,
-                                                a.data, blas_leading(a), values, w.scalars, w.scalar_count,
-#ifdef SCALAR_IS_COMPLEX
-                                                w.reals, w.real_count,
-#endif
-                                                w.integers, w.integer_count);
-}
-
-ritz_status cpu_symmetric_eigen(device *d, view a, bool with_vectors, double *values)
-{
-    LOCAL_SCOPE(temporary);
-    const int n = (int)a.rows;
-    if (with_vectors && n > LARGEST_DIVIDE_AND_CONQUER)
-        return FAIL(RITZ_BAD_INPUT, "LAPACK finds dense eigenvectors up to order %d, and this is %d",
-                    LARGEST_DIVIDE_AND_CONQUER, n);
-    WITH_BLAS_THREADS(2 * pow(n, 3));
-    scalar scalars = 0;
-    double reals = 0;
-    lapack_int integers = 0;
-    divide_and_conquer(a, with_vectors, values, (eigen_work){&scalars, &reals, &integers, -1, -1, -1});
-    /* What zheevd asks for leaves the reflectors no room to be applied in blocks. */
-    eigen_work w = {.scalar_count = (lapack_int)scalar_real(scalars) + REAL_OR_COMPLEX(0, 64 * (n + 65)),
-                    .real_count = (lapack_int)reals,
-                    .integer_count = integers};
-    w.scalars = NEW(&temporary, scalar, w.scalar_count);
-    w.reals = NEW(&temporary, double, w.real_count);
-    w.integers = NEW(&temporary, lapack_int, w.integer_count);
-    TRY(temporary.status);
-    const lapack_int info = divide_and_conquer(a, with_vectors, values, w);
-    return info == 0 ? RITZ_OK : FAIL(RITZ_LIBRARY_ERROR, "LAPACK's syevd failed with code %d", (int)info);
 }

@@ -3,7 +3,9 @@
 
 #include "backend/cpu/cpu.h"
 #include "backend/cpu/jacobi_small.h"
+#include "backend/cpu/simd/simd.h"
 #include "backend/kernels/jacobi_tiles.h"
+#include "base/arithmetic.h"
 #include "base/scope.h"
 
 enum { SIDE = JACOBI_PAIR, HALF = JACOBI_BLOCK, PARALLEL_ORDER = 2 * SIDE };
@@ -198,5 +200,14 @@ static ritz_status run_rounds(device *d, jacobi_sweeper *s, const jacobi_partner
     return RITZ_OK;
 }
 
-const struct jacobi_kernels cpu_jacobi_kernels = {FLT_EPSILON / 2, transfer,   measure,         open_sweeper,
-                                                  close_sweeper,   run_rounds, cpu_jacobi_batch};
+static ritz_status solve_batch(device *d, const jacobi_batch *batch)
+{
+    enum { MEMBERS = 16 * MOST_LANES };
+#pragma omp parallel for schedule(guided) if (batch->count * batch->order * batch->order > PARALLEL_WORK / 8)
+    for (int64_t first = 0; first < batch->count; first += MEMBERS)
+        simd_best()->jacobi_lanes(batch, first, (int)least(MEMBERS, batch->count - first));
+    return RITZ_OK;
+}
+
+const struct jacobi_kernels cpu_jacobi_kernels = {FLT_EPSILON / 2, transfer,   measure,    open_sweeper,
+                                                  close_sweeper,   run_rounds, solve_batch};

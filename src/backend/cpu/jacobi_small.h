@@ -1,4 +1,4 @@
-/* Plain rotations on a matrix that fits the cache: a pair's diagonal block, or a member of a batch. */
+/* Plain rotations on a matrix that fits the cache: a pair's diagonal block. */
 #ifndef RITZ_BACKEND_CPU_JACOBI_SMALL_H
 #define RITZ_BACKEND_CPU_JACOBI_SMALL_H
 
@@ -17,7 +17,5 @@ void small_start(small_matrix *s, int order);
 bool small_sweep(small_matrix *s, int border, jacobi_threshold threshold);
 /* The rows in the order of jacobi_key. */
 void small_sort(const small_matrix *s, bool by_size, int32_t *origins);
-
-ritz_status cpu_jacobi_batch(device *d, const jacobi_batch *batch);
 
 #endif

@@ -24,14 +24,17 @@ ritz_status cpu_fill(device *d, scalar value, scalar diagonal, view y)
     return RITZ_OK;
 }
 
+static inline void draw_row(uint64_t seed, int64_t row, double low, double high, int64_t count, double *to)
+{
+    for (int64_t j = 0; j < count; j++)
+        to[j] = low + (high - low) * random_uniform(seed, (uint64_t)(row * count + j));
+}
+
 ritz_status cpu_random(device *d, uint64_t seed, int64_t first_row, double low, double high, view whole)
 {
     const real_view y = view_parts(whole);
-#pragma omp parallel for if (is_large(whole))
-    for (int64_t i = 0; i < y.rows; i++)
-        for (int64_t j = 0; j < y.columns; j++)
-            y.data[i * y.stride + j] =
-                low + (high - low) * random_uniform(seed, (uint64_t)((first_row + i) * y.columns + j));
+    PARALLEL_FOR_IF(is_large(whole), (int64_t i = 0; i < y.rows; i++),
+                    draw_row(seed, first_row + i, low, high, y.columns, y.data + i * y.stride));
     return RITZ_OK;
 }
 

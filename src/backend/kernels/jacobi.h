@@ -75,7 +75,8 @@ typedef struct {
     double restless; /* how many entries are well over the threshold */
 } jacobi_row;
 
-/* Packed arrays, for an order of at most JACOBI_PAIR. Only the lower triangles are read. */
+/* Packed arrays, for an order up to the tuning table's `largest_batched_order`. Only the lower triangles are
+ * read. */
 typedef struct {
     int64_t count;
     int order;

@@ -11,7 +11,7 @@
 #define SUMMARY_STEPS(X) \
     X(find_faults) X(hash_row) X(compare_row) X(summarize_row) X(average_row) X(mirror_row) \
     X(shift_exponents) X(keep_unknowns) X(largest_scaled) X(mark_drowned) X(reduce_small) X(restore_small) \
-    X(sample_value) X(encode_value)
+    X(clear_row) X(flip_member) X(sample_value) X(encode_value)
 // clang-format on
 
 struct summary_kernels {

@@ -1,8 +1,21 @@
-/* A step that looks over a batch of small matrices after Jacobi's rotations. */
+/* Steps on a batch of small matrices, before and after Jacobi's rotations. */
 #ifndef RITZ_BACKEND_STEPS_BATCH_H
 #define RITZ_BACKEND_STEPS_BATCH_H
 
 #include "backend/steps/step.h"
+
+/* An item is an entry of the transposes. */
+typedef struct {
+    int64_t order;
+    const scalar *matrices;
+    scalar *flipped;
+} flip_member_arguments;
+
+STEP void flip_member_step(const flip_member_arguments *s, int64_t item)
+{
+    const int64_t n = s->order, place = item % (n * n);
+    s->flipped[item] = scalar_conj(s->matrices[item - place + place % n * n + place / n]);
+}
 
 /* The rotations keep the small values of a graded matrix only where its diagonal bounds the other entries, as
  * a definite one's does. Any other with uneven rows and small values has its error set to infinity. */

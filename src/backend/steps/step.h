@@ -12,6 +12,15 @@
  */
 enum { EVEN_ROWS = 1000 };
 
+/* The sum of a graded row is made by its entries in far larger columns, while its values go by its diagonal.
+ * A diagonal entry that is too small for any grading says nothing. */
+static inline double graded_size(double sum, double diagonal, double largest_sum)
+{
+    const double ungraded_ratio = 64, share = sum * (sum / largest_sum);
+    const double graded = ungraded_ratio * (fabs(diagonal) > share ? fabs(diagonal) : share);
+    return diagonal == 0 || sum < graded ? sum : graded;
+}
+
 #ifdef __CUDACC__
 #define STEP __device__ static inline
 #else

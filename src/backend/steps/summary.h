@@ -137,18 +137,33 @@ STEP void average_row_step(const average_row_arguments *s, int64_t item)
         s->mean[p] = s->a.values[p] / 2 + scalar_conj(stored_entry(&s->a, column_at(&s->a, i, p), i)) / 2;
 }
 
-/* A dense symmetric matrix from its lower triangle. */
+/* A dense symmetric matrix from one triangle. The two views may be one. */
 typedef struct {
-    view lower, whole;
+    view triangle;
+    bool is_upper;
+    view whole;
 } mirror_row_arguments;
 
 STEP void mirror_row_step(const mirror_row_arguments *s, int64_t item)
 {
-    const int64_t i = item / SUBGROUP;
-    for (int64_t j = item % SUBGROUP; j < s->whole.columns; j += SUBGROUP)
-        *view_at(s->whole, i, j) = j < i   ? *view_at(s->lower, i, j)
-                                   : j > i ? scalar_conj(*view_at(s->lower, j, i))
-                                           : scalar_real(*view_at(s->lower, i, i));
+    const int64_t i = item / SUBGROUP, member = item % SUBGROUP, n = s->whole.columns;
+    for (int64_t j = (s->is_upper ? i + 1 : 0) + member, end = s->is_upper ? n : i; j < end; j += SUBGROUP)
+        *view_at(s->whole, i, j) = *view_at(s->triangle, i, j);
+    for (int64_t j = (s->is_upper ? 0 : i + 1) + member, end = s->is_upper ? i : n; j < end; j += SUBGROUP)
+        *view_at(s->whole, i, j) = scalar_conj(*view_at(s->triangle, j, i));
+    if (member == 0)
+        *view_at(s->whole, i, i) = scalar_of(scalar_real(*view_at(s->triangle, i, i)), 0);
+}
+
+/* Leaves the upper triangle. */
+typedef struct {
+    view a;
+} clear_row_arguments;
+
+STEP void clear_row_step(const clear_row_arguments *s, int64_t item)
+{
+    for (int64_t i = item / SUBGROUP, j = item % SUBGROUP; j < i; j += SUBGROUP)
+        *view_at(s->a, i, j) = scalar_of(0, 0);
 }
 
 /* 2^exponent · A */

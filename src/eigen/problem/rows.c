@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "backend/steps/step.h"
 #include "base/sort.h"
 #include "sparse/summary.h"
 
@@ -10,7 +11,6 @@ enum {
     HIGHEST_EXPONENT = 900,
     SAMPLES = 8,
     NOISE_SEED = 9,
-    UNGRADED_RATIO = 64,
     PARALLEL_ROWS = 1 << 16
 };
 
@@ -163,14 +163,6 @@ static ritz_status combine_summaries(team *t, eigenproblem *p)
     p->is_indefinite = highest[4] > 0;
     p->mass_is_diagonal = highest[5] == 0;
     return team_count(t, &p->rows_with_mass);
-}
-
-/* The sum of a graded row is made by its entries in far larger columns, while its values go by its diagonal.
- * A diagonal entry that is too small for any grading says nothing. */
-static double graded_size(double sum, double diagonal, double largest_sum)
-{
-    return diagonal == 0 ? sum
-                         : smaller(sum, UNGRADED_RATIO * larger(fabs(diagonal), sum * (sum / largest_sum)));
 }
 
 ritz_status rows_summarize(row_sizes *stiffness, const row_sizes *mass, eigenproblem *p)

@@ -1,15 +1,23 @@
 #include "eigen/solvers/reduction.h"
 
-#include "base/arithmetic.h"
+#include "dense/sketch.h"
 
 ritz_status reduction_create(scope *s, dense_solver solver, int64_t order, bool has_b, reduction *r)
 {
     *r = (reduction){.solver = solver};
-    r->a = view_create(solver.backend, s, order, order);
-    r->u = has_b ? view_create(solver.backend, s, order, order) : (view){0};
     r->values = NEW(s, double, order);
+    r->matrix_memory = scope_child(s);
     r->stage_memory = scope_child(s);
-    return s->status;
+    TRY(s->status);
+    r->a = view_create(solver.backend, r->matrix_memory, order, order);
+    r->u = has_b ? view_create(solver.backend, r->matrix_memory, order, order) : (view){0};
+    return r->matrix_memory->status;
+}
+
+void reduction_release(reduction *r)
+{
+    scope_close(r->stage_memory);
+    scope_close(r->matrix_memory);
 }
 
 ritz_status reduction_solve(reduction *r, bool with_vectors, bool *definite)
@@ -31,7 +39,10 @@ ritz_status reduction_solve(reduction *r, bool with_vectors, bool *definite)
 #endif
     if (d->method == RITZ_METHOD_TWO_STAGE)
         return two_stage_values(r->stage_memory, b, r->a, r->values, with_vectors ? &r->stages : NULL);
-    return KERNEL(b, symmetric_eigen, r->a, with_vectors, r->values);
+    if (!backend_is_host(b))
+        return KERNEL(b, symmetric_eigen, r->a, with_vectors, r->values);
+    TRY(one_stage_reduce(r->stage_memory, r->a, true, &r->on_host));
+    return one_stage_values(&r->on_host, 0, (int)r->a.rows, r->values);
 }
 
 ritz_status reduction_vectors(const reduction *r, const int32_t *picks, view x)
@@ -41,6 +52,7 @@ ritz_status reduction_vectors(const reduction *r, const int32_t *picks, view x)
     const int32_t *sent = backend_borrow(b, &temporary, picks, x.columns, sizeof *picks);
     TRY(temporary.status);
     TRY(r->solver.method == RITZ_METHOD_TWO_STAGE ? two_stage_vectors(&r->stages, sent, x)
+        : r->on_host.taus                         ? one_stage_vectors(&r->on_host, picks, x)
                                                   : KERNEL(b, gather, TRANSPOSED, r->a, sent, x));
     return r->u.data ? KERNEL(b, trsm, FROM_LEFT, AS_IS, r->u, x) : RITZ_OK;
 }
@@ -48,5 +60,5 @@ ritz_status reduction_vectors(const reduction *r, const int32_t *picks, view x)
 /* Jacobi touches each entry more often. */
 double reduction_error(ritz_method method, int64_t order)
 {
-    return (method == RITZ_METHOD_JACOBI ? 8 : 1) * ROUNDING * (4 + sqrt((double)order));
+    return (method == RITZ_METHOD_JACOBI ? 8 : 1) * reduction_rounding(order);
 }

@@ -87,10 +87,10 @@ static bool drowns_values(const eigen_run *run, const double *values, double nor
            DBL_EPSILON * norm > run->problem->tolerance * smallest;
 }
 
-static ritz_status judge_normwise(eigen_run *run, double norm, int *passed)
+static ritz_status judge_normwise(eigen_run *run, const double *values, double norm, int *passed)
 {
     const char *phase = monitor_enter(run->monitor, "verify");
-    TRY(verify_measure_whole(&run->found, norm));
+    TRY(verify_measure_whole(&run->found, values, norm));
     for (*passed = 0; *passed < run->problem->goal.count; ++*passed) {
         pair *p = &run->found.pairs[*passed];
         p->floor = normwise_error(run) * norm;
@@ -159,8 +159,8 @@ static ritz_status solve_direct(eigen_run *run, tally *t)
         return refine_all(run, &temporary, &r, t);
     TRY(extract(run, &r, MOST_WANTED, run->problem->goal.count, &gap));
     TRY(backend_synchronize(run->problem->space->backend)); /* or its time would count as verifying */
-    scope_close(&temporary);
-    TRY(is_normwise ? judge_normwise(run, norm, passed)
+    reduction_release(&r);
+    TRY(is_normwise ? judge_normwise(run, r.values, norm, passed)
                     : polish_candidates(&run->found, NULL, run->problem->goal.count, passed));
     /* Orthogonality to vectors that are right only against ‖K‖ would spoil the low modes, so none is kept. */
     if (*passed < run->problem->goal.count || !ranking_holds(run, norm, gap))

@@ -2,11 +2,9 @@
 #ifndef RITZ_EIGEN_VERIFY_VERIFY_H
 #define RITZ_EIGEN_VERIFY_VERIFY_H
 
+#include "dense/sketch.h"
 #include "eigen/transform/transform.h"
 #include "eigen/verify/found.h"
-
-/* For each entry of XᵀMX − I. */
-#define ORTHOGONALITY_LIMIT 1e-10
 
 /* Measures columns first … first + count − 1 of the found storage into `pairs`, and sets the scale of every
  * pair up to there. */
@@ -14,9 +12,9 @@ ritz_status verify_measure(found_set *found, int first, int count);
 /* The same, but it leaves the scales as they are. */
 ritz_status verify_measure_unscaled(found_set *found, int first, int count);
 
-/* The same for all vectors of a standard problem that one process reduced. Rounding goes by the matrix's
- * norm, and the floors are left to the caller. */
-ritz_status verify_measure_whole(found_set *found, double norm);
+/* Estimates of the same for all vectors of a standard problem that one process reduced. Rounding goes by the
+ * matrix's norm, and the floors are left to the caller. */
+ritz_status verify_measure_whole(found_set *found, const double *values, double norm);
 void verify_set_scales(found_set *found, int count);
 
 /* A conjugate pair has one between its two columns. */

@@ -50,11 +50,73 @@ INLINE lanes load(const double *from, int count)
 
 INLINE void store(lanes v, double *to, int count)
 {
-    if (count >= LANES)
+    if (count >= LANES) {
         memcpy(to, &v, sizeof v);
-    else
-        for (int lane = 0; lane < count; lane++)
-            to[lane] = v[lane];
+        return;
+    }
+#if defined(__AVX512F__)
+    _mm512_mask_storeu_pd(to, (__mmask8)((1U << count) - 1), v);
+#else
+    for (int lane = 0; lane < count; lane++)
+        to[lane] = v[lane];
+#endif
+}
+
+/* What a comparison gives: all bits of a lane are set where it holds. */
+typedef int64_t lane_mask __attribute__((vector_size(sizeof(lanes))));
+
+INLINE lanes every_lane(double x)
+{
+    return x - (lanes){0};
+}
+
+INLINE lanes choose(lane_mask where, lanes then, lanes otherwise)
+{
+    return (lanes)((where & (lane_mask)then) | (~where & (lane_mask)otherwise));
+}
+
+INLINE lanes magnitude(lanes v)
+{
+    return (lanes)((lane_mask)v & INT64_MAX);
+}
+
+INLINE lanes greatest(lanes a, lanes b)
+{
+    return choose(a > b, a, b);
+}
+
+INLINE lanes root(lanes v)
+{
+#if defined(__AVX512F__)
+    return _mm512_sqrt_pd(v);
+#elif defined(__AVX2__)
+    return _mm256_sqrt_pd(v);
+#else
+    return (lanes){sqrt(v[0]), sqrt(v[1])};
+#endif
+}
+
+/* The power of two that takes a normal number below 2¹⁰²³ to between 1 and 2. */
+INLINE lanes unit_of(lanes v)
+{
+    const int64_t exponent_bits = INT64_C(0x7ff) << 52;
+    return (lanes)((INT64_C(0x7fe) << 52) - ((lane_mask)v & exponent_bits));
+}
+
+INLINE double lane_sum(lanes v)
+{
+#if defined(__AVX512F__)
+    return _mm512_reduce_add_pd(v);
+#elif defined(__AVX2__)
+    return (v[0] + v[2]) + (v[1] + v[3]);
+#else
+    return v[0] + v[1];
+#endif
+}
+
+INLINE bool any_lane(lane_mask where)
+{
+    return lane_sum(choose(where, every_lane(1), every_lane(0))) > 0;
 }
 
 /* Complex numbers lie in pairs of lanes. This multiplies each by sign · i. */
@@ -107,5 +169,13 @@ void VARIANT(csr_multiply_compensated)(const csr_view *a, int64_t first, int64_t
 void VARIANT(thin_combine)(scalar alpha, view a, view b, scalar beta, view c);
 void VARIANT(thin_inner)(view a, view b, scalar *c);
 void VARIANT(thin_dots)(view a, view b, scalar *c);
+#ifndef SCALAR_IS_COMPLEX
+void VARIANT(reflect)(int order, view a, double *diagonal, double *off_diagonal, double *taus, double *work);
+void VARIANT(undo_reflections)(const reflections *q, view x, double *work);
+void VARIANT(bisect)(const unit_tridiagonal *t, int first, int count, double *values);
+void VARIANT(twist)(const unit_tridiagonal *t, const double *values, view z, double *work);
+double VARIANT(part_neighbours)(view z, int reach);
+void VARIANT(jacobi_lanes)(const jacobi_batch *batch, int64_t first, int count);
+#endif
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef RITZ_BACKEND_CPU_SIMD_SIMD_H
 #define RITZ_BACKEND_CPU_SIMD_SIMD_H
 
+#include "backend/kernels/jacobi.h"
 #include "backend/kernels/sparse.h"
 
 enum { SIMD_VARIANTS = 3 };
@@ -10,7 +11,28 @@ enum { SIMD_VARIANTS = 3 };
 typedef void (*product_kernel)(const sparse_layout *a, const recurrence *r, const void *source, int part,
                                int parts);
 
-enum { DOT_ROWS = 4 };
+enum {
+    DOT_ROWS = 4,
+    MOST_LANES = 8,
+    BISECTED_AT_ONCE = 32,
+    MOST_NEIGHBOURS = 64,
+    UNDONE_STRIP = 24,
+    UNDONE_AT_ONCE = 4,
+    LARGEST_IN_LANES = 12
+};
+
+/* Its norm is under 1, and not far below. */
+typedef struct {
+    int order;
+    const double *diagonal, *off_diagonal; /* the last of the second is 0 */
+} unit_tridiagonal;
+
+/* Row j holds v of I − τ v vᵀ from column j + 1 on, after 2 · UNDONE_AT_ONCE zeros. */
+typedef struct {
+    view vectors;
+    const double *taus;
+    const double *overlaps; /* UNDONE_AT_ONCE for each: its dots with itself and the next ones */
+} reflections;
 
 typedef struct {
     const char *name;
@@ -23,6 +45,23 @@ typedef struct {
     void (*thin_inner)(view a, view b, scalar *c);
     /* c = a bᵀ, packed, for a multiple of DOT_ROWS long rows of a */
     void (*thin_dots)(view a, view b, scalar *c);
+#ifndef SCALAR_IS_COMPLEX
+    /* LAPACK's sytd2, for entries not far above 1. `a` has both triangles, and zeros up to a multiple of
+     * MOST_LANES each way. The work has four such rows. Both are aligned. */
+    void (*reflect)(int order, view a, double *diagonal, double *off_diagonal, double *taus, double *work);
+    /* x ← Q x. The work is aligned, with UNDONE_STRIP for each row. */
+    void (*undo_reflections)(const reflections *q, view x, double *work);
+    /* The values of those ranks. BISECTED_AT_ONCE take hardly longer than one. */
+    void (*bisect)(const unit_tridiagonal *t, int first, int count, double *values);
+    /* A unit vector for each value, as the columns of z. The work is aligned, with 2 · MOST_LANES for each
+     * row. */
+    void (*twist)(const unit_tridiagonal *t, const double *values, view z, double *work);
+    /* Makes each column orthonormal to the next `reach`, to first order. Returns the largest overlap that it
+     * met. */
+    double (*part_neighbours)(view z, int reach);
+    /* Some members of a batch, of an order up to LARGEST_IN_LANES. */
+    void (*jacobi_lanes)(const jacobi_batch *batch, int64_t first, int count);
+#endif
 } simd_table;
 
 /* The first row of a part, where all parts have about as many entries plus rows: a search of the merge path.

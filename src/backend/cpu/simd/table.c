@@ -6,6 +6,12 @@ const simd_table VARIANT(simd_table) = {
     .products = {VARIANT(csr_recur)},
 #else
     .products = {VARIANT(product_double), VARIANT(product_mixed), VARIANT(product_single)},
+    .reflect = VARIANT(reflect),
+    .undo_reflections = VARIANT(undo_reflections),
+    .bisect = VARIANT(bisect),
+    .twist = VARIANT(twist),
+    .part_neighbours = VARIANT(part_neighbours),
+    .jacobi_lanes = VARIANT(jacobi_lanes),
 #endif
     .csr_multiply = VARIANT(csr_multiply),
     .thin_combine = VARIANT(thin_combine),

@@ -1,0 +1,21 @@
+/* Eigenpairs of a real tridiagonal matrix on the host. */
+#ifndef RITZ_BACKEND_CPU_EIGEN_TRIDIAGONAL_H
+#define RITZ_BACKEND_CPU_EIGEN_TRIDIAGONAL_H
+
+#include "backend/kernels.h"
+
+typedef struct {
+    int order;
+    double *diagonal, *off_diagonal; /* the last of the second is 0 */
+    int exponent;                    /* the matrix is these numbers times 2 to this */
+} host_tridiagonal;
+
+/* Brings the norm just under 1, as the next two need. */
+void host_tridiagonal_scale(host_tridiagonal *t);
+/* The values of those ranks, ascending, of the matrix as it is scaled. */
+ritz_status host_tridiagonal_values(const host_tridiagonal *t, int first, int count, double *values);
+/* Orthonormal vectors for the columns of z, from their values and their ranks, which ascend. */
+ritz_status host_tridiagonal_vectors(const host_tridiagonal *t, const double *values, const int32_t *ranks,
+                                     real_view z);
+
+#endif
