@@ -18,7 +18,7 @@ list(FILTER complex_sources INCLUDE REGEX "/src/(api|matrix|backend/cpu|sparse|v
 foreach(real_only
     "api/(algebra|analysis|context|eig|files|matrix|modes|ordering|solve|sparse)"
     "matrix/(embed|model.*)"
-    "cpu/(device|group|jacobi.*|layout|memory|spgemm|threads|triangle|eigen/tridiagonal)"
+    "cpu/(device|group|jacobi.*|layout|memory|narrow|spgemm|steps|threads|triangle|eigen/tridiagonal)"
     "sparse/(format_.*|spgemm|survey|timing|triangle)"
     "dense/(jacobi.*|tridiagonal)"
     "factor/(embedded|ordering/.*|multifrontal/schedule.*)"
@@ -35,10 +35,10 @@ file(GLOB cpu_sources CONFIGURE_DEPENDS backend/cpu/*.c)
 set_source_files_properties(${cpu_sources} PROPERTIES COMPILE_OPTIONS -Wno-unused-parameter)
 
 file(GLOB simd_sources CONFIGURE_DEPENDS backend/cpu/simd/*.c)
-set_source_files_properties(${simd_sources} PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+set_source_files_properties(${simd_sources} PROPERTIES COMPILE_OPTIONS "-ffp-contract=fast;-fopenmp-simd")
 set_source_files_properties(backend/cpu/simd/compensated.c PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 set(complex_simd_sources ${simd_sources})
-list(FILTER complex_simd_sources EXCLUDE REGEX "/(product_[a-z]*|reflect|sturm|jacobi_lanes)\\.c$")
+list(FILTER complex_simd_sources EXCLUDE REGEX "/(product_[a-z]*|narrow|reflect|sturm|jacobi_lanes)\\.c$")
 function(ritz_simd_variant name)
   add_library(ritz_${name} OBJECT ${simd_sources})
   target_link_libraries(ritz_${name} PRIVATE ritz_internal)

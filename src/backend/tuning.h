@@ -27,9 +27,10 @@ typedef struct {
     int least_two_stage_order; /* from which on the two-stage solver beats the library */
 
     /* ---- Eigensolvers ---- */
-    int lanczos_width;     /* of a block for up to 8 values, where products are cheap */
-    int polynomial_width;  /* the least for over 16 values of a polynomial */
-    int long_basis_blocks; /* beyond the wanted vectors, for many values of an inverse */
+    int lanczos_width;                     /* of a block for up to 8 values, where products are cheap */
+    int plain_values, plain_stored_values; /* the most for plain Lanczos: of a callback, and of a matrix */
+    int polynomial_width;                  /* the least for over 16 values of a polynomial */
+    int long_basis_blocks;                 /* beyond the wanted vectors, for many values of an inverse */
     int filter_granule, filter_chunk;
     int slice_values;
     double sliced_share;         /* of the modes of a structure, up to which slices beat a dense solver */

@@ -5,8 +5,6 @@
 #include "sparse/codes.h"
 #include "sparse/summary.h"
 
-enum { PANEL_ROWS = 1024 };
-
 static csr_view upload(scope *s, backend *b, csr_view a)
 {
     a.values = backend_borrow(b, s, a.values, a.entries, sizeof *a.values);
@@ -126,10 +124,11 @@ ritz_status resident_recur(const resident_matrix *a, const recurrence *r)
 static ritz_status multiply_dense_absolute(backend *b, view a, view x, view y)
 {
     LOCAL_SCOPE(temporary);
-    const view storage = view_create(b, &temporary, least(a.rows, PANEL_ROWS), a.columns);
+    const int64_t panel_rows = most(4 * x.columns, b->tuning->chunk_entries / 16 / most(a.columns, 1) + 4);
+    const view storage = view_create(b, &temporary, least(a.rows, panel_rows), a.columns);
     TRY(temporary.status);
-    for (int64_t first = 0; first < a.rows; first += PANEL_ROWS) {
-        const view panel = view_rows(storage, 0, least(PANEL_ROWS, a.rows - first));
+    for (int64_t first = 0; first < a.rows; first += panel_rows) {
+        const view panel = view_rows(storage, 0, least(panel_rows, a.rows - first));
         TRY(KERNEL(b, entrywise, ENTRY_ABSOLUTE, view_rows(a, first, panel.rows), panel));
         TRY(KERNEL(b, gemm, 1, AS_IS, panel, AS_IS, x, 0, view_rows(y, first, panel.rows)));
     }
@@ -147,7 +146,8 @@ ritz_status resident_multiply(const resident_matrix *a, product_mode mode, view 
         return KERNEL_OF(a->backend, sparse, multiply, &a->sparse, mode, x, y);
     if (mode == PRODUCT_ABSOLUTE)
         return multiply_dense_absolute(a->backend, a->dense, x, y);
-    return KERNEL(a->backend, gemm, 1, AS_IS, a->dense, AS_IS, x, 0, y);
+    return a->symmetric ? KERNEL(a->backend, symmetric_product, a->dense, x, y)
+                        : KERNEL(a->backend, gemm, 1, AS_IS, a->dense, AS_IS, x, 0, y);
 }
 
 static ritz_status add_to_dense(scalar alpha, const resident_matrix *a, view y)

@@ -117,6 +117,18 @@ ritz_status span_dots(const span *v, int count, block w, scalar *dots)
     return v->space->sum(v->space->group, (double *)dots, SCALAR_PARTS * (count + 1L));
 }
 
+ritz_status span_take_out(const span *v, int count, const double *lengths, block w)
+{
+    LOCAL_SCOPE(temporary);
+    scalar *dots = NEW(&temporary, scalar, count + 1);
+    TRY(temporary.status);
+    TRY(span_dots(v, count, w, dots));
+    for (int j = 0; j < count; j++)
+        dots[j] /= lengths[j] * lengths[j];
+    TRY(backend_upload(v->space->backend, dots, v->first_pass, (size_t)count * sizeof *dots));
+    return project(v, view_rows(v->vectors, 0, count), v->first_pass, w.data, v->second_pass);
+}
+
 /* Each row of `to` becomes the image of that of `from`. */
 static ritz_status apply_to_rows(const row_space *space, const linear_operator *op, view from, view to)
 {

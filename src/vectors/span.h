@@ -37,6 +37,9 @@ ritz_status span_orthonormalize_now(const span *v, int j, scalar *column);
  * first, on the host. */
 ritz_status span_project_block(const span *v, int first, int count, scalar *along);
 
+/* Takes the first `count` vectors out of w, by Gram–Schmidt once. They need only be orthogonal, with those
+ * lengths. */
+ritz_status span_take_out(const span *v, int count, const double *lengths, block w);
 /* The dots of w with the first `count` vectors, and then with itself, on the host. */
 ritz_status span_dots(const span *v, int count, block w, scalar *dots);
 

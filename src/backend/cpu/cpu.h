@@ -25,6 +25,12 @@ enum { PARALLEL_WORK = 1 << 15 };
     } while (0)
 // clang-format on
 
+static inline view row_part(view v, int part, int parts)
+{
+    const int64_t first = v.rows * part / parts;
+    return (view){v.data + first * v.stride, v.rows * (part + 1) / parts - first, v.columns, v.stride};
+}
+
 extern const kernel_table cpu_kernels;
 extern const kernel_groups cpu_groups;
 SCALAR_ENTRY extern const kernel_groups complex_cpu_groups;
@@ -58,6 +64,7 @@ ritz_status cpu_column_dots(device *d, view x, view y, scalar *dots);
 
 ritz_status cpu_gemm(device *d, scalar alpha, orientation op_a, view a, orientation op_b, view b, scalar beta,
                      view c);
+ritz_status cpu_symmetric_product(device *d, view a, view x, view y);
 ritz_status cpu_syrk(device *d, double alpha, orientation op, view a, view c);
 ritz_status cpu_trsm(device *d, side from, orientation op, view u, view b);
 ritz_status cpu_cholesky(device *d, view a, bool *definite);

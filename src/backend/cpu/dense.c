@@ -4,6 +4,7 @@
 
 #include "backend/cpu/blas.h"
 #include "backend/cpu/cpu.h"
+#include "backend/cpu/narrow.h"
 #include "backend/cpu/simd/simd.h"
 #include "backend/cpu/threads.h"
 #include "base/arithmetic.h"
@@ -25,12 +26,6 @@ static int parts_for(view a, view b)
     return a.rows * a.columns * b.columns >= 16 * PARALLEL_WORK ? omp_get_max_threads() : 1;
 }
 
-static view row_part(view v, int part, int parts)
-{
-    const int64_t first = v.rows * part / parts;
-    return (view){v.data + first * v.stride, v.rows * (part + 1) / parts - first, v.columns, v.stride};
-}
-
 /* c = αab + βc */
 static ritz_status thin_combine(scalar alpha, view a, view b, scalar beta, view c)
 {
@@ -38,6 +33,23 @@ static ritz_status thin_combine(scalar alpha, view a, view b, scalar beta, view 
     PARALLEL_FOR_IF(
         parts > 1, (int part = 0; part < parts; part++),
         simd_best()->thin_combine(alpha, row_part(a, part, parts), b, beta, row_part(c, part, parts)));
+    return RITZ_OK;
+}
+
+/* The same where a row of c would leave most lanes empty. A complex entry of b becomes a real square of
+ * order 2. */
+static ritz_status narrow_combine(scalar alpha, view a, view b, double beta, view c)
+{
+    LOCAL_SCOPE(temporary);
+    const int64_t width = SCALAR_PARTS * b.columns, pitch = round_up(SCALAR_PARTS * b.rows, MOST_LANES);
+    double *rows = NEW_ZEROS(&temporary, double, width * pitch);
+    TRY(temporary.status);
+    for (int64_t j = 0; j < width; j++) {
+        const scalar turn = j % SCALAR_PARTS == 0 ? 1 : scalar_of(0, 1);
+        for (int64_t p = 0; p < b.rows; p++)
+            ((scalar *)(rows + j * pitch))[p] = turn * scalar_conj(alpha * *view_at(b, p, j / SCALAR_PARTS));
+    }
+    cpu_narrow_combine(view_parts(a), (real_view){rows, width, pitch, pitch}, beta, view_parts(c));
     return RITZ_OK;
 }
 
@@ -53,7 +65,9 @@ static ritz_status thin_inner(scalar alpha, bool are_flat, view a, view b, scala
     LOCAL_SCOPE(temporary);
     const int parts = are_flat ? parts_for(c, b) : parts_for(a, b);
     const int64_t size = c.rows * c.columns, pitch = round_up(size, DOUBLES_PER_LINE);
-    scalar *partial = NEW(&temporary, scalar, parts * pitch);
+    const bool swaps = !are_flat && SCALAR_PARTS * b.columns <= NARROW_COLUMNS &&
+                       a.columns > b.columns; /* to fill the lanes */
+    scalar *partial = NEW(&temporary, scalar, (parts + 1) * pitch);
     TRY(temporary.status);
 #pragma omp parallel if (parts > 1)
     {
@@ -63,15 +77,18 @@ static ritz_status thin_inner(scalar alpha, bool are_flat, view a, view b, scala
                 simd_best()->thin_dots(column_part(a, part, parts), column_part(b, part, parts),
                                        partial + part * pitch);
             else
-                simd_best()->thin_inner(row_part(a, part, parts), row_part(b, part, parts),
-                                        partial + part * pitch);
+                simd_best()->thin_inner(row_part(swaps ? b : a, part, parts),
+                                        row_part(swaps ? a : b, part, parts), partial + part * pitch);
         }
 #pragma omp for
         for (int64_t p = 0; p < size; p++)
             for (int part = 1; part < parts; part++)
                 partial[p] += partial[part * pitch + p];
     }
-    return cpu_add(NULL, alpha, (view){partial, c.rows, c.columns, c.columns}, beta, c);
+    const view sum = {partial + (swaps ? pitch : 0), c.rows, c.columns, c.columns};
+    for (int64_t p = 0; swaps && p < size; p++)
+        sum.data[p] = scalar_conj(partial[p % c.columns * c.rows + p / c.columns]);
+    return cpu_add(NULL, alpha, sum, beta, c);
 }
 
 /* c = αab + βc for flat b and c. A few rows of b at a time keep few streams open. */
@@ -94,6 +111,12 @@ static ritz_status flat_combine(scalar alpha, view a, view b, scalar beta, view 
 ritz_status cpu_gemm(device *d, scalar alpha, orientation op_a, view a, orientation op_b, view b, scalar beta,
                      view c)
 {
+    const bool is_narrow = op_b == AS_IS && SCALAR_PARTS * c.columns <= NARROW_COLUMNS;
+    if (is_narrow && op_a == AS_IS && a.columns >= 4 * c.columns && a.rows >= DOT_ROWS &&
+        scalar_imaginary(beta) == 0)
+        return narrow_combine(alpha, a, b, scalar_real(beta), c);
+    if (is_narrow && op_a == TRANSPOSED)
+        return thin_inner(alpha, false, a, b, beta, c);
     if (op_a == AS_IS && op_b == AS_IS && a.rows * a.columns * c.columns <= SMALL_PRODUCT)
         return thin_combine(alpha, a, b, beta, c);
     if (op_a == TRANSPOSED && op_b == AS_IS && alpha == 1 && beta == 0 && c.stride == c.columns &&
@@ -117,6 +140,13 @@ ritz_status cpu_gemm(device *d, scalar alpha, orientation op_a, view a, orientat
         blas_gemm(alpha, op_a, own, op_b, b, depth, beta, row_part(c, part, parts));
     }
     return RITZ_OK;
+}
+
+ritz_status cpu_symmetric_product(device *d, view a, view x, view y)
+{
+    return SCALAR_PARTS == 1 && x.columns == 1
+               ? cpu_real_symmetric_product(view_parts(a), view_parts(x).data, view_parts(y).data)
+               : cpu_gemm(d, 1, AS_IS, a, AS_IS, x, 0, y);
 }
 
 ritz_status cpu_syrk(device *d, double alpha, orientation op, view a, view c)

@@ -9,6 +9,7 @@ static const struct block_kernels block_kernels = {
     .gather = cpu_gather,
     .column_dots = cpu_column_dots,
     .gemm = cpu_gemm,
+    .symmetric_product = cpu_symmetric_product,
     .syrk = cpu_syrk,
     .trsm = cpu_trsm,
     .cholesky = cpu_cholesky,

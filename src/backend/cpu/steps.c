@@ -1,12 +1,6 @@
 /* The groups that consist of steps alone. */
 #include "backend/cpu/steps.h"
 
-#include "backend/kernels/summary.h"
-
-SUMMARY_STEPS(DEFINE_STEP)
-const struct summary_kernels cpu_summary_kernels = {SUMMARY_STEPS(LIST_STEP)};
-
-#ifndef SCALAR_IS_COMPLEX
 #include "backend/kernels/analysis.h"
 #include "backend/kernels/precond.h"
 #include "backend/kernels/tridiagonal.h"
@@ -18,4 +12,3 @@ const struct precond_kernels cpu_precond_kernels = {PRECOND_STEPS(LIST_STEP)};
 const struct analysis_kernels cpu_analysis_kernels = {ANALYSIS_STEPS(LIST_STEP)};
 const struct tridiagonal_kernels cpu_tridiagonal_kernels = {.subgroup = SUBGROUP,
                                                             TRIDIAGONAL_STEPS(LIST_STEP)};
-#endif

@@ -1,6 +1,7 @@
 #include <omp.h>
 
 #include "backend/cpu/cpu.h"
+#include "backend/kernels/krylov.h"
 #include "base/arithmetic.h"
 #include "base/random.h"
 #include "base/scope.h"
@@ -38,20 +39,39 @@ ritz_status cpu_random(device *d, uint64_t seed, int64_t first_row, double low, 
     return RITZ_OK;
 }
 
+/* Packed blocks are cut into runs of one length, since their rows may be too short for a loop. */
+typedef struct {
+    int64_t count, length, last_length, x_step, y_step;
+} runs;
+
+static runs runs_of(view x, view y)
+{
+    enum { RUN = 1024 };
+    const int64_t entries = y.rows * y.columns;
+    if (x.stride != y.columns || y.stride != y.columns)
+        return (runs){y.rows, y.columns, y.columns, x.stride, y.stride};
+    return (runs){(entries + RUN - 1) / RUN, RUN, (entries - 1) % RUN + 1, RUN, RUN};
+}
+
+static inline void add_run(int64_t length, scalar alpha, const scalar *from, scalar beta, scalar *to)
+{
+    for (int64_t j = 0; j < length; j++)
+        to[j] = beta == 0 ? alpha * from[j] : alpha * from[j] + beta * to[j];
+}
+
 ritz_status cpu_add(device *d, scalar alpha, view x, scalar beta, view y)
 {
-#pragma omp parallel for if (is_large(y))
-    for (int64_t i = 0; i < y.rows; i++) {
-        const scalar *from = x.data + i * x.stride;
-        scalar *to = y.data + i * y.stride;
-        for (int64_t j = 0; j < y.columns; j++)
-            to[j] = beta == 0 ? alpha * from[j] : alpha * from[j] + beta * to[j];
-    }
+    const runs r = runs_of(x, y);
+    PARALLEL_FOR_IF(is_large(y), (int64_t i = 0; i < r.count; i++),
+                    add_run(i + 1 < r.count ? r.length : r.last_length, alpha, x.data + i * r.x_step, beta,
+                            y.data + i * r.y_step));
     return RITZ_OK;
 }
 
 ritz_status cpu_add_scaled_columns(device *d, view x, const scalar *alpha, scalar beta, view y)
 {
+    if (y.columns == 1)
+        return cpu_add(d, *alpha, x, beta, y);
 #pragma omp parallel for if (is_large(y))
     for (int64_t i = 0; i < y.rows; i++) {
         const scalar *from = x.data + i * x.stride;
@@ -62,15 +82,18 @@ ritz_status cpu_add_scaled_columns(device *d, view x, const scalar *alpha, scala
     return RITZ_OK;
 }
 
+static inline void change_run(entry_operation operation, int64_t length, const scalar *from, scalar *to)
+{
+    for (int64_t j = 0; j < length; j++)
+        to[j] = operation == ENTRY_ABSOLUTE ? scalar_abs(from[j]) : from[j] * to[j];
+}
+
 ritz_status cpu_entrywise(device *d, entry_operation operation, view x, view y)
 {
-#pragma omp parallel for if (is_large(y))
-    for (int64_t i = 0; i < y.rows; i++) {
-        const scalar *from = x.data + i * x.stride;
-        scalar *to = y.data + i * y.stride;
-        for (int64_t j = 0; j < y.columns; j++)
-            to[j] = operation == ENTRY_ABSOLUTE ? scalar_abs(from[j]) : from[j] * to[j];
-    }
+    const runs r = runs_of(x, y);
+    PARALLEL_FOR_IF(is_large(y), (int64_t i = 0; i < r.count; i++),
+                    change_run(operation, i + 1 < r.count ? r.length : r.last_length, x.data + i * r.x_step,
+                               y.data + i * r.y_step));
     return RITZ_OK;
 }
 
@@ -113,6 +136,12 @@ ritz_status cpu_gather(device *d, orientation op, view x, const int32_t *picks, 
 ritz_status cpu_column_dots(device *d, view x, view y, scalar *dots)
 {
     LOCAL_SCOPE(temporary);
+    if (y.columns == 1 && x.stride == 1 && y.stride == 1) {
+        scalar both[2];
+        TRY(cpu_krylov_kernels.project(d, (view){x.data, 1, x.rows, x.rows}, NULL, y.data, both));
+        *dots = both[0];
+        return RITZ_OK;
+    }
     const int parts = is_large(y) ? omp_get_max_threads() : 1;
     const int64_t pitch = round_up(y.columns, DOUBLES_PER_LINE);
     scalar *partial = NEW_ZEROS(&temporary, scalar, parts * pitch);

@@ -137,6 +137,7 @@ ritz_status cuda_gemm(device *d, scalar alpha, orientation op_a, view a, orienta
 /* For up to THIN_COLUMNS columns of b and c, and no empty factor. Both compilations call the real one. */
 extern "C" ritz_status cuda_thin_gemm(device *d, double alpha, orientation op_a, real_view a, real_view b,
                                       double beta, real_view c);
+ritz_status cuda_symmetric_product(device *d, view a, view x, view y);
 ritz_status cuda_syrk(device *d, double alpha, orientation op, view a, view c);
 ritz_status cuda_trsm(device *d, side from, orientation op, view u, view b);
 ritz_status cuda_cholesky(device *d, view a, bool *definite);

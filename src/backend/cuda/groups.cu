@@ -9,6 +9,7 @@ static const struct block_kernels block_kernels = {
     .gather = cuda_gather,
     .column_dots = cuda_column_dots,
     .gemm = cuda_gemm,
+    .symmetric_product = cuda_symmetric_product,
     .syrk = cuda_syrk,
     .trsm = cuda_trsm,
     .cholesky = cuda_cholesky,

@@ -28,6 +28,8 @@ struct block_kernels {
     /* dense: a symmetric or triangular matrix is read from its upper triangle */
     ritz_status (*gemm)(device *d, scalar alpha, orientation op_a, view a, orientation op_b, view b,
                         scalar beta, view c);
+    /* y = A x for packed x and y, where A has both triangles. */
+    ritz_status (*symmetric_product)(device *d, view a, view x, view y);
     /* c += α op(a) op(a)ᵀ */
     ritz_status (*syrk)(device *d, double alpha, orientation op, view a, view c);
     /* b ← op(u)⁻¹ b, or b op(u)⁻¹ */

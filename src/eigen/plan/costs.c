@@ -77,7 +77,8 @@ double plan_step_seconds(const plan_facts *f, int degree)
 double plan_plain_step_seconds(const plan_facts *f)
 {
     const double bytes =
-        (sizeof(scalar) + 4.0) * (double)f->entries + 9.0 * sizeof(scalar) * (double)f->order;
+        (f->storage == STORED_DENSE ? 0.25 * sizeof(scalar) : sizeof(scalar) + 4.0) * (double)f->entries +
+        9.0 * sizeof(scalar) * (double)f->order;
     return f->machine.tuning->queues_work * 4 * launch_latency + bytes / machine_bytes_rate(f->machine);
 }
 

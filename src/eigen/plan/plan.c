@@ -8,8 +8,7 @@ enum {
     CHEAP_JACOBI_ORDER = 1000,
     ALWAYS_MEASURED_ORDER = 2000,
     MOST_UNFILTERED_VALUES = 4,
-    LEAST_PLAIN_ORDER = 4000,
-    MOST_PLAIN_STORED = 8 /* values; past that, a stored matrix gains more from blocks */,
+    PLAIN_SHARE = 8,
     HOPELESS_RATIO = 20,
     LEAST_SLICED_ORDER = 1200,
     LEAST_FILTERED_DENSE_COUNT = 32,
@@ -220,13 +219,15 @@ static bool may_rescue(const plan_facts *f, const plan *p)
            f->order <= LARGEST_DENSE_RESCUE;
 }
 
-/* Crowded values would take more steps than it has, and a dense matrix multiplies a block as fast as one
- * vector. */
+/* Crowded values would take more steps than it has, and a GPU multiplies a dense matrix by a block as fast as
+ * by one vector. */
 static bool suits_plain_lanczos(const plan_facts *f)
 {
-    return goal_is_at_an_end(&f->goal) &&
-           f->goal.count <= (f->has_entries ? MOST_PLAIN_STORED : MOST_FEW_VALUES) && f->mass == MASS_NONE &&
-           f->storage != STORED_DENSE && f->order >= LEAST_PLAIN_ORDER && !f->has_start &&
+    const tuning *t = f->machine.tuning;
+    return goal_is_outermost(&f->goal) &&
+           f->goal.count <= (f->has_entries ? t->plain_stored_values : t->plain_values) &&
+           PLAIN_SHARE * f->goal.count <= f->order && f->mass == MASS_NONE &&
+           (f->storage != STORED_DENSE || !t->queues_work) && f->start_count <= 1 &&
            !(f->has_entries && is_crowded(f)) && f->machine.ranks == 0;
 }
 
@@ -238,14 +239,15 @@ static void plan_symmetric(const plan_facts *f, plan *p)
                                                     : NULL;
     p->dense_method = plan_dense_method(f, p->method);
     p->method = method_is_dense(p->method) ? RITZ_METHOD_DENSE : p->method;
+    const bool is_plain = p->method == RITZ_METHOD_LANCZOS && suits_plain_lanczos(f);
     p->counts = f->certify || (is_structure(f) && p->expected.factor_may_fit) ||
-                (f->may_factorize && f->storage == STORED_DENSE && f->machine.ranks == 0);
+                (f->may_factorize && f->storage == STORED_DENSE && f->machine.ranks == 0 && !is_plain);
     const bool is_dense = p->method == RITZ_METHOD_DENSE, is_interval = f->goal.which == RITZ_INTERVAL;
     add_if(p, is_dense && f->goal.which == RITZ_ALL && f->values_only && f->mass == MASS_NONE, DENSE_VALUES);
     add_if(p, is_dense && f->goal.count > 0, DENSE);
     add_if(p, p->method == RITZ_METHOD_CHEBYSHEV, FILTER);
     add_if(p, p->method == RITZ_METHOD_LOBPCG, LOBPCG);
-    add_if(p, p->method == RITZ_METHOD_LANCZOS && suits_plain_lanczos(f), PLAIN_LANCZOS);
+    add_if(p, is_plain, PLAIN_LANCZOS);
     add_if(p, !is_interval && p->method == RITZ_METHOD_SHIFT_INVERT && f->has_entries && plan_takes_slices(f),
            SLICES);
     add_if(p, !f->needs_lobpcg, is_interval ? INTERVAL : SEARCH);

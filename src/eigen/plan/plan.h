@@ -77,7 +77,6 @@ int64_t plan_callback_patience(const ritz_eig_options *options, int64_t order, d
 
 /* Ritz vectors that a probe may keep away from, beside the found ones. */
 enum { MOST_GUARDS = 32 };
-enum { MOST_FEW_VALUES = 12 };
 
 typedef struct {
     int width, capacity;
@@ -104,6 +103,8 @@ int plan_arnoldi_width(const plan_facts *f);
 /* For plain Lanczos: the vectors that it may keep, and the steps until its next test. */
 int plan_few_vectors(const plan_facts *f);
 int plan_few_steps(const plan_facts *f, int taken);
+/* Whether it keeps them orthogonal: from the start, or once outliers have made it slow. */
+bool plan_few_orthogonalizes(const plan_facts *f, bool has_outliers);
 bool plan_takes_slices(const plan_facts *f);
 /* What would diagonalize the matrix, given the method that was chosen. */
 ritz_method plan_dense_method(const plan_facts *f, ritz_method chosen);

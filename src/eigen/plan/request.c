@@ -1,7 +1,10 @@
 #include "dense/choice.h"
 #include "eigen/plan/plan.h"
+#include "eigen/problem/start.h"
 
 enum { CHEAP_CALLBACK_ORDER = 2000, LEAST_CALLBACK_STEPS = 300 };
+/* A search, its probe and its verification take at least so many. */
+enum { LEAST_PRODUCTS = 64, PRODUCTS_A_VALUE = 10 };
 
 static bool wants_host(const matrix *a)
 {
@@ -37,6 +40,9 @@ bool plan_needs_whole_matrix(const matrix *stiffness, const ritz_eig_options *op
 bool plan_forms_at_once(const matrix *mass, const ritz_eig_options *options, int64_t order)
 {
     const bool iterates_on_mass = mass && !matrix_has_entries(mass) && !options->mass_inverse;
+    if (order <= (options->which == RITZ_ALL ? order : options->count) * PRODUCTS_A_VALUE + LEAST_PRODUCTS &&
+        order <= CHEAP_CALLBACK_ORDER && !start_confines(options))
+        return true;
     return order <= CHEAP_CALLBACK_ORDER && (iterates_on_mass || options->which == RITZ_NEAREST);
 }
 

@@ -98,7 +98,7 @@ int plan_arnoldi_width(const plan_facts *f)
     const int width = f->goal.count > 16 * (f->machine.tuning->queues_work ? 1 : 4) ? 8 : 4;
     const double basis =
         sizeof(scalar) * (double)f->local_rows * (1 + f->is_quadratic) * (5 * f->goal.count + 20 * width);
-    return f->has_entries && !f->has_shifted_inverse && !f->has_start && f->order >= LEAST_ORDER &&
+    return f->has_entries && !f->has_shifted_inverse && f->start_count == 0 && f->order >= LEAST_ORDER &&
                    4 * basis < f->free_bytes
                ? width
                : 1;
@@ -106,15 +106,28 @@ int plan_arnoldi_width(const plan_facts *f)
 
 int plan_few_vectors(const plan_facts *f)
 {
-    enum { FEWEST = 16, USUAL = 64, MOST = 1024 };
+    enum { FEWEST = 16, USUAL = 64, MOST = 4096 };
     const double vector = sizeof(scalar) * (double)f->local_rows;
     return (int)fmax(FEWEST, fmin(MOST, fmin(f->free_bytes / 4, larger(USUAL * vector, 0x1p31)) / vector));
 }
 
-/* A test costs about as much as a product with a small sparse matrix. */
+/* On average half of these steps are wasted. Tests take about as long in all as that. */
 int plan_few_steps(const plan_facts *f, int taken)
 {
-    return (int)least(16, (f->storage == STORED_SPARSE ? 8 : 2) + taken / 32);
+    const double test = 3e-6 + 2e-7 * taken * (1 + f->goal.count / 24.0);
+    const double step =
+        plan_plain_step_seconds(f) + (f->storage == STORED_NOWHERE ? 1e-5 + 1e-8 * (double)f->order : 0);
+    const double steps = fmin(sqrt(2 * larger(taken, 16) * test / step), 8 + taken / 8.0);
+    return (int)fmax(f->machine.tuning->queues_work ? 8 : 1 + (taken > 1),
+                     taken == 0 && f->start_count > 0 ? 0 : steps);
+}
+
+bool plan_few_orthogonalizes(const plan_facts *f, bool has_outliers)
+{
+    enum { CACHED_ENTRIES = 1 << 20 };
+    return !f->machine.tuning->queues_work &&
+           (f->storage == STORED_DENSE ||
+            (has_outliers && (f->storage == STORED_NOWHERE || f->order * f->goal.count <= CACHED_ENTRIES)));
 }
 
 bool plan_takes_slices(const plan_facts *f)

@@ -87,6 +87,14 @@ static inline bool problem_may_factorize(const eigenproblem *p)
            p->options.method != RITZ_METHOD_CHEBYSHEV && p->options.method != RITZ_METHOD_LOBPCG;
 }
 
+/* The end at which the most wanted value lies, or more likely does. */
+static inline spectrum_end problem_first_end(const eigenproblem *p)
+{
+    if (p->goal.which == RITZ_MAGNITUDE)
+        return -p->lowest_diagonal > p->highest_diagonal ? LOW_END : HIGH_END;
+    return p->goal.which == RITZ_LARGEST ? HIGH_END : LOW_END;
+}
+
 /* Its rows are short and alike. */
 bool problem_is_grid(const eigenproblem *p);
 

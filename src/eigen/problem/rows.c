@@ -9,7 +9,7 @@
 enum {
     HARMLESS_EXPONENT = 64, /* a matrix this near to 1 is not copied for the sake of scaling */
     HIGHEST_EXPONENT = 900,
-    SAMPLES = 8,
+    SAMPLES = 4,
     NOISE_SEED = 9,
     PARALLEL_ROWS = 1 << 16
 };

@@ -1,8 +1,6 @@
 #include "eigen/solvers/plain_lanczos.h"
 
-#include <lapacke.h>
-#include <string.h>
-
+#include "backend/cpu/eigen/tridiagonal.h"
 #include "base/arithmetic.h"
 #include "linear/iteration.h"
 
@@ -39,19 +37,32 @@ static ritz_status take_out(const basis *locked, block x)
     return basis_project_out(locked, x, x, along);
 }
 
-ritz_status plain_lanczos_start(scope *s, monitor *m, plain_request request, plain_lanczos *l)
+ritz_status plain_lanczos_start(scope *s, monitor *m, plain_request request, block given, plain_lanczos *l)
 {
-    request.stored -= request.stored % PLAIN_CHUNK;
+    request.stored = (int)least(request.stored - request.stored % PLAIN_CHUNK, PLAIN_MOST_STORED);
     *l = (plain_lanczos){
         .request = request, .monitor = m, .space = request.locked->storage.space, .norm = request.norm};
+    l->diagonal = NEW(s, double, PLAIN_MOST_STEPS);
+    l->lengths = NEW(s, double, PLAIN_MOST_STEPS + 1);
     TRY(krylov_state_create(s, l->space->backend, &l->state));
     TRY(make_room(l, 0));
     const block start = vector_at(l, 0);
-    TRY(block_random(monitor_next_seed(m), -1, 1, start));
+    TRY(given.data ? block_copy(given, start) : block_random(monitor_next_seed(m), -1, 1, start));
     TRY(take_out(request.locked, start));
     TRY(block_dots(start, start, l->lengths));
     l->lengths[0] = sqrt(l->lengths[0]);
     return rewind_to(l, 0);
+}
+
+/* Takes the locked vectors and all before it out of vector j. The recurrence has left only rounding along
+ * those. */
+static ritz_status orthogonalize(plain_lanczos *l, int j)
+{
+    const block next = vector_at(l, j);
+    TRY(take_out(l->request.locked, next));
+    for (int first = 0; first < j; first += PLAIN_CHUNK)
+        TRY(span_take_out(chunk_of(l, first), (int)least(PLAIN_CHUNK, j - first), l->lengths + first, next));
+    return RITZ_OK;
 }
 
 /* Queues the step that makes vector j + 1. */
@@ -62,8 +73,8 @@ static ritz_status step_from(plain_lanczos *l, int j)
     const krylov_vectors v = {.r = newest.data, .p = vector_at(l, (int)most(j - 1, 0)).data, .q = next.data};
     /* The last two that are stored must stay as they were used, for the later ones to come out the same
      * again. */
-    if (j > 0 && j % l->request.deflation_steps == 0 && j != l->request.stored &&
-        j + 1 != l->request.stored) {
+    if (j > 0 && !l->request.orthogonalizes && j % l->request.deflation_steps == 0 &&
+        j != l->request.stored && j + 1 != l->request.stored) {
         TRY(take_out(l->request.locked, newest));
         TRY(take_out(l->request.locked, vector_at(l, j - 1)));
     }
@@ -72,10 +83,10 @@ static ritz_status step_from(plain_lanczos *l, int j)
     return krylov_run_sweep(l->space, SWEEP_LANCZOS_BETA, v, l->state);
 }
 
-ritz_status plain_lanczos_advance(plain_lanczos *l, int steps)
+/* Takes steps up to that one, and then waits for their numbers. */
+static ritz_status run_until(plain_lanczos *l, int end)
 {
     krylov_scalars s;
-    const int end = (int)least(l->steps + steps, PLAIN_MOST_STEPS);
     for (; l->made < end; l->made++)
         TRY(step_from(l, l->made));
     TRY(backend_download(l->space->backend, &l->state->scalars, &s, sizeof s));
@@ -83,46 +94,61 @@ ritz_status plain_lanczos_advance(plain_lanczos *l, int steps)
         const double *made = s.history + 2 * l->steps % KRYLOV_BATCH;
         if (!isfinite(made[0] + made[1]))
             return FAIL(RITZ_BAD_INPUT, "a product with the matrix is not finite");
-        l->diagonal[l->steps] = l->request.sign * made[0];
+        l->diagonal[l->steps] = made[0];
         l->lengths[l->steps + 1] = made[1];
         l->norm = larger(l->norm, fabs(made[0]) + 2 * made[1]);
         l->is_over = made[1] <= 64 * ROUNDING * l->norm; /* a long sum errs by that much */
     }
-    l->is_over |= s.outcome != KRYLOV_RUNNING || l->steps == PLAIN_MOST_STEPS;
+    l->is_over |= s.outcome != KRYLOV_RUNNING;
     return RITZ_OK;
 }
 
-ritz_status plain_lanczos_pairs(scope *s, const plain_lanczos *l, int count, plain_pair **pairs)
+ritz_status plain_lanczos_advance(plain_lanczos *l, int steps)
+{
+    const bool orthogonalizes = l->request.orthogonalizes;
+    const int limit = orthogonalizes
+                          ? (int)least(l->request.stored, l->space->global - l->request.locked->size)
+                          : PLAIN_MOST_STEPS;
+    for (const int end = (int)least(l->steps + steps, limit); l->steps < end && !l->is_over;) {
+        TRY(run_until(l, orthogonalizes ? l->steps + 1 : end));
+        if (orthogonalizes && !l->is_over)
+            TRY(orthogonalize(l, l->steps));
+    }
+    l->is_over |= l->steps == limit;
+    return RITZ_OK;
+}
+
+ritz_status plain_lanczos_pairs(scope *s, const plain_lanczos *l, int end, int count, plain_pair **pairs)
 {
     LOCAL_SCOPE(temporary);
     const int m = l->steps;
-    lapack_int found = 0, *failed = NEW(&temporary, lapack_int, m);
-    double *diagonal = NEW(&temporary, double, 3 * (int64_t)m), *vectors = NEW(s, double, (int64_t)m * count);
+    host_tridiagonal t = {m, NEW(&temporary, double, m), NEW(&temporary, double, m), 0};
+    double *values = NEW(&temporary, double, count);
+    const real_view vectors = {NEW(s, double, (int64_t)m * count), m, count, count};
     *pairs = NEW(s, plain_pair, count);
     TRY(temporary.status);
     TRY(s->status);
-    double *off_diagonal = diagonal + m, *values = off_diagonal + m;
-    memcpy(diagonal, l->diagonal, (size_t)m * sizeof *diagonal);
-    for (int j = 0; j < m; j++)
-        off_diagonal[j] = l->request.sign * l->lengths[j + 1];
-    /* A vector that has not converged belongs to a cluster of copies, and shows in its residual. */
-    if (LAPACKE_dstevx(LAPACK_COL_MAJOR, 'V', 'I', m, diagonal, off_diagonal, 0, 0, 1, count, 0, &found,
-                       values, vectors, m, failed) < 0 ||
-        found != count)
-        return FAIL(RITZ_LIBRARY_ERROR, "LAPACK's stevx failed");
-    for (int64_t i = 0; i < count; i++)
-        (*pairs)[i] =
-            (plain_pair){values[i], l->lengths[m] * fabs(vectors[i * m + m - 1]), vectors + i * m, m};
+    for (int j = 0; j < m; j++) {
+        t.diagonal[j] = end * l->diagonal[j];
+        t.off_diagonal[j] = j + 1 < m ? end * l->lengths[j + 1] : 0;
+    }
+    host_tridiagonal_scale(&t);
+    TRY(host_tridiagonal_values(&t, 0, count, values));
+    TRY(host_tridiagonal_twist(&t, values, vectors));
+    for (int i = 0; i < count; i++)
+        (*pairs)[i] = (plain_pair){end * ldexp(values[i], t.exponent),
+                                   l->lengths[m] * fabs(vectors.data[(int64_t)(m - 1) * count + i]),
+                                   {vectors.data + i, m, 1, count}};
     return RITZ_OK;
 }
 
 /* Vector j is pⱼ(A) times the start, so no share can pass 1 / ‖p(value)‖. The polynomials also make Sturm's
  * sequence. */
-double plain_lanczos_hidden_share(const plain_lanczos *l, double value)
+double plain_lanczos_hidden_share(const plain_lanczos *l, int end, double value)
 {
     double ratio = INFINITY, squared = 1, sum = 1; /* pⱼ / pⱼ₋₁, and pⱼ² */
     for (int j = 0; j < l->steps; j++) {
-        ratio = (l->diagonal[j] - value - l->lengths[j] / ratio) / larger(l->lengths[j + 1], DBL_MIN);
+        ratio = (end * l->diagonal[j] - value - l->lengths[j] / ratio) / larger(l->lengths[j + 1], DBL_MIN);
         if (!(ratio > 0))
             return INFINITY;
         squared = fmin(squared * ratio * ratio, 1e200);
@@ -142,7 +168,9 @@ static ritz_status add_chunk(plain_lanczos *l, const plain_pair *pairs, int firs
     for (int j = first; j < end; j++)
         for (int c = 0; c < x.width; c++)
             weights[(j - first) * x.width + c] =
-                j < pairs[c].steps ? pairs[c].coefficients[j] / l->lengths[j] : 0;
+                j < pairs[c].coefficients.rows
+                    ? pairs[c].coefficients.data[j * pairs[c].coefficients.stride] / l->lengths[j]
+                    : 0;
     const view sent =
         view_packed(backend_borrow(b, &temporary, weights, count, sizeof *weights), end - first, x.width);
     TRY(temporary.status);
@@ -156,7 +184,7 @@ ritz_status plain_lanczos_vectors(plain_lanczos *l, const plain_pair *pairs, blo
     const bool has_overflowed = l->made >= stored + PLAIN_CHUNK;
     int steps = 0;
     for (int c = 0; c < x.width; c++)
-        steps = (int)most(steps, pairs[c].steps);
+        steps = (int)most(steps, pairs[c].coefficients.rows);
     if (has_overflowed)
         TRY(rewind_to(l, stored - 1));
     for (int first = 0; first < steps; first += PLAIN_CHUNK) {

@@ -1,87 +1,115 @@
-/* A few values at one end of a standard problem, by rounds of plain Lanczos. A round finds one copy of each
- * value that is still missing, and one that shows none to be missing is the probe. */
-#include <string.h>
-
+/* Values at one end of a standard problem, or at both, by rounds of plain Lanczos. A round finds one copy of
+ * each value that is still missing, and one that shows none to be missing is the probe. */
+#include "eigen/problem/start.h"
 #include "eigen/solvers/plain_lanczos.h"
 #include "eigen/solvers/rayleigh_ritz.h"
 #include "eigen/strategies/probe.h"
 #include "eigen/strategies/strategies.h"
 #include "eigen/verify/count.h"
 #include "eigen/verify/verify.h"
+#include "vectors/orthonormalize.h"
 
-enum { MOST_ROUNDS = 8, STEPS_AN_ECHO = 12 };
+enum { MOST_ROUNDS = 8, STEPS_AN_ECHO = 12, LONGEST_DEFLATION = 32 };
 
 /* An echo of a value owes next to nothing to the start, even on its way there (Cullum and Willoughby). */
 static const double least_true_share = 1e-10;
 /* Up to here the convergence of one value from a random start says as much as a probe's would. */
 static const double loosest_proof = 1e-6;
 
+/* What the latest test saw at one end of the spectrum. */
+typedef struct {
+    spectrum_end end;
+    int looked, echoes; /* Ritz values, and the copies of converged ones among them */
+    double edge;        /* the key up to which all have converged */
+    double leader;      /* the key of the first, or infinite unless that has converged */
+} frontier;
+
 typedef struct {
     eigen_run *run;
+    scope *memory;
     plain_lanczos lanczos;
-    plain_pair taken[MOST_FEW_VALUES]; /* ascending */
+    double boundary; /* only values with a smaller key are wanted; may be infinite */
+    bool is_random;  /* its start */
+    frontier ends[2];
+    int end_count;
+    plain_pair *taken; /* most wanted first */
     int count;
-    int echoes; /* of converged values, among the Ritz values that the latest test looked at */
 } few_round;
 
-static double allowed_residual(const eigen_run *run, const plain_lanczos *l, double value)
+static double key_of(const few_round *s, double value)
 {
-    return larger(0.5 * run->problem->tolerance * fabs(value), 4 * DBL_EPSILON * l->norm);
+    return goal_key(&s->run->problem->goal, value);
 }
 
-static bool is_echo(const few_round *s, const plain_pair *p)
+static double allowed_residual(const few_round *s, double value)
 {
+    return larger(0.5 * s->run->problem->tolerance * fabs(value), 4 * DBL_EPSILON * s->lanczos.norm);
+}
+
+static bool is_taken(const few_round *s, const plain_pair *p)
+{
+    const double reach = 2 * allowed_residual(s, p->value) + ROUNDING * s->lanczos.norm;
     for (const plain_pair *other = s->taken; other < s->taken + s->count; other++)
-        if (fabs(p->value - other->value) <=
-            2 * allowed_residual(s->run, &s->lanczos, p->value) + ROUNDING * s->lanczos.norm)
+        if (fabs(p->value - other->value) <= reach)
             return true;
-    return fabs(p->coefficients[0]) < least_true_share;
+    return false;
 }
 
 /* In its place, where it may push out the last. */
-static ritz_status take(scope *memory, few_round *s, plain_pair p)
+static ritz_status take(few_round *s, plain_pair p)
 {
     const int wanted = s->run->problem->goal.count;
-    double *kept = NEW(memory, double, p.steps);
-    TRY(memory->status);
-    p.coefficients = memcpy(kept, p.coefficients, (size_t)p.steps * sizeof *kept);
     int place = s->count;
-    for (; place > 0 && s->taken[place - 1].value > p.value; place--)
+    for (; place > 0 && key_of(s, s->taken[place - 1].value) > key_of(s, p.value); place--)
         if (place < wanted)
             s->taken[place] = s->taken[place - 1];
-    if (place < wanted)
-        s->taken[place] = p;
+    if (place == wanted)
+        return RITZ_OK;
+    const real_view kept = {NEW(s->memory, double, p.coefficients.rows), p.coefficients.rows, 1, 1};
+    TRY(s->memory->status);
+    for (int64_t j = 0; j < kept.rows; j++)
+        kept.data[j] = p.coefficients.data[j * p.coefficients.stride];
+    s->taken[place] = (plain_pair){p.value, p.residual, kept};
     s->count = (int)least(s->count + 1, wanted);
     return RITZ_OK;
 }
 
-/* Takes the pairs that have converged. Sets `edge` to the value up to which all have. */
-static ritz_status test_lowest(scope *memory, few_round *s, int looked, double *edge)
+/* Takes the pairs that have converged. Sets `distinct` to how many of those looked at are no echoes. */
+static ritz_status look_at(few_round *s, frontier *f, int *distinct)
 {
     LOCAL_SCOPE(temporary);
+    const plain_lanczos *l = &s->lanczos;
     plain_pair *pairs = NULL;
-    TRY(plain_lanczos_pairs(&temporary, &s->lanczos, looked, &pairs));
-    *edge = pairs[looked - 1].value + ROUNDING * s->lanczos.norm;
-    s->echoes = 0;
-    for (const plain_pair *p = pairs; p < pairs + looked; p++) {
-        if (is_echo(s, p))
-            s->echoes++;
-        else if (p->residual <= allowed_residual(s->run, &s->lanczos, p->value))
-            TRY(take(memory, s, *p));
-        else
-            *edge = fmin(*edge, p->value);
+    TRY(plain_lanczos_pairs(&temporary, l, f->end, f->looked, &pairs));
+    f->edge = f->looked == l->steps ? INFINITY : f->end * pairs[f->looked - 1].value + ROUNDING * l->norm;
+    f->leader = INFINITY;
+    f->echoes = 0;
+    for (const plain_pair *p = pairs; p < pairs + f->looked; p++) {
+        const bool is_known = is_taken(s, p),
+                   is_done = is_known || p->residual <= allowed_residual(s, p->value);
+        if (p == pairs && is_done)
+            f->leader = f->end * p->value;
+        if (is_known ? p > pairs && fabs(p->value - p[-1].value) <=
+                                        4 * (allowed_residual(s, p->value) + ROUNDING * l->norm)
+                     : !l->request.orthogonalizes && fabs(*p->coefficients.data) < least_true_share)
+            f->echoes++;
+        else if (!is_done)
+            f->edge = fmin(f->edge, f->end * p->value);
+        else if (!is_known)
+            TRY(take(s, *p));
     }
-
+    *distinct = f->looked - f->echoes;
     return RITZ_OK;
 }
 
-/* Looks past the echoes, however many have come since the latest test. */
-static ritz_status test(scope *memory, few_round *s, double *edge)
+/* Looks past the echoes, however many have come since the latest test. A probe needs only its first value. */
+static ritz_status test(few_round *s, frontier *f)
 {
-    const int wanted = s->run->problem->goal.count;
-    for (int looked = 0; looked == 0 || looked < least(s->lanczos.steps, wanted + s->echoes - s->count);) {
-        looked = (int)least(s->lanczos.steps, wanted + s->echoes);
-        TRY(test_lowest(memory, s, looked, edge));
+    const bool is_probe = isfinite(s->boundary) && !(f->leader < s->boundary);
+    const int wanted = is_probe ? 1 : s->run->problem->goal.count, steps = s->lanczos.steps;
+    for (int distinct = 0, looked = 0; distinct < wanted && looked < steps;) {
+        looked = f->looked = (int)least(steps, wanted + f->echoes);
+        TRY(look_at(s, f, &distinct));
     }
     return RITZ_OK;
 }
@@ -89,7 +117,7 @@ static ritz_status test(scope *memory, few_round *s, double *edge)
 static int taken_below(const few_round *s, double edge)
 {
     int count = 0;
-    while (count < s->count && s->taken[count].value <= edge)
+    while (count < s->count && key_of(s, s->taken[count].value) <= edge)
         count++;
     return count;
 }
@@ -97,12 +125,29 @@ static int taken_below(const few_round *s, double edge)
 /* An outlier echoes every few steps. Such a spectrum needs an orthogonal basis, and then only a short one. */
 static bool is_drowned(const few_round *s)
 {
-    return STEPS_AN_ECHO * (s->echoes - s->count) > s->lanczos.steps;
+    return STEPS_AN_ECHO * (s->ends[0].echoes + s->ends[1].echoes) > (1 + s->count / 8) * s->lanczos.steps;
 }
 
-static spectrum_end end_of(const eigen_run *run)
+/* Whether that end shows no value within the boundary, but for those up to its leader. */
+static bool excludes(const few_round *s, const frontier *f, double boundary)
 {
-    return run->problem->goal.which == RITZ_LARGEST ? HIGH_END : LOW_END;
+    const plain_lanczos *l = &s->lanczos;
+    return (isfinite(f->leader) && f->leader >= boundary) ||
+           probe_excludes_share(plain_lanczos_hidden_share(l, f->end, boundary), l->space->global, 1);
+}
+
+static bool is_clear(const few_round *s, double boundary)
+{
+    return s->is_random && isfinite(boundary) && excludes(s, &s->ends[0], boundary) &&
+           (s->end_count == 1 || excludes(s, &s->ends[1], boundary));
+}
+
+/* For one value, the round that finds it is also its probe. */
+static bool proves_itself(const few_round *s)
+{
+    const eigenproblem *p = s->run->problem;
+    return p->goal.count == 1 && s->is_random && p->tolerance <= loosest_proof &&
+           !p->options.waives_completeness;
 }
 
 static bool goes_on(const eigen_run *run)
@@ -113,11 +158,14 @@ static bool goes_on(const eigen_run *run)
 static ritz_status advance(eigen_run *run, plain_lanczos *l, int converged)
 {
     monitor *m = run->monitor;
-    const int steps = (int)least(plan_few_steps(&run->facts, l->steps), m->max_iterations - m->iterations);
-    const int before = l->steps;
-    TRY(plain_lanczos_advance(l, steps));
-    m->iterations += l->steps - before - 1;
-    monitor_step(m, converged);
+    for (const int end = l->steps + plan_few_steps(&run->facts, l->steps);
+         l->steps < end && !l->is_over && m->stop == RITZ_OK;) {
+        const int before = l->steps;
+        TRY(plain_lanczos_advance(
+            l, (int)least(least(end - before, PLAIN_CHUNK), m->max_iterations - m->iterations)));
+        m->iterations += l->steps - before - 1;
+        monitor_step(m, converged);
+    }
     const double spent = (double)m->iterations * plan_plain_step_seconds(&run->facts);
     bool turns = false;
     if (spent >= run_first_review(run))
@@ -128,25 +176,29 @@ static ritz_status advance(eigen_run *run, plain_lanczos *l, int converged)
     return monitor_note(m, "Lanczos without a factorization was slow, so shift-invert took over.");
 }
 
-/* Sets `is_clear` if nothing lies within the boundary. Otherwise `count` gets how many pairs are worth
- * keeping. */
-static ritz_status iterate(scope *memory, few_round *s, double boundary, int *count, bool *is_clear)
+/* Sets `is_complete` if nothing is missing once the first `count` taken pairs have passed. */
+static ritz_status iterate(few_round *s, int *count, bool *is_complete)
 {
     eigen_run *run = s->run;
-    plain_lanczos *l = &s->lanczos;
-    for (int known = 0; !l->is_over && goes_on(run);) {
-        double edge = 0;
-        TRY(advance(run, l, known));
-        const double share =
-            isfinite(boundary) && s->count == 0 ? plain_lanczos_hidden_share(l, boundary) : INFINITY;
-        *is_clear = probe_excludes_share(share, l->space->global, 1);
-        if (*is_clear)
+    for (int known = 0; !s->lanczos.is_over && goes_on(run);) {
+        double edge = INFINITY, within = INFINITY;
+        TRY(advance(run, &s->lanczos, known));
+        if (s->lanczos.steps == 0)
             break;
-        TRY(test(memory, s, &edge));
-        *count = taken_below(s, edge);
+        for (frontier *f = s->ends; f < s->ends + s->end_count; f++) {
+            TRY(test(s, f));
+            edge = fmin(edge, f->edge);
+        }
+        *is_complete = is_clear(s, s->boundary);
+        *count = *is_complete ? 0 : taken_below(s, edge);
         known = *count + count_found_within(&run->found, edge);
-        *is_clear = isfinite(share) && *count > 0;
-        if (is_drowned(s) || (*count > 0 && (*is_clear || known >= run->problem->goal.count)))
+        if (*count > 0 && proves_itself(s)) {
+            within = key_of(s, s->taken->value) - 2 * allowed_residual(s, s->taken->value) -
+                     ROUNDING * s->lanczos.norm;
+            *is_complete = is_clear(s, within);
+        }
+        if (*is_complete || is_drowned(s) ||
+            (*count > 0 && isinf(within) && known >= run->problem->goal.count))
             break;
     }
     return RITZ_OK;
@@ -156,14 +208,18 @@ static ritz_status iterate(scope *memory, few_round *s, double boundary, int *co
 static ritz_status verify_all(eigen_run *run, int count)
 {
     LOCAL_SCOPE(temporary);
+    const eigenproblem *p = run->problem;
     const block x = block_columns(run->found.locked.storage, 0, count);
     double *values = NEW(&temporary, double, count);
     bool independent = false;
     int passed = 0;
     TRY(temporary.status);
     run->found.locked.size = 0;
-    TRY(rayleigh_ritz_wide(run->problem->stiffness, NULL, end_of(run), count, x, (block){0}, values,
-                           &independent));
+    if (count == 1)
+        TRY(orthonormalize_in_place(NULL, x, &independent));
+    else
+        TRY(rayleigh_ritz_wide(p->stiffness, NULL, problem_first_end(p), count, x, (block){0}, values,
+                               &independent));
     if (independent)
         TRY(polish_candidates(&run->found, NULL, count, &passed));
     run->found.locked.size = passed;
@@ -174,35 +230,60 @@ static ritz_status verify_all(eigen_run *run, int count)
 static int steps_between_deflations(const eigen_run *run, const plain_lanczos *l, double first_value)
 {
     const int middle = l->steps / 2;
-    const double growth = 2 + fabs(l->diagonal[middle] - first_value) / l->lengths[middle + 1];
-    return (int)fmax(1, fmin(0.4 * log(run->problem->tolerance) / -log(growth), PLAIN_CHUNK));
+    const double distance =
+        0.1 + larger(1, fabs(l->diagonal[middle] - first_value) / (2 * l->lengths[middle + 1]));
+    return (int)fmax(1, fmin(0.4 * -log(run->problem->tolerance) / acosh(distance), LONGEST_DEFLATION));
 }
 
-static ritz_status run_round(eigen_run *run, plain_request *request, bool *is_clear, bool *is_last)
+static ritz_status begin(few_round *s, plain_request request)
+{
+    LOCAL_SCOPE(temporary);
+    const eigenproblem *p = s->run->problem;
+    const found_set *found = &s->run->found;
+    window w = {.boundary = INFINITY};
+    if (found->locked.size >= p->goal.count)
+        TRY(count_window(found, 1, &w));
+    s->boundary = w.boundary;
+    s->end_count = p->goal.which == RITZ_MAGNITUDE ? 2 : 1;
+    for (int i = 0; i < s->end_count; i++)
+        s->ends[i] =
+            (frontier){.end = i == 0 ? problem_first_end(p) : -problem_first_end(p), .leader = INFINITY};
+    s->taken = NEW(s->memory, plain_pair, p->goal.count);
+    const block given = s->is_random ? (block){0} : block_create(&temporary, p->space, 1);
+    TRY(temporary.status);
+    if (given.data)
+        TRY(start_fill(s->run->monitor, &p->options, given));
+    monitor_enter(s->run->monitor, isfinite(s->boundary) ? "probe" : "iterate");
+    return plain_lanczos_start(s->memory, s->run->monitor, request, given, &s->lanczos);
+}
+
+/* Clears `may_go_on` if no further round could do better. */
+static ritz_status run_round(eigen_run *run, bool is_random, plain_request *request, bool *is_complete,
+                             bool *may_go_on)
 {
     LOCAL_SCOPE(memory);
     found_set *found = &run->found;
-    few_round *s = NEW_ZEROS(&memory, few_round, 1);
-    window w = {.boundary = INFINITY};
+    const int before = found->locked.size;
+    few_round s = {.run = run, .memory = &memory, .is_random = is_random};
     block x;
     int count = 0;
-    TRY(memory.status);
-    s->run = run;
-    if (found->locked.size >= run->problem->goal.count)
-        TRY(count_window(found, 1, &w));
-    monitor_enter(run->monitor, isfinite(w.boundary) ? "probe" : "iterate");
-    TRY(plain_lanczos_start(&memory, run->monitor, *request, &s->lanczos));
-    TRY(iterate(&memory, s, w.boundary, &count, is_clear));
-    request->norm = s->lanczos.norm;
-    *is_last = is_drowned(s) || s->lanczos.is_over;
-    if (*is_clear || count == 0)
-        return RITZ_OK;
-    TRY(found_reserve(found, count, &x));
-    TRY(plain_lanczos_vectors(&s->lanczos, s->taken, x));
-    if (found->locked.size == 0)
-        request->deflation_steps = steps_between_deflations(run, &s->lanczos, s->taken[0].value);
-
-    return verify_all(run, found->locked.size + count);
+    TRY(begin(&s, *request));
+    TRY(iterate(&s, &count, is_complete));
+    request->norm = s.lanczos.norm;
+    if (count > 0) {
+        TRY(found_reserve(found, count, &x));
+        TRY(plain_lanczos_vectors(&s.lanczos, s.taken, x));
+        if (before == 0)
+            request->deflation_steps = steps_between_deflations(run, &s.lanczos, s.taken[0].value);
+        TRY(verify_all(run, before + count));
+        *is_complete &= found->locked.size == before + count;
+    }
+    request->orthogonalizes |= is_drowned(&s) && plan_few_orthogonalizes(&run->facts, true);
+    *may_go_on = is_drowned(&s)
+                     ? request->orthogonalizes
+                     : !is_random || (found->locked.size > before &&
+                                      (!s.lanczos.is_over || found->locked.size >= run->problem->goal.count));
+    return RITZ_OK;
 }
 
 ritz_status few_values_strategy(eigen_run *run)
@@ -211,20 +292,20 @@ ritz_status few_values_strategy(eigen_run *run)
     const eigenproblem *p = run->problem;
     found_set *found = &run->found;
     plain_room room = {.memory = &vectors};
-    plain_request request = {
-        p->stiffness, end_of(run), plan_few_vectors(&run->facts), &found->locked, PLAIN_MOST_STEPS, 0, &room};
-    bool is_clear = false, is_last = false;
+    plain_request request = {.op = p->stiffness,
+                             .stored = plan_few_vectors(&run->facts),
+                             .locked = &found->locked,
+                             .deflation_steps = PLAIN_MOST_STEPS,
+                             .room = &room,
+                             .orthogonalizes = plan_few_orthogonalizes(&run->facts, false)};
+    bool is_complete = false, may_go_on = true;
     run->record.searched = "lanczos";
-    for (int round = 0, before = -1;
-         round < MOST_ROUNDS && !is_clear && !is_last && found->locked.size > before && goes_on(run);
-         round++) {
-        before = found->locked.size;
-        TRY(run_round(run, &request, &is_clear, &is_last));
-        if (found->locked.size >= p->goal.count && p->options.waives_completeness)
+    for (int round = 0; round < MOST_ROUNDS && !is_complete && may_go_on && goes_on(run); round++) {
+        TRY(run_round(run, round > 0 || !p->options.start, &request, &is_complete, &may_go_on));
+        if (start_confines(&p->options) ||
+            (found->locked.size >= p->goal.count && (p->options.waives_completeness || run->plan.counts)))
             return RITZ_OK;
-        is_clear |= p->goal.count == 1 && found->locked.size > 0 &&
-                    (p->tolerance <= loosest_proof || run->plan.counts);
     }
-    found->completeness = is_clear && !run->plan.counts ? RITZ_COMPLETENESS_PROBE : RITZ_COMPLETENESS_NONE;
+    found->completeness = is_complete ? RITZ_COMPLETENESS_PROBE : RITZ_COMPLETENESS_NONE;
     return RITZ_OK;
 }

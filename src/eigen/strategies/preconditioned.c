@@ -141,7 +141,7 @@ static ritz_status find_all(eigen_run *run, bool *is_complete)
         (lobpcg_request){.stiffness = p->held_stiffness,
                          .mass = p->mass,
                          .products_are_cheap = run->facts.storage == STORED_SPARSE,
-                         .sign = p->goal.which == RITZ_LARGEST ? HIGH_END : LOW_END,
+                         .sign = problem_first_end(p),
                          .locked = &r.locked,
                          .tolerance = p->tolerance,
                          .absolute_tolerance = ldexp(p->options.absolute_tolerance, -residual_exponent(p)),

@@ -23,13 +23,6 @@ static ritz_status give_up(eigen_run *run, const char *cause)
     return RITZ_OK;
 }
 
-static spectrum_end first_end(const eigen_run *run)
-{
-    if (run->problem->goal.which == RITZ_MAGNITUDE)
-        return -run->problem->lowest_diagonal > run->problem->highest_diagonal ? LOW_END : HIGH_END;
-    return run->problem->goal.which == RITZ_LARGEST ? HIGH_END : LOW_END;
-}
-
 static ritz_status invert(search *s, spectrum_end end)
 {
     eigen_run *run = s->run;
@@ -55,7 +48,7 @@ static ritz_status reconsider_direct(search *s, bool failed)
     s->fruitless = 0;
     TRY(monitor_note(run->monitor, "Lanczos without a factorization %s, so shift-invert took over.",
                      failed ? "could not reach the tolerance" : "was slow"));
-    return invert(s, first_end(run));
+    return invert(s, problem_first_end(run->problem));
 }
 
 /* Not before a round needs it: the pairs may all have come from elsewhere. */
@@ -66,7 +59,7 @@ static ritz_status find_home(search *s)
     s->has_home = true;
     if (s->run->plan.method != RITZ_METHOD_LANCZOS &&
         (problem_has_entries(s->run->problem) || s->run->problem->shifted_inverse))
-        return invert(s, first_end(s->run));
+        return invert(s, problem_first_end(s->run->problem));
 
     s->run->record.searched = "lanczos";
     TRY(transform_direct(&s->run->pencil, &s->home));

@@ -139,9 +139,11 @@ static ritz_status measure_overlaps(const found_set *found, int first, const wor
     return RITZ_OK;
 }
 
+/* Only a sparse matrix has a more precise product. */
 static bool loses_digits(const found_set *found, const pair *pairs, int count)
 {
-    for (int c = 0; c < count; c++)
+    const resident_matrix *stored = found->problem->stored_stiffness;
+    for (int c = 0; c < count && stored && !stored->is_dense; c++)
         if (pairs[c].bound > 0.01 * found->problem->tolerance * fabs(pairs[c].value))
             return true;
     return false;

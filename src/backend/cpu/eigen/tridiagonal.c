@@ -115,13 +115,9 @@ static ritz_status vectors_by_dividing(const host_tridiagonal *t, const int32_t 
     return cpu_gather(NULL, TRANSPOSED, (view){all, n, n, n}, ranks, z);
 }
 
-ritz_status host_tridiagonal_vectors(const host_tridiagonal *t, const double *values, const int32_t *ranks,
-                                     real_view z)
+ritz_status host_tridiagonal_twist(const host_tridiagonal *t, const double *values, real_view z)
 {
     LOCAL_SCOPE(temporary);
-    const int reach = count_neighbours(values, (int)z.columns, t->order);
-    if (reach > MOST_NEIGHBOURS)
-        return vectors_by_dividing(t, ranks, z);
     const unit_tridiagonal unit = for_kernels(t);
     const int parts = z.rows * z.columns > 4L * PARALLEL_WORK ? omp_get_max_threads() : 1;
     const int64_t room = 2L * MOST_LANES * t->order,
@@ -133,6 +129,16 @@ ritz_status host_tridiagonal_vectors(const host_tridiagonal *t, const double *va
         simd_best()->twist(&unit, values + left,
                            (view){z.data + left, z.rows, least(share, z.columns - left), z.stride},
                            work + left / share * room));
+    return RITZ_OK;
+}
+
+ritz_status host_tridiagonal_vectors(const host_tridiagonal *t, const double *values, const int32_t *ranks,
+                                     real_view z)
+{
+    const int reach = count_neighbours(values, (int)z.columns, t->order);
+    if (reach > MOST_NEIGHBOURS)
+        return vectors_by_dividing(t, ranks, z);
+    TRY(host_tridiagonal_twist(t, values, z));
     for (int pass = 0; pass < MOST_PARTINGS; pass++)
         if (reach == 0 || simd_best()->part_neighbours(z, reach) < 1e-9)
             return RITZ_OK;

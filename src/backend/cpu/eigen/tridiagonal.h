@@ -14,6 +14,9 @@ typedef struct {
 void host_tridiagonal_scale(host_tridiagonal *t);
 /* The values of those ranks, ascending, of the matrix as it is scaled. */
 ritz_status host_tridiagonal_values(const host_tridiagonal *t, int first, int count, double *values);
+/* A unit vector for each value. Those of close values are not orthogonal, and those of equal ones are alike.
+ */
+ritz_status host_tridiagonal_twist(const host_tridiagonal *t, const double *values, real_view z);
 /* Orthonormal vectors for the columns of z, from their values and their ranks, which ascend. */
 ritz_status host_tridiagonal_vectors(const host_tridiagonal *t, const double *values, const int32_t *ranks,
                                      real_view z);

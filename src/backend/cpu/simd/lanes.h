@@ -169,7 +169,13 @@ void VARIANT(csr_multiply_compensated)(const csr_view *a, int64_t first, int64_t
 void VARIANT(thin_combine)(scalar alpha, view a, view b, scalar beta, view c);
 void VARIANT(thin_inner)(view a, view b, scalar *c);
 void VARIANT(thin_dots)(view a, view b, scalar *c);
+void VARIANT(sweep)(krylov_sweep sweep, const krylov_vectors *v, int part, int parts, krylov_state *state);
+void VARIANT(subtract_rows)(view v, const scalar *parts, scalar *w);
+void VARIANT(add_dots)(view v, const scalar *w, scalar *dots);
 #ifndef SCALAR_IS_COMPLEX
+void VARIANT(narrow_combine)(view a, view b, double beta, view c);
+void VARIANT(symmetric_product)(view a, const double *x, int part, int parts, double *y);
+row_sizes_found VARIANT(measure_row)(const double *row, int64_t count);
 void VARIANT(reflect)(int order, view a, double *diagonal, double *off_diagonal, double *taus, double *work);
 void VARIANT(undo_reflections)(const reflections *q, view x, double *work);
 void VARIANT(bisect)(const unit_tridiagonal *t, int first, int count, double *values);

@@ -105,8 +105,10 @@ void VARIANT(reflect)(int order, view a, double *diagonal, double *off_diagonal,
     memset(work, 0, 4 * (size_t)a.columns * sizeof *work);
     for (int64_t k = 0; k < last; k++) {
         taus[k] = make_reflector(a, p, k, diagonal + k, off_diagonal + k);
-        for (int64_t top = (k + 1) / GROUP * GROUP; top < order; top += GROUP)
-            pass_rows(a, p, top);
+        /* Up and down in turn, so that a pass begins with the rows that are still in the cache. */
+        const int64_t first = (k + 1) / GROUP, end = last / GROUP + 1;
+        for (int64_t group = first; group < end; group++)
+            pass_rows(a, p, GROUP * (k % 2 ? first + end - 1 - group : group));
         finish_step(a, &p, k, taus[k]);
     }
     diagonal[last] = *view_at(a, last, last) - 2 * p.v[last] * p.w[last];

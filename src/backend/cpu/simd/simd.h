@@ -3,6 +3,7 @@
 #define RITZ_BACKEND_CPU_SIMD_SIMD_H
 
 #include "backend/kernels/jacobi.h"
+#include "backend/kernels/krylov.h"
 #include "backend/kernels/sparse.h"
 
 enum { SIMD_VARIANTS = 3 };
@@ -13,6 +14,7 @@ typedef void (*product_kernel)(const sparse_layout *a, const recurrence *r, cons
 
 enum {
     DOT_ROWS = 4,
+    NARROW_COLUMNS = 4,
     MOST_LANES = 8,
     BISECTED_AT_ONCE = 32,
     MOST_NEIGHBOURS = 64,
@@ -20,6 +22,11 @@ enum {
     UNDONE_AT_ONCE = 4,
     LARGEST_IN_LANES = 12
 };
+
+typedef struct {
+    double sum, largest;
+    bool is_single; /* no entry has more digits than a float32 */
+} row_sizes_found;
 
 /* Its norm is under 1, and not far below. */
 typedef struct {
@@ -45,7 +52,17 @@ typedef struct {
     void (*thin_inner)(view a, view b, scalar *c);
     /* c = a bᵀ, packed, for a multiple of DOT_ROWS long rows of a */
     void (*thin_dots)(view a, view b, scalar *c);
+    /* One of `parts` equal shares of a sweep, which leaves its sums in the state. */
+    void (*sweep)(krylov_sweep sweep, const krylov_vectors *v, int part, int parts, krylov_state *state);
+    /* w −= Σ parts[j] vⱼ; and dots[j] += vⱼ·w, with w·w after those. The vectors are rows. */
+    void (*subtract_rows)(view v, const scalar *parts, scalar *w);
+    void (*add_dots)(view v, const scalar *w, scalar *dots);
 #ifndef SCALAR_IS_COMPLEX
+    /* c = a bᵀ + βc, for up to NARROW_COLUMNS rows of b, which have zeros up to a multiple of MOST_LANES. */
+    void (*narrow_combine)(view a, view b, double beta, view c);
+    /* One of `parts` terms of y = A x, from little more than the upper triangle. */
+    void (*symmetric_product)(view a, const double *x, int part, int parts, double *y);
+    row_sizes_found (*measure_row)(const double *row, int64_t count);
     /* LAPACK's sytd2, for entries not far above 1. `a` has both triangles, and zeros up to a multiple of
      * MOST_LANES each way. The work has four such rows. Both are aligned. */
     void (*reflect)(int order, view a, double *diagonal, double *off_diagonal, double *taus, double *work);

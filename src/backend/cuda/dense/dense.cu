@@ -80,6 +80,12 @@ ritz_status cuda_gemm(device *d, scalar alpha, orientation op_a, view a, orienta
     return RITZ_OK;
 }
 
+/* cuBLAS's symv needs atomic sums to gain from the symmetry. */
+ritz_status cuda_symmetric_product(device *d, view a, view x, view y)
+{
+    return cuda_gemm(d, 1, AS_IS, a, AS_IS, x, 0, y);
+}
+
 ritz_status cuda_syrk(device *d, double alpha, orientation op, view a, view c)
 {
     const double one = 1;
