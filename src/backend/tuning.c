@@ -25,6 +25,7 @@ const tuning cpu_tuning = {
     .cached_rows = 4096,
     .cholesky_panel = 256,
     .largest_batched_order = 12,
+    .cached_dense_order = 2000,
     .least_two_stage_order = INT_MAX,
     .lanczos_width = 2,
     .plain_values = 128,

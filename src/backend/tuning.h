@@ -24,6 +24,7 @@ typedef struct {
         cached_rows; /* of a panel of a basis, of a span, and of points */
     int cholesky_panel;
     int largest_batched_order; /* of matrices that Jacobi solves side by side */
+    int cached_dense_order;    /* up to which a reduction in one stage runs in the cache */
     int least_two_stage_order; /* from which on the two-stage solver beats the library */
 
     /* ---- Eigensolvers ---- */

@@ -160,6 +160,8 @@ static ritz_status add_to_dense(scalar alpha, const resident_matrix *a, view y)
 ritz_status resident_combine_dense(double alpha, const resident_matrix *a, scalar beta,
                                    const resident_matrix *b, view y)
 {
+    if (a->is_dense && alpha != 0 && beta == 0)
+        return KERNEL(a->backend, add, alpha, a->dense, 0, y);
     TRY(KERNEL(a->backend, fill, 0, b ? 0 : beta, y));
     if (alpha != 0)
         TRY(add_to_dense(alpha, a, y));

@@ -9,6 +9,7 @@ enum {
     ALWAYS_MEASURED_ORDER = 2000,
     MOST_UNFILTERED_VALUES = 4,
     PLAIN_SHARE = 8,
+    HURRIED_SHARE = 80,
     HOPELESS_RATIO = 20,
     LEAST_SLICED_ORDER = 1200,
     LEAST_FILTERED_DENSE_COUNT = 32,
@@ -174,6 +175,18 @@ static bool suits_dense(const plan_facts *f)
     return f->goal.count > 0 && may_go_dense(f) && dense_is_cheaper(f->order, f->goal.count) && !is_sliced;
 }
 
+static bool may_reduce_in_cache(const plan_facts *f)
+{
+    return f->storage == STORED_DENSE && f->order <= f->machine.tuning->cached_dense_order &&
+           may_go_dense(f) && fits(f, RITZ_METHOD_DENSE);
+}
+
+static bool reduces_sooner(const plan_facts *f)
+{
+    return may_reduce_in_cache(f) && f->mass == MASS_NONE && f->goal.count > 0 &&
+           (f->goal.which == RITZ_NEAREST || f->goal.which == RITZ_INTERVAL || is_crowded(f));
+}
+
 static void choose_method(const plan_facts *f, plan *p)
 {
     const bool wants_all = f->goal.which == RITZ_ALL;
@@ -190,6 +203,8 @@ static void choose_method(const plan_facts *f, plan *p)
     else if (suits_dense(f) && (wants_all || fits(f, RITZ_METHOD_DENSE)))
         BECAUSE(p, RITZ_METHOD_DENSE, "%s",
                 f->order <= ALWAYS_DENSE_ORDER ? "the matrix is small" : "much of the spectrum is wanted");
+    else if (reduces_sooner(f))
+        BECAUSE(p, RITZ_METHOD_DENSE, "a reduction takes less time than a factorization and its counts");
     else if (f->goal.which == RITZ_INTERVAL)
         BECAUSE(p, RITZ_METHOD_SHIFT_INVERT, "an interval is counted and solved by factorizations");
     else if (f->mass_is_singular)
@@ -248,6 +263,11 @@ static void plan_symmetric(const plan_facts *f, plan *p)
     add_if(p, p->method == RITZ_METHOD_CHEBYSHEV, FILTER);
     add_if(p, p->method == RITZ_METHOD_LOBPCG, LOBPCG);
     add_if(p, is_plain, PLAIN_LANCZOS);
+    /* Only values that stand apart, as those of a kernel do, are then found sooner than all. */
+    const bool hurries = is_plain && may_reduce_in_cache(f) && HURRIED_SHARE * f->goal.count >= f->order &&
+                         !f->waives_completeness && !p->counts;
+    p->patience = hurries ? 2 * (int64_t)f->goal.count : INT64_MAX;
+    add_if(p, hurries, DENSE);
     add_if(p, !is_interval && p->method == RITZ_METHOD_SHIFT_INVERT && f->has_entries && plan_takes_slices(f),
            SLICES);
     add_if(p, !f->needs_lobpcg, is_interval ? INTERVAL : SEARCH);

@@ -47,7 +47,7 @@ typedef struct {
     ritz_method
         dense_method; /* what diagonalizes a dense matrix; RITZ_METHOD_DENSE is the backend's library */
     bool counts;      /* completeness is shown by inertia, whatever the method */
-    int64_t patience; /* restarts of Arnoldi without progress */
+    int64_t patience; /* restarts of Arnoldi, or steps of plain Lanczos, without progress */
     char reason[160]; /* for the report; may be empty */
 } plan;
 

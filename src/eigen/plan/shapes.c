@@ -52,6 +52,14 @@ static lanczos_shape fit_to_memory(const plan_facts *f, int wanted, int least_wi
         (int)least(shape.capacity, round_up(most(shortest_capacity(wanted, width), fitting), width)), true};
 }
 
+/* A solve then costs less than keeping its result orthogonal. */
+static bool has_light_factor(const plan_facts *f)
+{
+    enum { LIGHT_ROW = 100 };
+    return !f->machine.tuning->queues_work && f->machine.threads <= 4 && f->factor.is_measured &&
+           f->factor.cost.entries < LIGHT_ROW * (double)f->order;
+}
+
 lanczos_shape plan_lanczos(const plan_facts *f, bool inverted, int wanted, int least_width, int found)
 {
     /* A wider block needs more vectors in all, but reads the factor or the dense matrix less often. */
@@ -62,6 +70,8 @@ lanczos_shape plan_lanczos(const plan_facts *f, bool inverted, int wanted, int l
                      : wanted <= 48 ? 2
                                     : 4) *
                     (costly ? 2 / SCALAR_PARTS : 1);
+    if (inverted && has_light_factor(f))
+        width = least(width, f->order < LEAST_POLYNOMIAL_ORDER && wanted <= 128 ? 4 : 8);
     if (by_polynomial && wanted > 16)
         width = most(width, f->machine.tuning->polynomial_width);
     if (!costly && found >= f->goal.count)
@@ -114,7 +124,7 @@ int plan_few_vectors(const plan_facts *f)
 /* On average half of these steps are wasted. Tests take about as long in all as that. */
 int plan_few_steps(const plan_facts *f, int taken)
 {
-    const double test = 3e-6 + 2e-7 * taken * (1 + f->goal.count / 24.0);
+    const double test = 3e-6 + (f->goal.count > 4 ? 2e-7 : 1e-7) * taken;
     const double step =
         plan_plain_step_seconds(f) + (f->storage == STORED_NOWHERE ? 1e-5 + 1e-8 * (double)f->order : 0);
     const double steps = fmin(sqrt(2 * larger(taken, 16) * test / step), 8 + taken / 8.0);

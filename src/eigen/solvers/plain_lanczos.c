@@ -118,7 +118,8 @@ ritz_status plain_lanczos_advance(plain_lanczos *l, int steps)
     return RITZ_OK;
 }
 
-ritz_status plain_lanczos_pairs(scope *s, const plain_lanczos *l, int end, int count, plain_pair **pairs)
+ritz_status plain_lanczos_pairs(scope *s, const plain_lanczos *l, int end, int first, int count,
+                                plain_pair **pairs)
 {
     LOCAL_SCOPE(temporary);
     const int m = l->steps;
@@ -133,13 +134,24 @@ ritz_status plain_lanczos_pairs(scope *s, const plain_lanczos *l, int end, int c
         t.off_diagonal[j] = j + 1 < m ? end * l->lengths[j + 1] : 0;
     }
     host_tridiagonal_scale(&t);
-    TRY(host_tridiagonal_values(&t, 0, count, values));
+    TRY(host_tridiagonal_values(&t, first, count, values));
     TRY(host_tridiagonal_twist(&t, values, vectors));
     for (int i = 0; i < count; i++)
         (*pairs)[i] = (plain_pair){end * ldexp(values[i], t.exponent),
                                    l->lengths[m] * fabs(vectors.data[(int64_t)(m - 1) * count + i]),
                                    {vectors.data + i, m, 1, count}};
     return RITZ_OK;
+}
+
+int plain_lanczos_count_below(const plain_lanczos *l, int end, double value)
+{
+    int count = 0;
+    double pivot = INFINITY;
+    for (int j = 0; j < l->steps && isfinite(value); j++) {
+        pivot = end * l->diagonal[j] - value - l->lengths[j] / pivot * l->lengths[j];
+        count += pivot < 0;
+    }
+    return count;
 }
 
 /* Vector j is pⱼ(A) times the start, so no share can pass 1 / ‖p(value)‖. The polynomials also make Sturm's

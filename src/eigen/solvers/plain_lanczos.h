@@ -52,9 +52,12 @@ typedef struct {
     real_view coefficients; /* a column, with a row for each of the steps */
 } plain_pair;
 
-/* The lowest Ritz pairs of end · op, ascending; no more than there are steps. Their values are those of `op`.
+/* The Ritz pairs of those ranks, for end · op. Their values are those of `op`.
  */
-ritz_status plain_lanczos_pairs(scope *s, const plain_lanczos *l, int end, int count, plain_pair **pairs);
+ritz_status plain_lanczos_pairs(scope *s, const plain_lanczos *l, int end, int first, int count,
+                                plain_pair **pairs);
+/* How many Ritz values of end · op lie below that. */
+int plain_lanczos_count_below(const plain_lanczos *l, int end, double value);
 /* The most of the start that can lie along an eigenvector of end · op at `value` or below. Infinite unless
  * all Ritz values lie above. */
 double plain_lanczos_hidden_share(const plain_lanczos *l, int end, double value);

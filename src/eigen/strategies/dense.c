@@ -232,6 +232,8 @@ static bool may_refine(const eigen_run *run, tally t)
 ritz_status dense_strategy(eigen_run *run)
 {
     tally t = {0};
+    run->found.locked.size = 0;
+    run->record.searched = NULL;
     enter(run);
     if (!run->problem->mass_is_singular)
         TRY(solve_direct(run, &t));
@@ -251,8 +253,6 @@ ritz_status dense_strategy(eigen_run *run)
 
 ritz_status dense_rescue_strategy(eigen_run *run)
 {
-    run->found.locked.size = 0;
-    run->record.searched = NULL;
     run->record.is_sliced = false;
     TRY(monitor_note(run->monitor, "The search did not converge, so the whole spectrum was computed."));
     TRY(dense_strategy(run));

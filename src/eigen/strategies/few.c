@@ -9,19 +9,18 @@
 #include "eigen/verify/verify.h"
 #include "vectors/orthonormalize.h"
 
-enum { MOST_ROUNDS = 8, STEPS_AN_ECHO = 12, LONGEST_DEFLATION = 32 };
+enum { MOST_ROUNDS = 8, STEPS_AN_ECHO = 12, LONGEST_DEFLATION = 32, LOOKED_AT_ONCE = 16 };
 
-/* An echo of a value owes next to nothing to the start, even on its way there (Cullum and Willoughby). */
-static const double least_true_share = 1e-10;
 /* Up to here the convergence of one value from a random start says as much as a probe's would. */
 static const double loosest_proof = 1e-6;
 
 /* What the latest test saw at one end of the spectrum. */
 typedef struct {
     spectrum_end end;
-    int looked, echoes; /* Ritz values, and the copies of converged ones among them */
-    double edge;        /* the key up to which all have converged */
-    double leader;      /* the key of the first, or infinite unless that has converged */
+    double settled; /* the key of the last value before the edge; later tests begin there */
+    double edge;    /* the key up to which all have converged */
+    double leader;  /* the key of the first, or infinite until that has converged */
+    int passed;     /* Ritz values before the edge, with the echoes */
 } frontier;
 
 typedef struct {
@@ -46,13 +45,21 @@ static double allowed_residual(const few_round *s, double value)
     return larger(0.5 * s->run->problem->tolerance * fabs(value), 4 * DBL_EPSILON * s->lanczos.norm);
 }
 
-static bool is_taken(const few_round *s, const plain_pair *p)
+static double distance_to_taken(const few_round *s, double value)
 {
-    const double reach = 2 * allowed_residual(s, p->value) + ROUNDING * s->lanczos.norm;
+    double distance = INFINITY;
     for (const plain_pair *other = s->taken; other < s->taken + s->count; other++)
-        if (fabs(p->value - other->value) <= reach)
-            return true;
-    return false;
+        distance = smaller(distance, fabs(value - other->value));
+    return distance;
+}
+
+/* An echo owes next to nothing to the start (Cullum and Willoughby). As it nears its value, rounding mixes
+ * the two. */
+static bool is_spurious(const few_round *s, const plain_pair *p, double distance)
+{
+    const double norm = s->lanczos.norm;
+    return !s->lanczos.request.orthogonalizes &&
+           fabs(*p->coefficients.data) * smaller(distance, 1e-3 * norm) < 1e-13 * norm;
 }
 
 /* In its place, where it may push out the last. */
@@ -74,46 +81,6 @@ static ritz_status take(few_round *s, plain_pair p)
     return RITZ_OK;
 }
 
-/* Takes the pairs that have converged. Sets `distinct` to how many of those looked at are no echoes. */
-static ritz_status look_at(few_round *s, frontier *f, int *distinct)
-{
-    LOCAL_SCOPE(temporary);
-    const plain_lanczos *l = &s->lanczos;
-    plain_pair *pairs = NULL;
-    TRY(plain_lanczos_pairs(&temporary, l, f->end, f->looked, &pairs));
-    f->edge = f->looked == l->steps ? INFINITY : f->end * pairs[f->looked - 1].value + ROUNDING * l->norm;
-    f->leader = INFINITY;
-    f->echoes = 0;
-    for (const plain_pair *p = pairs; p < pairs + f->looked; p++) {
-        const bool is_known = is_taken(s, p),
-                   is_done = is_known || p->residual <= allowed_residual(s, p->value);
-        if (p == pairs && is_done)
-            f->leader = f->end * p->value;
-        if (is_known ? p > pairs && fabs(p->value - p[-1].value) <=
-                                        4 * (allowed_residual(s, p->value) + ROUNDING * l->norm)
-                     : !l->request.orthogonalizes && fabs(*p->coefficients.data) < least_true_share)
-            f->echoes++;
-        else if (!is_done)
-            f->edge = fmin(f->edge, f->end * p->value);
-        else if (!is_known)
-            TRY(take(s, *p));
-    }
-    *distinct = f->looked - f->echoes;
-    return RITZ_OK;
-}
-
-/* Looks past the echoes, however many have come since the latest test. A probe needs only its first value. */
-static ritz_status test(few_round *s, frontier *f)
-{
-    const bool is_probe = isfinite(s->boundary) && !(f->leader < s->boundary);
-    const int wanted = is_probe ? 1 : s->run->problem->goal.count, steps = s->lanczos.steps;
-    for (int distinct = 0, looked = 0; distinct < wanted && looked < steps;) {
-        looked = f->looked = (int)least(steps, wanted + f->echoes);
-        TRY(look_at(s, f, &distinct));
-    }
-    return RITZ_OK;
-}
-
 static int taken_below(const few_round *s, double edge)
 {
     int count = 0;
@@ -122,10 +89,59 @@ static int taken_below(const few_round *s, double edge)
     return count;
 }
 
+/* Takes those of some ranks that have converged. Sets `is_blocked` at the first that has not. */
+static ritz_status look_at(few_round *s, frontier *f, int first, int count, bool *is_blocked)
+{
+    LOCAL_SCOPE(temporary);
+    const plain_lanczos *l = &s->lanczos;
+    plain_pair *pairs = NULL;
+    TRY(plain_lanczos_pairs(&temporary, l, f->end, first, count, &pairs));
+    for (const plain_pair *p = pairs; p < pairs + count; p++) {
+        const double allowed = allowed_residual(s, p->value), reach = 2 * allowed + ROUNDING * l->norm;
+        const double distance = distance_to_taken(s, p->value), key = f->end * p->value;
+        const bool is_echo = distance <= reach || is_spurious(s, p, distance),
+                   is_new = !is_echo && p->residual <= allowed;
+        if (is_new)
+            TRY(take(s, *p));
+        if (*is_blocked)
+            continue;
+        *is_blocked = !is_echo && !is_new;
+        f->edge = *is_blocked ? key : key + reach;
+        f->settled = is_new || distance <= reach ? key + reach : f->settled;
+        f->leader = first == 0 && p == pairs && is_new ? key : f->leader;
+        f->passed++;
+    }
+    return RITZ_OK;
+}
+
+/* Looks on from where the latest test ended, until it meets a value that has not converged or is not wanted.
+ */
+static ritz_status test(few_round *s, frontier *f)
+{
+    const plain_lanczos *l = &s->lanczos;
+    const int wanted = s->run->problem->goal.count;
+    int first = f->passed = plain_lanczos_count_below(l, f->end, f->settled);
+    bool is_blocked = false;
+    for (f->edge = f->settled; !is_blocked && taken_below(s, f->edge) < wanted;) {
+        const bool is_probe = isfinite(s->boundary) && !(f->leader < s->boundary);
+        const int count = (int)least(l->steps - first, is_probe ? 1 : least(wanted, LOOKED_AT_ONCE));
+        if (count == 0)
+            f->edge = INFINITY;
+        if (count == 0 || (is_probe && isfinite(f->leader)))
+            break;
+        TRY(look_at(s, f, first, count, &is_blocked));
+        first += count;
+    }
+    f->passed -= is_blocked;
+    return RITZ_OK;
+}
+
 /* An outlier echoes every few steps. Such a spectrum needs an orthogonal basis, and then only a short one. */
 static bool is_drowned(const few_round *s)
 {
-    return STEPS_AN_ECHO * (s->ends[0].echoes + s->ends[1].echoes) > (1 + s->count / 8) * s->lanczos.steps;
+    return !s->lanczos.request.orthogonalizes &&
+           STEPS_AN_ECHO * (s->ends[0].passed + s->ends[1].passed - s->count) >
+               (1 + s->count / 8) * s->lanczos.steps;
 }
 
 /* Whether that end shows no value within the boundary, but for those up to its leader. */
@@ -176,6 +192,14 @@ static ritz_status advance(eigen_run *run, plain_lanczos *l, int converged)
     return monitor_note(m, "Lanczos without a factorization was slow, so shift-invert took over.");
 }
 
+static void forget(few_round *s)
+{
+    const spectrum_end first = problem_first_end(s->run->problem);
+    s->count = 0;
+    for (int i = 0; i < s->end_count; i++)
+        s->ends[i] = (frontier){.end = i == 0 ? first : -first, .settled = -INFINITY, .leader = INFINITY};
+}
+
 /* Sets `is_complete` if nothing is missing once the first `count` taken pairs have passed. */
 static ritz_status iterate(few_round *s, int *count, bool *is_complete)
 {
@@ -185,6 +209,8 @@ static ritz_status iterate(few_round *s, int *count, bool *is_complete)
         TRY(advance(run, &s->lanczos, known));
         if (s->lanczos.steps == 0)
             break;
+        if (s->lanczos.request.orthogonalizes) /* the latest pairs are then the best, and orthogonal */
+            forget(s);
         for (frontier *f = s->ends; f < s->ends + s->end_count; f++) {
             TRY(test(s, f));
             edge = fmin(edge, f->edge);
@@ -197,7 +223,7 @@ static ritz_status iterate(few_round *s, int *count, bool *is_complete)
                      ROUNDING * s->lanczos.norm;
             *is_complete = is_clear(s, within);
         }
-        if (*is_complete || is_drowned(s) ||
+        if (*is_complete || is_drowned(s) || (known == 0 && s->lanczos.steps >= run->plan.patience) ||
             (*count > 0 && isinf(within) && known >= run->problem->goal.count))
             break;
     }
@@ -205,7 +231,7 @@ static ritz_status iterate(few_round *s, int *count, bool *is_complete)
 }
 
 /* Each vector errs along the others by its residual over their distance. */
-static ritz_status verify_all(eigen_run *run, int count)
+static ritz_status verify_all(eigen_run *run, int count, bool are_orthogonal)
 {
     LOCAL_SCOPE(temporary);
     const eigenproblem *p = run->problem;
@@ -215,7 +241,7 @@ static ritz_status verify_all(eigen_run *run, int count)
     int passed = 0;
     TRY(temporary.status);
     run->found.locked.size = 0;
-    if (count == 1)
+    if (count == 1 || are_orthogonal)
         TRY(orthonormalize_in_place(NULL, x, &independent));
     else
         TRY(rayleigh_ritz_wide(p->stiffness, NULL, problem_first_end(p), count, x, (block){0}, values,
@@ -245,9 +271,7 @@ static ritz_status begin(few_round *s, plain_request request)
         TRY(count_window(found, 1, &w));
     s->boundary = w.boundary;
     s->end_count = p->goal.which == RITZ_MAGNITUDE ? 2 : 1;
-    for (int i = 0; i < s->end_count; i++)
-        s->ends[i] =
-            (frontier){.end = i == 0 ? problem_first_end(p) : -problem_first_end(p), .leader = INFINITY};
+    forget(s);
     s->taken = NEW(s->memory, plain_pair, p->goal.count);
     const block given = s->is_random ? (block){0} : block_create(&temporary, p->space, 1);
     TRY(temporary.status);
@@ -275,7 +299,7 @@ static ritz_status run_round(eigen_run *run, bool is_random, plain_request *requ
         TRY(plain_lanczos_vectors(&s.lanczos, s.taken, x));
         if (before == 0)
             request->deflation_steps = steps_between_deflations(run, &s.lanczos, s.taken[0].value);
-        TRY(verify_all(run, before + count));
+        TRY(verify_all(run, before + count, before == 0 && request->orthogonalizes));
         *is_complete &= found->locked.size == before + count;
     }
     request->orthogonalizes |= is_drowned(&s) && plan_few_orthogonalizes(&run->facts, true);
