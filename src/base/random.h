@@ -27,6 +27,13 @@ SHARED_FUNCTION double random_uniform(uint64_t seed, uint64_t position)
     return ((double)(random_bits(seed, position) >> 12) + 0.5) * 0x1p-52;
 }
 
+/* Whether so many random vectors hold more than that share of any given vector, but once in a million times.
+ * The chance that b of them together hold less than t/√n is about tᵇ at most. A complex one counts as two. */
+static inline bool random_excludes_share(double share, int64_t order, int width)
+{
+    return share * sqrt((double)order) < pow(1e-6, 1.0 / (SCALAR_PARTS * width));
+}
+
 enum { SIGN_SEED = 6 };
 
 /* Each reported vector has a positive sum under these: the sizes of a random vector's entries. */

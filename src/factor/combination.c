@@ -29,6 +29,18 @@ int64_t combination_row(const combination *c, int64_t i, int64_t end, int32_t *i
     }
 }
 
+ritz_status combination_symmetrize(scope *s, combination *c)
+{
+    const matrix **const terms[] = {&c->a, &c->b};
+    for (int t = 0; t < LENGTH(terms); t++) {
+        matrix *both = NULL;
+        if (t == 0 || !c->b->symmetric)
+            TRY(symmetry_restore(s, *terms[t], 1, &both));
+        *terms[t] = both ? both : *terms[t];
+    }
+    return RITZ_OK;
+}
+
 static double largest_in(matrix_row row, const double *d)
 {
     double largest = 0;

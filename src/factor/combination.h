@@ -15,6 +15,8 @@ typedef struct combination {
  * matrices and the diagonal, whatever α and β. Either array may be null. */
 int64_t combination_row(const combination *c, int64_t i, int64_t end, int32_t *indices, scalar *values);
 
+/* Replaces each matrix by one with the pattern of A + Aᵀ, as whose symmetric factor an LU fills in. */
+ritz_status combination_symmetrize(scope *s, combination *c);
 /* Powers of two d such that each row of D(|αA| + |βB|)D has its largest entry near 1. */
 ritz_status combination_equilibrate(const combination *c, double *d);
 

@@ -23,6 +23,9 @@ ritz_status mumps_null_rows(const combination *c, const double *d, bool *is_null
  * complex LU would, and gives the inertia too. */
 ritz_status embedded_mumps_create(scope *s, const combination *pattern, host_engine *engine);
 
+/* A sparse LU with no dense fronts. It leaves the engine as it is unless the factor will be light. Where
+ * pivoting makes that untrue, MUMPS takes the engine's place. */
+ritz_status light_lu_create(scope *s, const combination *pattern, host_engine *engine);
 ritz_status bunch_kaufman_create(scope *s, int64_t order, host_engine *engine);
 
 /* A dense Cholesky factorization on the backend. */

@@ -13,7 +13,7 @@ typedef enum { HOLDS_NOTHING, HOLDS_CHOLESKY, HOLDS_DENSE_LU, HOLDS_FRONTS, HOLD
 struct factor {
     scope *memory;
     const resident_matrix *a, *b;
-    bool is_general, is_dense, uses_fronts;
+    bool is_general, is_dense, uses_fronts, may_be_light;
     symbolic_task *task;
     const symbolic_factor *symbolic;
     multifrontal *fronts;
@@ -126,6 +126,7 @@ ritz_status factor_create(scope *s, const resident_matrix *a, const resident_mat
         f->is_dense =
             backend_require(a->backend, dense_lu_cost(a->host->rows).backend_bytes, "LU") == RITZ_OK;
     f->uses_fronts = !f->is_general && !f->is_dense && kind != RITZ_FACTOR_MUMPS && !a->host->share;
+    f->may_be_light = f->is_general && has_indices && kind == RITZ_FACTOR_AUTO && !a->host->share;
     *result = f;
     if (!f->uses_fronts)
         return RITZ_OK;
@@ -168,6 +169,10 @@ static ritz_status prepare_pivoted(factor *f)
 {
     TRY(summary_complete(&f->held.a));
     TRY(summary_complete(&f->held.b));
+    if (f->pivoted.state)
+        return RITZ_OK;
+    if (f->may_be_light)
+        TRY(light_lu_create(f->memory, &f->held, &f->pivoted));
     if (f->pivoted.state)
         return RITZ_OK;
     if (SCALAR_PARTS == 2 && !f->is_dense && !f->is_general)

@@ -90,21 +90,12 @@ static ritz_status set_pattern(scope *s, mumps *m, const combination *pattern)
     return RITZ_OK;
 }
 
-/* LU fills in as a symmetric factorization of A + Aᵀ would. */
 ritz_status mumps_order(const combination *pattern, bool is_lu, int32_t *positions)
 {
     LOCAL_SCOPE(temporary);
     combination graph = *pattern;
-    if (is_lu) {
-        matrix *both = NULL;
-        TRY(symmetry_restore(&temporary, pattern->a, 1, &both));
-        graph.a = both;
-    }
-    if (is_lu && !pattern->b->symmetric) {
-        matrix *both = NULL;
-        TRY(symmetry_restore(&temporary, pattern->b, 1, &both));
-        graph.b = both;
-    }
+    if (is_lu)
+        TRY(combination_symmetrize(&temporary, &graph));
     TRY(ordering_nested_dissection(&graph, positions));
     for (int64_t i = 0; i < pattern->a->rows; i++)
         positions[i]++;

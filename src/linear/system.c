@@ -7,7 +7,7 @@
 #include "vectors/span.h"
 
 /* Products that a solve is likely to take, against which a layout must pay for itself. */
-enum { PLAIN_PRODUCTS = 500, PRECONDITIONED_PRODUCTS = 50 };
+enum { PLAIN_PRODUCTS = 500, PRECONDITIONED_PRODUCTS = 50, UNTUNED_PRODUCTS = 20 };
 
 typedef struct {
     double least, largest; /* of the largest entries of the rows that are not empty */
@@ -103,7 +103,24 @@ static bool is_plain(const ritz_solve_options *o)
     return o->precond == RITZ_PRECOND_NONE || o->precond == RITZ_PRECOND_JACOBI;
 }
 
-static ritz_status tune(scope *s, const ritz_solve_options *o, resident_matrix *a)
+typedef struct {
+    scope *memory;
+    resident_matrix *a;
+    product_use use;
+    int64_t products;
+} deferred_layout;
+
+static ritz_status apply_deferring(void *state, product_mode mode, block x, block y)
+{
+    deferred_layout *d = state;
+    if (++d->products == UNTUNED_PRODUCTS)
+        TRY(resident_tune(d->memory, d->a, &d->use));
+    return resident_multiply(d->a, mode, block_view(x), block_view(y));
+}
+
+/* An easy system is solved before a layout would be made, so a plain iteration on a CPU starts without one.
+ */
+static ritz_status tune(scope *s, const ritz_solve_options *o, resident_matrix *a, const linear_operator **op)
 {
     const double likely = o->method == RITZ_SOLVE_DIRECT ? 2
                           : is_plain(o)                  ? PLAIN_PRODUCTS
@@ -113,7 +130,16 @@ static ritz_status tune(scope *s, const ritz_solve_options *o, resident_matrix *
                              .width = 1,
                              .products =
                                  o->max_iterations > 0 ? fmin(likely, (double)o->max_iterations) : likely};
-    return resident_tune(s, a, &use);
+    if (o->precond != RITZ_PRECOND_NONE || o->method == RITZ_SOLVE_DIRECT || o->format != RITZ_FORMAT_AUTO ||
+        a->remote || a->backend->tuning->queues_work) {
+        TRY(resident_tune(s, a, &use));
+        return operator_from_resident(s, a, op);
+    }
+    deferred_layout *d = NEW(s, deferred_layout, 1);
+    scope *memory = scope_child(s);
+    TRY(s->status);
+    *d = (deferred_layout){memory, a, use, 0};
+    return operator_create(s, apply_deferring, d, op);
 }
 
 static ritz_status take_entries(scope *s, backend *b, const ritz_solve_options *o, linear_system *system)
@@ -136,11 +162,12 @@ static ritz_status take_entries(scope *s, backend *b, const ritz_solve_options *
     system->dominant = rows.dominant;
     if (rows.largest > WEIGHTED_SLACK * rows.least)
         TRY(weigh_rows(s, b, system));
-    if (o->method == RITZ_SOLVE_AUTO || !is_plain(o)) /* it will be asked, and a layout can gain from it */
+    if (o->method == RITZ_SOLVE_AUTO || !is_plain(o) ||
+        (system->host.kind == MATRIX_DENSE && o->method <= RITZ_SOLVE_MINRES &&
+         !b->tuning->queues_work)) /* it will be asked, and a layout can gain from it */
         system_is_symmetric(system);
     TRY(resident_create(s, b, &system->host, &system->resident));
-    TRY(tune(s, o, system->resident));
-    return operator_from_resident(s, system->resident, &system->op);
+    return tune(s, o, system->resident, &system->op);
 }
 
 typedef struct {
@@ -164,8 +191,7 @@ static ritz_status take_callback(scope *s, backend *b, const ritz_solve_options 
         resident_matrix *own = NEW(s, resident_matrix, 1);
         TRY(s->status);
         *own = *borrowed;
-        TRY(tune(s, o, own));
-        TRY(operator_from_resident(s, own, &system->op));
+        TRY(tune(s, o, own, &system->op));
     } else {
         TRY(operator_from_callback(s, &system->host, 1, &system->op));
     }

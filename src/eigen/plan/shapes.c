@@ -109,7 +109,7 @@ int plan_arnoldi_width(const plan_facts *f)
     const double basis =
         sizeof(scalar) * (double)f->local_rows * (1 + f->is_quadratic) * (5 * f->goal.count + 20 * width);
     return f->has_entries && !f->has_shifted_inverse && f->start_count == 0 && f->order >= LEAST_ORDER &&
-                   4 * basis < f->free_bytes
+                   (f->goal.count > 1 || f->is_quadratic) && 4 * basis < f->free_bytes
                ? width
                : 1;
 }

@@ -140,7 +140,7 @@ ritz_status arnoldi_search(arnoldi *a, bool *complete)
         } else {
             TRY(arnoldi_stage(a, a->request.goal.count - a->krylov.locked, INFINITY));
             TRY(arnoldi_project(a, a->krylov.locked));
-            *complete = a->has_looked_further && most_copies(a) < a->krylov.width;
+            *complete = a->is_own_probe || (a->has_looked_further && most_copies(a) < a->krylov.width);
             a->stalled &= a->krylov.width == 1;
         }
         *complete |= a->krylov.locked == a->request.space->global ||
@@ -192,5 +192,7 @@ ritz_status arnoldi_extract(arnoldi *a, const dense_spectrum *values, block x)
             for (int64_t k = 0; k < count; k++)
                 mixed[i * count + c] += a->locked_form.z[k * size + i] * small.vectors[c * count + k];
     TRY(span_combine(&a->krylov.v, 0, (int)size, mixed, x));
-    return widen_conditions(a, x.width, own, values->conditions);
+    for (int64_t c = 0; c < count && a->is_own_probe; c++) /* the stage has measured it on its whole basis */
+        values->conditions[c] = larger(values->conditions[c], a->worst_condition);
+    return a->is_own_probe ? RITZ_OK : widen_conditions(a, x.width, own, values->conditions);
 }

@@ -48,6 +48,7 @@ typedef struct {
     int width;           /* of the next stage */
     bool has_looked_further; /* the latest stage had a block, and shows what a probe would, but for more
                                 copies than that */
+    bool is_own_probe;       /* it found the one value wanted, and shows that no other hides */
     bool finished, stalled;  /* of the latest stage */
     bool is_hopeless; /* the eigenvectors have converged, and are so near parallel that little else will */
 } arnoldi;

@@ -1,3 +1,4 @@
+#include "base/random.h"
 #include "eigen/solvers/arnoldi.h"
 #include "linear/iteration.h"
 
@@ -102,6 +103,19 @@ static double probe_excess(const arnoldi *a, int i, double threshold)
            larger(DBL_MIN, larger(probe_tolerance * own_gap, allowed_residual(a, value)));
 }
 
+/* Where values go by their size under the present function, the recurrence itself may show that none is
+ * hiding past that key, but for those of the first Ritz values. */
+static bool excludes_others(const arnoldi *a, int first, double key)
+{
+    const bool by_size = a->mode == ON_MATRIX
+                             ? a->request.goal.which == RITZ_MAGNITUDE
+                             : a->mode == ON_INVERSE && a->pole == goal_shift(&a->request.goal);
+    const double share =
+        by_size ? krylov_schur_hidden_share(&a->krylov, first, a->mode == ON_MATRIX ? -key : 1 / key)
+                : INFINITY;
+    return random_excludes_share(share, a->request.space->global, 1);
+}
+
 /* An eigenvector mixes the Schur vectors before it, so all of those must meet the strictest need. */
 static void judge(arnoldi *a, stage *s)
 {
@@ -119,6 +133,8 @@ static void judge(arnoldi *a, stage *s)
         excess = worst / allowed;
         s->converged += excess <= 1;
     }
+    if (s->wanted == 0 && excess > 1 && excludes_others(a, 0, s->threshold))
+        excess = 0;
     if (k->width > 1 && s->wanted < k->size && !a->request.skips_probes)
         excess =
             larger(excess, probe_excess(a, s->wanted, arnoldi_key(a, schur_value(&k->ritz, s->wanted - 1))));
@@ -168,17 +184,29 @@ static int extra_values(int count)
     return (int)most(4, count / 4);
 }
 
+/* If the residuals go on falling as they have, from 1. */
+static int steps_to_go(const arnoldi *a, const stage *s, int size)
+{
+    const double gained = -log(s->least_excess * (isinf(s->threshold) ? a->accuracy : probe_tolerance)),
+                 foreseen = size * log(s->least_excess) / gained;
+    return s->cycles == 0 && gained > 0 && foreseen > 0 ? (int)fmin(2 + 0.8 * foreseen, size)
+                                                        : STEPS_BETWEEN_TESTS;
+}
+
 /* Where a step costs more than a test of the Ritz values, it tests them before the basis is full. */
 static ritz_status fill_and_judge(arnoldi *a, stage *s)
 {
     krylov_schur *k = &a->krylov;
     const int room = krylov_schur_room(k);
     const bool is_costly =
+        a->mode == ON_INVERSE || (s->cycles == 0 && a->request.goal.which == RITZ_MAGNITUDE) ||
         (a->mode != ON_MATRIX ? 16 : 1) * a->request.space->global > 8 * (int64_t)room * room;
     const int foreseen = isinf(s->threshold) ? s->count + extra_values(s->count) : s->wanted;
     const int next_test = k->width > 1
                               ? (int)most(k->size + 2 * k->width, 2 * s->count + 10 * k->width)
-                              : (int)most(k->size, foreseen + STEPS_BETWEEN_TESTS) + STEPS_BETWEEN_TESTS;
+                              : (int)most(k->size, (a->mode == ON_INVERSE ? 2 : 1) * foreseen +
+                                                       STEPS_BETWEEN_TESTS * (a->mode != ON_INVERSE)) +
+                                    (int)most(steps_to_go(a, s, k->size), k->size / 8);
     const int end = is_costly ? (int)least(room, next_test) : room;
     while (k->size < end && !krylov_schur_is_full(k) && a->monitor->stop == RITZ_OK) {
         TRY(krylov_schur_extend(k));
@@ -294,6 +322,8 @@ ritz_status arnoldi_stage(arnoldi *a, int count, double threshold)
     }
     a->finished = s.done;
     a->has_looked_further = s.done && k->width > 1;
+    a->is_own_probe = s.done && k->locked == 0 && a->request.goal.count == 1 && s.wanted > 0 &&
+                      excludes_others(a, s.wanted, arnoldi_key(a, schur_value(&k->ritz, 0)));
     a->width = 1;
     const int first = k->locked;
     const int locked =

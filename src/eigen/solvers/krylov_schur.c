@@ -4,7 +4,7 @@
 
 #include "linear/iteration.h"
 
-enum { MOST_DRAWS = 8 };
+enum { MOST_DRAWS = 8, MOST_DROPPED = 256 };
 
 ritz_status krylov_schur_create(scope *s, monitor *m, const row_space *space, int most_locked,
                                 int largest_size, krylov_schur *k)
@@ -20,6 +20,7 @@ ritz_status krylov_schur_create(scope *s, monitor *m, const row_space *space, in
     k->h = NEW(s, scalar, square);
     k->rotation = NEW(s, scalar, square);
     k->coupling = NEW(s, scalar, (int64_t)largest_size * WIDEST_KRYLOV_BLOCK);
+    k->dropped = NEW(s, double complex, MOST_DROPPED);
     k->column = NEW(s, scalar, capacity);
     return s->status;
 }
@@ -69,7 +70,8 @@ ritz_status krylov_schur_start(krylov_schur *k, const linear_operator *op, int w
     k->op = op;
     k->width = width;
     k->size = k->left_over = 0;
-    k->norm = 0;
+    k->norm = k->log_gamma = 0;
+    k->dropped_count = width == 1 && !first.data ? 0 : -1;
     clear(k);
     if (first.data) {
         TRY(vector_add(1, first, 0, span_vector(&k->v, k->locked)));
@@ -130,12 +132,14 @@ ritz_status krylov_schur_extend(krylov_schur *k)
     TRY(operator_apply(k->op, span_vector(&k->v, next - 1), span_vector(&k->v, next)));
     TRY(orthonormalize_vector(k, next));
     const bool has_room = next < k->v.space->global;
-    double length = 0;
+    double squares = 0;
     for (int i = 0; i <= j + has_room; i++) {
         *entry(k, i, j) = k->column[k->locked + i];
-        length = hypot(length, scalar_abs(*entry(k, i, j)));
+        squares += scalar_abs_squared(*entry(k, i, j));
     }
-    k->norm = larger(k->norm, length);
+    k->norm = larger(k->norm, sqrt(squares));
+    k->log_gamma += log(larger(scalar_abs(*entry(k, j + 1, j)), ROUNDING * k->norm));
+    k->dropped_count = *entry(k, j + 1, j) == 0 ? -1 : k->dropped_count;
     return has_room && *entry(k, j + 1, j) == 0 ? draw_vector(k, next) : RITZ_OK;
 }
 
@@ -159,6 +163,44 @@ ritz_status krylov_schur_analyse(krylov_schur *k, schur_key key, const void *con
     return RITZ_OK;
 }
 
+/* log |p(z)|. A root before `first` counts as lying some way off. */
+static double log_size_at(const krylov_schur *k, int first, double complex z)
+{
+    enum { FACTORS_A_LOGARITHM = 8 };
+    const double radius = cabs(z);
+    const int count = k->size + k->dropped_count;
+    double sum = 0, product = 1;
+    for (int i = 0; i < count; i++) {
+        const double complex gap =
+            (z - (i < k->size ? schur_value(&k->ritz, i) : k->dropped[i - k->size])) / radius;
+        product *= larger(creal(gap) * creal(gap) + cimag(gap) * cimag(gap), i < first ? 1e-8 : 0);
+        if (i % FACTORS_A_LOGARITHM == 0 || i + 1 == count) {
+            sum += log(product);
+            product = 1;
+        }
+    }
+    return sum / 2 + count * log(radius);
+}
+
+/* yᴴQ = p(μ) yᴴv / γ. With no root outside the circle, |p| is least on it, near a root if one comes close. */
+double krylov_schur_hidden_share(const krylov_schur *k, int first, double radius)
+{
+    enum { ANGLES = 32 };
+    if (k->dropped_count < 0 || !(radius > 0 && isfinite(radius)))
+        return INFINITY;
+    double lowest = INFINITY;
+    for (int i = 0; i < k->size + k->dropped_count; i++) {
+        const double complex root = i < k->size ? schur_value(&k->ritz, i) : k->dropped[i - k->size];
+        if (i >= first && cabs(root) >= radius)
+            return INFINITY;
+        if (cabs(root) > 0.8 * radius)
+            lowest = fmin(lowest, log_size_at(k, first, radius / cabs(root) * root));
+    }
+    for (int angle = 0; angle < ANGLES; angle++)
+        lowest = fmin(lowest, log_size_at(k, first, radius * cexp(2 * M_PI * I * angle / ANGLES)));
+    return exp(k->log_gamma - lowest);
+}
+
 static ritz_status rotate(krylov_schur *k, int count)
 {
     schur_leading_vectors(&k->ritz, count, k->rotation);
@@ -167,6 +209,9 @@ static ritz_status rotate(krylov_schur *k, int count)
 
 ritz_status krylov_schur_restart(krylov_schur *k, int count)
 {
+    k->dropped_count = k->dropped_count + k->size - count > MOST_DROPPED ? -1 : k->dropped_count;
+    for (int i = count; i < k->size && k->dropped_count >= 0; i++)
+        k->dropped[k->dropped_count++] = schur_value(&k->ritz, i);
     TRY(rotate(k, count));
     for (int c = 0; c < k->width; c++)
         TRY(vector_add(1, span_vector(&k->v, k->locked + k->size + c), 0,

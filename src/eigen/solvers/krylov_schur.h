@@ -23,6 +23,11 @@ typedef struct {
     schur ritz;    /* of H, as of the latest analysis */
     scalar *coupling; /* B in that Schur basis: `width` numbers for the residual of each Schur vector */
     scalar *column, *rotation;
+    /* From a single start v, Q is p(op) v / γ. The roots of p are the Ritz values and those that restarts
+     * have dropped. */
+    double complex *dropped;
+    int dropped_count; /* −1 once that no longer holds, or they are too many */
+    double log_gamma;
 } krylov_schur;
 
 ritz_status krylov_schur_create(scope *s, monitor *m, const row_space *space, int most_locked,
@@ -48,6 +53,10 @@ ritz_status krylov_schur_extend(krylov_schur *k);
 bool krylov_schur_is_invariant(const krylov_schur *k);
 ritz_status krylov_schur_analyse(krylov_schur *k, schur_key key, const void *context);
 
+/* After an analysis: the most of the start that can lie along a left eigenvector whose value is of that size
+ * or more. It is infinite unless the Ritz values from `first` on are all smaller. Values near those before
+ * are left out. */
+double krylov_schur_hidden_share(const krylov_schur *k, int first, double radius);
 /* These two follow an analysis, and keep its first `count` Schur vectors: in V, or as locked ones. */
 ritz_status krylov_schur_restart(krylov_schur *k, int count);
 ritz_status krylov_schur_lock(krylov_schur *k, int count);

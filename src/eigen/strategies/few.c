@@ -1,9 +1,9 @@
 /* Values at one end of a standard problem, or at both, by rounds of plain Lanczos. A round finds one copy of
  * each value that is still missing, and one that shows none to be missing is the probe. */
+#include "base/random.h"
 #include "eigen/problem/start.h"
 #include "eigen/solvers/plain_lanczos.h"
 #include "eigen/solvers/rayleigh_ritz.h"
-#include "eigen/strategies/probe.h"
 #include "eigen/strategies/strategies.h"
 #include "eigen/verify/count.h"
 #include "eigen/verify/verify.h"
@@ -149,7 +149,7 @@ static bool excludes(const few_round *s, const frontier *f, double boundary)
 {
     const plain_lanczos *l = &s->lanczos;
     return (isfinite(f->leader) && f->leader >= boundary) ||
-           probe_excludes_share(plain_lanczos_hidden_share(l, f->end, boundary), l->space->global, 1);
+           random_excludes_share(plain_lanczos_hidden_share(l, f->end, boundary), l->space->global, 1);
 }
 
 static bool is_clear(const few_round *s, double boundary)

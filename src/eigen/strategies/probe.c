@@ -1,6 +1,6 @@
 #include "eigen/strategies/probe.h"
 
-static const double chance_of_a_miss = 1e-6;
+#include "base/random.h"
 
 /* The start is uniformly random, and the wanted values lie to one side. */
 static bool is_plain(const transform *t)
@@ -55,13 +55,6 @@ static bool leader_excludes_it(const probe *p, const lanczos *l)
     return transform_goal_key(t, theta) - reach > p->boundary;
 }
 
-/* The chance that b random vectors together hold less than t/√n of a given vector is about tᵇ at most. A
- * complex one counts as two. */
-bool probe_excludes_share(double share, int64_t order, int width)
-{
-    return share * sqrt((double)order) < pow(chance_of_a_miss, 1.0 / (SCALAR_PARTS * width));
-}
-
 ritz_status probe_test(probe *p, const lanczos *l, bool leader_converged, bool *clear)
 {
     const double leader = transform_goal_key(l->transform, l->thetas[0]);
@@ -72,6 +65,6 @@ ritz_status probe_test(probe *p, const lanczos *l, bool leader_converged, bool *
     }
     *clear =
         leader >= p->boundary && (leader_converged || leader_excludes_it(p, l) ||
-                                  probe_excludes_share(p->hidden, l->transform->space->global, l->width));
+                                  random_excludes_share(p->hidden, l->transform->space->global, l->width));
     return RITZ_OK;
 }

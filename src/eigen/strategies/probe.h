@@ -24,8 +24,6 @@ void probe_offer_guards(const lanczos *l, int first, guards *offered);
 
 probe probe_start(const transform *t, double boundary, const guards *offered);
 
-/* Whether so many random vectors would all but surely hold more than that share of any given vector. */
-bool probe_excludes_share(double share, int64_t order, int width);
 /* After each Rayleigh–Ritz step. */
 ritz_status probe_test(probe *p, const lanczos *l, bool leader_converged, bool *clear);
 

@@ -104,7 +104,8 @@ ritz_status ordering_find_fronts(scope *s, const graph_core *core, const assembl
     return borders_find(s, core->whole, t, v);
 }
 
-ritz_status ordering_nested_dissection(const combination *pattern, int32_t *positions)
+static ritz_status order_rows(const combination *pattern, ordering_kind kind, int32_t *positions,
+                              assembly_tree *costs)
 {
     LOCAL_SCOPE(temporary);
     row_graph g;
@@ -113,11 +114,23 @@ ritz_status ordering_nested_dissection(const combination *pattern, int32_t *posi
     buckets own;
     TRY(graph_build(&temporary, pattern, &g));
     TRY(core_find(&temporary, &g, &core));
-    TRY(ordering_find(&temporary, &core, BY_METIS, pattern->kept, NO_MERGING, &of_core));
+    TRY(ordering_find(&temporary, &core, kind, pattern->kept, NO_MERGING, &of_core));
+    *costs = (assembly_tree){.entries = of_core.entries, .flops = of_core.flops};
     TRY(core_expand(&temporary, &core, &of_core, NO_MERGING, &tree));
     TRY(list_in_order(&temporary, &core, &tree, &own));
     for (int32_t step = 0, position = 0; step < g.vertices; step++)
         for (int32_t i = g.first_row[own.items[step]]; i < g.first_row[own.items[step] + 1]; i++)
             positions[i] = position++;
     return RITZ_OK;
+}
+
+ritz_status ordering_nested_dissection(const combination *pattern, int32_t *positions)
+{
+    assembly_tree costs;
+    return order_rows(pattern, BY_METIS, positions, &costs);
+}
+
+ritz_status ordering_quick(const combination *pattern, int32_t *positions, assembly_tree *costs)
+{
+    return order_rows(pattern, BY_LEVELS, positions, costs);
 }

@@ -30,6 +30,9 @@ ritz_status ordering_find_fronts(scope *s, const graph_core *core, const assembl
 /* METIS for the rows of a matrix: row i is eliminated at step positions[i]. */
 ritz_status ordering_nested_dissection(const combination *pattern, int32_t *positions);
 
+/* The same along levels. `costs` gets the entries and the flops of a symmetric factor, and nothing else. */
+ritz_status ordering_quick(const combination *pattern, int32_t *positions, assembly_tree *costs);
+
 /* ---- For the files of this folder. `order` lists the vertices as they are eliminated. ---- */
 
 ritz_status ordering_dissect(const row_graph *g, int32_t *order);

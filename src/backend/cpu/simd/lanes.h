@@ -62,6 +62,25 @@ INLINE void store(lanes v, double *to, int count)
 #endif
 }
 
+/* To an aligned place. The line is not read first, and other threads see it only after the second call. */
+INLINE void store_past_cache(lanes v, double *to)
+{
+#if defined(__AVX512F__)
+    _mm512_stream_pd(to, v);
+#elif defined(__AVX2__)
+    _mm256_stream_pd(to, v);
+#else
+    store(v, to, LANES);
+#endif
+}
+
+INLINE void finish_stores_past_cache(void)
+{
+#if defined(__AVX512F__) || defined(__AVX2__)
+    _mm_sfence();
+#endif
+}
+
 /* What a comparison gives: all bits of a lane are set where it holds. */
 typedef int64_t lane_mask __attribute__((vector_size(sizeof(lanes))));
 

@@ -4,7 +4,7 @@
 
 #include "backend/cpu/simd/product_rows.h"
 
-enum { STRIP_VECTORS = 4, STRIP = STRIP_VECTORS * SPAN };
+enum { STRIP_VECTORS = 4, STRIP = STRIP_VECTORS * SPAN, PAST_THE_CACHE = 96 << 20 /* bytes of a product */ };
 
 /* A stretch of rows, which a thread has to itself. */
 typedef struct {
@@ -123,14 +123,26 @@ INLINE void add_mirrored_strip(const diagonal_layout *a, int64_t above, int64_t 
     add_strip(values, x + above, sums);
 }
 
+/* What the farthest diagonal reads has not been in the cache yet, or has left it. */
+INLINE void prefetch_far_strips(const diagonal_layout *a, const update *u, int64_t row)
+{
+    const int64_t farthest = a->distances[a->count - 1];
+    for (int line = 0; line < STRIP; line += 64 / (int)sizeof(element))
+        __builtin_prefetch(u->x + least(row + farthest + line, u->csr->columns - 1), 0, 2);
+    if (a->mirrored)
+        prefetch_strip((const stored *)a->values + diagonal_place(a, row - farthest, a->count - 1));
+}
+
 /* One vector, away from the matrix's edges: the sums of a strip of rows stay in registers. A strip skips
  * through its tile, which the processor cannot foresee, so the next tile is asked for in order. */
-INLINE void multiply_inner_tile(const diagonal_layout *a, const update *u, int64_t first)
+INLINE void multiply_inner_tile(const diagonal_layout *a, const update *u, int64_t first, bool streams)
 {
     const stored *own = (const stored *)a->values + diagonal_place(a, first, 0);
     const char *ahead = (const char *)(own + a->count * DIAGONAL_TILE);
     for (int64_t row = first; row < first + DIAGONAL_TILE; row += STRIP, own += STRIP) {
         vector sums[STRIP_VECTORS] = {{0}};
+        if (streams)
+            prefetch_far_strips(a, u, row + DIAGONAL_TILE);
         for (int64_t k = 0; k < a->count; k++, ahead += STRIP * sizeof *own) {
             const int64_t distance = a->distances[k];
             prefetch_strip(ahead);
@@ -143,8 +155,12 @@ INLINE void multiply_inner_tile(const diagonal_layout *a, const update *u, int64
             continue;
         }
         UNROLL
-        for (int v = 0; v < STRIP_VECTORS; v++)
-            finish_vector(u, row + v * SPAN, 0, sums[v], SPAN);
+        for (int v = 0; v < STRIP_VECTORS; v++) {
+            if (streams && u->plain && (uintptr_t)u->y % sizeof(vector) == 0)
+                store_past_cache((lanes)(u->alpha * sums[v]), (double *)(u->y + row + v * SPAN));
+            else
+                finish_vector(u, row + v * SPAN, 0, sums[v], SPAN);
+        }
     }
 }
 
@@ -152,11 +168,12 @@ static __attribute__((noinline)) void multiply_diagonals(diagonal_layout a, upda
                                                          int64_t end)
 {
     const int64_t above = most(a.distances[a.count - 1], 0), below = a.mirrored ? above : -a.distances[0];
+    const bool streams = u.csr->rows * (a.count * sizeof(stored) + 2 * sizeof(element)) > PAST_THE_CACHE;
     for (int64_t t = first; t < end; t++) {
         const stretch tile = {t * DIAGONAL_TILE, least((t + 1) * DIAGONAL_TILE, u.csr->rows)};
         if (u.width == 1 && tile.first >= below &&
             tile.first + DIAGONAL_TILE <= least(u.csr->rows, u.csr->columns - above)) {
-            multiply_inner_tile(&a, &u, tile.first);
+            multiply_inner_tile(&a, &u, tile.first, streams);
             continue;
         }
         for (int64_t j = 0; j < u.width; j++) {
@@ -171,6 +188,7 @@ static __attribute__((noinline)) void multiply_diagonals(diagonal_layout a, upda
             finish_rows(&u, tile.first, j, sums, (int)(tile.end - tile.first));
         }
     }
+    finish_stores_past_cache();
 }
 
 /* All of the recurrence but the product, for the formats that add their terms one by one. */
