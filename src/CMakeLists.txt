@@ -18,9 +18,9 @@ list(FILTER complex_sources INCLUDE REGEX "/src/(api|matrix|backend/cpu|sparse|v
 foreach(real_only
     "api/(algebra|analysis|context|eig|files|matrix|modes|ordering|solve|sparse)"
     "matrix/(embed|model.*)"
-    "cpu/(device|group|jacobi.*|layout|memory|narrow|spgemm|steps|threads|triangle|eigen/tridiagonal)"
+    "cpu/(device|group|layout|memory|spgemm|steps|threads|triangle)"
     "sparse/(format_.*|spgemm|survey|timing|triangle)"
-    "dense/(jacobi.*|tridiagonal)"
+    "dense/(jacobi.*|narrow|tridiagonal)"
     "factor/(embedded|ordering/.*|multifrontal/schedule.*)"
     "precond/(amg.*|embedded|ilu|jacobi|precond)")
   list(FILTER complex_sources EXCLUDE REGEX "/${real_only}\\.c$")
@@ -31,7 +31,7 @@ target_include_directories(ritz_complex_core PRIVATE ${mumps_INCLUDE_DIR})
 set(complex_parts ritz_complex_core)
 
 # Every CPU kernel takes the backend's device, and none has a use for it.
-file(GLOB cpu_sources CONFIGURE_DEPENDS backend/cpu/*.c)
+file(GLOB cpu_sources CONFIGURE_DEPENDS backend/cpu/*.c backend/cpu/dense/*.c)
 set_source_files_properties(${cpu_sources} PROPERTIES COMPILE_OPTIONS -Wno-unused-parameter)
 
 file(GLOB simd_sources CONFIGURE_DEPENDS backend/cpu/simd/*.c)

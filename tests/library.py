@@ -40,7 +40,8 @@ class Options(c.Structure):
         ("progress", c.c_void_p), ("progress_user", c.c_void_p),
         ("low", c.c_double), ("high", c.c_double), ("format", c.c_int), ("double_only", c.c_bool),
         ("nonsymmetric", c.c_bool), ("vectors_out", c.c_void_p), ("vectors_memory", c.c_int),
-        ("ordering", c.c_void_p), ("reserved", c.c_uint64 * 32),
+        ("ordering", c.c_void_p), ("definite_mass", c.c_bool), ("waives_completeness", c.c_bool), ("start", c.c_void_p),
+        ("start_count", c.c_int64), ("reserved", c.c_uint64 * 29),
     ]  # fmt: skip
 
 

@@ -1,5 +1,7 @@
 """Lanczos on a polynomial, which takes over at a crowded end of a large sparse spectrum, and its probe."""
 
+import functools
+
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -8,6 +10,14 @@ from problems import check, grid, grid_values, path, path_values
 from scipy.sparse.linalg import aslinearoperator
 
 ORDER = 31000
+
+
+@pytest.fixture(autouse=True)
+def in_blocks(ritz, monkeypatch):
+    """A start of two vectors keeps plain Lanczos out, and a polynomial then ignores it."""
+    start, solve = np.random.default_rng(0).normal(size=4 * ORDER), ritz.eig
+    monkeypatch.setattr(ritz, "eig", functools.partial(solve, start=start.ctypes.data, start_count=2))
+    return start
 
 
 def with_spectrum(values):

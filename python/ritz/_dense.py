@@ -11,7 +11,7 @@ import numpy as np
 from ._errors import InputError
 from ._library import c, text
 from ._matrices import calling
-from ._places import Array, Place, is_single, place_of, wide_type
+from ._places import Array, Place, detached, is_single, place_of, wants_gradient, wide_type
 
 _DRIVERS = (None, "ev", "evd", "evr", "evx", "gv", "gvd", "gvx")
 # Of count * order**3. Less takes some milliseconds, so Ctrl-C can wait, and nothing need call back.
@@ -119,7 +119,17 @@ def eigh(
     if type not in (1, 2, 3) or driver not in _DRIVERS:
         raise InputError(f"type is 1, 2 or 3, and driver one of LAPACK's; they are {type!r} and {driver!r}")
     options = c.ritz_dense_options(form=type - 1, upper=not lower)
-    return _solve(a, b, options, not eigvals_only, device, subset_by_index, subset_by_value)
+    if not wants_gradient(a, b):
+        return _solve(a, b, options, not eigvals_only, device, subset_by_index, subset_by_value)
+    from ._gradients import of_eigenpairs, of_product
+
+    pairs = _solve(detached(a), detached(b), options, True, device, subset_by_index, subset_by_value)
+    pairs = (
+        of_eigenpairs(a, b, pairs[0], pairs[1], lower)
+        if b is None or type == 1
+        else of_product(a, b, pairs[0], pairs[1], lower, type)
+    )
+    return pairs[0] if eigvals_only else pairs
 
 
 def eigvalsh(a: Array, b: Array = None, **keywords: Any) -> Any:

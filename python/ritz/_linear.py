@@ -1,5 +1,6 @@
 """SciPy's iterative linear solvers."""
 
+import math
 from collections.abc import Callable
 from typing import Any, Literal
 
@@ -14,11 +15,15 @@ _PRECONDITIONERS = ("auto", "none", "jacobi", "block_jacobi", "ilu0", "amg")
 _STOP_AT_ONCE = c.ritz_solve_callback(lambda _user, _progress: 1)
 
 
-def _vector(place: Place, x: Array, order: int, name: str, dtype: str) -> Array:
+def _vectors(place: Place, x: Array, order: int, width: int | None, name: str, dtype: str) -> Array:
+    """One column comes back as a vector, as in SciPy."""
     x = place.packed(x, dtype)
-    if tuple(x.shape) not in ((order,), (order, 1)):
-        raise InputError(f"{name} has shape {tuple(x.shape)}, and the matrix has order {order}")
-    return x.reshape(order)
+    shape = tuple(x.shape)
+    if len(shape) not in (1, 2) or shape[0] != order or width not in (None, math.prod(shape[1:])):
+        raise InputError(
+            f"{name} has shape {shape}, and the matrix has order {order}" + f" and b {width} columns" * bool(width)
+        )
+    return x.reshape(order) if shape[1:] == (1,) else x
 
 
 def _options(method: int, rtol: float, atol: float, iterations: int | None) -> Any:
@@ -68,11 +73,14 @@ def _solve(
             )
 
     with calling(device, place) as call:
-        b, x = _vector(place, b, n, "b", dtype), place.empty(n, dtype=dtype)
+        b = _vectors(place, b, n, None, "b", dtype)
+        x, width = place.empty(*b.shape, dtype=dtype), math.prod(b.shape[1:])
+        if watch and width > 1:
+            raise InputError(f"a callback follows one right-hand side, and b has {width}")
         if isinstance(x0, str) and x0 == "Mb":
-            x0 = b if given is None else product(given, b.reshape(n, 1), place)
-        x0 = None if x0 is None else _vector(place, x0, n, "x0", dtype)
-        if n == 0:
+            x0 = b if given is None else product(given, b.reshape(n, width), place)
+        x0 = None if x0 is None else _vectors(place, x0, n, width, "x0", dtype)
+        if n * width == 0:
             return place.narrowed(x, single), 0
         precondition(call, options, M)
         # The library's 0 is its default, so there it is stopped before its first step.
@@ -84,7 +92,7 @@ def _solve(
         owned = Owned(c.ritz_solve_result, c.ritz_solve_result_free)
         guess = None if x0 is None else place.address(x0)
         vectors = place.address(b), guess, place.address(x), place.memory
-        call.solve(c.ritz_solve, call.context, a, options, 1, *vectors, owned.pointer)
+        call.solve(c.ritz_solve, call.context, a, options, width, *vectors, owned.pointer)
         result = owned.pointer.contents
         answer = place.narrowed(x, single), 0 if result.converged else max(1, result.iterations)
         call.raise_if_stopped(answer)
@@ -114,7 +122,7 @@ def cg(
 
     Args:
         A: A dense or sparse matrix, or a `LinearOperator`.
-        b: The right-hand side, of shape (n,) or (n, 1).
+        b: The right-hand side, of shape (n,) or (n, 1); or several as columns, which then share their products.
         x0: The first guess; zero by default.
         rtol, atol: Success is ‖b - A x‖ ≤ max(rtol ‖b‖, atol), recomputed at the end.
         maxiter: The limit of iterations; 10 n by default.

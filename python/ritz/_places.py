@@ -4,6 +4,8 @@ import contextlib
 import ctypes
 import functools
 import importlib
+import sys
+import warnings
 from typing import Any
 
 import numpy as np
@@ -65,6 +67,20 @@ def is_single(*arrays: Array) -> bool:
 def wide_type(*arrays: Array) -> str:
     """What the library computes in."""
     return "complex128" if is_complex(*arrays) else "float64"
+
+
+def wants_gradient(a: Array, b: Array = None) -> bool:
+    asks = getattr(a, "requires_grad", False) or getattr(b, "requires_grad", False)
+    return bool(asks and sys.modules["torch"].is_grad_enabled())
+
+
+def detached(a: Array) -> Array:
+    return a.detach() if getattr(a, "requires_grad", False) else a
+
+
+def coalesced(a: Array) -> Array:
+    """A tensor of any layout in COO, with distinct and sorted entries."""
+    return (a if a.is_sparse else a.to_sparse_coo()).coalesce()
 
 
 def _check_cast(a: Array, dtype: str) -> None:
@@ -182,6 +198,10 @@ class Torch(_Exporter):
     def __init__(self, a: Array) -> None:
         self.xp = importlib.import_module("torch")
         self._device = a.device
+        if wants_gradient(a):
+            warnings.warn(
+                "No gradient passes through this call; eigh, eigvalsh, eigsh and svds pass one.", stacklevel=4
+            )
         if a.device.type not in ("cpu", "cuda"):
             raise InputError(f"a tensor is on {a.device}, and only cpu and cuda are supported")
         if a.is_cuda:
@@ -223,7 +243,7 @@ class Torch(_Exporter):
     def csr(self, a: Array) -> tuple[Array, Array, Array]:
         a = a.detach()
         if a.layout != self.xp.sparse_csr:
-            a = a.to_sparse_coo().coalesce().to_sparse_csr()
+            a = coalesced(a).to_sparse_csr()
         return a.crow_indices(), a.col_indices(), a.values()
 
 

@@ -9,7 +9,7 @@ from ._errors import InputError
 from ._library import Call, Owned, c
 from ._matrices import calling, is_operator, matrix, product, rectangle, shape_of
 from ._pairs import apply_start, options_for, steps_of_restarts
-from ._places import Array, is_single, place_of, wide_type
+from ._places import Array, detached, is_single, place_of, wants_gradient, wide_type
 
 _ENDS = {"LM": c.RITZ_LARGEST, "SM": c.RITZ_SMALLEST}
 _SOLVERS = ("arpack", "lobpcg", "propack")
@@ -121,15 +121,20 @@ def svds(
         raise InputError("`return_singular_vectors` must be in (True, False, 'u', 'vh').")
     if not hasattr(A, "shape"):
         raise TypeError(f"type not understood: A is a {type(A).__name__}, and must be a matrix or an operator")
+    given, A = A, detached(A)
     asked, rng = _options(A, k, ncv, tol, which, maxiter, solver), random_state if rng is None else rng
     if rng is not None:
         asked.seed = int(np.random.default_rng(rng).integers(2**63))
     _start = apply_start(
         asked, min(A.shape), None if v0 is None else _short_start(A, v0, solver), complete, wide_type(A)
     )
-    asked.values_only = not return_singular_vectors
+    asked.values_only = not (return_singular_vectors or wants_gradient(given))
     with calling(device, place_of(A)) as call:
         u, s, vh = _solve(call, A, asked)
+        if wants_gradient(given) and not call.stopped_short:
+            from ._gradients import of_triplets
+
+            u, s, vh = of_triplets(given, u, s, vh)
         answer = (None if return_singular_vectors == "vh" else u, s, None if return_singular_vectors == "u" else vh)
         call.finish(answer if return_singular_vectors else s, s)
         return answer if return_singular_vectors else s

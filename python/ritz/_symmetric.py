@@ -11,7 +11,7 @@ from ._errors import InputError
 from ._library import Call, c
 from ._matrices import Operator, calling, is_operator, matrix, order_of, product
 from ._pairs import Pairs, Pencil, apply_arpack_arguments, apply_start, options_for
-from ._places import Array, is_single, place_of, wide_type
+from ._places import Array, detached, is_single, place_of, wants_gradient, wide_type
 
 _ENDS = {"LM": c.RITZ_MAGNITUDE, "SM": c.RITZ_NEAREST, "LA": c.RITZ_LARGEST, "SA": c.RITZ_SMALLEST}
 PICKS_INFINITE = "M is singular, and the values that `which` picks at this sigma are infinite"
@@ -163,6 +163,20 @@ def eigsh(
         raise InputError(f"sigma is {sigma}, and must be real, as the values are; eigs takes a complex one")
     sigma = None if sigma is None else float(np.real(sigma))
     check_inverses(M, sigma, Minv, OPinv)
+    if wants_gradient(A, M):
+        if mode == "buckling" or is_operator(A) or is_operator(M):
+            raise InputError("a gradient needs the entries of A and M, and another mode than 'buckling'")
+        from ._gradients import of_eigenpairs
+
+        arguments = sigma, which, v0, ncv, maxiter, tol, True, Minv, OPinv, mode, rng
+        values, x = of_eigenpairs(
+            A, M, *eigsh(detached(A), k, detached(M), *arguments, complete=complete, device=device)
+        )
+        if return_eigenvectors:
+            return values, x
+        return (
+            values if sigma is not None or which == "BE" else values[_merits(which, values.numpy(force=True)).argsort()]
+        )
     options = options_for(n, tol, A, M, Minv, OPinv)
     apply_arpack_arguments(options, n, k, ncv, maxiter, rng)
     _start = apply_start(options, n, v0, complete, wide_type(A, M, Minv, OPinv))

@@ -68,6 +68,7 @@ ritz_status ritz_cluster(ritz_context *context, const ritz_matrix *graph, const 
     TRY(CHECK_RESERVED(o));
     TRY(cluster_check_request(graph, &o));
     TRY(check_limits(o.tolerance, o.max_iterations, o.format));
+    WITH_THREADS_FOR(context_work(graph, 100 + 10 * (double)o.count));
     const bool suits_gpu = plan_suits_gpu(graph, NULL, &(ritz_eig_options){.count = o.count}, context->gpu);
     placement p = placement_of(context, context_needs_gpu(graph), suits_gpu);
     while (placement_goes_on(&p))
@@ -95,6 +96,7 @@ static ritz_status pca_anywhere(ritz_context *context, const matrix *table, ritz
     TRY(CHECK_RESERVED(o));
     TRY(pca_check_request(table, &o));
     TRY(check_limits(o.tolerance, o.max_iterations, o.format));
+    WITH_THREADS_FOR(context_work(table, 50 + 5 * (double)o.count));
     placement p = placement_of(context, memory == RITZ_DEVICE_MEMORY, pca_suits_gpu(table, &o, context->gpu));
     while (placement_goes_on(&p))
         p.status = pca_solve(p.backend, table, memory, &o, result);
@@ -154,6 +156,8 @@ ritz_status ritz_svd(ritz_context *context, const ritz_matrix *a, const ritz_svd
     TRY(CHECK_RESERVED(o));
     const core_calls *calls = core_for(a->is_complex);
     TRY(calls->check_svd(a, &o));
+    WITH_THREADS_FOR(
+        context_work(a, 100 + 10 * (double)(o.which == RITZ_ALL ? least(a->rows, a->columns) : o.count)));
     TRY(check_limits(o.tolerance, o.max_iterations, o.format));
     placement p = placement_of(context, context_needs_gpu(a) || o.vectors_memory == RITZ_DEVICE_MEMORY,
                                svd_suits_gpu(a, &o, context->gpu));

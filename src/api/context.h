@@ -61,6 +61,14 @@ struct ritz_context {
             return FAIL(RITZ_BAD_INPUT, "%s: `%s` is null", __func__, #argument);                            \
     } while (0)
 
+/* For WITH_THREADS_FOR: so many passes over a matrix and some vectors. A callback may have a use for all
+ * threads itself. */
+static inline double context_work(const matrix *a, double passes)
+{
+    return matrix_has_entries(a) && !a->share ? passes * ((double)matrix_entries(a) + 4 * (double)a->rows)
+                                              : INFINITY;
+}
+
 /* Refuses options that a later release has added. */
 #define CHECK_RESERVED(options) context_check_reserved((options).reserved, LENGTH((options).reserved))
 ritz_status context_check_reserved(const uint64_t *reserved, int count);

@@ -32,6 +32,11 @@ static bool holds_for_any(bool (*test)(const matrix *), const matrix *a, const m
     return false;
 }
 
+static bool calls_back(const matrix *a)
+{
+    return a && !matrix_has_entries(a);
+}
+
 static bool is_complex(const matrix *a, const matrix *mass, const ritz_eig_options *o)
 {
     return o->imaginary_shift != 0 || holds_for_any(ritz_matrix_is_complex, a, mass, *o);
@@ -111,6 +116,10 @@ ritz_status ritz_eig(ritz_context *context, const ritz_matrix *a, const ritz_mat
     ENTER_LIBRARY(context);
     const ritz_eig_options o = options ? *options : ritz_eig_defaults();
     TRY(team_settle(context->team, check(context, a, mass, &o)));
+    const double count = o.which == RITZ_ALL || o.which == RITZ_INTERVAL ? (double)a->rows : (double)o.count;
+    WITH_THREADS_FOR(holds_for_any(calls_back, a, mass, o)
+                         ? INFINITY
+                         : context_work(a, 50 + 5 * count) + (double)a->rows * count * count);
     context->profile.count = 0;
     return (context->team ? context->collective->eig : context_eig)(context, a, mass, &o, result);
 }

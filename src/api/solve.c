@@ -7,6 +7,7 @@ struct ritz_solver {
     backend *backend;
     const core_calls *calls;
     linear_solver *inner;
+    double work;              /* of one right-hand side, roughly */
     int64_t rows;             /* of this process */
     arrangement *arrangement; /* null in one process */
     const matrix *movable;    /* the matrix, while `auto` may still move the solver to the CPU */
@@ -85,6 +86,9 @@ static ritz_status create(ritz_context *context, const matrix *a, const ritz_sol
     TRY(CHECK_RESERVED(o));
     ritz_solver *solver = NULL;
     TRY(team_settle(context->team, pose(context, &arranged, &a, &o, &solver)));
+    solver->work =
+        o.preconditioner && !matrix_has_entries(o.preconditioner) ? INFINITY : context_work(a, 100);
+    WITH_THREADS_FOR(solver->work);
     LOCAL_SCOPE(promoted);
     memory = context_needs_gpu(a) ? RITZ_DEVICE_MEMORY : memory;
     if (solver->calls == &complex_core)
@@ -186,6 +190,7 @@ ritz_status ritz_solver_solve(ritz_solver *solver, int width, const double *b, c
         *result = NULL;
     REQUIRE(solver);
     ENTER_LIBRARY(solver->context);
+    WITH_THREADS_FOR(solver->work * width);
     const linear_request request = {width, b, guess, x, memory};
     ritz_solve_result *made = NULL;
     const ritz_status status = team_settle(solver->context->team, solve(solver, &request, &made));

@@ -3,7 +3,7 @@
 #include <lapacke.h>
 #include <string.h>
 
-#include "backend/cpu/eigen/one_stage.h"
+#include "backend/cpu/dense/one_stage.h"
 #include "backend/cpu/threads.h"
 #include "backend/steps/summary.h"
 #include "dense/sketch.h"

@@ -59,9 +59,9 @@ ritz_status schur_compute(schur *f, const scalar *h, int pitch, int size)
 }
 
 /* LAPACK refuses a swap only of values that are too close to tell apart, and their order does not matter. */
-void schur_sort(schur *f, schur_key key, const void *context)
+void schur_sort(schur *f, int count, schur_key key, const void *context)
 {
-    for (int place = 0; place < f->size; place = schur_whole_pairs(f, place + 1)) {
+    for (int place = 0; place < least(count, f->size); place = schur_whole_pairs(f, place + 1)) {
         int best = place;
         double best_key = INFINITY;
         for (int i = place; i < f->size; i = schur_whole_pairs(f, i + 1)) {
@@ -89,10 +89,8 @@ void schur_leading_vectors(const schur *f, int count, scalar *rows)
 
 ritz_status schur_leading_spectrum(scope *s, const schur *f, int count, dense_spectrum *result)
 {
-    const int64_t n = count;
-    scalar *leading = NEW(s, scalar, n * n);
-    TRY(dense_spectrum_create(s, n, true, result));
-    for (int64_t c = 0; c < n; c++)
-        memcpy(leading + c * n, f->t + c * f->size, (size_t)n * sizeof *leading);
-    return dense_spectrum_compute(count, leading, false, result);
+    TRY(dense_spectrum_create(s, count, true, result));
+    memcpy(result->real, f->real, (size_t)count * sizeof *f->real);
+    memcpy(result->imaginary, f->imaginary, (size_t)count * sizeof *f->imaginary);
+    return dense_spectrum_of_triangle(count, f->t, f->size, result);
 }

@@ -34,7 +34,7 @@ typedef double (*schur_key)(const void *context, double complex value);
 
 ritz_status schur_create(scope *s, int capacity, schur *f);
 ritz_status schur_compute(schur *f, const scalar *h, int pitch, int size);
-void schur_sort(schur *f, schur_key key, const void *context);
+void schur_sort(schur *f, int count, schur_key key, const void *context);
 
 static inline double complex schur_value(const schur *f, int i)
 {
@@ -64,6 +64,8 @@ ritz_status dense_spectrum_create(scope *s, int64_t order, bool with_vectors, de
 
 /* Overwrites `a`. */
 ritz_status dense_spectrum_compute(int order, scalar *a, bool balances, const dense_spectrum *result);
+/* The vectors and the conditions of a Schur form, whose values are given. */
+ritz_status dense_spectrum_of_triangle(int n, scalar *t, int pitch, const dense_spectrum *r);
 
 /* From the spectrum of (A − σB)⁻¹B to that of the pencil. Each vector has `length` entries. */
 void dense_spectrum_invert(const dense_spectrum *spectrum, int count, int64_t length, scalar shift);

@@ -79,6 +79,32 @@ ritz_status dense_spectrum_compute(int n, scalar *a, bool balances, const dense_
     return RITZ_OK;
 }
 
+ritz_status dense_spectrum_of_triangle(int n, scalar *t, int pitch, const dense_spectrum *r)
+{
+    LOCAL_SCOPE(temporary);
+    scalar *left = NEW(&temporary, scalar, (int64_t)n * (n + 4)), *work = left + (int64_t)n * n;
+    lapack_int found = 0;
+    TRY(temporary.status);
+    if (n == 0)
+        return RITZ_OK;
+    TRY(lapack_outcome(
+        REAL_OR_COMPLEX(LAPACKE_dtrevc_work(LAPACK_COL_MAJOR, 'B', 'A', NULL, n, t, pitch, left, n,
+                                            r->vectors, n, n, &found, work),
+                        LAPACKE_ztrevc_work(LAPACK_COL_MAJOR, 'B', 'A', NULL, n, t, pitch, left, n,
+                                            r->vectors, n, n, &found, work, (double *)(work + 2L * n))),
+        "trevc"));
+    for (int64_t j = 0, width = 0; j < n; j += width) {
+        const double unit = 1 / column_length(n, r->vectors, r, j);
+        width = 1 + conjugate_partner(r->imaginary[j]);
+        for (int64_t i = j * n; i < (j + width) * n; i++)
+            r->vectors[i] *= unit;
+        r->conditions[j] = r->conditions[j + width - 1] =
+            1 / larger(cabs(column_product(n, left, r->vectors, r, j)) / column_length(n, left, r, j),
+                       DBL_EPSILON);
+    }
+    return RITZ_OK;
+}
+
 /* A value at infinity that lacks vectors splits into finite ones, far above the others. Rounding B can undo
  * that. */
 static void measure_pencil(int n, const scalar *b, const scalar *left, scalar *images, double typical,

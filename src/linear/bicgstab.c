@@ -18,7 +18,9 @@ static ritz_status start(iteration *it)
     return iteration_sweep(it, SWEEP_BICGSTAB_START, (krylov_vectors){.r = it->r.data, .w = w[SHADOW].data});
 }
 
-static ritz_status step(iteration *it)
+enum { TURN, MULTIPLY_DIRECTION, HALF_STEP, MULTIPLY_RESIDUAL, MOVE, STAGES };
+
+static ritz_status step(iteration *it, int stage)
 {
     const block *w = it->work, mp = w[it->precond ? MP : P], mr = it->precond ? w[MR] : it->r;
     krylov_vectors v = {.x = w[X].data,
@@ -28,17 +30,24 @@ static ritz_status step(iteration *it)
                         .u = w[U].data,
                         .w = w[SHADOW].data,
                         .z = mr.data};
-    TRY(iteration_sweep(it, SWEEP_BICGSTAB_DIRECTION, v));
-    TRY(iteration_precondition(it, w[P], mp));
-    TRY(operator_apply(it->a, mp, w[Q]));
-    TRY(iteration_sweep(it, SWEEP_BICGSTAB_ALPHA, v));
-    TRY(iteration_sweep(it, SWEEP_BICGSTAB_HALF, v));
-    TRY(iteration_precondition(it, it->r, mr));
-    TRY(operator_apply(it->a, mr, w[U]));
-    TRY(iteration_sweep(it, SWEEP_BICGSTAB_OMEGA, v));
-    v.p = mp.data;
-    return iteration_sweep(it, SWEEP_BICGSTAB_UPDATE, v);
+    switch (stage) {
+    case TURN:
+        TRY(iteration_sweep(it, SWEEP_BICGSTAB_DIRECTION, v));
+        return iteration_ask(it, it->precond, w[P], mp);
+    case MULTIPLY_DIRECTION:
+        return iteration_ask(it, it->a, mp, w[Q]);
+    case HALF_STEP:
+        TRY(iteration_sweep(it, SWEEP_BICGSTAB_ALPHA, v));
+        TRY(iteration_sweep(it, SWEEP_BICGSTAB_HALF, v));
+        return iteration_ask(it, it->precond, it->r, mr);
+    case MULTIPLY_RESIDUAL:
+        return iteration_ask(it, it->a, mr, w[U]);
+    default:
+        TRY(iteration_sweep(it, SWEEP_BICGSTAB_OMEGA, v));
+        v.p = mp.data;
+        return iteration_sweep(it, SWEEP_BICGSTAB_UPDATE, v);
+    }
 }
 
-const linear_method bicgstab_method = {"bicgstab",         PLAIN_COUNT,        COUNT, start, step,
+const linear_method bicgstab_method = {"bicgstab",         PLAIN_COUNT,        COUNT, start, STAGES, step,
                                        iteration_download, iteration_add_first};

@@ -21,17 +21,21 @@ static ritz_status start(iteration *it)
     return it->scalars.preconditioned ? RITZ_OK : iteration_sweep(it, SWEEP_CG_RHO, vectors_of(it));
 }
 
-static ritz_status step(iteration *it)
+enum { PRECONDITION, TURN, MOVE, STAGES };
+
+static ritz_status step(iteration *it, int stage)
 {
     const krylov_vectors v = vectors_of(it);
-    if (it->scalars.preconditioned) {
-        TRY(operator_apply(it->precond, it->r, it->work[Q]));
-        TRY(iteration_sweep(it, SWEEP_CG_RHO, v));
+    if (stage == PRECONDITION)
+        return iteration_ask(it, it->scalars.preconditioned ? it->precond : NULL, it->r, it->work[Q]);
+    if (stage == MOVE) {
+        TRY(iteration_sweep(it, SWEEP_CG_CURVATURE, v));
+        return iteration_sweep(it, SWEEP_CG_RESIDUAL, v);
     }
+    if (it->scalars.preconditioned)
+        TRY(iteration_sweep(it, SWEEP_CG_RHO, v));
     TRY(iteration_sweep(it, SWEEP_CG_DIRECTION, v));
-    TRY(operator_apply(it->a, it->work[P], it->work[Q]));
-    TRY(iteration_sweep(it, SWEEP_CG_CURVATURE, v));
-    return iteration_sweep(it, SWEEP_CG_RESIDUAL, v);
+    return iteration_ask(it, it->a, it->work[P], it->work[Q]);
 }
 
 static ritz_status correct(iteration *it, block x, block y)
@@ -41,4 +45,4 @@ static ritz_status correct(iteration *it, block x, block y)
     return vector_combine(1, it->work[X], it->scalars.alpha, it->work[P], 1, y);
 }
 
-const linear_method cg_method = {"cg", COUNT, COUNT, start, step, iteration_download, correct};
+const linear_method cg_method = {"cg", COUNT, COUNT, start, STAGES, step, iteration_download, correct};

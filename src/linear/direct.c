@@ -97,9 +97,10 @@ static ritz_status start(iteration *it)
     return RITZ_OK;
 }
 
-static ritz_status step(iteration *it)
+static ritz_status step(iteration *it, int stage)
 {
-    return operator_apply(it->precond, it->r, it->work[0]);
+    (void)stage;
+    return iteration_ask(it, it->precond, it->r, it->work[0]);
 }
 
 static ritz_status poll(iteration *it)
@@ -113,4 +114,4 @@ static ritz_status poll(iteration *it)
     return RITZ_OK;
 }
 
-const linear_method refinement_method = {"direct", 2, 2, start, step, poll, iteration_add_first};
+const linear_method refinement_method = {"direct", 2, 2, start, 1, step, poll, iteration_add_first};

@@ -5,7 +5,7 @@
 #include "linear/iteration.h"
 
 enum { SUM, PLAIN_COUNT, PRECONDITIONED = PLAIN_COUNT, COUNT };
-enum { FIRST_RESTART = 30, LARGEST_GROWN_RESTART = 480 };
+enum { LARGEST_GROWN_RESTART = 480 };
 
 /* A cycle that leaves more of the residual than this asks for a larger basis. */
 static const double slow_cycle = 0.3;
@@ -77,13 +77,18 @@ static ritz_status start(iteration *it)
     return vector_add(1 / it->norm, it->r, 0, span_vector(&g->basis, 0));
 }
 
-static ritz_status step(iteration *it)
+enum { PRECONDITION, MULTIPLY, ORTHOGONALIZE, STAGES };
+
+static ritz_status step(iteration *it, int stage)
 {
     gmres *g = it->gmres;
-    const int j = g->queued++;
+    const int j = g->queued;
     const block newest = span_vector(&g->basis, j), z = it->precond ? it->work[PRECONDITIONED] : newest;
-    TRY(iteration_precondition(it, newest, z));
-    TRY(operator_apply(it->a, z, span_vector(&g->basis, j + 1)));
+    if (stage == PRECONDITION)
+        return iteration_ask(it, it->precond, newest, z);
+    if (stage == MULTIPLY)
+        return iteration_ask(it, it->a, z, span_vector(&g->basis, j + 1));
+    g->queued++;
     return span_orthonormalize(&g->basis, j + 1, g->columns + (int64_t)j * (g->size + 1));
 }
 
@@ -146,4 +151,4 @@ static ritz_status correct(iteration *it, block x, block y)
     return vector_combine(1, x, 1, d, 0, y);
 }
 
-const linear_method gmres_method = {"gmres", PLAIN_COUNT, COUNT, start, step, poll, correct};
+const linear_method gmres_method = {"gmres", PLAIN_COUNT, COUNT, start, STAGES, step, poll, correct};

@@ -63,10 +63,21 @@ ritz_status iteration_start(iteration *it, block r, double norm, const krylov_sc
     return RITZ_OK;
 }
 
+ritz_status iteration_run_stage(iteration *it, int stage)
+{
+    it->asked.op = NULL;
+    return it->method->step(it, stage);
+}
+
 ritz_status iteration_advance(iteration *it, int64_t steps)
 {
-    for (int64_t i = least(steps, it->room - it->scalars.steps); i > 0; i--)
-        TRY(it->method->step(it));
+    for (int64_t i = least(steps, it->room - it->scalars.steps); i > 0; i--) {
+        for (int stage = 0; stage < it->method->stages; stage++) {
+            TRY(iteration_run_stage(it, stage));
+            if (it->asked.op)
+                TRY(operator_apply(it->asked.op, it->asked.x, it->asked.y));
+        }
+    }
     return it->method->poll(it);
 }
 

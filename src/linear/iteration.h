@@ -6,7 +6,7 @@
 #include "vectors/operator.h"
 #include "vectors/span.h"
 
-enum { MOST_WORK_VECTORS = 8 };
+enum { MOST_WORK_VECTORS = 8, FIRST_RESTART = 30 /* of GMRES */ };
 
 typedef struct iteration iteration;
 
@@ -14,8 +14,10 @@ typedef struct {
     const char *name;
     int vectors, preconditioned_vectors; /* how many of `work` it needs, without and with an operator M */
     ritz_status (*start)(iteration *it);
-    /* Queues one iteration, without waiting for the backend. */
-    ritz_status (*step)(iteration *it);
+    /* Queues one of the stages of an iteration, without waiting for the backend. Each may end with
+     * iteration_ask. */
+    int stages;
+    ritz_status (*step)(iteration *it, int stage);
     /* Brings `scalars` up to date. */
     ritz_status (*poll)(iteration *it);
     /* y = x + d, for the d of the latest poll. y may be x, and the run can go on. */
@@ -23,6 +25,12 @@ typedef struct {
 } linear_method;
 
 extern const linear_method cg_method, minres_method, bicgstab_method, gmres_method, refinement_method;
+
+/* y = op x */
+typedef struct {
+    const linear_operator *op;
+    block x, y;
+} product_request;
 
 struct iteration {
     const linear_method *method;
@@ -38,6 +46,7 @@ struct iteration {
     double norm;            /* of r, at the start */
     int64_t runs, room;     /* `room` is the most steps that this run can take */
     struct gmres *gmres;
+    product_request asked; /* by the latest stage; null for none */
 };
 
 /* Allocates for the members that the caller has set. */
@@ -49,6 +58,8 @@ ritz_status iteration_start(iteration *it, block r, double norm, const krylov_sc
 /* Takes up to `steps` iterations, at most KRYLOV_BATCH, and polls at the result. */
 ritz_status iteration_advance(iteration *it, int64_t steps);
 
+/* Runs one stage, and leaves in `asked` the product that must follow. */
+ritz_status iteration_run_stage(iteration *it, int stage);
 /* Whether a further restart of GMRES would use a larger basis. */
 bool gmres_may_grow(const iteration *it);
 
@@ -66,6 +77,14 @@ ritz_status krylov_sums(const row_space *space, krylov_sweep sweep, krylov_vecto
 static inline ritz_status iteration_sweep(const iteration *it, krylov_sweep sweep, krylov_vectors v)
 {
     return krylov_run_sweep(it->space, sweep, v, it->state);
+}
+
+/* For a product before the next stage, so that several iterations can share it. A null operator asks for
+ * none. */
+static inline ritz_status iteration_ask(iteration *it, const linear_operator *op, block x, block y)
+{
+    it->asked = (product_request){op, x, y};
+    return RITZ_OK;
 }
 
 /* z = M x. Without a preconditioner z must be x. */

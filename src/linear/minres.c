@@ -14,27 +14,32 @@ static ritz_status start(iteration *it)
     return iteration_sweep(it, SWEEP_MINRES_START, (krylov_vectors){.u = w[U].data, .z = z.data});
 }
 
-static ritz_status step(iteration *it)
+enum { MULTIPLY, ORTHOGONALIZE, MOVE, STAGES };
+
+static ritz_status step(iteration *it, int stage)
 {
     block *w = it->work;
     const block z = w[it->precond ? Z : U];
     krylov_vectors v = {
         .x = w[X].data, .r = it->r.data, .q = w[Q].data, .u = w[U].data, .w = w[OTHER_U].data, .z = z.data};
-    TRY(operator_apply(it->a, z, w[Q]));
-    TRY(iteration_sweep(it, SWEEP_MINRES_ALPHA, v));
-    TRY(iteration_sweep(it, SWEEP_MINRES_LANCZOS, v));
-    block_swap(&w[U], &w[OTHER_U]);
-    if (it->precond) {
-        block_swap(&w[Z], &w[Q]);
-        TRY(operator_apply(it->precond, w[U], w[Z]));
-        TRY(iteration_sweep(it, SWEEP_MINRES_BETA, (krylov_vectors){.u = w[U].data, .z = w[Z].data}));
+    if (stage == MULTIPLY)
+        return iteration_ask(it, it->a, z, w[Q]);
+    if (stage == ORTHOGONALIZE) {
+        TRY(iteration_sweep(it, SWEEP_MINRES_ALPHA, v));
+        TRY(iteration_sweep(it, SWEEP_MINRES_LANCZOS, v));
+        block_swap(&w[U], &w[OTHER_U]);
+        if (it->precond)
+            block_swap(&w[Z], &w[Q]);
+        return iteration_ask(it, it->precond, w[U], w[Z]);
     }
-    v.u = w[U].data;
+    if (it->precond)
+        TRY(iteration_sweep(it, SWEEP_MINRES_BETA, v));
+    v.z = w[it->precond ? Q : OTHER_U].data; /* that of the first stage */
     v.p = w[DIRECTION].data;
     v.w = w[OTHER_DIRECTION].data;
     block_swap(&w[DIRECTION], &w[OTHER_DIRECTION]);
     return iteration_sweep(it, SWEEP_MINRES_UPDATE, v);
 }
 
-const linear_method minres_method = {"minres",           PLAIN_COUNT,        COUNT, start, step,
+const linear_method minres_method = {"minres",           PLAIN_COUNT,        COUNT, start, STAGES, step,
                                      iteration_download, iteration_add_first};

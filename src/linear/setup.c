@@ -199,6 +199,25 @@ ritz_status setup_attempt(linear_solver *s)
     return forget_if_interrupted(s, build_attempt(s));
 }
 
+/* Packing the vectors into a block costs as much as reading a row of LEAST_SHARED_ROW entries. */
+ritz_status setup_width_together(linear_solver *s, int *width)
+{
+    enum { LEAST_SHARED_ROW = 24, VECTORS_BESIDE = 8 };
+    const iteration *it = &s->iteration;
+    const bool is_ready =
+        it->method == s->attempts[s->current].method && it->method != &refinement_method && !s->space.group;
+    const bool has_costly_products = (it->precond && !it->diagonal) ||
+                                     matrix_entries(&s->system.host) >= LEAST_SHARED_ROW * s->space.global ||
+                                     (s->system.host.kind == MATRIX_CALLBACK && !s->system.host.borrowed);
+    double available = 0;
+    if (*width > 1 && is_ready && has_costly_products)
+        TRY(backend_available(s->space.backend, &available));
+    const double vectors = MOST_WORK_VECTORS + VECTORS_BESIDE +
+                           (it->method == &gmres_method ? (double)most(it->restart, FIRST_RESTART) : 0);
+    *width = (int)fmin(*width, available / 2 / (vectors * sizeof(scalar) * (double)s->space.local));
+    return RITZ_OK;
+}
+
 /* ---- When a factorization is the cheaper way. A clock would make the answer differ from run to run. ---- */
 
 static int64_t as_iterations(const linear_solver *s, double seconds)

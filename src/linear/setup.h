@@ -56,6 +56,9 @@ static inline bool setup_takes_blocks(linear_solver *s)
            system_is_symmetric(&s->system);
 }
 
+/* Lowers the width to that of the right-hand sides that are worth iterating on in step, and that fit. */
+ritz_status setup_width_together(linear_solver *s, int *width);
+
 /* How many iterations take as long as ordering the matrix, and as factorizing it and solving for some
  * columns. The second orders it to find out, and gives INT64_MAX if the factor does not fit. */
 int64_t setup_ordering_cost(const linear_solver *s);

@@ -1,4 +1,4 @@
-/* Solves for each right-hand side in turn, and goes down the list of attempts until one succeeds. */
+/* Verifies each right-hand side in turn, and goes down the list of attempts until one succeeds. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -7,6 +7,7 @@
 #include "linear/ahead.h"
 #include "linear/refine.h"
 #include "linear/setup.h"
+#include "linear/together.h"
 
 /* So that the factors 2^exponent stay normal numbers. */
 enum { WIDEST_EXPONENT = 1000, FIRST_HISTORY = 256, UNSUITED_PATIENCE = 200 };
@@ -27,6 +28,7 @@ typedef struct {
     block b, guess, x; /* all columns, on the backend */
     refinement refinement;
     solved_ahead ahead;
+    together_result together; /* of the columns from `ahead.first` on */
     int column;
     int gave_way;  /* the attempt that a factorization replaced since it seemed cheaper, or −1 */
     double unit;   /* the user's x is ours times this */
@@ -243,6 +245,7 @@ static ritz_status start_ahead(solve *v)
     refinement *f = &v->refinement;
     if (v->column == 0 || v->guess.data || v->interrupted || !setup_takes_blocks(s))
         return RITZ_OK;
+    v->together.solutions.width = 0;
     TRY(ahead_solve(&v->ahead, s->iteration.precond, v->b, v->column, ldexp(1 / v->unit, -s->system.exponent),
                     f->x));
     TRY(refinement_start(f, false));
@@ -252,6 +255,66 @@ static ritz_status start_ahead(solve *v)
     }
     f->iterations = 1;
     return remember(v, f->norm / f->right_norm);
+}
+
+static bool tell_together(void *watcher, int64_t steps, double residual)
+{
+    solve *v = watcher;
+    const ritz_solve_options *o = &v->solver->options;
+    const ritz_solve_progress progress = {"iterate", v->column, steps, residual, NULL};
+    v->interrupted |= o->progress && o->progress(o->progress_user, &progress) != 0;
+    return v->interrupted;
+}
+
+/* Under `auto` the first column goes alone, and shows which method serves and how long it takes. */
+static ritz_status iterate_together(solve *v)
+{
+    linear_solver *s = v->solver;
+    const bool is_known = s->attempt_count == 1 || v->column > 0;
+    int width = is_known && !v->interrupted && !v->failure[0] && !v->refinement.keeps_iterate
+                    ? (int)least(MOST_TOGETHER, v->b.width - v->column)
+                    : 1;
+    TRY(setup_width_together(s, &width));
+    if (width < 2)
+        return RITZ_OK;
+    const int64_t given = s->options.max_iterations, foreseen = v->column > 0
+                                                                    ? 100 + 2 * v->result->visible.iterations
+                                                                    : most(1000, 5 * s->space.global);
+    const together_request request = {&s->iteration,
+                                      block_columns(v->b, v->column, width),
+                                      v->guess.data ? block_columns(v->guess, v->column, width) : (block){0},
+                                      ldexp(1, s->system.exponent),
+                                      s->options.tolerance,
+                                      s->options.absolute_tolerance,
+                                      given > 0 ? least(given, foreseen) : foreseen,
+                                      tell_together,
+                                      v};
+    scope_close(v->ahead.memory);
+    v->ahead = (solved_ahead){.memory = v->ahead.memory, .first = v->column};
+    return together_solve(v->ahead.memory, &request, &v->together);
+}
+
+static ritz_status start_together(solve *v)
+{
+    refinement *f = &v->refinement;
+    if (v->column >= v->ahead.first + v->together.solutions.width)
+        TRY(iterate_together(v));
+    const int c = v->column - v->ahead.first;
+    if (c >= v->together.solutions.width || v->together.steps[c] == 0)
+        return RITZ_OK;
+    const double before = f->norm;
+    TRY(vector_add(1, f->x, 0, f->best));
+    TRY(block_add(ldexp(1 / v->unit, -v->solver->system.exponent), block_columns(v->together.solutions, c, 1),
+                  0, f->x));
+    TRY(refinement_start(f, false));
+    if (!(f->norm < before)) {
+        TRY(vector_add(1, f->best, 0, f->x));
+        return refinement_start(f, false);
+    }
+    for (f->iterations = 1; f->iterations <= v->together.steps[c]; f->iterations++)
+        TRY(remember(v, v->together.history[c][f->iterations - 1]));
+    f->iterations--;
+    return RITZ_OK;
 }
 
 static ritz_status solve_column(solve *v)
@@ -264,7 +327,7 @@ static ritz_status solve_column(solve *v)
     v->history_room = 0;
     TRY(remember(v, is_zero ? 0 : f->norm / f->right_norm));
     if (!refinement_passes(f))
-        TRY(start_ahead(v));
+        TRY(setup_takes_blocks(v->solver) ? start_ahead(v) : start_together(v));
     if (!refinement_passes(f))
         TRY(run_attempts(v));
     /* Refinement cannot take the later columns much further, and would solve for each alone. */

@@ -68,7 +68,7 @@ static int fail_late(void *calls, int64_t rows, int width, const double *x, doub
         y[p] = (double)(row + 1) * x[p];
     }
     MPI_Barrier(MPI_COMM_WORLD); /* as an operator of the user's may wait */
-    return rank == size - 1 && ++*(int *)calls == 5 ? 7 : 0;
+    return rank == size - 1 && ++*(int *)calls == 3 ? 7 : 0;
 }
 
 static void a_callback_may_fail_on_one_rank(void **state)

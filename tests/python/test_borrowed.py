@@ -134,7 +134,7 @@ def test_a_matrix_that_is_not_symmetric_is_named_so(borrowing):
         ritz.eigsh(K + 1e-2 * NOISE, M=M, device=DEVICE)
 
 
-def test_part_of_a_dense_spectrum_gets_its_count(borrowing, monkeypatch):
+def test_part_of_a_dense_spectrum_gets_a_proof(borrowing, monkeypatch):
     g = np.random.default_rng(1).normal(size=(700, 700))
     c, proofs = _library.c, []
     solve = c.ritz_eig
@@ -148,7 +148,7 @@ def test_part_of_a_dense_spectrum_gets_its_count(borrowing, monkeypatch):
     monkeypatch.setattr(c, "ritz_eig", recording)
     values = ritz.eigsh(g + g.T, 40, which="SA", tol=1e-9, device=DEVICE)[0]
     assert_allclose(values, np.linalg.eigvalsh(g + g.T)[:40], rtol=1e-10)
-    assert proofs == [c.RITZ_COMPLETENESS_INERTIA]
+    assert proofs == [c.RITZ_COMPLETENESS_FULL if DEVICE == "cpu" else c.RITZ_COMPLETENESS_INERTIA]
 
 
 def test_unsorted_and_repeated_entries_are_tidied():

@@ -105,8 +105,8 @@ def test_waiving_the_proof_saves_products(solver, which):
     a, spent = sector(3000, 7), {}
     for complete in (True, False):
         operator, products = counted(a)
-        value = getattr(ritz, solver)(operator, 1, which=which, complete=complete, device=DEVICE)[0]
-        assert_allclose(value, sla.eigsh(a, 1, which="LA")[0], rtol=1e-10)
+        value = getattr(ritz, solver)(operator, 2, which=which, complete=complete, device=DEVICE)[0]
+        assert_allclose(np.sort(value), sla.eigsh(a, 2, which="LA")[0], rtol=1e-10)
         spent[complete] = len(products)
     assert spent[False] < spent[True]
 

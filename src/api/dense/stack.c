@@ -152,6 +152,7 @@ ritz_status SCALAR_PUBLIC(eig_dense)(ritz_context *context, int64_t count, int64
     REQUIRE(a);
     REQUIRE(values);
     ENTER_LIBRARY(context);
+    WITH_THREADS_FOR((double)count * pow((double)most(order, 50), 2) * (double)order * SCALAR_FLOPS / 2);
     stack s = {context,          NULL, &o, count, order, part, (const scalar *)a, (const scalar *)b, values,
                (scalar *)vectors};
     TRY(context_backend(context, o.memory, &s.home));

@@ -139,6 +139,19 @@ void threads_leave(const int *before)
     omp_set_num_threads(*before);
 }
 
+int threads_limit(double work)
+{
+    const double work_a_thread = 1e7;
+    const int before = omp_get_max_threads();
+    omp_set_num_threads((int)fmin(before, 1 + pow(work / work_a_thread, 2)));
+    return before;
+}
+
+void threads_restore(const int *before)
+{
+    omp_set_num_threads(*before);
+}
+
 bool threads_widen_blas(double flops)
 {
     const bool widens = threads_blas_is_narrow() && flops >= worth_a_second_pool && !omp_in_parallel();

@@ -15,6 +15,10 @@
 #define WITH_THREADS(count)                                                                                  \
     const int threads_before __attribute__((cleanup(threads_leave), unused)) = threads_enter(count)
 
+/* Lowers it to what so much work can keep busy, in entries of a matrix that are passed over. Threads that
+ * wait for each other on busy cores would take many times as long as one alone. */
+#define WITH_THREADS_FOR(work)                                                                               \
+    const int threads_offered __attribute__((cleanup(threads_restore), unused)) = threads_limit(work)
 /* Lets BLAS use all threads to the end of the enclosing block, if the work is worth that. */
 #define WITH_BLAS_THREADS(flops)                                                                             \
     const bool blas_widened __attribute__((cleanup(threads_narrow_blas), unused)) = threads_widen_blas(flops)
@@ -24,6 +28,8 @@ ritz_status threads_require_one(void);
 
 int threads_enter(int count);
 void threads_leave(const int *before);
+int threads_limit(double work);
+void threads_restore(const int *before);
 bool threads_widen_blas(double flops);
 void threads_narrow_blas(const bool *widened);
 

@@ -55,6 +55,7 @@ typedef struct {
     double rho, alpha, beta, curvature, length;
     struct {
         scalar rho, alpha, beta, omega;
+        double best_cosine, unused; /* a whole number of scalars */
     } bicgstab SCALAR_ALIGNED;
     struct {
         double previous_beta, inverse_beta, ratio, norm;

@@ -199,11 +199,13 @@ SWEEP_FUNCTION void bicgstab_choose_alpha(krylov_scalars *s, scalar product, dou
 }
 
 /* The ω that minimizes the residual is near 0 where A is nearly skew, and the next ρ would then drown in
- * rounding. So it is kept away from 0, as Sleijpen and van der Vorst do. `curvature` holds ‖r‖. */
+ * rounding. So it is kept away from 0, as Sleijpen and van der Vorst do. That only slows a matrix that has
+ * shown itself nearly definite. `curvature` holds ‖r‖. */
 SWEEP_FUNCTION void bicgstab_choose_omega(krylov_scalars *s, scalar product, double length_squared)
 {
-    const double least_cosine = 0.3;
-    const double kept = fmax(scalar_abs(product), least_cosine * s->curvature * sqrt(length_squared));
+    const double lengths = s->curvature * sqrt(length_squared);
+    s->bicgstab.best_cosine = fmax(s->bicgstab.best_cosine, scalar_abs(product) / lengths);
+    const double kept = fmax(scalar_abs(product), (s->bicgstab.best_cosine < 0.8 ? 0.3 : 0.02) * lengths);
     s->bicgstab.omega = is_usable_divisor(length_squared) ? kept * scalar_sign(product) / length_squared : 0;
 }
 

@@ -60,7 +60,7 @@ ritz_status arnoldi_project(arnoldi *a, int count)
         TRY(span_dots(v, count, a->work, a->projected + j * (count + 1)));
     }
     TRY(schur_compute(&a->locked_form, a->projected, count + 1, count));
-    schur_sort(&a->locked_form, locked_key, a);
+    schur_sort(&a->locked_form, count, locked_key, a);
     return RITZ_OK;
 }
 
@@ -103,17 +103,16 @@ static double probe_excess(const arnoldi *a, int i, double threshold)
            larger(DBL_MIN, larger(probe_tolerance * own_gap, allowed_residual(a, value)));
 }
 
-/* Where values go by their size under the present function, the recurrence itself may show that none is
- * hiding past that key, but for those of the first Ritz values. */
+/* The recurrence itself may show that no value hides before that key, but for the first Ritz values. */
 static bool excludes_others(const arnoldi *a, int first, double key)
 {
-    const bool by_size = a->mode == ON_MATRIX
-                             ? a->request.goal.which == RITZ_MAGNITUDE
-                             : a->mode == ON_INVERSE && a->pole == goal_shift(&a->request.goal);
-    const double share =
-        by_size ? krylov_schur_hidden_share(&a->krylov, first, a->mode == ON_MATRIX ? -key : 1 / key)
-                : INFINITY;
-    return random_excludes_share(share, a->request.space->global, 1);
+    const goal *g = &a->request.goal;
+    const int direction = (g->which == RITZ_LARGEST) - (g->which == RITZ_SMALLEST);
+    const krylov_border border = {a->mode == ON_INVERSE ? 1 / key : direction < 0 ? key : -key, direction};
+    const bool has_border =
+        a->mode == ON_MATRIX ? goal_is_outermost(g) : a->mode == ON_INVERSE && a->pole == goal_shift(g);
+    return has_border && random_excludes_share(krylov_schur_hidden_share(&a->krylov, first, border),
+                                               a->request.space->global, 1);
 }
 
 /* An eigenvector mixes the Schur vectors before it, so all of those must meet the strictest need. */
@@ -199,7 +198,8 @@ static ritz_status fill_and_judge(arnoldi *a, stage *s)
     krylov_schur *k = &a->krylov;
     const int room = krylov_schur_room(k);
     const bool is_costly =
-        a->mode == ON_INVERSE || (s->cycles == 0 && a->request.goal.which == RITZ_MAGNITUDE) ||
+        a->mode == ON_INVERSE ||
+        (s->cycles == 0 && a->request.goal.which == RITZ_MAGNITUDE && s->count < room / 8) ||
         (a->mode != ON_MATRIX ? 16 : 1) * a->request.space->global > 8 * (int64_t)room * room;
     const int foreseen = isinf(s->threshold) ? s->count + extra_values(s->count) : s->wanted;
     const int next_test = k->width > 1
@@ -214,7 +214,7 @@ static ritz_status fill_and_judge(arnoldi *a, stage *s)
         if (a->is_confined && k->size >= s->count && krylov_schur_is_invariant(k))
             break;
     }
-    TRY(krylov_schur_analyse(k, arnoldi_key, a));
+    TRY(krylov_schur_analyse(k, s->count + 2, arnoldi_key, a));
     judge(a, s);
     return s->done || s->wanted == 0 || a->is_hopeless || k->width > 1 ? RITZ_OK
                                                                        : judge_by_eigenvectors(a, s);
@@ -263,6 +263,7 @@ static ritz_status restart(arnoldi *a, stage *s)
     krylov_schur *k = &a->krylov;
     const int kept = (int)least(k->size - 2 * k->width, s->wanted + 2 * (k->size - s->wanted) / 5);
     s->cycles++;
+    krylov_schur_sort(k, kept, arnoldi_key, a);
     return krylov_schur_restart(k, schur_whole_pairs(&k->ritz, kept));
 }
 

@@ -148,10 +148,16 @@ bool krylov_schur_is_invariant(const krylov_schur *k)
     return scalar_abs(*entry(k, k->size, k->size - 1)) <= ROUNDING * k->norm;
 }
 
-ritz_status krylov_schur_analyse(krylov_schur *k, schur_key key, const void *context)
+ritz_status krylov_schur_analyse(krylov_schur *k, int sorted, schur_key key, const void *context)
 {
     TRY(schur_compute(&k->ritz, k->h, pitch(k), k->size));
-    schur_sort(&k->ritz, key, context);
+    krylov_schur_sort(k, sorted, key, context);
+    return RITZ_OK;
+}
+
+void krylov_schur_sort(krylov_schur *k, int count, schur_key key, const void *context)
+{
+    schur_sort(&k->ritz, count, key, context);
     for (int64_t j = 0; j < k->size; j++) {
         for (int row = 0; row < k->width; row++) {
             scalar sum = 0;
@@ -160,20 +166,19 @@ ritz_status krylov_schur_analyse(krylov_schur *k, schur_key key, const void *con
             k->coupling[j * k->width + row] = sum;
         }
     }
-    return RITZ_OK;
 }
 
 /* log |p(z)|. A root before `first` counts as lying some way off. */
 static double log_size_at(const krylov_schur *k, int first, double complex z)
 {
     enum { FACTORS_A_LOGARITHM = 8 };
-    const double radius = cabs(z);
+    const double radius = k->norm, near = 1e-4 * cabs(z) / radius;
     const int count = k->size + k->dropped_count;
     double sum = 0, product = 1;
     for (int i = 0; i < count; i++) {
         const double complex gap =
             (z - (i < k->size ? schur_value(&k->ritz, i) : k->dropped[i - k->size])) / radius;
-        product *= larger(creal(gap) * creal(gap) + cimag(gap) * cimag(gap), i < first ? 1e-8 : 0);
+        product *= larger(creal(gap) * creal(gap) + cimag(gap) * cimag(gap), i < first ? near * near : 0);
         if (i % FACTORS_A_LOGARITHM == 0 || i + 1 == count) {
             sum += log(product);
             product = 1;
@@ -182,22 +187,30 @@ static double log_size_at(const krylov_schur *k, int first, double complex z)
     return sum / 2 + count * log(radius);
 }
 
-/* yᴴQ = p(μ) yᴴv / γ. With no root outside the circle, |p| is least on it, near a root if one comes close. */
-double krylov_schur_hidden_share(const krylov_schur *k, int first, double radius)
+/* yᴴQ = p(μ) yᴴv / γ. With no root past the border, |p| is least on it: beside a root, or between two. */
+double krylov_schur_hidden_share(const krylov_schur *k, int first, krylov_border border)
 {
-    enum { ANGLES = 32 };
-    if (k->dropped_count < 0 || !(radius > 0 && isfinite(radius)))
+    enum { SAMPLES = 32 };
+    const double edge = border.edge;
+    if (k->dropped_count < 0 || !isfinite(edge) || !(border.side || edge > 0))
         return INFINITY;
-    double lowest = INFINITY;
+    double lowest = INFINITY, bottom = 0, top = 0;
     for (int i = 0; i < k->size + k->dropped_count; i++) {
         const double complex root = i < k->size ? schur_value(&k->ritz, i) : k->dropped[i - k->size];
-        if (i >= first && cabs(root) >= radius)
+        const double depth = border.side ? border.side * (edge - creal(root)) : edge - cabs(root);
+        if (i >= first && depth <= 0)
             return INFINITY;
-        if (cabs(root) > 0.8 * radius)
-            lowest = fmin(lowest, log_size_at(k, first, radius / cabs(root) * root));
+        if (depth < 0.2 * (border.side ? k->norm : edge))
+            lowest =
+                fmin(lowest,
+                     log_size_at(k, first, border.side ? edge + cimag(root) * I : edge / cabs(root) * root));
+        bottom = smaller(bottom, cimag(root));
+        top = larger(top, cimag(root));
     }
-    for (int angle = 0; angle < ANGLES; angle++)
-        lowest = fmin(lowest, log_size_at(k, first, radius * cexp(2 * M_PI * I * angle / ANGLES)));
+    for (int i = 0; i < SAMPLES; i++)
+        lowest = fmin(lowest, log_size_at(k, first,
+                                          border.side ? edge + (bottom + (top - bottom) * i / SAMPLES) * I
+                                                      : edge * cexp(2 * M_PI * I * i / SAMPLES)));
     return exp(k->log_gamma - lowest);
 }
 

@@ -51,12 +51,21 @@ ritz_status krylov_schur_start(krylov_schur *k, const linear_operator *op, int w
 ritz_status krylov_schur_extend(krylov_schur *k);
 /* Whether it had in the latest step. */
 bool krylov_schur_is_invariant(const krylov_schur *k);
-ritz_status krylov_schur_analyse(krylov_schur *k, schur_key key, const void *context);
+ritz_status krylov_schur_analyse(krylov_schur *k, int sorted, schur_key key, const void *context);
+/* Sorts more of the first Ritz values. */
+void krylov_schur_sort(krylov_schur *k, int count, schur_key key, const void *context);
 
-/* After an analysis: the most of the start that can lie along a left eigenvector whose value is of that size
- * or more. It is infinite unless the Ritz values from `first` on are all smaller. Values near those before
- * are left out. */
-double krylov_schur_hidden_share(const krylov_schur *k, int first, double radius);
+/* Wanted values lie past this: outside a circle round zero, or else to the right or the left of a real part.
+ */
+typedef struct {
+    double edge;
+    int side; /* 0 for the circle, or the sign of that direction */
+} krylov_border;
+
+/* After an analysis: the most of the start that can lie along a left eigenvector whose value is past the
+ * border. It is infinite unless the Ritz values from `first` on all lie within. Values near those before are
+ * left out. */
+double krylov_schur_hidden_share(const krylov_schur *k, int first, krylov_border border);
 /* These two follow an analysis, and keep its first `count` Schur vectors: in V, or as locked ones. */
 ritz_status krylov_schur_restart(krylov_schur *k, int count);
 ritz_status krylov_schur_lock(krylov_schur *k, int count);

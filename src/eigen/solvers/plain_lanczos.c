@@ -1,6 +1,6 @@
 #include "eigen/solvers/plain_lanczos.h"
 
-#include "backend/cpu/eigen/tridiagonal.h"
+#include "backend/cpu/dense/tridiagonal.h"
 #include "base/arithmetic.h"
 #include "linear/iteration.h"
 
@@ -51,6 +51,7 @@ ritz_status plain_lanczos_start(scope *s, monitor *m, plain_request request, blo
     TRY(take_out(request.locked, start));
     TRY(block_dots(start, start, l->lengths));
     l->lengths[0] = sqrt(l->lengths[0]);
+    l->is_over = !(l->lengths[0] > 0);
     return rewind_to(l, 0);
 }
 

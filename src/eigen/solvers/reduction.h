@@ -2,7 +2,7 @@
 #ifndef RITZ_EIGEN_SOLVERS_REDUCTION_H
 #define RITZ_EIGEN_SOLVERS_REDUCTION_H
 
-#include "backend/cpu/eigen/one_stage.h"
+#include "backend/cpu/dense/one_stage.h"
 #include "dense/jacobi.h"
 #include "dense/two_stage.h"
 

@@ -144,6 +144,12 @@ static bool is_drowned(const few_round *s)
                (1 + s->count / 8) * s->lanczos.steps;
 }
 
+static bool is_too_slow(const few_round *s, int known)
+{
+    return isinf(s->boundary) && s->lanczos.steps >= s->run->plan.patience &&
+           4 * known < s->run->problem->goal.count;
+}
+
 /* Whether that end shows no value within the boundary, but for those up to its leader. */
 static bool excludes(const few_round *s, const frontier *f, double boundary)
 {
@@ -223,7 +229,7 @@ static ritz_status iterate(few_round *s, int *count, bool *is_complete)
                      ROUNDING * s->lanczos.norm;
             *is_complete = is_clear(s, within);
         }
-        if (*is_complete || is_drowned(s) || (known == 0 && s->lanczos.steps >= run->plan.patience) ||
+        if (*is_complete || is_drowned(s) || is_too_slow(s, known) ||
             (*count > 0 && isinf(within) && known >= run->problem->goal.count))
             break;
     }
@@ -303,10 +309,10 @@ static ritz_status run_round(eigen_run *run, bool is_random, plain_request *requ
         *is_complete &= found->locked.size == before + count;
     }
     request->orthogonalizes |= is_drowned(&s) && plan_few_orthogonalizes(&run->facts, true);
-    *may_go_on = is_drowned(&s)
-                     ? request->orthogonalizes
-                     : !is_random || (found->locked.size > before &&
-                                      (!s.lanczos.is_over || found->locked.size >= run->problem->goal.count));
+    const bool has_gained =
+        found->locked.size > before && (!s.lanczos.is_over || found->locked.size >= run->problem->goal.count);
+    *may_go_on = is_drowned(&s) ? request->orthogonalizes
+                                : !is_too_slow(&s, found->locked.size) && (has_gained || !is_random);
     return RITZ_OK;
 }
 

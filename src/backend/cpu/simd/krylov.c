@@ -22,9 +22,11 @@ INLINE sweep_terms sweep_part(krylov_sweep sweep, const krylov_vectors *v, const
                               int parts)
 {
     const int64_t begin = v->count * part / parts, end = v->count * (part + 1) / parts;
+    krylov_vectors plain = *v;
+    plain.diagonal = NULL; /* as a constant, or each entry would take a masked load */
 #define SWEEP_CASE(name)                                                                                     \
     case name:                                                                                               \
-        return sweep_range(name, *v, *s, begin, end);
+        return v->diagonal ? sweep_range(name, *v, *s, begin, end) : sweep_range(name, plain, *s, begin, end);
     switch (sweep) {
         EACH_SWEEP(SWEEP_CASE)
     }

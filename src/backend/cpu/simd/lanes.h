@@ -135,7 +135,13 @@ INLINE double lane_sum(lanes v)
 
 INLINE bool any_lane(lane_mask where)
 {
-    return lane_sum(choose(where, every_lane(1), every_lane(0))) > 0;
+#if defined(__AVX512F__)
+    return _mm512_test_epi64_mask((__m512i)where, (__m512i)where) != 0;
+#elif defined(__AVX2__)
+    return !_mm256_testz_si256((__m256i)where, (__m256i)where);
+#else
+    return (where[0] | where[1]) != 0;
+#endif
 }
 
 /* Complex numbers lie in pairs of lanes. This multiplies each by sign · i. */

@@ -37,11 +37,7 @@ INLINE void put(vector v, element *to, int count)
 
 INLINE bool has_nan(vector v)
 {
-    element sum = 0;
-    UNROLL
-    for (int lane = 0; lane < SPAN; lane++)
-        sum += v[lane];
-    return isnan(sum);
+    return any_lane((lane_mask)(v != v));
 }
 
 /* See layout.h on padding. */

@@ -106,7 +106,7 @@ INLINE void add_strip(const stored *values, const element *x, vector *sums)
 INLINE void prefetch_strip(const void *values)
 {
     for (size_t line = 0; line < STRIP * sizeof(stored); line += 64)
-        __builtin_prefetch((const char *)values + line, 0, 2);
+        __builtin_prefetch((const char *)values + line, 0, 3);
 }
 
 INLINE void add_mirrored_strip(const diagonal_layout *a, int64_t above, int64_t k, const element *x,
@@ -128,7 +128,7 @@ INLINE void prefetch_far_strips(const diagonal_layout *a, const update *u, int64
 {
     const int64_t farthest = a->distances[a->count - 1];
     for (int line = 0; line < STRIP; line += 64 / (int)sizeof(element))
-        __builtin_prefetch(u->x + least(row + farthest + line, u->csr->columns - 1), 0, 2);
+        __builtin_prefetch(u->x + least(row + farthest + line, u->csr->columns - 1), 0, 3);
     if (a->mirrored)
         prefetch_strip((const stored *)a->values + diagonal_place(a, row - farthest, a->count - 1));
 }

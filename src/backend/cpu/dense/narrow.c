@@ -1,4 +1,4 @@
-#include "backend/cpu/narrow.h"
+#include "backend/cpu/dense/narrow.h"
 
 #include <omp.h>
 

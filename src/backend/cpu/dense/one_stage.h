@@ -1,8 +1,8 @@
 /* The eigenproblem of a dense symmetric matrix on the host, reduced straight to a tridiagonal one. */
-#ifndef RITZ_BACKEND_CPU_EIGEN_ONE_STAGE_H
-#define RITZ_BACKEND_CPU_EIGEN_ONE_STAGE_H
+#ifndef RITZ_BACKEND_CPU_DENSE_ONE_STAGE_H
+#define RITZ_BACKEND_CPU_DENSE_ONE_STAGE_H
 
-#include "backend/cpu/eigen/tridiagonal.h"
+#include "backend/cpu/dense/tridiagonal.h"
 #include "base/scope.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 /* Plain rotations on a matrix that fits the cache: a pair's diagonal block. */
-#ifndef RITZ_BACKEND_CPU_JACOBI_SMALL_H
-#define RITZ_BACKEND_CPU_JACOBI_SMALL_H
+#ifndef RITZ_BACKEND_CPU_DENSE_JACOBI_SMALL_H
+#define RITZ_BACKEND_CPU_DENSE_JACOBI_SMALL_H
 
 #include "backend/kernels/jacobi.h"
 

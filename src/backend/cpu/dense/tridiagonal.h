@@ -1,6 +1,6 @@
 /* Eigenpairs of a real tridiagonal matrix on the host. */
-#ifndef RITZ_BACKEND_CPU_EIGEN_TRIDIAGONAL_H
-#define RITZ_BACKEND_CPU_EIGEN_TRIDIAGONAL_H
+#ifndef RITZ_BACKEND_CPU_DENSE_TRIDIAGONAL_H
+#define RITZ_BACKEND_CPU_DENSE_TRIDIAGONAL_H
 
 #include "backend/kernels.h"
 

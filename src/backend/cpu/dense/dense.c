@@ -4,7 +4,7 @@
 
 #include "backend/cpu/blas.h"
 #include "backend/cpu/cpu.h"
-#include "backend/cpu/narrow.h"
+#include "backend/cpu/dense/narrow.h"
 #include "backend/cpu/simd/simd.h"
 #include "backend/cpu/threads.h"
 #include "base/arithmetic.h"

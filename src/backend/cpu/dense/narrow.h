@@ -1,6 +1,6 @@
 /* Products of a dense real matrix with very few vectors. Complex ones go through the first as their parts. */
-#ifndef RITZ_BACKEND_CPU_NARROW_H
-#define RITZ_BACKEND_CPU_NARROW_H
+#ifndef RITZ_BACKEND_CPU_DENSE_NARROW_H
+#define RITZ_BACKEND_CPU_DENSE_NARROW_H
 
 #include "backend/kernels.h"
 

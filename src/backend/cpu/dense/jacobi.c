@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "backend/cpu/cpu.h"
-#include "backend/cpu/jacobi_small.h"
+#include "backend/cpu/dense/jacobi_small.h"
 #include "backend/cpu/simd/simd.h"
 #include "backend/kernels/jacobi_tiles.h"
 #include "base/arithmetic.h"

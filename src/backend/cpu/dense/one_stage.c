@@ -1,5 +1,5 @@
 /* LAPACK is column-major, so it sees the conjugate matrix, and the upper triangle as the lower one. */
-#include "backend/cpu/eigen/one_stage.h"
+#include "backend/cpu/dense/one_stage.h"
 
 #include <lapacke.h>
 #include <omp.h>

@@ -1,4 +1,4 @@
-#include "backend/cpu/jacobi_small.h"
+#include "backend/cpu/dense/jacobi_small.h"
 
 #include "backend/kernels/jacobi_tiles.h"
 #include "base/arithmetic.h"

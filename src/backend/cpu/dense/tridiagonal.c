@@ -1,5 +1,5 @@
 /* Bisection and twisted factorizations take O(n²) and fill the lanes. LAPACK takes over in clusters. */
-#include "backend/cpu/eigen/tridiagonal.h"
+#include "backend/cpu/dense/tridiagonal.h"
 
 #include <lapacke.h>
 #include <omp.h>
