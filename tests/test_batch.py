@@ -22,17 +22,17 @@ def check(a, values, vectors):
     assert np.all(np.linalg.norm(vectors.swapaxes(-1, -2) @ vectors - np.eye(n), axis=(-2, -1)) <= 20 * EPS * n**0.5)
 
 
-@pytest.mark.parametrize("n", [1, 2, 3, 8, 9, 16, 17, 31, 32, 33, 63, 64, 65])
+@pytest.mark.parametrize("n", [1, 2, 3, 8, 9, 16, 17, 31, 32, 33, 63, 64, 65, 100, 129, 170, 257])
 def test_every_order_reads_one_triangle(n):
     a = stack(2, 3, n)
     given = np.where(np.tri(n), a, np.nan)
     values, vectors = eigh_batch(given, device=DEVICE)
     check(a, values, vectors)
     alone = eigh_batch(given.swapaxes(-1, -2), lower=False, eigvals_only=True, device=DEVICE)
-    np.testing.assert_allclose(alone, values, rtol=0, atol=1e-13 * (n > 64))
+    np.testing.assert_allclose(alone, values, rtol=0, atol=1e-14 * n)
 
 
-@pytest.mark.parametrize("n", [5, 32, 64])
+@pytest.mark.parametrize("n", [5, 32, 64, 100])
 def test_degenerate_members(n):
     q = np.linalg.qr(stack(n))[0]
     repeated = q * (np.arange(n) % 3) @ q.T

@@ -3,6 +3,7 @@
 #include "backend/kernels/summary.h"
 #include "dense/jacobi.h"
 #include "sparse/csr.h"
+#include <stdlib.h>
 
 /* Jacobi's rotations are real, so a complex matrix is first reduced to a real one. */
 static ritz_status diagonalize(backend *b, const stack *s, double *errors)
@@ -24,6 +25,26 @@ static ritz_status diagonalize(backend *b, const stack *s, double *errors)
                          s->vectors, errors);
 }
 
+static int largest_for_jacobi(const backend *b)
+{
+    if (getenv("JJ"))
+        return atoi(getenv("JJ"));
+    return b->tuning->largest_batched_order / SCALAR_PARTS;
+}
+
+/* On the host a lone matrix leaves lanes empty. On a GPU the QL iteration of one takes as long as that of
+ * hundreds. */
+bool stack_suits_side_by_side(const stack *s, const backend *b)
+{
+    enum { LARGEST_LONE_IN_LANES = 4, ORDERS_A_MATRIX = 48 };
+    if (s->b || s->part.count < s->order || s->part.low < s->part.high)
+        return false;
+    if (!backend_groups(b)->block->symmetric_eigen_batch)
+        return s->order <= largest_for_jacobi(b) &&
+               (s->order <= LARGEST_LONE_IN_LANES || 2 * s->count >= s->order);
+    return s->order <= LARGEST_REDUCED_BATCH && s->order <= ORDERS_A_MATRIX * (s->count + 1);
+}
+
 ritz_status stack_solve_side_by_side(const stack *s, backend *b, int *found)
 {
     LOCAL_SCOPE(temporary);
@@ -42,8 +63,12 @@ ritz_status stack_solve_side_by_side(const stack *s, backend *b, int *found)
         TRY(RUN_STEP(b, summary, flip_member, entries, n, there.a, mirrored));
         there.a = mirrored;
     }
-    TRY(diagonalize(b, &there, errors));
-    TRY(RUN_STEP(b, summary, mark_drowned, s->count, (int)n, there.a, there.values, errors));
+    const bool is_reduced = n > largest_for_jacobi(b);
+    TRY(is_reduced ? KERNEL(b, symmetric_eigen_batch,
+                            &(eigen_batch){s->count, (int)n, there.a, there.values, there.vectors, errors})
+                   : diagonalize(b, &there, errors));
+    TRY(RUN_SUBGROUPS(b, summary, mark_drowned, s->count, (int)n, is_reduced || SCALAR_PARTS == 2, there.a,
+                      there.values, errors));
     const double *fetched = backend_fetch(b, &temporary, errors, s->count, sizeof *errors);
     TRY(temporary.status);
     const double allowed = 2 * ROUNDING * (4 + sqrt((double)n));

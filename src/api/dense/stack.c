@@ -8,14 +8,8 @@
 /* A piece bounds the memory that is taken beside the caller's, the size of a launch, and the wait for Ctrl-C.
  */
 enum { PIECE_ENTRIES = 1 << 25, PIECE_MATRICES = 1 << 20, HOST_PIECE_WORK = 1 << 30 };
-/* On the host: up to the first order a lone matrix is as quick in a lane. Few values of a matrix past the
- * second are found sooner by products. */
-enum {
-    LARGEST_LONE_IN_LANES = 4,
-    LARGEST_REDUCED_FOR_FEW = 3000,
-    FEW_SHARE = 50,
-    LARGEST_UNSHARED_ORDER = 400
-};
+/* On the host, few values of a matrix past the first order are found sooner by products. */
+enum { LARGEST_REDUCED_FOR_FEW = 3000, FEW_SHARE = 50, LARGEST_UNSHARED_ORDER = 400 };
 /* Of count · order³: the CPU does this much in the time that opening a GPU takes, or a trip to an open one.
  */
 static const double worth_opening = 6e9, worth_sending = 2e7;
@@ -33,13 +27,6 @@ static ritz_status choose_backend(const stack *s, backend **b)
         work >= (context->gpu ? worth_sending : worth_opening) && context_gpu(context, &gpu) == RITZ_OK)
         *b = gpu;
     return RITZ_OK;
-}
-
-static bool suits_side_by_side(const stack *s, const backend *b)
-{
-    const int largest = b->tuning->largest_batched_order / (b->tuning->queues_work ? 1 : SCALAR_PARTS);
-    return !s->b && s->part.count == s->order && s->part.low == s->part.high && s->order <= largest &&
-           (b->tuning->queues_work || s->order <= LARGEST_LONE_IN_LANES || 2 * s->count >= s->order);
 }
 
 static bool suits_direct(const stack *s, const backend *b)
@@ -81,7 +68,7 @@ static ritz_status solve_piece(const stack *whole, backend *b, int64_t first, in
     TRY(temporary.status);
     for (int64_t i = 0; i < s.count; i++)
         found[i] = -1;
-    if (suits_side_by_side(whole, b))
+    if (stack_suits_side_by_side(whole, b))
         TRY(stack_solve_side_by_side(&s, b, found));
     else if (suits_direct(whole, b) && (!s.b || s.options->form == RITZ_PENCIL))
         TRY(solve_directly(&s, found));

@@ -40,6 +40,7 @@ static inline dense_request stack_first(const stack *s)
 
 /* side_by_side.c: whole spectra of standard problems, by the batch kernels of that backend. Each problem gets
  * its count in `found`, or −1 if it must be solved alone. */
+bool stack_suits_side_by_side(const stack *s, const backend *b);
 ritz_status stack_solve_side_by_side(const stack *s, backend *b, int *found);
 
 /* alone.c: the first problem, by the eigensolver. A product's standard form tries the direct way first, if

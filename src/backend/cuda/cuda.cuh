@@ -145,6 +145,8 @@ ritz_status cuda_lu(device *d, view a, int64_t *pivots, bool *singular);
 ritz_status cuda_lu_solve(device *d, view lu, const int64_t *pivots, view x);
 ritz_status cuda_symmetric_eigen(device *d, view a, bool with_vectors, double *values);
 
+ritz_status cuda_symmetric_eigen_batch(device *d, const eigen_batch *batch);
+
 extern const kernel_groups cuda_groups;
 extern SCALAR_ENTRY const kernel_groups complex_cuda_groups;
 

@@ -16,6 +16,7 @@ static const struct block_kernels block_kernels = {
     .lu = cuda_lu,
     .lu_solve = cuda_lu_solve,
     .symmetric_eigen = cuda_symmetric_eigen,
+    .symmetric_eigen_batch = cuda_symmetric_eigen_batch,
 };
 
 const kernel_groups SCALAR_NAME(cuda_groups) = {

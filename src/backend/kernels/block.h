@@ -11,6 +11,19 @@ typedef enum {
     ENTRY_PRODUCT   /* y = x y */
 } entry_operation;
 
+/* Packed symmetric matrices, of which only the lower triangles are read. The rest is as in jacobi_batch, but
+ * for that the errors are estimates. */
+typedef struct {
+    int64_t count;
+    int order;
+    const scalar *matrices;
+    double *values;
+    scalar *vectors;
+    double *errors;
+} eigen_batch;
+
+enum { LARGEST_REDUCED_BATCH = 512 };
+
 struct block_kernels {
     /* vector */
     ritz_status (*fill)(device *d, scalar value, scalar diagonal, view y);
@@ -43,6 +56,8 @@ struct block_kernels {
     ritz_status (*lu_solve)(device *d, view lu, const int64_t *pivots, view x);
     /* Ascending values go to the host. With vectors, row i of `a` becomes the i-th of them. */
     ritz_status (*symmetric_eigen)(device *d, view a, bool with_vectors, double *values);
+    /* Side by side, by way of tridiagonal matrices. A CPU has none, as each of its threads takes a matrix. */
+    ritz_status (*symmetric_eigen_batch)(device *d, const eigen_batch *batch);
 };
 
 #endif

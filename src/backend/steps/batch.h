@@ -1,4 +1,4 @@
-/* Steps on a batch of small matrices, before and after Jacobi's rotations. */
+/* Steps on a batch of small matrices, before and after they are diagonalized. */
 #ifndef RITZ_BACKEND_STEPS_BATCH_H
 #define RITZ_BACKEND_STEPS_BATCH_H
 
@@ -17,10 +17,12 @@ STEP void flip_member_step(const flip_member_arguments *s, int64_t item)
     s->flipped[item] = scalar_conj(s->matrices[item - place + place % n * n + place / n]);
 }
 
-/* The rotations keep the small values of a graded matrix only where its diagonal bounds the other entries, as
- * a definite one's does. Any other with uneven rows and small values has its error set to infinity. */
+/* Jacobi's rotations keep the small values of a graded matrix only where its diagonal bounds the other
+ * entries, as a definite one's does, and a reduction never does. Any other with uneven rows and small values
+ * has its error set to infinity. A subgroup takes a matrix. */
 typedef struct {
     int order;
+    bool was_reduced;
     const scalar *matrices;
     const double *values;
     double *errors;
@@ -28,26 +30,33 @@ typedef struct {
 
 STEP void mark_drowned_step(const mark_drowned_arguments *s, int64_t item)
 {
-    const int64_t n = s->order;
-    const scalar *a = s->matrices + item * n * n;
-    const double *values = s->values + item * n;
+    const int64_t n = s->order, number = item / SUBGROUP;
+    const scalar *a = s->matrices + number * n * n;
+    const double *values = s->values + number * n;
     const double norm = greater(-values[0], values[n - 1]);
-    bool has_small_value = false, has_small_row = false,
-         is_bounded = SCALAR_PARTS == 1; /* a complex one was reduced first */
-    for (int64_t i = 0; i < n; i++)
+    bool has_small_value = false, has_small_row = false, is_unbounded = s->was_reduced;
+    for (int64_t i = item % SUBGROUP; i < n; i += SUBGROUP)
         has_small_value = has_small_value || fabs(values[i]) < 1e-6 * norm;
-    for (int64_t i = 0; i < n && has_small_value; i++) {
+    if (subgroup_greatest(has_small_value) == 0)
+        return;
+    for (int64_t i = item % SUBGROUP; i < n; i += SUBGROUP) {
         double largest = 0;
         for (int64_t j = 0; j < n; j++) {
             const double size = scalar_abs(j <= i ? a[i * n + j] : a[j * n + i]);
             largest = greater(largest, size);
-            is_bounded =
-                is_bounded && size <= 1.01 * sqrt(scalar_abs(a[i * n + i])) * sqrt(scalar_abs(a[j * n + j]));
+            is_unbounded =
+                is_unbounded || size > 1.01 * sqrt(scalar_abs(a[i * n + i])) * sqrt(scalar_abs(a[j * n + j]));
         }
-        has_small_row = has_small_row || (largest > 0 && EVEN_ROWS * largest < norm);
+        /* A graded row goes by its diagonal. */
+        const double diagonal = scalar_abs(a[i * n + i]),
+                     own = s->was_reduced && diagonal > 0
+                               ? fmin(largest, 64 * greater(diagonal, largest * (largest / norm)))
+                               : largest;
+        has_small_row = has_small_row || (largest > 0 && EVEN_ROWS * own < norm);
     }
-    if (has_small_row && !is_bounded && s->errors[item] >= 0)
-        s->errors[item] = INFINITY;
+    if (subgroup_greatest(has_small_row) * subgroup_greatest(is_unbounded) > 0 && item % SUBGROUP == 0 &&
+        s->errors[number] >= 0)
+        s->errors[number] = INFINITY;
 }
 
 #endif
