@@ -1,6 +1,7 @@
-"""Races the calls of an everyday script against SciPy, NumPy, scikit-learn, CuPy and PyTorch, and compares the answers."""
+"""Races everyday calls against SciPy, NumPy, scikit-learn, CuPy and PyTorch, and compares the answers."""
 
 import argparse
+import contextlib
 import importlib.util
 import sys
 import time
@@ -125,7 +126,7 @@ def spins(ritz: Any) -> Iterator[Row]:
         a = spin_ring(count)
         for k in (1, 8):
             for name, given in ("", a), (", an operator", peers.LinearOperator(a.shape, a.dot, dtype=a.dtype)):
-                calls = [partial(module.eigsh, given, k, which="SA", tol=1e-10) for module in (ritz, peers)]
+                calls: list[Call] = [partial(module.eigsh, given, k, which="SA", tol=1e-10) for module in (ritz, peers)]
                 yield f"{count} spins, {k} values{name}", calls[0], calls[1:]
 
 
@@ -151,9 +152,9 @@ def batches(ritz: Any) -> Iterator[Row]:
 
 
 def best_time(call: Call, wait: Call) -> tuple[float, Any]:
-    """Of the warm runs that fit a fifth of a second; or of a first run that takes over a second."""
+    """Of the warm runs that fit a fifth of a second; or of a first run too long for a start to matter."""
     times: list[float] = []
-    while not times or (len(times) < 2 and times[0] < 1) or (sum(times) < 0.2 and len(times) < 30):
+    while not times or (len(times) < 2 and times[0] < 4) or (sum(times) < 0.2 and len(times) < 30):
         start, answer = time.perf_counter(), call()
         wait()
         times.append(time.perf_counter() - start)
@@ -166,13 +167,15 @@ def run(rows: Iterator[Row], wait: Call) -> None:
     ratios = []
     for name, ours, peers in rows:
         seconds, answer = best_time(ours, wait)
-        theirs, expected = min((best_time(peer, wait) for peer in peers), key=lambda timed: timed[0])
+        finished = []
+        for peer in peers:
+            with contextlib.suppress(RuntimeError):  # PyTorch refuses the largest batches.
+                finished.append(best_time(peer, wait))
+        theirs, expected = min(finished, key=lambda timed: timed[0])
         ratios.append(theirs / seconds)
         difference = abs(answer - expected).max() / abs(expected).max()
-        print(
-            f"  {name:40} {1e3 * seconds:10.3f} ms, peer {1e3 * theirs:10.3f}: {ratios[-1]:5.2f}x; differ by {difference:.0e}",
-            flush=True,
-        )
+        times = f"{1e3 * seconds:10.3f} ms, peer {1e3 * theirs:10.3f}"
+        print(f"  {name:40} {times}: {ratios[-1]:5.2f}x; differ by {difference:.0e}", flush=True)
     print(f"  geometric mean {np.exp(np.log(ratios).mean()):.2f}x, least {min(ratios):.2f}x")
 
 

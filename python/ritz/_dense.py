@@ -57,7 +57,8 @@ def _solve(a: Array, b: Array, options: Any, with_vectors: bool, device: str, *s
         count, found, address = math.prod(batch), ctypes.c_int64(k), place.address
         if count > 1 and options.low < options.high:
             return _each_in_turn(place, a, b, options, with_vectors, device, single)
-        values, vectors = place.empty(*batch, k), place.empty(*batch, n, k, dtype=dtype) if with_vectors else None
+        values = place.empty(*batch, k)
+        vectors: Array = place.empty(*batch, n, k, dtype=dtype) if with_vectors else None
         function = c.ritz_eig_dense if dtype == "float64" else c.ritz_complex_eig_dense
         inputs = call.context, count, n, address(a), None if b is None else address(b), options
         outputs = address(values), address(vectors) if with_vectors else None, ctypes.byref(found)

@@ -176,8 +176,8 @@ class Call:
             status = function(*arguments)
             message = text(c.ritz_message())
         finally:
-            for number, handler in handlers.items():
-                signal.signal(number, handler)
+            for guarded, handler in handlers.items():
+                signal.signal(guarded, handler)
         self.conclude(status, message)
 
     def conclude(self, status: int, message: str) -> None:

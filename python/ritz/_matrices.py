@@ -14,7 +14,6 @@ from ._errors import InputError
 from ._library import Call, c
 from ._places import Array, Place, device_name, is_complex, place_of, wide_type
 
-
 Owner = Call | contextlib.ExitStack
 _KEPT_VIEWS = 256
 
@@ -63,6 +62,8 @@ def product(a: Array, x: Array, place: Place) -> Array:
     x = own.packed(x, dtype)
     if isinstance(a, Operator):
         return place.packed(a.apply(x), dtype)
+    if x.shape[1] > 1 and getattr(a, "_CustomLinearOperator__matmat_impl", None):  # the caller gave a matmat
+        return place.packed(a.matmat(own.copy(x)), dtype)
     if is_operator(a):
         # One vector at a time, as SciPy does: a matvec need not take columns, and may write to its argument.
         columns = [own.packed(a.matvec(own.copy(x[:, j])), dtype).reshape(-1) for j in range(x.shape[1])]

@@ -264,7 +264,7 @@ def place_of(*arrays: Array) -> Place:
             continue
         if isinstance(getattr(a, "place", None), Place):
             places.append(a.place)
-        elif kind := _kind_of_place(type(a)):
+        elif kind := _kind_of_place(a.__class__):
             places.append(kind(a))
     if not places:
         return HOST

@@ -80,3 +80,9 @@ def test_without_imaginary_parts_it_is_real(tmp_path):
 def test_what_needs_real_numbers_says_so(command, tmp_path, words):
     np.save(tmp_path / "a.npy", KINDS["hermitian"])
     assert "complex" in command(*words.split(), status=2).stderr
+
+
+@pytest.mark.parametrize("unit", "ijIJ")
+def test_a_first_row_of_complex_numbers_is_no_title(tmp_path, unit):
+    (tmp_path / "a.csv").write_text(f"1+0{unit},2-3{unit}\n2+3{unit},4\n")
+    assert np.array_equal(dense(ritz.read(tmp_path / "a.csv")), PAIR)

@@ -3,7 +3,6 @@
 #include "backend/kernels/summary.h"
 #include "dense/jacobi.h"
 #include "sparse/csr.h"
-#include <stdlib.h>
 
 /* Jacobi's rotations are real, so a complex matrix is first reduced to a real one. */
 static ritz_status diagonalize(backend *b, const stack *s, double *errors)
@@ -25,11 +24,18 @@ static ritz_status diagonalize(backend *b, const stack *s, double *errors)
                          s->vectors, errors);
 }
 
-static int largest_for_jacobi(const backend *b)
+/* A GPU can also reduce a batch. Its Jacobi kernel pads the order to a power of two, which shows once the
+ * matrices fill the card. */
+static bool suits_jacobi(const stack *s, const backend *b)
 {
-    if (getenv("JJ"))
-        return atoi(getenv("JJ"));
-    return b->tuning->largest_batched_order / SCALAR_PARTS;
+    enum { FILLS_THE_CARD = 256 };
+    const int largest = b->tuning->largest_batched_order;
+    if (!backend_groups(b)->block->symmetric_eigen_batch)
+        return s->order <= largest / SCALAR_PARTS;
+    if (SCALAR_PARTS == 2)
+        return s->order <= largest / 4;
+    return s->order <= largest / 2 ||
+           (s->order <= largest && (s->count < FILLS_THE_CARD || 8 * s->order > 7 * largest));
 }
 
 /* On the host a lone matrix leaves lanes empty. On a GPU the QL iteration of one takes as long as that of
@@ -40,8 +46,7 @@ bool stack_suits_side_by_side(const stack *s, const backend *b)
     if (s->b || s->part.count < s->order || s->part.low < s->part.high)
         return false;
     if (!backend_groups(b)->block->symmetric_eigen_batch)
-        return s->order <= largest_for_jacobi(b) &&
-               (s->order <= LARGEST_LONE_IN_LANES || 2 * s->count >= s->order);
+        return suits_jacobi(s, b) && (s->order <= LARGEST_LONE_IN_LANES || 2 * s->count >= s->order);
     return s->order <= LARGEST_REDUCED_BATCH && s->order <= ORDERS_A_MATRIX * (s->count + 1);
 }
 
@@ -52,6 +57,7 @@ ritz_status stack_solve_side_by_side(const stack *s, backend *b, int *found)
     const int64_t n = s->order, rows = s->count * n, entries = rows * n;
     stack there = *s;
     double *errors = NEW_ON(b, &temporary, double, s->count);
+    int *found_there = NEW_ON(b, &temporary, int, s->count);
     scalar *mirrored = s->options->upper ? NEW_ON(b, &temporary, scalar, entries) : NULL;
     if (travels) {
         there.a = backend_borrow(b, &temporary, s->a, entries, sizeof(scalar));
@@ -63,17 +69,13 @@ ritz_status stack_solve_side_by_side(const stack *s, backend *b, int *found)
         TRY(RUN_STEP(b, summary, flip_member, entries, n, there.a, mirrored));
         there.a = mirrored;
     }
-    const bool is_reduced = n > largest_for_jacobi(b);
+    const bool is_reduced = !suits_jacobi(s, b);
     TRY(is_reduced ? KERNEL(b, symmetric_eigen_batch,
                             &(eigen_batch){s->count, (int)n, there.a, there.values, there.vectors, errors})
                    : diagonalize(b, &there, errors));
-    TRY(RUN_SUBGROUPS(b, summary, mark_drowned, s->count, (int)n, is_reduced || SCALAR_PARTS == 2, there.a,
-                      there.values, errors));
-    const double *fetched = backend_fetch(b, &temporary, errors, s->count, sizeof *errors);
-    TRY(temporary.status);
-    const double allowed = 2 * ROUNDING * (4 + sqrt((double)n));
-    for (int64_t i = 0; i < s->count; i++)
-        found[i] = fetched[i] >= 0 && fetched[i] <= allowed ? (int)n : -1;
+    TRY(RUN_SUBGROUPS(b, summary, accept_member, s->count, (int)n, is_reduced || SCALAR_PARTS == 2, there.a,
+                      there.values, errors, 2 * ROUNDING * (4 + sqrt((double)n)), found_there));
+    TRY(backend_download(b, found_there, found, (size_t)s->count * sizeof *found));
     if (travels)
         TRY(backend_download(b, there.values, s->values, (size_t)rows * sizeof(double)));
     return travels && s->vectors

@@ -10,7 +10,7 @@
 // clang-format off
 #define OTHER_SUMMARY_STEPS(X) \
     X(compare_row) X(average_row) X(mirror_row) X(clear_row) X(shift_exponents) X(keep_unknowns) X(largest_scaled) \
-    X(flip_member) X(mark_drowned) X(reduce_small) X(restore_small) X(sample_value) X(encode_value)
+    X(flip_member) X(accept_member) X(reduce_small) X(restore_small) X(sample_value) X(encode_value)
 #define SUMMARY_STEPS(X) X(find_faults) X(hash_row) X(summarize_row) OTHER_SUMMARY_STEPS(X)
 // clang-format on
 

@@ -17,18 +17,18 @@ STEP void flip_member_step(const flip_member_arguments *s, int64_t item)
     s->flipped[item] = scalar_conj(s->matrices[item - place + place % n * n + place / n]);
 }
 
-/* Jacobi's rotations keep the small values of a graded matrix only where its diagonal bounds the other
- * entries, as a definite one's does, and a reduction never does. Any other with uneven rows and small values
- * has its error set to infinity. A subgroup takes a matrix. */
 typedef struct {
     int order;
     bool was_reduced;
     const scalar *matrices;
-    const double *values;
-    double *errors;
-} mark_drowned_arguments;
+    const double *values, *errors;
+    double allowed_error;
+    int *found;
+} accept_member_arguments;
 
-STEP void mark_drowned_step(const mark_drowned_arguments *s, int64_t item)
+/* Jacobi's rotations keep the small values of a graded matrix only where its diagonal bounds the other
+ * entries, as a definite one's does, and a reduction never does. Any other with uneven rows loses them. */
+STEP bool drowns_small_values(const accept_member_arguments *s, int64_t item)
 {
     const int64_t n = s->order, number = item / SUBGROUP;
     const scalar *a = s->matrices + number * n * n;
@@ -38,7 +38,7 @@ STEP void mark_drowned_step(const mark_drowned_arguments *s, int64_t item)
     for (int64_t i = item % SUBGROUP; i < n; i += SUBGROUP)
         has_small_value = has_small_value || fabs(values[i]) < 1e-6 * norm;
     if (subgroup_greatest(has_small_value) == 0)
-        return;
+        return false;
     for (int64_t i = item % SUBGROUP; i < n; i += SUBGROUP) {
         double largest = 0;
         for (int64_t j = 0; j < n; j++) {
@@ -54,9 +54,16 @@ STEP void mark_drowned_step(const mark_drowned_arguments *s, int64_t item)
                                : largest;
         has_small_row = has_small_row || (largest > 0 && EVEN_ROWS * own < norm);
     }
-    if (subgroup_greatest(has_small_row) * subgroup_greatest(is_unbounded) > 0 && item % SUBGROUP == 0 &&
-        s->errors[number] >= 0)
-        s->errors[number] = INFINITY;
+    return subgroup_greatest(has_small_row) * subgroup_greatest(is_unbounded) > 0;
+}
+
+/* Counts the values of a matrix as found, or gives it -1. A subgroup takes a matrix. */
+STEP void accept_member_step(const accept_member_arguments *s, int64_t item)
+{
+    const double error = s->errors[item / SUBGROUP];
+    const bool is_accepted = !drowns_small_values(s, item) && error >= 0 && error <= s->allowed_error;
+    if (item % SUBGROUP == 0)
+        s->found[item / SUBGROUP] = is_accepted ? s->order : -1;
 }
 
 #endif

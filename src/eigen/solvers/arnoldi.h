@@ -50,6 +50,7 @@ typedef struct {
                                 copies than that */
     bool is_own_probe;       /* it found the one value wanted, and shows that no other hides */
     bool finished, stalled;  /* of the latest stage */
+    bool is_ringed;   /* it stalled on values that lie all round the pole, about as near as the wanted ones */
     bool is_hopeless; /* the eigenvectors have converged, and are so near parallel that little else will */
 } arnoldi;
 

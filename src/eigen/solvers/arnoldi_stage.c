@@ -258,6 +258,22 @@ static bool filter_fails(const arnoldi *a, const stage *s)
     return (is_damped && s->cycles > 8) || s->cycles - s->progress_cycle > FILTER_PATIENCE;
 }
 
+/* Where the values ring the pole, so do the Ritz values that restarts drop, and they damp a wanted value as
+ * soon as any other. A long probe then shows nothing. */
+static bool probe_is_blind(const arnoldi *a, const stage *s)
+{
+    enum { LONG_PROBE = 16, SECTORS = 8 };
+    if (a->mode != ON_INVERSE || isinf(s->threshold) || s->cycles < LONG_PROBE)
+        return false;
+    unsigned sectors = 0;
+    for (int i = 0; i < a->krylov.size; i++) {
+        const double complex value = schur_value(&a->krylov.ritz, i);
+        if (arnoldi_key(a, value) < 1.03 * s->threshold)
+            sectors |= 1U << (lround(carg(value) / (2 * M_PI) * SECTORS) + SECTORS) % SECTORS;
+    }
+    return __builtin_popcount(sectors) > SECTORS / 2;
+}
+
 static ritz_status restart(arnoldi *a, stage *s)
 {
     krylov_schur *k = &a->krylov;
@@ -295,7 +311,7 @@ ritz_status arnoldi_stage(arnoldi *a, int count, double threshold)
 {
     krylov_schur *k = &a->krylov;
     stage s = {.count = count, .threshold = threshold};
-    a->finished = a->is_hopeless = false;
+    a->finished = a->is_hopeless = a->is_ringed = false;
     TRY(begin(a, &s, a->start));
     if (!a->is_confined)
         a->start = (block){0};
@@ -316,7 +332,8 @@ ritz_status arnoldi_stage(arnoldi *a, int count, double threshold)
                                  : a->only_improves ? IMPROVING_PATIENCE
                                  : a->is_hopeless   ? HOPELESS_CYCLES
                                                     : a->request.patience;
-        a->stalled = s.cycles - s.progress_cycle > patience;
+        a->is_ringed = probe_is_blind(a, &s);
+        a->stalled = a->is_ringed || s.cycles - s.progress_cycle > patience;
         if (a->stalled || a->monitor->stop != RITZ_OK)
             break;
         TRY(restart(a, &s));

@@ -189,6 +189,7 @@ __global__ static void diagonalize_members(eigen_batch batch, stages s)
     int made = 0, listed = 0, first = 0;
     while (first < n && made + 1 < s.sweep_room() && listed + n <= s.rotation_room()) {
         const int last = find_split(d, e, first, n);
+        __syncwarp();
         if (threadIdx.x == 0 && last > first) {
             sweep(d, e, first, last,
                   batch.vectors ? s.rotations + blockIdx.x * s.rotation_room() + listed : nullptr);
