@@ -134,21 +134,25 @@ def batches(ritz: Any) -> Iterator[Row]:
     import cupy
     import torch
 
-    for count, n in (
-        (100000, 3),
-        (20000, 16),
-        (4000, 32),
-        (2000, 48),
-        (2000, 64),
-        (1000, 96),
-        (500, 160),
-        (200, 256),
-        (64, 512),
-    ):
+    counts = {3: 100000, 16: 20000, 32: 4000, 48: 2000, 64: 2000, 96: 1000, 160: 300, 256: 132, 512: 64}
+    for n, count in counts.items():
         for is_complex in (False, True):
             a = hermitian(cupy, count, n, is_complex=is_complex)
             peers: list[Call] = [partial(cupy.linalg.eigh, a), partial(torch.linalg.eigh, torch.as_tensor(a))]
             yield f"{count} of {n}{', complex' * is_complex}", partial(ritz.eigh, a), peers
+
+
+def on_the_card(ritz: Any) -> Iterator[Row]:
+    import cupy
+    import cupyx.scipy.sparse.linalg as peers
+
+    for n in (128, 256, 500, 1000, 2000, 12000):
+        a = hermitian(cupy, n)
+        yield f"eigh {n}", partial(ritz.eigh, a), [partial(cupy.linalg.eigh, a)]
+    graph = importlib.import_module("cupyx.scipy.sparse").csr_matrix(ritz.read("rmat:22"))
+    ours = partial(ritz.eigsh, graph, 32, which="LA", tol=1e-6)
+    tolerance = 1e-6 * float(ours()[0][0])  # CuPy's is absolute
+    yield "rmat:22, 32 largest", ours, [partial(peers.eigsh, graph, 32, which="LA", tol=tolerance)]
 
 
 def best_time(call: Call, wait: Call) -> tuple[float, Any]:
@@ -179,8 +183,15 @@ def run(rows: Iterator[Row], wait: Call) -> None:
     print(f"  geometric mean {np.exp(np.log(ratios).mean()):.2f}x, least {min(ratios):.2f}x")
 
 
-RACES = {"sparse": sparse_calls, "dense": dense_calls, "estimators": estimators, "spins": spins, "batches": batches}
-NEEDS = {"estimators": "sklearn", "spins": "cupy", "batches": "cupy"}
+RACES = {
+    "sparse": sparse_calls,
+    "dense": dense_calls,
+    "estimators": estimators,
+    "spins": spins,
+    "batches": batches,
+    "card": on_the_card,
+}
+NEEDS = {"estimators": "sklearn", "spins": "cupy", "batches": "cupy", "card": "cupy"}
 
 
 def main() -> None:

@@ -134,7 +134,7 @@ bool cell_parse_complex(span text, double parts[2])
 {
     if (text.end - text.at >= 2 && *text.at == '(' && text.end[-1] == ')')
         text = (span){text.at + 1, text.end - 1};
-    if (text.at == text.end || !memchr("ijIJ", text.end[-1], 4))
+    if (text.at == text.end || text.end[-1] == '\0' || !strchr("ijIJ", text.end[-1]))
         return false;
     text.end--;
     parts[0] = 0;

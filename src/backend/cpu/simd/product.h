@@ -37,7 +37,7 @@ INLINE void put(vector v, element *to, int count)
 
 INLINE bool has_nan(vector v)
 {
-    return any_lane((lane_mask)(v != v));
+    return any_lane((lane_mask)(v != v)); // NOLINT(misc-redundant-expression): true of a NaN alone
 }
 
 /* See layout.h on padding. */
