@@ -15,8 +15,9 @@ from ._places import Array, coalesced, place_of
 # Up to this order a dense problem's whole spectrum costs less than a linear system for each vector.
 _LARGEST_WHOLE = 2000
 _MOST_STEPS, _TOLERANCE, _REFINEMENTS = 2000, 1e-11, 3
-# Values this close, as a share of the largest, are copies. No mixture of their vectors is then preferred.
-_COPIES = 1e-12
+# Values are copies if they are this close, as a share of the entries that they come from, or in single precision of
+# themselves. No mixture of their vectors is then preferred.
+_COPIES, _SINGLE_COPIES = 1e-11, 1e-6
 
 Multiply = Callable[[Array], Array]
 
@@ -42,15 +43,25 @@ def _on_host(a: Array) -> Array:
     return scipy.sparse.csr_array((a.values().numpy(), tuple(a.indices().numpy())), shape=a.shape)
 
 
-def _inverse_gaps(others: Array, values: Array) -> Array:
+def _radii(values: Array, sizes: Array) -> Array:
+    return _COPIES * sizes + (values.dtype == torch.float32) * _SINGLE_COPIES * values.abs()
+
+
+def _inverse_gaps(others: Array, values: Array, radii: Array) -> Array:
     gaps = values[..., None, :] - others[..., :, None]
-    return torch.where(gaps.abs() > _COPIES * others.abs().amax(-1)[..., None, None], 1 / gaps, 0)
+    return torch.where(gaps.abs() > radii[..., None, :], 1 / gaps, 0)
+
+
+def _inverse_own_gaps(values: Array, radii: Array) -> Array:
+    inverses = _inverse_gaps(values, values, radii)
+    return inverses * (_adjoint(inverses) != 0)
 
 
 class _Pencil:
     """A - w B away from some B-orthonormal eigenvectors. `entries` gives both matrices for a factorization."""
 
     def __init__(self, a: Multiply, b: Multiply, entries: Callable[[], tuple[Array, Array]], x: Array) -> None:
+        x = 1.5 * x - x @ (_adjoint(x) @ b(x)) / 2  # single precision leaves them too far from orthonormal
         self._a, self._b, self._entries, self._x, self._bx = a, b, entries, x, b(x)
 
     def _shifted(self, value: float, y: Array) -> Array:
@@ -72,10 +83,10 @@ class _Pencil:
                 y = y + place_of(y).give(factor.solve((right - self._shifted(value, y)).numpy(force=True)))
         return y - self._x @ (_adjoint(self._bx) @ y)
 
-    def turns(self, values: Array, cotangents: Array) -> Array:
+    def turns(self, values: Array, radii: Array, cotangents: Array) -> Array:
         """Z of the gradient Z Xᴴ that A gets through the vectors."""
         along = _adjoint(self._x) @ cotangents
-        z, outside = self._x @ (_inverse_gaps(values, values) * along), cotangents - self._bx @ along
+        z, outside = self._x @ (_inverse_own_gaps(values, radii) * along), cotangents - self._bx @ along
         for j in range(len(values)):
             if outside[:, j].norm() > 1e-14 * cotangents[:, j].norm():
                 z[:, j : j + 1] -= self.solve(float(values[j]), outside[:, j : j + 1])
@@ -100,21 +111,20 @@ def _hermitian_gradient(a: Array, z: Array, x: Array) -> Array:
     return _gradient(a, torch.cat([z, x], -1) / 2, torch.cat([x, z], -1))
 
 
-def _vector_turns(a: Array, b: Array, values: Array, x: Array, cotangents: Array, lower: bool) -> Array:
-    n = x.shape[-2]
-    if x.shape[-1] == n:
-        return x @ (_inverse_gaps(values, values) * (_adjoint(x) @ cotangents))
+def _vector_turns(a: Array, b: Array, values: Array, radii: Array, x: Array, cotangents: Array) -> Array:
+    n, count = x.shape[-2:]
+    if count in (0, n):
+        return x @ (_inverse_own_gaps(values, radii) * (_adjoint(x) @ cotangents))
     if _is_dense(a) and _is_dense(b) and (n <= _LARGEST_WHOLE or x.ndim > 2):
-        others, basis = eigh(a, b, lower=lower)
+        others, basis = eigh(a, b)
         # The values as this solve has them, so that each meets itself exactly.
         own = others.gather(-1, (others[..., None, :] - values[..., :, None]).abs().argmin(-1))
-        return basis @ (_inverse_gaps(others, own) * (_adjoint(basis) @ cotangents))
-    a, b = (m if m is None or not _is_dense(m) else _mirrored(m, lower) for m in (a, b))
+        return basis @ (_inverse_gaps(others, own, radii) * (_adjoint(basis) @ cotangents))
 
     def entries() -> tuple[Array, Array]:
         return _on_host(a), scipy.sparse.identity(n) if b is None else _on_host(b)
 
-    return _Pencil(lambda y: a @ y, lambda y: y if b is None else b @ y, entries, x).turns(values, cotangents)
+    return _Pencil(lambda y: a @ y, lambda y: y if b is None else b @ y, entries, x).turns(values, radii, cotangents)
 
 
 def _mirrored(a: Array, lower: bool) -> Array:
@@ -135,13 +145,18 @@ class _Eigenpairs(torch.autograd.Function):
     def backward(ctx: Any, of_values: Array, of_vectors: Array) -> tuple[Array, ...]:
         values, x, *tensors = ctx.saved_tensors
         a, b = (other if m is None else m for m, other in zip(tensors, ctx.others, strict=True))
-        values, x = values.double(), _wide(x, x)
+        given_values, values, x = values, values.double(), _wide(x, x)
         z = torch.zeros_like(x) if of_values is None else x * of_values[..., None, :]
         lengths = torch.zeros_like(x)
         if of_vectors is not None:
             cotangents = _wide(of_vectors, x)
-            z = z + _vector_turns(_wide(a, x), _wide(b, x), values, x, cotangents, ctx.lower)
-            lengths = x @ ((_inverse_gaps(values, values) == 0) * (_adjoint(x) @ cotangents)) / 2
+            whole = [
+                m if m is None or not _is_dense(m) else _mirrored(m, ctx.lower) for m in (_wide(a, x), _wide(b, x))
+            ]
+            entries = whole[0] if _is_dense(whole[0]) else coalesced(whole[0])
+            radii = _radii(given_values, (x.abs() * (entries.abs() @ x.abs())).sum(-2))
+            z = z + _vector_turns(whole[0], whole[1], values, radii, x, cotangents)
+            lengths = x @ ((_inverse_own_gaps(values, radii) == 0) * (_adjoint(x) @ cotangents)) / 2
         of_a = _hermitian_gradient(a, z, x) if ctx.needs_input_grad[0] else None
         of_b = _hermitian_gradient(b, -z * values[..., None, :] - lengths, x) if ctx.needs_input_grad[1] else None
         return of_a, of_b, None, None, None
@@ -154,10 +169,14 @@ def of_eigenpairs(a: Array, b: Array, values: Array, x: Array, lower: bool = Tru
 
 
 def of_product(a: Array, b: Array, values: Array, x: Array, lower: bool, kind: int) -> Any:
-    """a b x = w x is b a b x = w b x, and b x is a vector of b a."""
-    a, b = (_mirrored(torch.as_tensor(m, device=x.device).to(x.dtype), lower) for m in (a, b))
-    values, y = of_eigenpairs(b @ a @ b, b, values, x if kind == 2 else torch.linalg.solve(b.detach(), x))
-    return values, y if kind == 2 else b @ y
+    """With b = L Lᴴ, a vector y of Lᴴ a L gives the vector L⁻ᴴ y of a b, and L y of b a."""
+    wide = _wide(x, x)
+    a, b = (torch.as_tensor(m, device=x.device).to(wide.dtype) for m in (a, b))
+    a, b = (_mirrored(m.detach(), lower) + (m - m.detach()) for m in (a, b))
+    factor, solve = torch.linalg.cholesky(b), torch.linalg.solve_triangular
+    y = _adjoint(factor) @ wide if kind == 2 else solve(factor, wide, upper=False)
+    values, y = of_eigenpairs(_adjoint(factor) @ a @ factor, None, values, y.detach())
+    return values, (solve(_adjoint(factor), y, upper=True) if kind == 2 else factor @ y).to(x.dtype)
 
 
 class _Triplets(torch.autograd.Function):
@@ -173,6 +192,7 @@ class _Triplets(torch.autograd.Function):
     @torch.autograd.function.once_differentiable
     def backward(ctx: Any, of_u: Array, of_s: Array, of_vh: Array) -> tuple[Array, ...]:
         given, u, s, vh = ctx.saved_tensors
+        radii = _radii(s, s.max().double()).repeat(2)
         rows, u, v, s = len(u), _wide(u, u), _wide(_adjoint(vh), u), s.double()
         if of_u is None and of_vh is None:
             return None if of_s is None else _gradient(given, u * of_s, v), None, None, None
@@ -193,7 +213,7 @@ class _Triplets(torch.autograd.Function):
             cotangents[:rows, : len(s)] = 2**0.5 * of_u
         if of_vh is not None:
             cotangents[rows:, : len(s)] = 2**0.5 * _adjoint(of_vh)
-        z = _Pencil(multiply, lambda y: y, entries, x).turns(torch.cat([s, -s]), cotangents)
+        z = _Pencil(multiply, lambda y: y, entries, x).turns(torch.cat([s, -s]), radii, cotangents)
         if of_s is not None:
             z[:, : len(s)] += x[:, : len(s)] * of_s
         return (

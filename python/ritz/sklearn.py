@@ -145,13 +145,13 @@ def _embed(affinity: Array, count: int, tol: float | str, device: str) -> Array:
     tol, count = _TOLERANCE if isinstance(tol, str) or not tol else tol, min(count, n)
     if is_sparse:
         scaling = scipy.sparse.diags_array(scales)
-        laplacian = scipy.sparse.diags_array(1.0 * (degrees > 0)) - scaling @ weights @ scaling
+        laplacian = scipy.sparse.eye_array(n) - scaling @ weights @ scaling
         x = eigsh((laplacian + laplacian.T) / 2, count, which="SA", tol=tol, device=device)[1]
     else:
         # As 2 - L, whose wanted values are its largest and lie far from zero.
         weights *= scales
         weights *= scales[:, None]
-        np.fill_diagonal(weights, 2 - (degrees > 0))
+        np.fill_diagonal(weights, 1)
         x = eigsh(weights, count, which="LA", tol=tol / 100, device=device)[1][:, ::-1]
     x = x * scales[:, None]
     return x * _signs(x)

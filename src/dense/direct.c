@@ -6,6 +6,7 @@
 #include "backend/cpu/dense/one_stage.h"
 #include "backend/cpu/threads.h"
 #include "backend/steps/summary.h"
+#include "dense/graded.h"
 #include "dense/sketch.h"
 
 /* A value under the first share of the norm loses digits that uneven rows may hold. One of a pencil must lie
@@ -179,6 +180,25 @@ static ritz_status find_vectors(solve *p, scalar *given, bool *hold)
     return given ? fix_signs(x) : RITZ_OK;
 }
 
+static ritz_status solve_graded(solve *p, const dense_request *request, bool *holds)
+{
+    LOCAL_SCOPE(temporary);
+    const int64_t n = p->a.whole.rows;
+    const view all = view_packed(NEW(&temporary, scalar, n * n + n), n, n);
+    TRY(temporary.status);
+    TRY(graded_solve(&p->host, p->a.whole, p->all, all, holds));
+    p->part = (dense_part){.count = (int)n};
+    p->norm = larger(-p->all[0], p->all[n - 1]);
+    if (*holds)
+        TRY(check_pairs(p, all, holds));
+    p->part = dense_part_within(request->part, (int)n, p->all);
+    if (!*holds || !request->vectors || p->part.count == 0)
+        return RITZ_OK;
+    const view x = view_packed(request->vectors, n, p->part.count);
+    TRY(KERNEL(&p->host, add, 1, view_part(all, 0, n, p->part.first, x.columns), 0, x));
+    return fix_signs(x);
+}
+
 ritz_status dense_solve_directly(const dense_request *request, int *found)
 {
     LOCAL_SCOPE(memory);
@@ -202,6 +222,8 @@ ritz_status dense_solve_directly(const dense_request *request, int *found)
     holds = !drowns_values(&p) && (needs_vectors || keeps_invariants(&p));
     if (holds && needs_vectors && p.part.count > 0)
         TRY(find_vectors(&p, request->vectors, &holds));
+    else if (!holds && !has_b && drowns_values(&p))
+        TRY(solve_graded(&p, request, &holds));
     if (holds)
         memcpy(request->values, p.all + p.part.first, (size_t)(*found = p.part.count) * sizeof *p.all);
     return RITZ_OK;

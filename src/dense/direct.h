@@ -1,5 +1,5 @@
-/* A dense symmetric problem on the host, solved and checked with no set-up. It serves only where the rounding
- * of ‖A‖ drowns no wanted value, and leaves any other to the eigensolver. */
+/* A dense symmetric problem on the host, solved and checked with no set-up. It leaves what it cannot
+ * vouch for to the eigensolver. */
 #ifndef RITZ_DENSE_DIRECT_H
 #define RITZ_DENSE_DIRECT_H
 

@@ -85,3 +85,27 @@ def test_signs_do_not_depend_on_the_call(n):
     of_stack = ritz.eigh(a, device="cpu")[1][7]
     np.testing.assert_allclose(ritz.eigh(a[7], device="cpu")[1], of_stack, atol=1e-10)
     np.testing.assert_allclose(ritz.eigsh(a[7], 2, which="SA", device="cpu")[1], of_stack[:, :2], atol=1e-10)
+
+
+@pytest.mark.parametrize("order", [14, 70])
+@pytest.mark.parametrize("decades", [3, 6, 12])
+@pytest.mark.parametrize("imaginary", [0, 1j])
+def test_a_covariance_in_mixed_units_keeps_its_small_values(order, decades, imaginary):
+    rng = np.random.default_rng(order)
+    x = rng.standard_normal((4 * order, order)) + imaginary * rng.standard_normal((4 * order, order))
+    even, units = x.T.conj() @ x, 10 ** rng.permutation(np.linspace(0, decades, order))
+    a = units * even * units[:, None]
+    values, vectors = ritz.eigh(a, device=DEVICE)
+    assert np.log(values).sum() == pytest.approx(np.linalg.slogdet(even)[1] + 2 * np.log(units).sum(), abs=1e-10)
+    assert values[0] == pytest.approx(1 / np.linalg.norm(np.linalg.inv(even) / units / units[:, None], 2), rel=1e-12)
+    scaled = vectors / np.sqrt(values)
+    assert abs(scaled.T.conj() @ a @ scaled - np.eye(order)).max() < 1e-10
+    assert ritz.eigvalsh(a, subset_by_index=[1, 2], device=DEVICE) == pytest.approx(values[1:3], rel=1e-11)
+
+
+@pytest.mark.parametrize("rank", [1, 5])
+def test_a_gram_matrix_of_low_rank_with_uneven_rows(rank):
+    x = np.random.default_rng(rank).standard_normal((60, rank)) * np.logspace(0, -4, 60)[:, None]
+    values = ritz.eigvalsh(x @ x.T, device=DEVICE)
+    assert values[-rank:] == pytest.approx(np.linalg.eigvalsh(x.T @ x), rel=1e-12)
+    assert abs(values[:-rank]).max() < 1e-15 * values[-1]

@@ -118,3 +118,47 @@ def test_a_projector_on_copies_has_a_gradient():
 def test_other_calls_say_that_they_pass_none():
     with pytest.warns(UserWarning, match="No gradient"):
         ritz.eigs(drawn(torch.float64, 8, 8), 2)
+
+
+def gradient(loss, a):
+    a = a.detach().clone().requires_grad_()
+    loss(a).backward()
+    return a.grad.double()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_single_precision_with_repeated_values(seed):
+    q = torch.linalg.qr(drawn(torch.float64, 8, 8 + seed)[:, :8])[0]
+    a = q * torch.tensor([1, 1, 1, 2, 3, 4, 5, 6], device=DEVICE) @ q.T
+
+    def projector(m):
+        x = ritz.eigh(m, subset_by_index=[0, 2])[1]
+        return x[0] @ x[1]
+
+    assert torch.allclose(gradient(projector, a.float()), gradient(projector, a), atol=1e-5)
+
+
+@pytest.mark.parametrize("subset", [None, [0, 1]])
+def test_a_penalty_row_is_a_fixed_unknown(subset):
+    a = torch.tensor(sp.diags([-1.0, 2, -1], [-1, 0, 1], (8, 8)).toarray(), device=DEVICE)
+    expected = gradient(lambda m: torch.linalg.eigh(m)[1][1, 0] ** 2, a[1:, 1:])
+    a[0, 0] = 1e15
+    assert torch.allclose(gradient(lambda m: ritz.eigh(m, subset_by_index=subset)[1][2, 0] ** 2, a)[1:, 1:], expected)
+
+
+@pytest.mark.parametrize("kind", [2, 3])
+def test_products_in_single_precision(kind):
+    a, q = hermitian(drawn(torch.float32, 8, 8)), torch.linalg.qr(drawn(torch.float32, 8, 9)[:, :8])[0].detach()
+    b = hermitian(q * torch.logspace(0, 4, 8, device=DEVICE) @ q.T)
+
+    def entry(m):
+        return ritz.eigh(m, b.to(m.dtype), type=kind, subset_by_index=[0, 1])[1][0, 0] ** 2
+
+    single, double = gradient(entry, a), gradient(entry, a.double())
+    assert (single - double).norm() < 1e-3 * double.norm()
+    assert (double - double.T).norm() < 1e-9 * double.norm()
+
+
+def test_an_empty_interval():
+    a = hermitian(drawn(torch.float64, 5, 5))
+    assert not gradient(lambda m: ritz.eigh(m, subset_by_value=[99, 100])[1].sum(), a).any()

@@ -59,3 +59,12 @@ def test_clustering(affinity, assignment):
         metrics.adjusted_rand_score(ours.SpectralClustering(device=DEVICE, **keywords).fit_predict(points), expected)
         > 0.99
     )
+
+
+@pytest.mark.parametrize("form", [np.array, sp.csr_matrix])
+def test_an_isolated_point_takes_no_cluster(form):
+    weights = np.full((41, 41), 1e-3)
+    weights[:20, :20] = weights[20:, 20:] = 1
+    weights[40] = weights[:, 40] = 0
+    labels = ours.SpectralClustering(2, affinity="precomputed", device=DEVICE).fit(form(weights)).labels_
+    assert (labels[:40] == np.repeat([labels[0], 1 - labels[0]], 20)).all()

@@ -39,6 +39,8 @@ static bool suits_direct(const stack *s, const backend *b)
 /* A failure is met again, and named, when the problem is solved alone. */
 static void solve_member(const stack *s, int64_t member, int *found)
 {
+    if (found[member] >= 0)
+        return;
     const stack one = stack_part(s, member, 1);
     const dense_request request = stack_first(&one);
     if (dense_solve_directly(&request, found + member) != RITZ_OK)
@@ -70,7 +72,7 @@ static ritz_status solve_piece(const stack *whole, backend *b, int64_t first, in
         found[i] = -1;
     if (stack_suits_side_by_side(whole, b))
         TRY(stack_solve_side_by_side(&s, b, found));
-    else if (suits_direct(whole, b) && (!s.b || s.options->form == RITZ_PENCIL))
+    if (suits_direct(whole, b) && (!s.b || s.options->form == RITZ_PENCIL))
         TRY(solve_directly(&s, found));
     for (int64_t i = 0; i < s.count; i++) {
         if (found[i] >= 0)

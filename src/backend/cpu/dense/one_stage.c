@@ -88,14 +88,19 @@ ritz_status one_stage_reduce(scope *s, view a, bool may_overwrite, one_stage *r)
     return RITZ_OK;
 }
 
-ritz_status one_stage_values(one_stage *r, int first, int count, double *values)
+static void unscale_values(const one_stage *r, int count, double *values)
 {
     const int exponent = r->tridiagonal.exponent;
     const double half = ldexp(1, exponent / 2), rest = ldexp(1, exponent - exponent / 2);
-    r->first = first;
-    TRY(host_tridiagonal_values(&r->tridiagonal, first, count, r->values));
     for (int i = 0; i < count; i++)
         values[i] = r->values[i] * half * rest;
+}
+
+ritz_status one_stage_values(one_stage *r, int first, int count, double *values)
+{
+    r->first = first;
+    TRY(host_tridiagonal_values(&r->tridiagonal, first, count, r->values));
+    unscale_values(r, count, values);
     return RITZ_OK;
 }
 
@@ -152,11 +157,15 @@ static ritz_status undo_reflections(const one_stage *r, view x)
     return RITZ_OK;
 }
 
-/* For ranks that ascend. The real vectors of a complex matrix are spread out in place. */
-static ritz_status find_vectors(const one_stage *r, const double *values, const int32_t *ranks, view x)
+/* Where the vectors of the tridiagonal matrix go. Those of a complex matrix are later spread out in place. */
+static real_view room_for_real(view x)
 {
-    const real_view z = {(double *)x.data, x.rows, x.columns, SCALAR_PARTS * x.stride};
-    TRY(host_tridiagonal_vectors(&r->tridiagonal, values, ranks, z));
+    return (real_view){(double *)x.data, x.rows, x.columns, SCALAR_PARTS * x.stride};
+}
+
+static ritz_status restore_vectors(const one_stage *r, view x)
+{
+    const real_view z = room_for_real(x);
     for (int64_t i = 0; i < x.rows && SCALAR_PARTS == 2; i++) {
         double *row = z.data + i * z.stride;
         for (int64_t j = x.columns - 1; j >= 0; j--) {
@@ -187,7 +196,8 @@ ritz_status one_stage_vectors(const one_stage *r, const int32_t *picks, view x)
         keys[j] = r->values[ranks[j] - r->first];
         places[order[j]] = j;
     }
-    TRY(find_vectors(r, keys, ranks, x));
+    TRY(host_tridiagonal_vectors(&r->tridiagonal, keys, ranks, room_for_real(x)));
+    TRY(restore_vectors(r, x));
     if (ascends)
         return RITZ_OK;
     scalar *row = NEW(&temporary, scalar, count);
@@ -198,6 +208,13 @@ ritz_status one_stage_vectors(const one_stage *r, const int32_t *picks, view x)
             *view_at(x, i, j) = row[places[j]];
     }
     return RITZ_OK;
+}
+
+ritz_status one_stage_graded_pairs(one_stage *r, graded_method method, double *values, view x)
+{
+    TRY(host_tridiagonal_graded_pairs(&r->tridiagonal, method, r->values, room_for_real(x)));
+    unscale_values(r, r->tridiagonal.order, values);
+    return restore_vectors(r, x);
 }
 
 ritz_status cpu_symmetric_eigen(device *d, view a, bool with_vectors, double *values)

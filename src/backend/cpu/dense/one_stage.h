@@ -21,5 +21,7 @@ ritz_status one_stage_values(one_stage *r, int first, int count, double *values)
 /* Column j of x gets the vector of rank picks[j], whose value must have been computed. Null picks take all
  * those. */
 ritz_status one_stage_vectors(const one_stage *r, const int32_t *picks, view x);
+/* All pairs, by host_tridiagonal_graded_pairs. */
+ritz_status one_stage_graded_pairs(one_stage *r, graded_method method, double *values, view x);
 
 #endif

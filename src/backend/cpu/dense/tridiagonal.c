@@ -144,3 +144,26 @@ ritz_status host_tridiagonal_vectors(const host_tridiagonal *t, const double *va
             return RITZ_OK;
     return vectors_by_dividing(t, ranks, z);
 }
+
+ritz_status host_tridiagonal_graded_pairs(const host_tridiagonal *t, graded_method method, double *values,
+                                          real_view z)
+{
+    enum { REALS_A_ROW = 18, INTEGERS_A_ROW = 10 };
+    LOCAL_SCOPE(temporary);
+    const int64_t n = t->order;
+    double *copy = copy_entries(&temporary, t), *all = NEW(&temporary, double, (n + REALS_A_ROW) * n);
+    lapack_int *supports = NEW(&temporary, lapack_int, (2 + INTEGERS_A_ROW) * n), found = t->order;
+    lapack_logical is_relative = 1;
+    TRY(temporary.status);
+    const lapack_int failure =
+        method == BY_QL
+            ? LAPACKE_dsteqr_work(LAPACK_COL_MAJOR, 'I', t->order,
+                                  memcpy(values, copy, (size_t)n * sizeof *copy), copy + n, all, t->order,
+                                  all + n * n)
+            : LAPACKE_dstemr_work(LAPACK_COL_MAJOR, 'V', 'A', t->order, copy, copy + n, 0, 0, 0, 0, &found,
+                                  values, all, t->order, t->order, supports, &is_relative, all + n * n,
+                                  REALS_A_ROW * t->order, supports + 2 * n, INTEGERS_A_ROW * t->order);
+    if (failure != 0 || found != n)
+        return FAIL(RITZ_NOT_CONVERGED, "LAPACK did not converge on a tridiagonal matrix");
+    return cpu_gather(NULL, TRANSPOSED, (view){all, n, n, n}, NULL, z);
+}

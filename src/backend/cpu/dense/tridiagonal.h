@@ -21,4 +21,11 @@ ritz_status host_tridiagonal_twist(const host_tridiagonal *t, const double *valu
 ritz_status host_tridiagonal_vectors(const host_tridiagonal *t, const double *values, const int32_t *ranks,
                                      real_view z);
 
+/* Both are slower, but mostly keep the small values of a graded matrix. QL takes O(n³), and keeps more. */
+typedef enum { BY_MRRR, BY_QL } graded_method;
+
+/* All pairs. It may not converge. */
+ritz_status host_tridiagonal_graded_pairs(const host_tridiagonal *t, graded_method method, double *values,
+                                          real_view z);
+
 #endif
