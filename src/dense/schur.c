@@ -4,9 +4,10 @@
 
 #include <lapacke.h>
 
+#include "backend/cpu/simd/simd.h"
 #include "base/arithmetic.h"
 
-enum { WORK_COLUMNS = 72 };
+enum { WORK_COLUMNS = 72, LARGEST_BY_FRANCIS = 256 };
 
 static int work_size(const schur *f)
 {
@@ -41,6 +42,45 @@ static void read_values(schur *f)
     }
 }
 
+#ifndef SCALAR_IS_COMPLEX
+static bool suits_lanes(const schur *f)
+{
+    double squares = 0;
+    for (int64_t i = 0; i < (int64_t)f->size * f->size; i++)
+        squares += f->t[i] * f->t[i];
+    return f->size <= LARGEST_BY_FRANCIS && squares > 1e-100 && squares < 1e100;
+}
+
+/* LAPACK finishes what the iteration in lanes leaves. */
+static lapack_int decompose_in_lanes(schur *f)
+{
+    const int n = f->size;
+    double *taus = f->real;
+    LAPACKE_dgehrd_work(LAPACK_COL_MAJOR, n, 1, n, f->t, n, taus, f->work, work_size(f));
+    memcpy(f->z, f->t, (size_t)n * (size_t)n * sizeof *f->z);
+    LAPACKE_dorghr_work(LAPACK_COL_MAJOR, n, 1, n, f->z, n, taus, f->work, work_size(f));
+    for (int64_t j = 0; j + 2 < n; j++)
+        memset(f->t + j * n + j + 2, 0, (size_t)(n - j - 2) * sizeof *f->t);
+    simd_best()->francis(n, f->t, f->z);
+    return LAPACKE_dhseqr_work(LAPACK_COL_MAJOR, 'S', 'V', n, 1, n, f->t, n, f->real, f->imaginary, f->z, n,
+                               f->work, work_size(f));
+}
+#endif
+
+static lapack_int decompose(schur *f)
+{
+    const int n = f->size;
+    lapack_int selected = 0;
+#ifdef SCALAR_IS_COMPLEX
+    return LAPACKE_zgees_work(LAPACK_COL_MAJOR, 'V', 'N', NULL, n, f->t, n, &selected, f->work, f->z, n,
+                              f->work + n, work_size(f) - n, f->real, NULL);
+#else
+    return suits_lanes(f) ? decompose_in_lanes(f)
+                          : LAPACKE_dgees_work(LAPACK_COL_MAJOR, 'V', 'N', NULL, n, f->t, n, &selected,
+                                               f->real, f->imaginary, f->z, n, f->work, work_size(f), NULL);
+#endif
+}
+
 ritz_status schur_compute(schur *f, const scalar *h, int pitch, int size)
 {
     f->size = size;
@@ -48,14 +88,10 @@ ritz_status schur_compute(schur *f, const scalar *h, int pitch, int size)
         return RITZ_OK;
     for (int64_t j = 0; j < size; j++)
         memcpy(f->t + j * size, h + j * pitch, (size_t)size * sizeof *h);
-    lapack_int selected = 0;
-    const lapack_int info = REAL_OR_COMPLEX(
-        LAPACKE_dgees_work(LAPACK_COL_MAJOR, 'V', 'N', NULL, size, f->t, size, &selected, f->real,
-                           f->imaginary, f->z, size, f->work, work_size(f), NULL),
-        LAPACKE_zgees_work(LAPACK_COL_MAJOR, 'V', 'N', NULL, size, f->t, size, &selected, f->work, f->z, size,
-                           f->work + size, work_size(f) - size, f->real, NULL));
+    const lapack_int info = decompose(f);
     read_values(f);
-    return info == 0 ? RITZ_OK : FAIL(RITZ_LIBRARY_ERROR, "LAPACK's gees failed with code %d", (int)info);
+    return info == 0 ? RITZ_OK
+                     : FAIL(RITZ_LIBRARY_ERROR, "LAPACK's QR iteration failed with code %d", (int)info);
 }
 
 /* LAPACK refuses a swap only of values that are too close to tell apart, and their order does not matter. */

@@ -85,7 +85,12 @@ ritz_status cpu_front_solve(device *d, const front_plan *p, front_pass pass, con
                                                                                : pass == FRONT_FORWARD
                                                                                    ? forward
                                                                                    : backward;
-#pragma omp parallel for schedule(dynamic, 1 + count / 1024) if (count >= TILES_FOR_A_TEAM)
+    if (count < TILES_FOR_A_TEAM) { /* see PARALLEL_FOR_IF */
+        for (int i = 0; i < count; i++)
+            work(p, p->fronts[tiles[i].front], tiles[i], v);
+        return RITZ_OK;
+    }
+#pragma omp parallel for schedule(dynamic, 1 + count / 1024)
     for (int i = 0; i < count; i++)
         work(p, p->fronts[tiles[i].front], tiles[i], v);
     return RITZ_OK;

@@ -48,6 +48,15 @@ static view tile_at(view v, int64_t first, int64_t end)
     return (view){v.data + first, v.rows, least(TILE, end - first), v.stride};
 }
 
+static void project_part(view v, const scalar *parts, scalar *w, int64_t first, int64_t end, scalar *dots)
+{
+    for (int64_t i = first; i < end; i += TILE) {
+        if (parts)
+            simd_best()->subtract_rows(tile_at(v, i, end), parts, w + i);
+        simd_best()->add_dots(tile_at(v, i, end), w + i, dots);
+    }
+}
+
 static ritz_status cpu_project(device *d, view v, const scalar *parts, scalar *w, scalar *dots)
 {
     LOCAL_SCOPE(temporary);
@@ -55,15 +64,9 @@ static ritz_status cpu_project(device *d, view v, const scalar *parts, scalar *w
     const int64_t pitch = round_up(v.rows + 1, DOUBLES_PER_LINE);
     scalar *partial = NEW_ZEROS(&temporary, scalar, shares * pitch);
     TRY(temporary.status);
-#pragma omp parallel for if (shares > 1)
-    for (int share = 0; share < shares; share++) {
-        for (int64_t i = v.columns * share / shares, end = v.columns * (share + 1) / shares; i < end;
-             i += TILE) {
-            if (parts)
-                simd_best()->subtract_rows(tile_at(v, i, end), parts, w + i);
-            simd_best()->add_dots(tile_at(v, i, end), w + i, partial + share * pitch);
-        }
-    }
+    PARALLEL_FOR_IF(shares > 1, (int share = 0; share < shares; share++),
+                    project_part(v, parts, w, v.columns * share / shares, v.columns * (share + 1) / shares,
+                                 partial + share * pitch));
     for (int share = 1; share < shares; share++)
         for (int64_t j = 0; j <= v.rows; j++)
             partial[j] += partial[share * pitch + j];
@@ -71,16 +74,19 @@ static ritz_status cpu_project(device *d, view v, const scalar *parts, scalar *w
     return RITZ_OK;
 }
 
+static void normalize_tile(view tile, const scalar *parts, double factor, scalar *w)
+{
+    simd_best()->subtract_rows(tile, parts, w);
+    for (int64_t k = 0; k < tile.columns; k++)
+        w[k] *= factor;
+}
+
 static ritz_status cpu_normalize(device *d, view v, scalar *first, const scalar *second, scalar *w)
 {
     const double norm = norm_after_projection(v.rows, second), factor = norm == 0 ? 0 : 1 / norm;
-#pragma omp parallel for if (v.columns * (v.rows + 1) / GROUP >= PARALLEL_WORK)
-    for (int64_t i = 0; i < v.columns; i += TILE) {
-        const view tile = tile_at(v, i, v.columns);
-        simd_best()->subtract_rows(tile, second, w + i);
-        for (int64_t k = 0; k < tile.columns; k++)
-            w[i + k] *= factor;
-    }
+    PARALLEL_FOR_IF(v.columns * (v.rows + 1) / GROUP >= PARALLEL_WORK,
+                    (int64_t i = 0; i < v.columns; i += TILE),
+                    normalize_tile(tile_at(v, i, v.columns), second, factor, w + i));
     for (int64_t j = 0; j < v.rows; j++)
         first[j] += second[j];
     first[v.rows] = norm;

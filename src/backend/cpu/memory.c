@@ -46,8 +46,8 @@ void cpu_release(device *d, void *memory)
 ritz_status cpu_copy(device *d, const void *from, void *to, size_t bytes)
 {
     const size_t piece = 1 << 19;
-#pragma omp parallel for if (bytes > 4 * piece)
-    for (size_t done = 0; done < bytes; done += piece)
-        memcpy((char *)to + done, (const char *)from + done, bytes - done < piece ? bytes - done : piece);
+    PARALLEL_FOR_IF(
+        bytes > 4 * piece, (size_t done = 0; done < bytes; done += piece),
+        memcpy((char *)to + done, (const char *)from + done, bytes - done < piece ? bytes - done : piece));
     return RITZ_OK;
 }

@@ -13,15 +13,21 @@ static bool is_large(view y)
     return y.rows * y.columns >= PARALLEL_WORK;
 }
 
+static void fill_run(scalar value, scalar *y, int64_t count)
+{
+#pragma omp simd
+    for (int64_t j = 0; j < count; j++)
+        y[j] = value;
+}
+
 ritz_status cpu_fill(device *d, scalar value, scalar diagonal, view y)
 {
-#pragma omp parallel for if (is_large(y))
-    for (int64_t i = 0; i < y.rows; i++) {
-        for (int64_t j = 0; j < y.columns; j++)
-            y.data[i * y.stride + j] = value;
-        if (i < y.columns)
-            y.data[i * y.stride + i] = diagonal;
-    }
+    enum { RUN = 4096 };
+    const int64_t height = y.stride == y.columns ? most(1, RUN / most(y.columns, 1)) : 1;
+    PARALLEL_FOR_IF(is_large(y), (int64_t i = 0; i < y.rows; i += height),
+                    fill_run(value, y.data + i * y.stride, least(height, y.rows - i) * y.columns));
+    for (int64_t i = 0; i < least(y.rows, y.columns); i++)
+        y.data[i * y.stride + i] = diagonal;
     return RITZ_OK;
 }
 
@@ -98,21 +104,24 @@ ritz_status cpu_entrywise(device *d, entry_operation operation, view x, view y)
 }
 
 /* The inner loop runs along the long side. */
+static void flip_strip(view x, view y, int64_t first, int64_t end)
+{
+    const bool is_tall = y.rows > y.columns;
+    const int64_t from_step = is_tall ? 1 : x.stride, to_step = is_tall ? y.stride : 1;
+    for (int64_t line = 0; line < least(y.rows, y.columns); line++) {
+        const scalar *from = x.data + line * (is_tall ? x.stride : 1);
+        scalar *to = y.data + line * (is_tall ? 1 : y.stride);
+        for (int64_t p = first; p < end; p++)
+            to[p * to_step] = from[p * from_step];
+    }
+}
+
 static void flip_thin(view x, view y)
 {
     enum { STRIP = 256 };
-    const bool is_tall = y.rows > y.columns;
-    const int64_t length = most(y.rows, y.columns), from_step = is_tall ? 1 : x.stride,
-                  to_step = is_tall ? y.stride : 1;
-#pragma omp parallel for if (is_large(y))
-    for (int64_t first = 0; first < length; first += STRIP) {
-        for (int64_t line = 0; line < least(y.rows, y.columns); line++) {
-            const scalar *from = x.data + line * (is_tall ? x.stride : 1);
-            scalar *to = y.data + line * (is_tall ? 1 : y.stride);
-            for (int64_t p = first; p < least(first + STRIP, length); p++)
-                to[p * to_step] = from[p * from_step];
-        }
-    }
+    const int64_t length = most(y.rows, y.columns);
+    PARALLEL_FOR_IF(is_large(y), (int64_t first = 0; first < length; first += STRIP),
+                    flip_strip(x, y, first, least(first + STRIP, length)));
 }
 
 ritz_status cpu_gather(device *d, orientation op, view x, const int32_t *picks, view y)

@@ -203,6 +203,7 @@ void VARIANT(symmetric_product)(view a, const double *x, int part, int parts, do
 row_sizes_found VARIANT(measure_row)(const double *row, int64_t count);
 void VARIANT(reflect)(int order, view a, double *diagonal, double *off_diagonal, double *taus, double *work);
 void VARIANT(undo_reflections)(const reflections *q, view x, double *work);
+void VARIANT(francis)(int order, double *h, double *z);
 void VARIANT(bisect)(const unit_tridiagonal *t, int first, int count, double *values);
 void VARIANT(twist)(const unit_tridiagonal *t, const double *values, view z, double *work);
 double VARIANT(part_neighbours)(view z, int reach);

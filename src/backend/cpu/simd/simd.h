@@ -68,6 +68,9 @@ typedef struct {
     void (*reflect)(int order, view a, double *diagonal, double *off_diagonal, double *taus, double *work);
     /* x ← Q x. The work is aligned, with UNDONE_STRIP for each row. */
     void (*undo_reflections)(const reflections *q, view x, double *work);
+    /* Takes a Hessenberg matrix h towards its Schur form, and turns z alike. Both are packed and
+     * column-major. It leaves 2 × 2 blocks as they come, and larger ones that converge slowly. */
+    void (*francis)(int order, double *h, double *z);
     /* The values of those ranks. BISECTED_AT_ONCE take hardly longer than one. */
     void (*bisect)(const unit_tridiagonal *t, int first, int count, double *values);
     /* A unit vector for each value, as the columns of z. The work is aligned, with 2 · MOST_LANES for each

@@ -11,6 +11,7 @@ const simd_table VARIANT(simd_table) = {
     .measure_row = VARIANT(measure_row),
     .reflect = VARIANT(reflect),
     .undo_reflections = VARIANT(undo_reflections),
+    .francis = VARIANT(francis),
     .bisect = VARIANT(bisect),
     .twist = VARIANT(twist),
     .part_neighbours = VARIANT(part_neighbours),
