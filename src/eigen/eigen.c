@@ -158,8 +158,8 @@ ritz_status eigen_solve(backend *b, const matrix *stiffness, const matrix *mass,
     return again ? try_once(b, stiffness, mass, options, WITH_ENTRIES, &spent, result, &again) : status;
 }
 
-ritz_status eigen_solve_operator(monitor *m, const linear_operator *op, const ritz_eig_options *options,
-                                 block x, int *count, bool *is_complete)
+ritz_status eigen_solve_operator(monitor *m, const linear_operator *op, bool favours_blocks,
+                                 const ritz_eig_options *options, block x, int *count, bool *is_complete)
 {
     LOCAL_SCOPE(memory);
     eigenproblem problem;
@@ -168,6 +168,7 @@ ritz_status eigen_solve_operator(monitor *m, const linear_operator *op, const ri
     problem_init(&problem, x.space, NULL, NULL, options);
     TRY(run_create(&memory, m, &problem, &run));
     TRY(problem_pose_operator(&memory, m, op, &problem));
+    problem.favours_blocks = favours_blocks;
     TRY(make_plan(&run));
     TRY(follow_plan(&run));
     TRY(found_rank(&run.found, &memory, &order));

@@ -11,7 +11,7 @@ ritz_status eigen_solve(backend *b, const matrix *stiffness, const matrix *mass,
 /* The same road for a symmetric operator of the library's own, with no result. The first `count` columns of x
  * get the vectors that have passed, most wanted first. Of the options it takes those that say what to find
  * and how. */
-ritz_status eigen_solve_operator(monitor *m, const linear_operator *op, const ritz_eig_options *options,
-                                 block x, int *count, bool *is_complete);
+ritz_status eigen_solve_operator(monitor *m, const linear_operator *op, bool favours_blocks,
+                                 const ritz_eig_options *options, block x, int *count, bool *is_complete);
 
 #endif

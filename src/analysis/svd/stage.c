@@ -145,8 +145,8 @@ static ritz_status solve_leading(stage *g, ritz_method method, double tolerance,
     request.method = method;
     request.tolerance = tolerance;
     bool is_complete = false;
-    TRY(eigen_solve_operator(&g->search->monitor, &(linear_operator){apply, g}, &request, wanted, count,
-                             &is_complete));
+    TRY(eigen_solve_operator(&g->search->monitor, &(linear_operator){apply, g}, !g->search->a->callback,
+                             &request, wanted, count, &is_complete));
     /* Pairs that are not known to be the leading ones would be reported under the wrong ranks. */
     *count = is_complete || *count < wanted.width ? *count : 0;
     return RITZ_OK;

@@ -24,6 +24,7 @@ plan_facts facts_of(const eigenproblem *p)
                             p->given_stiffness && request_can_form(p->given_stiffness, p->given_mass, o),
                         .values_only = o->values_only,
                         .has_shifted_inverse = o->shifted_inverse,
+                        .favours_blocks = p->favours_blocks,
                         .has_definite_mass = o->definite_mass && p->given_mass,
                         .waives_completeness = o->waives_completeness,
                         .start_count = o->start ? o->start_count : 0,

@@ -26,6 +26,7 @@ typedef struct {
     /* The matrices, as in `eigenproblem` */
     matrix_structure structure;
     storage_kind storage;
+    bool favours_blocks;
     mass_kind mass;
     int64_t order, local_rows, entries;
     int chunk_width;

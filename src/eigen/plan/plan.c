@@ -9,6 +9,7 @@ enum {
     ALWAYS_MEASURED_ORDER = 2000,
     MOST_UNFILTERED_VALUES = 4,
     PLAIN_SHARE = 8,
+    PLAIN_BESIDE_BLOCKS = 6,
     HURRIED_SHARE = 80,
     HOPELESS_RATIO = 20,
     LEAST_SLICED_ORDER = 1200,
@@ -241,6 +242,7 @@ static bool suits_plain_lanczos(const plan_facts *f)
     const tuning *t = f->machine.tuning;
     return goal_is_outermost(&f->goal) &&
            f->goal.count <= (f->has_entries ? t->plain_stored_values : t->plain_values) &&
+           (!f->favours_blocks || f->goal.count <= PLAIN_BESIDE_BLOCKS) &&
            PLAIN_SHARE * f->goal.count <= f->order && f->mass == MASS_NONE &&
            (f->storage != STORED_DENSE || !t->queues_work) && f->start_count <= 1 &&
            !(f->has_entries && is_crowded(f)) && f->machine.ranks == 0;

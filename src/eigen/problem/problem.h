@@ -42,6 +42,7 @@ typedef struct eigenproblem {
     /* Of Kᵢᵢ / Mᵢᵢ. The spectrum reaches at least as far. */
     double lowest_diagonal, highest_diagonal;
     double radius; /* a little under the largest |λ|; 0 unless it was measured, as with `definite_mass` */
+    bool favours_blocks; /* an operator that multiplies a few vectors about as fast as one */
 } eigenproblem;
 
 /* Fills in the request alone. */
