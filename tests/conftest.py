@@ -5,6 +5,12 @@ import pytest
 from library import BUILD, DEVICE, Ritz, RitzError
 
 
+def pytest_sessionfinish(session, exitstatus):
+    """A suite whose optional package is missing reports itself skipped."""
+    if exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
+        session.exitstatus = 77
+
+
 @pytest.fixture(scope="session", autouse=True)
 def usable_device():
     if DEVICE != "cpu":

@@ -214,7 +214,7 @@ ritz_status setup_width_together(linear_solver *s, int *width)
         TRY(backend_available(s->space.backend, &available));
     const double vectors = MOST_WORK_VECTORS + VECTORS_BESIDE +
                            (it->method == &gmres_method ? (double)most(it->restart, FIRST_RESTART) : 0);
-    *width = (int)fmin(*width, available / 2 / (vectors * sizeof(scalar) * (double)s->space.local));
+    *width = (int)fmin(*width, available / 2 / (vectors * sizeof(scalar) * (double)most(s->space.local, 1)));
     return RITZ_OK;
 }
 

@@ -101,9 +101,39 @@ static void many_matrices(void **state)
     }
 }
 
+/* Z T Zᵀ must still be H. A cyclic shift defeats the usual shifts, and is left whole for LAPACK. */
+static void expect_similar(const simd_table *simd, int64_t n, bool is_cyclic)
+{
+    double *h = NEW_ZEROS(&test_memory, double, 3 * n * n), *t = h + n * n, *z = t + n * n;
+    for (int64_t j = 0; j < n; j++) {
+        z[j * n + j] = 1;
+        for (int64_t i = 0; i < least(j + 2, n); i++)
+            t[j * n + i] = h[j * n + i] = is_cyclic ? i == (j + 1) % n : draw_real();
+    }
+    simd->francis((int)n, t, z);
+    for (int64_t j = 0; j < n; j++) {
+        assert_true(is_cyclic || j + 2 >= n || t[j * (n + 1) + 1] == 0 || t[(j + 1) * (n + 1) + 1] == 0);
+        for (int64_t i = 0; i < n; i++) {
+            double missed = 0;
+            for (int64_t k = 0; k < n; k++)
+                missed += h[k * n + i] * z[j * n + k] - z[k * n + i] * t[j * n + k];
+            assert_true(fabs(missed) < 1e-13 && (i <= j + 1 || t[j * n + i] == 0));
+        }
+    }
+}
+
+static void hessenberg_matrices(void **state)
+{
+    const simd_table *tables[SIMD_VARIANTS];
+    for (int variant = simd_supported(tables); variant-- > 0;)
+        for (int n = 1; n < 60; n += 1 + n / 8)
+            for (int is_cyclic = 0; is_cyclic < 2; is_cyclic++)
+                expect_similar(tables[variant], n, is_cyclic);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {TEST(one_matrix), TEST(many_matrices)};
+    const struct CMUnitTest tests[] = {TEST(one_matrix), TEST(many_matrices), TEST(hessenberg_matrices)};
     test_backend();
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
