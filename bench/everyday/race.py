@@ -158,7 +158,7 @@ def on_the_card(ritz: Any) -> Iterator[Row]:
 def best_time(call: Call, wait: Call) -> tuple[float, Any]:
     """Of the warm runs that fit a fifth of a second; or of a first run too long for a start to matter."""
     times: list[float] = []
-    while not times or (len(times) < 2 and times[0] < 4) or (sum(times) < 0.2 and len(times) < 30):
+    while not times or (len(times) < 2 and times[0] < 10) or (sum(times) < 0.2 and len(times) < 30):
         start, answer = time.perf_counter(), call()
         wait()
         times.append(time.perf_counter() - start)

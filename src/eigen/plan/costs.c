@@ -4,7 +4,7 @@
 /* Against the time that METIS takes for a mesh. */
 static const double small_world_ordering = 5, levels_ordering = 0.25;
 static const double step_latency = 3e-4, launch_latency = 7e-6;
-enum { FILTER_PROJECTIONS = 15, LANCZOS_PROJECTIONS = 2, PLAIN_STEPS_A_CYCLE = 4, MOST_SCALAR_ROW = 30 };
+enum { FILTER_PROJECTIONS = 15, LANCZOS_PROJECTIONS = 2, PLAIN_STEPS_A_CYCLE = 4 };
 
 static factor_cost guess_factor(const plan_facts *f)
 {

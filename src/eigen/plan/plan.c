@@ -66,11 +66,14 @@ static bool can_filter(const plan_facts *f)
     return !why_no_filter(f) && fits(f, RITZ_METHOD_CHEBYSHEV);
 }
 
-/* Multigrid may not suit the matrix, so it must promise to be clearly faster than the filter. Lanczos, which
- * a CPU would take for very few values, often runs far longer than foreseen on a mesh. */
+/* Multigrid may not suit the matrix, so it must promise to be clearly faster than the filter. On a CPU that
+ * runs longer than foreseen on an irregular graph, and so does Lanczos, which takes very few values. */
 static bool suits_lobpcg(const plan_facts *f, const expected_seconds *e)
 {
-    const double margin = !f->machine.tuning->queues_work && f->goal.count <= MOST_UNFILTERED_VALUES ? 1 : 2;
+    const double margin = f->machine.tuning->queues_work                           ? 2
+                          : !f->is_grid && f->entries < MOST_SCALAR_ROW * f->order ? 0.5
+                          : f->goal.count <= MOST_UNFILTERED_VALUES                ? 1
+                                                                                   : 2;
     return f->goal.which == RITZ_SMALLEST && plan_wants_soft_end(f) && f->storage == STORED_SPARSE &&
            !f->is_small_world && f->machine.ranks == 0 && !why_no_lobpcg(f) && fits(f, RITZ_METHOD_LOBPCG) &&
            (margin * e->lobpcg < e->filter || !can_filter(f));

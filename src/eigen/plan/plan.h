@@ -122,8 +122,8 @@ double plan_bytes_of_any_method(const plan_facts *f);
 
 /* ---- costs.c: expected times ---- */
 
-/* About as many as it takes with multigrid on a scalar field. */
-enum { LOBPCG_STEPS = 35 };
+/* About as many as it takes with multigrid on a scalar field, and the longest mean row of one. */
+enum { LOBPCG_STEPS = 35, MOST_SCALAR_ROW = 30 };
 
 /* The largest row of an even mesh is within this multiple of a typical one. */
 enum { EVEN_MESH = 4 };

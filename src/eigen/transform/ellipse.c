@@ -126,7 +126,8 @@ bool ellipse_fit(ellipse *e, const schur *ritz, int edge)
     fit.radius = (high - low) / 2;
     fit.reach = key - goal_complex_key(&e->goal, schur_value(ritz, 0));
     if (!choose_focus(&fit, ritz, key)) {
-        if (which != RITZ_MAGNITUDE)
+        /* Where only a few values lie near the edge, Arnoldi soon has them all without help. */
+        if (which != RITZ_MAGNITUDE || cabs(schur_value(ritz, (edge + ritz->size) / 2)) < 0.75 * -key)
             return false;
         /* A power of A keeps the order of magnitudes, wherever the spectrum lies. */
         fit.centre = fit.focus = 0;
