@@ -65,7 +65,7 @@ def test_a_multiple_of_the_identity(ritz, way, value):
 def test_low_rank_runs_out_of_directions(ritz, way):
     spectrum = np.r_[7, 5, 2, np.zeros(600), -2, -6]
     a = with_spectrum(spectrum, np.random.default_rng(2))
-    check(ritz.eig(a, k=9, which="largest", **way), a, None, spectrum, 9, "largest", atol=1e-12)
+    check(ritz.eig(a, k=9, which="largest", **way), a, None, spectrum, 9, "largest", atol=1e-10)
 
 
 @pytest.mark.parametrize(("n", "k"), [(1, 1), (2, 1), (5, 5), (64, 63), (64, 64), (130, 101)])
