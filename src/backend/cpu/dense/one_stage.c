@@ -165,9 +165,8 @@ static real_view room_for_real(view x)
 
 static ritz_status restore_vectors(const one_stage *r, view x)
 {
-    const real_view z = room_for_real(x);
     for (int64_t i = 0; i < x.rows && SCALAR_PARTS == 2; i++) {
-        double *row = z.data + i * z.stride;
+        double *row = (double *)view_at(x, i, 0);
         for (int64_t j = x.columns - 1; j >= 0; j--) {
             row[2 * j] = row[j];
             row[2 * j + 1] = 0;
