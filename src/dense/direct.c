@@ -3,6 +3,7 @@
 #include <lapacke.h>
 #include <string.h>
 
+#include "backend/cpu/blas.h"
 #include "backend/cpu/dense/one_stage.h"
 #include "backend/cpu/threads.h"
 #include "backend/steps/summary.h"
@@ -71,7 +72,7 @@ static bool is_even(const surveyed *m)
 static ritz_status reduce_pencil(scope *s, solve *p, bool *definite)
 {
     const int64_t n = p->a.whole.rows;
-    scalar *room = NEW(s, scalar, 2 * n * n + n); /* with a column for BLAS to read past */
+    scalar *room = NEW(s, scalar, lapack_room(n, 2 * n));
     TRY(s->status);
     const view c = view_packed(memcpy(room, p->a.whole.data, (size_t)(n * n) * sizeof *room), n, n);
     p->u = view_packed(memcpy(room + n * n, p->b.whole.data, (size_t)(n * n) * sizeof *room), n, n);
@@ -184,7 +185,7 @@ static ritz_status solve_graded(solve *p, const dense_request *request, bool *ho
 {
     LOCAL_SCOPE(temporary);
     const int64_t n = p->a.whole.rows;
-    const view all = view_packed(NEW(&temporary, scalar, n * n + n), n, n);
+    const view all = view_packed(NEW(&temporary, scalar, lapack_room(n, n)), n, n);
     TRY(temporary.status);
     TRY(graded_solve(&p->host, p->a.whole, p->all, all, holds));
     p->part = (dense_part){.count = (int)n};
@@ -219,10 +220,11 @@ ritz_status dense_solve_directly(const dense_request *request, int *found)
         return RITZ_OK;
     TRY(find_values(&p, request->part,
                     !needs_vectors || request->part.low != request->part.high || request->part.count == n));
-    holds = !drowns_values(&p) && (needs_vectors || keeps_invariants(&p));
+    const bool drowns = drowns_values(&p);
+    holds = !drowns && (needs_vectors || keeps_invariants(&p));
     if (holds && needs_vectors && p.part.count > 0)
         TRY(find_vectors(&p, request->vectors, &holds));
-    else if (!holds && !has_b && drowns_values(&p))
+    else if (drowns && !has_b)
         TRY(solve_graded(&p, request, &holds));
     if (holds)
         memcpy(request->values, p.all + p.part.first, (size_t)(*found = p.part.count) * sizeof *p.all);

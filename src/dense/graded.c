@@ -1,5 +1,6 @@
 #include "dense/graded.h"
 
+#include "backend/cpu/blas.h"
 #include "backend/cpu/dense/one_stage.h"
 #include "base/sort.h"
 #include "dense/sketch.h"
@@ -74,7 +75,7 @@ ritz_status graded_solve(backend *host, view a, double *values, view x, bool *ho
 {
     LOCAL_SCOPE(temporary);
     const int64_t n = a.rows;
-    const view sorted = view_packed(NEW(&temporary, scalar, n * n + n), n, n); /* BLAS may read past it */
+    const view sorted = view_packed(NEW(&temporary, scalar, lapack_room(n, n)), n, n);
     int32_t *order = NEW(&temporary, int32_t, n);
     one_stage reduced;
     TRY(temporary.status);

@@ -5,14 +5,8 @@
 /* Runs in a row that may fail to gain. Each one of BiCGSTAB has a new shadow vector, and so a new chance. */
 enum { STRIKES = 3, BICGSTAB_STRIKES = 8 };
 
-/* A run aims a little below the tolerance, so that its drift from the true residual seldom costs another. */
-static const double margin = 0.98;
 /* Past this the recurrence says nothing of the true residual. */
 static const double deepest_reduction = 1e-17;
-/* CG's residual can grow by the root of the condition number, and by no more. */
-static const double divergence = 1e10;
-/* MINRES on a singular matrix gets ‖Ar‖ / ‖A‖‖r‖ down to about √ε, and then x explodes. */
-static const double null_ratio = 1e-7;
 
 ritz_status refinement_create(scope *s, refinement *f)
 {
@@ -141,7 +135,7 @@ static ritz_status follow_steps(refinement *f, iteration *it, run *r)
         f->iterations++;
         TRY(f->watch(f->watcher, f, r->latest / f->right_norm));
     }
-    if (r->latest > divergence * r->least)
+    if (r->latest > RUN_DIVERGENCE * r->least)
         r->trouble = ENDING_DIVERGENCE;
     else if (r->seen - r->least_step > f->patience)
         r->trouble = ENDING_STAGNATION;
@@ -165,11 +159,11 @@ static ritz_status correct(refinement *f, iteration *it, int strikes, ending *tr
 {
     /* After a miss the aim is lower, or a residual just above the tolerance would hardly move. */
     const double aim =
-        it->runs == 0 || it->scalars.outcome != KRYLOV_REACHED ? margin : ldexp(0.5, -2 * strikes);
+        it->runs == 0 || it->scalars.outcome != KRYLOV_REACHED ? RUN_MARGIN : ldexp(0.5, -2 * strikes);
     const double wanted = f->norm > target(f) ? target(f) : f->r_norm / weighted_excess(f);
     const krylov_scalars settings = {.target = larger(aim * wanted, deepest_reduction * f->r_norm),
                                      .demands_definite = f->demands_definite,
-                                     .null_ratio = f->saw_least_squares ? DBL_EPSILON : null_ratio};
+                                     .null_ratio = f->saw_least_squares ? DBL_EPSILON : RUN_NULL_RATIO};
     run r = {.latest = f->r_norm, .least = f->r_norm};
     TRY(iteration_start(it, f->r, f->r_norm, &settings));
     while (it->scalars.outcome == KRYLOV_RUNNING && r.trouble == ENDING_NONE && f->ending == ENDING_NONE) {

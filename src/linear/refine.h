@@ -8,6 +8,13 @@
  * rest. That test is looser by this factor, so that it seldom costs an ordinary system a restart. */
 enum { WEIGHTED_SLACK = 10 };
 
+/* A run aims a little below the tolerance, so that its drift from the true residual seldom costs another. */
+#define RUN_MARGIN 0.98
+/* CG's residual can grow by the root of the condition number, and by no more. */
+#define RUN_DIVERGENCE 1e10
+/* MINRES on a singular matrix gets ‖Ar‖ / ‖A‖‖r‖ down to about √ε, and then x explodes. */
+#define RUN_NULL_RATIO 1e-7
+
 typedef enum {
     ENDING_NONE,
     ENDING_CONVERGED,

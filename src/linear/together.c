@@ -3,9 +3,10 @@
 #include <string.h>
 
 #include "base/arithmetic.h"
+#include "linear/refine.h"
 
-/* As in a single run. */
-static const double margin = 0.98, deepest_reduction = 1e-14, divergence = 1e10, null_ratio = 1e-7;
+/* A column that needs more goes on in its own turn. */
+static const double deepest_reduction = 1e-14;
 /* GMRES restarts here only while a cycle leaves less of the residual than this. */
 static const double slow_cycle = 0.9;
 
@@ -88,8 +89,8 @@ static ritz_status start_runs(group *g, bool *any)
         TRY(block_dots(m->r, m->r, &squared));
         const double residual = sqrt(squared),
                      target = larger(q->tolerance, q->absolute_tolerance / m->length);
-        const krylov_scalars settings = {.target = larger(margin * target, deepest_reduction * residual),
-                                         .null_ratio = null_ratio};
+        const krylov_scalars settings = {.target = larger(RUN_MARGIN * target, deepest_reduction * residual),
+                                         .null_ratio = RUN_NULL_RATIO};
         m->may_restart = m->is_running = residual > target && residual < slow_cycle * m->residual;
         m->residual = residual;
         if (m->is_running)
@@ -110,7 +111,7 @@ static ritz_status follow(group *g, int c, double *residual)
     if (s->steps > before)
         TRY(remember(g, c, *residual));
     const bool may_go_on =
-        g->result->steps[c] < g->request->limit && *residual < divergence * m->residual && !g->is_stopped;
+        g->result->steps[c] < g->request->limit && *residual < RUN_DIVERGENCE * m->residual && !g->is_stopped;
     m->is_running = s->outcome == KRYLOV_RUNNING && may_go_on;
     m->may_restart = s->outcome == KRYLOV_FULL && may_go_on;
     return m->is_running ? RITZ_OK : m->it.method->correct(&m->it, m->x, m->x);

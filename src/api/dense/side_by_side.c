@@ -2,6 +2,7 @@
 #include "backend/kernels/jacobi.h"
 #include "backend/kernels/summary.h"
 #include "dense/jacobi.h"
+#include "dense/sketch.h"
 #include "sparse/csr.h"
 
 /* Jacobi's rotations are real, so a complex matrix is first reduced to a real one. */
@@ -74,7 +75,7 @@ ritz_status stack_solve_side_by_side(const stack *s, backend *b, int *found)
                             &(eigen_batch){s->count, (int)n, there.a, there.values, there.vectors, errors})
                    : diagonalize(b, &there, errors));
     TRY(RUN_SUBGROUPS(b, summary, accept_member, s->count, (int)n, is_reduced || SCALAR_PARTS == 2, there.a,
-                      there.values, errors, 2 * ROUNDING * (4 + sqrt((double)n)), found_there));
+                      there.values, errors, 2 * reduction_rounding(n), found_there));
     TRY(backend_download(b, found_there, found, (size_t)s->count * sizeof *found));
     if (travels)
         TRY(backend_download(b, there.values, s->values, (size_t)rows * sizeof(double)));

@@ -11,15 +11,16 @@ static void sort_window(const layout_conversion *c, int64_t first, int64_t end)
     int64_t longest = 0;
     for (int64_t row = first; row < end; row++)
         longest = most(longest, length_of(&c->to.csr, row));
-    for (int64_t row = first; row < end; row++) {
-        if (longest >= LENGTHS)
+    if (longest >= LENGTHS) {
+        for (int64_t row = first; row < end; row++)
             sort_row(c, row);
-        else
-            places[longest - length_of(&c->to.csr, row) + 1]++;
+        return;
     }
-    for (int64_t k = 0; k < longest && longest < LENGTHS; k++)
+    for (int64_t row = first; row < end; row++)
+        places[longest - length_of(&c->to.csr, row) + 1]++;
+    for (int64_t k = 0; k < longest; k++)
         places[k + 1] += places[k];
-    for (int64_t row = first; row < end && longest < LENGTHS; row++)
+    for (int64_t row = first; row < end; row++)
         c->to.slices.order[places[longest - length_of(&c->to.csr, row)]++] = (int32_t)row;
 }
 

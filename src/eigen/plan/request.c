@@ -40,10 +40,11 @@ bool plan_needs_whole_matrix(const matrix *stiffness, const ritz_eig_options *op
 bool plan_forms_at_once(const matrix *mass, const ritz_eig_options *options, int64_t order)
 {
     const bool iterates_on_mass = mass && !matrix_has_entries(mass) && !options->mass_inverse;
-    if (order <= (options->which == RITZ_ALL ? order : options->count) * PRODUCTS_A_VALUE + LEAST_PRODUCTS &&
-        order <= CHEAP_CALLBACK_ORDER && !start_confines(options))
-        return true;
-    return order <= CHEAP_CALLBACK_ORDER && (iterates_on_mass || options->which == RITZ_NEAREST);
+    const int64_t products =
+        (options->which == RITZ_ALL ? order : options->count) * PRODUCTS_A_VALUE + LEAST_PRODUCTS;
+    const bool costs_no_more = order <= products && !start_confines(options);
+    return order <= CHEAP_CALLBACK_ORDER &&
+           (costs_no_more || iterates_on_mass || options->which == RITZ_NEAREST);
 }
 
 int64_t plan_callback_patience(const ritz_eig_options *options, int64_t order, double free_host_bytes)

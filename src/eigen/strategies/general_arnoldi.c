@@ -90,9 +90,8 @@ static const char *explain(const arnoldi *a)
     if (a->stalled && (a->is_hopeless || a->worst_condition > FAR_FROM_NORMAL))
         return "the matrix is so far from normal that its eigenvectors cannot be told apart";
     if (a->is_ringed)
-        return "the values lie in a ring round the shift, and the nearest cannot be told from the rest (move "
-               "the "
-               "shift towards the ring)";
+        return "the values lie in a ring round the shift, and the nearest cannot be told from the rest "
+               "(move the shift towards the ring)";
     if (a->mode == ON_INVERSE)
         return a->stalled ? "Arnoldi stagnated" : "rounding keeps the residuals above the tolerance";
     return a->stalled ? "Arnoldi stagnated" ADVICE
