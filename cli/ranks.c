@@ -45,6 +45,13 @@ ritz_status ranks_write(const session *s, int64_t order, int64_t columns, const 
     return ritz_table_write(s->context, order, columns, values, headings, path);
 }
 
+int ranks_gather(const session *s, int64_t order, int64_t columns, const double *values, double **whole)
+{
+    (void)s, (void)order, (void)columns, (void)values;
+    *whole = NULL;
+    return 0;
+}
+
 json_t *ranks_describe(const session *s, json_t *report)
 {
     (void)s;

@@ -27,6 +27,10 @@ own_rows ranks_rows(const session *s, int64_t order);
 ritz_status ranks_write(const session *s, int64_t order, int64_t columns, const double *values,
                         const ritz_headings *headings, const char *path);
 
+/* Gives the first rank all rows of an array, which the caller frees; or null, if it has them already. Returns
+ * an exit status. */
+int ranks_gather(const session *s, int64_t order, int64_t columns, const double *values, double **whole);
+
 /* All ranks call these two. The first adds their number and traffic to a report, or passes a failure on as
  * null. */
 json_t *ranks_describe(const session *s, json_t *report);

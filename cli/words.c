@@ -5,10 +5,17 @@
 
 static const struct {
     const char *option, *flag;
-} flags[] = {
-    {"`mirror`", "--mirror"},         {"`nonsymmetric`", "--nonsymmetric"}, {"`shift`", "--near"},
-    {"`method`", "--method"},         {"`format`", "--input-format"},       {"`columns`", "--columns"},
-    {"a file of `labels`", "--dofs"}, {"the modes solver", "`ritz modes`"}};
+} flags[] = {{"`mirror`", "--mirror"},
+             {"`nonsymmetric`", "--nonsymmetric"},
+             {"`shift`", "--near"},
+             {"`method`", "--method"},
+             {"`format`", "--input-format"},
+             {"`columns`", "--columns"},
+             {"a file of `labels`", "--dofs"},
+             {"`mesh`", "--mesh"},
+             {"`mass_fraction`", "--mass-fraction"},
+             {"`buckle`", "`ritz buckle`"},
+             {"the modes solver", "`ritz modes`"}};
 
 sentence with_flags(const char *text)
 {

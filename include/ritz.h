@@ -253,7 +253,7 @@ typedef struct {
      * keeps to the space that the start reaches. */
     bool waives_completeness;
     /* Optional, in one process: order × start_count numbers on the host, one vector a column, for Lanczos,
-     * Arnoldi or LOBPCG to start from. */
+     * Arnoldi or LOBPCG to start from. The vectors of a similar problem also save a factorization. */
     const double *start;
     int64_t start_count;
     /* Of the shift of RITZ_NEAREST and RITZ_FARTHEST. Unless it is 0, the problem is complex. */
@@ -275,7 +275,12 @@ typedef struct {
     /* If it falls short, the result has its latest `count` pairs with their residuals, whether they pass or
      * not. */
     bool keeps_approximations;
-    uint64_t reserved[21];
+    /* Optional, with RITZ_SMALLEST and `symmetric_only`, for a real problem in one process: order ×
+     * load_count numbers on the host, one load f a column. The result is then the fewest pairs whose (xᵀf)²
+     * add up to 1 for each load, and `count` is the most that it may have. */
+    const double *loads;
+    int64_t load_count;
+    uint64_t reserved[19];
 } ritz_eig_options;
 
 /* Only the library allocates a result, so later releases can add members at its end. */
@@ -412,12 +417,22 @@ typedef struct {
 /* One a row, valid as long as the matrix. Null unless its file or model names the unknowns. */
 RITZ_API const ritz_label *ritz_matrix_labels(const ritz_matrix *a);
 
+/* Gives a matrix a copy of these, in place of any that it has. Nothing may be using it. */
+RITZ_API ritz_status ritz_matrix_set_labels(ritz_matrix *a, const ritz_label *labels);
+/* Reads the .dof or .mapping file that has the stem of a matrix's file, and fails if there is none. */
+RITZ_API ritz_status ritz_labels_read(const char *matrix_path, int64_t order, ritz_label *labels);
+
 /* ---- Writing results, whole or not at all ---- */
 
 /* Any bytes, whatever the ending; .gz compresses them. */
 RITZ_API ritz_status ritz_text_write(const char *text, int64_t bytes, const char *path);
 /* Fails as that would, but writes nothing. */
 RITZ_API ritz_status ritz_check_text_output(const char *path);
+
+/* Real symmetric matrices on the same unknowns, as Nastran's DMIG cards with 11 to 13 digits. The direction 0
+ * makes a scalar point. */
+RITZ_API ritz_status ritz_dmig_write(int count, const char *const *names, const ritz_matrix *const *matrices,
+                                     const ritz_label *labels, const char *path);
 
 typedef struct {
     const char *const *columns;    /* the title of each column of numbers */
@@ -467,6 +482,67 @@ RITZ_API ritz_status ritz_graph_read(ritz_context *context, const char *path, co
                                      ritz_graph **graph);
 RITZ_API void ritz_graph_free(ritz_graph *graph);
 
+/* ---- Meshes ---- */
+
+/* The nodes and elements of a model, and what its deck says of how the nodes can move. */
+typedef struct ritz_mesh ritz_mesh;
+
+/* The numbers are VTK's, and so is the order of each cell's nodes. */
+typedef enum {
+    RITZ_VERTEX = 1,
+    RITZ_LINE = 3,
+    RITZ_TRIANGLE = 5,
+    RITZ_QUAD = 9,
+    RITZ_TETRA = 10,
+    RITZ_HEXAHEDRON = 12,
+    RITZ_WEDGE = 13,
+    RITZ_PYRAMID = 14,
+    RITZ_LINE3 = 21,
+    RITZ_TRIANGLE6 = 22,
+    RITZ_QUAD8 = 23,
+    RITZ_TETRA10 = 24,
+    RITZ_HEXAHEDRON20 = 25,
+    RITZ_WEDGE15 = 26,
+    RITZ_PYRAMID13 = 27
+} ritz_cell_type;
+
+typedef struct {
+    int64_t node_count, cell_count;
+    const int64_t *numbers;    /* of the nodes, as labels name them */
+    const double *coordinates; /* node_count × 3 */
+    const ritz_cell_type *types;
+    const int64_t *offsets; /* cell_count + 1 positions in the next */
+    const int32_t *nodes;   /* of each cell in turn, as positions among the nodes */
+} ritz_mesh_arrays;
+
+/* Reads a deck of Abaqus or CalculiX, or Nastran bulk data, with the files that it includes. */
+RITZ_API ritz_status ritz_mesh_read(const char *path, ritz_mesh **mesh);
+/* Copies the arrays. Null numbers mean 1, 2, 3 and so on. */
+RITZ_API ritz_status ritz_mesh_create(const ritz_mesh_arrays *arrays, ritz_mesh **mesh);
+/* They last as long as the mesh. */
+RITZ_API ritz_mesh_arrays ritz_mesh_get_arrays(const ritz_mesh *mesh);
+/* What can be seen of a mesh: the same nodes, with triangles, lines and vertices for cells. */
+RITZ_API ritz_status ritz_mesh_surface(const ritz_mesh *mesh, ritz_mesh **surface);
+RITZ_API void ritz_mesh_free(ritz_mesh *mesh);
+
+/* Vectors on the unknowns of a mesh, such as mode shapes. */
+typedef struct {
+    int64_t order, count;
+    const ritz_label *labels; /* one a row */
+    const double *vectors;    /* order × count, on the host */
+    bool is_complex;
+    const char *value_name; /* optional, with a value for each vector, such as its frequency */
+    const double *values;
+    uint64_t reserved[4];
+} ritz_shapes;
+
+/* How each node moves along x, y and z in one of the vectors, with the held and the tied nodes filled in.
+ * `motions` has room for node_count × 3 numbers. Those of a complex vector are as many pairs. */
+RITZ_API ritz_status ritz_mesh_motions(const ritz_mesh *mesh, const ritz_shapes *shapes, int64_t column,
+                                       double *motions);
+/* Writes the mesh and the motions of all vectors as a .vtu file, whole or not at all. */
+RITZ_API ritz_status ritz_mesh_write(const ritz_mesh *mesh, const ritz_shapes *shapes, const char *path);
+
 /* ---- Natural frequencies and mode shapes: K x = (2πf)² M x ---- */
 
 typedef enum { RITZ_ALONG_X, RITZ_ALONG_Y, RITZ_ALONG_Z, RITZ_DIRECTIONS } ritz_direction;
@@ -475,6 +551,7 @@ typedef struct {
     /* Its `count` gives the lowest modes; the default, 0, means up to 10. With `which` set to RITZ_INTERVAL,
      * `low` and `high` are a band in hertz, and one that starts at 0 holds the rigid-body modes whatever
      * their sign. Its `vectors_memory` is where the shapes go, and it takes no `vectors_out`.
+     * Its `start` has a row for each unknown, as the shapes of an earlier result do.
      *
      * With its `damping` the problem is (K + λC + λ²M) x = 0. A conjugate pair is then one mode, and so is a
      * real value. They ascend in |λ| = 2πf, and their shapes are complex. */
@@ -487,7 +564,15 @@ typedef struct {
     int64_t fixed_count;
     const int64_t *fixed;
     const char *fixed_path;
-    uint64_t reserved[16];
+    /* The mesh is `mesh`, or the deck at `mesh_path`, or the .inp file with the stem of K. The path "none"
+     * leaves that one unread. */
+    const ritz_mesh *mesh;
+    const char *mesh_path;
+    /* Unless it is 0: the fewest modes that hold this share of the free mass along each of x, y and z. A
+     * `count` is then the most to find. */
+    double mass_fraction;
+    bool needs_mesh; /* the lack of one is an error, before the solve */
+    uint64_t reserved[12];
 } ritz_modes_options;
 
 typedef enum {
@@ -514,6 +599,10 @@ typedef struct {
     const int32_t
         *occurrences; /* for each row, from 1: which of those with its label it is; null if none repeats */
     const double *damping_ratios; /* −Re λ / |λ|; null without damping */
+    const ritz_mesh *mesh;        /* that of the options, or the one that was read; may be null */
+    /* As the three for translations, for unit rotations about the axes. Null without a mesh. */
+    const double *rotary_participation, *rotary_mass;
+    double total_rotary_mass[RITZ_DIRECTIONS];
 } ritz_modes_result;
 
 RITZ_API ritz_modes_options ritz_modes_defaults(void);
@@ -534,6 +623,7 @@ typedef struct {
     const double *load_factors; /* the lowest positive λ, ascending */
     int64_t fixed_count;
     const ritz_label *labels; /* one for each row of the shapes; null if they are unknown */
+    const ritz_mesh *mesh;    /* as for modes */
 } ritz_buckle_result;
 
 /* K must be positive definite once the unknowns are held. KG may be indefinite and singular. The options are

@@ -11,7 +11,7 @@ FILES = sorted(path for path in SOURCE.rglob("*") if path.suffix in (".c", ".h",
 LAYERS = [
     *["base", "matrix", "backend", "sparse", "vectors", "dense", "factor", "precond", "linear"],
     *[f"eigen/{part}" for part in ("problem", "plan", "transform", "solvers", "verify", "report", "strategies")],
-    *["eigen", "analysis", "io", "api", "mpi"],
+    *["eigen", "mesh", "analysis", "io", "api", "mpi"],
 ]
 
 

@@ -1,54 +1,33 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "commands/modes.h"
+#include "commands/structure.h"
 #include "job.h"
-#include "plot/plot.h"
-
-enum { KEY_DOFS = 512, KEY_FIX, KEY_VECTORS };
 
 static const struct argp_option options[] = {
     {NULL, 'k', "K", 0, "how many of the lowest positive load factors (default 1)", 0},
-    {"dofs", KEY_DOFS, "FILE", 0, "the .dof or .mapping file that labels the unknowns, for --fix", 0},
-    {"fix", KEY_FIX, "FILE", 0, "unknowns to hold, as for `ritz modes`", 0},
-    {"vectors", KEY_VECTORS, "FILE", 0, "write the shapes, one a column, to .npy, .mtx or .csv", 0},
     {0},
 };
 
 typedef struct {
-    ritz_modes_options asked;
-    const char *vectors;
+    structure_request structure;
     ritz_buckle_result *result;
 } request;
 
 static error_t parse(int key, char *text, struct argp_state *state)
 {
     request *r = state->input;
-    switch (key) {
-    case 'k':
-        r->asked.solver.count = parse_integer(state, "-k", text, 1, INT64_MAX);
-        return 0;
-    case KEY_DOFS:
-        r->asked.labels_path = text;
-        return 0;
-    case KEY_FIX:
-        r->asked.fixed_path = text;
-        return 0;
-    case KEY_VECTORS:
-        r->vectors = text;
-        return 0;
-    case ARGP_KEY_INIT:
-        state->child_inputs[0] = &r->asked.solver;
-        return 0;
-    default:
-        return ARGP_ERR_UNKNOWN;
-    }
+    if (key == 'k')
+        r->structure.options.solver.count = parse_integer(state, "-k", text, 1, INT64_MAX);
+    if (key == ARGP_KEY_INIT)
+        state->child_inputs[0] = &r->structure;
+    return key == 'k' || key == ARGP_KEY_INIT ? 0 : ARGP_ERR_UNKNOWN;
 }
 
 static int load(session *s, void *own)
 {
     const request *r = own;
-    int status = check_structure_outputs(s, &r->asked, NULL, r->vectors);
+    int status = check_structure_outputs(s, &r->structure, NULL, 0);
     if (status == 0)
         status = load_matrix(s, s->options.operands[0], false, &s->matrix);
     return status != 0 ? status : load_matrix(s, s->options.operands[1], false, &s->mass);
@@ -57,24 +36,33 @@ static int load(session *s, void *own)
 static ritz_status solve(session *s, void *own, progress_bar *bar)
 {
     request *r = own;
-    ritz_modes_options o = r->asked;
-    o.solver.format = s->options.format;
-    o.solver.values_only = !r->vectors;
-    o.solver.progress = progress_update;
-    o.solver.progress_user = bar;
+    const ritz_modes_options o = structure_solve_options(s, &r->structure, bar);
     return ritz_buckle(s->context, s->matrix, s->mass, &o, &r->result);
 }
 
 static int write_files(const session *s, const request *r)
 {
     const ritz_eig_result *e = r->result->eig;
-    if (r->vectors)
-        CHECK(ritz_array_write(s->context, e->order, e->count, e->vectors, r->vectors));
+    const char *vectors = r->structure.vectors;
+    if (vectors && !is_mesh_file(vectors))
+        CHECK(ritz_array_write(s->context, e->order, e->count, e->vectors, vectors));
     const plot_panel panel = {.title = "Load factors",
                               .x = {.label = "mode", .whole = true},
                               .y = {.label = "load factor"},
                               .series = {{.count = e->count, .y = r->result->load_factors}}};
-    return s->options.plot ? plot_write(s->options.plot, "Buckling", &panel, 1) : 0;
+    const structure_pictures pictures = {.mesh = r->result->mesh,
+                                         .shapes = {.order = e->order,
+                                                    .count = e->count,
+                                                    .labels = r->result->labels,
+                                                    .vectors = e->vectors,
+                                                    .value_name = "load_factors",
+                                                    .values = r->result->load_factors},
+                                         .shown = r->result->load_factors,
+                                         .unit = " times the load",
+                                         .title = "Buckling",
+                                         .panels = &panel,
+                                         .panel_count = 1};
+    return write_pictures(s, &r->structure, pictures);
 }
 
 static int print_report(const session *s, const ritz_buckle_result *r, eig_seconds seconds)
@@ -114,8 +102,8 @@ int command_buckle(session *s, int argc, char **argv)
                                        .args_doc = "K KG",
                                        .doc = "Finds the lowest positive lambda of (K + lambda KG) x = 0, "
                                               "for a stiffness K and the geometric stiffness KG of a load.",
-                                       .children = solver_options};
-    request r = {.asked = ritz_modes_defaults()};
+                                       .children = structure_options};
+    request r = {.structure.options = ritz_modes_defaults()};
     parse_command(s, &parser, &r, 2, argc, argv);
     const int status = run_job(s, &(job_steps){load, solve, finish}, &r);
     ritz_buckle_result_free(r.result);

@@ -1,30 +1,30 @@
 #include "commands/modes.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "job.h"
-#include "plot/plot.h"
 #include "ranks.h"
 
-enum { KEY_BAND = 512, KEY_DAMPING, KEY_DOFS, KEY_FIX, KEY_VECTORS };
+enum { KEY_BAND = 512, KEY_DAMPING, KEY_MASS, KEY_MASS_FRACTION, KEY_START };
 
 static const struct argp_option options[] = {
     {NULL, 'k', "K", 0, "how many of the lowest modes (default: up to 10)", 0},
     {"band", KEY_BAND, "LO:HI", 0, "every mode from LO to HI hertz", 0},
+    {"mass-fraction", KEY_MASS_FRACTION, "F", 0,
+     "the fewest modes that hold this share of the mass along x, y and z, such as 0.9; at most K", 0},
+    {"mass", KEY_MASS, "M", 0, "the mass matrix, in place of the second operand", 0},
     {"damping", KEY_DAMPING, "C", 0, "the damped modes, of (K + lambda C + lambda^2 M) x = 0", 0},
-    {"dofs", KEY_DOFS, "FILE", 0,
-     "the .dof or .mapping file that labels the unknowns (default: the one beside K)", 0},
-    {"fix", KEY_FIX, "FILE", 0,
-     "unknowns to hold, one a line: node.direction, node.all, or a row counted from 1", 0},
-    {"vectors", KEY_VECTORS, "FILE", 0,
-     "write the mass-normalized shapes to .npy or .mtx, or with labels to .csv", 0},
+    {"start", KEY_START, "FILE", 0,
+     "the shapes of a similar design, as --vectors wrote them to .npy, .mtx or .csv", 0},
     {0},
 };
 
 typedef struct {
-    ritz_modes_options modes;
+    structure_request structure;
     common_options *common;
-    const char *vectors, *damping;
+    const char *damping, *start;
+    column_set start_vectors;
     bool has_count;
     ritz_modes_result *result;
 } request;
@@ -32,52 +32,42 @@ typedef struct {
 static error_t parse(int key, char *text, struct argp_state *state)
 {
     request *r = state->input;
+    ritz_modes_options *o = &r->structure.options;
     switch (key) {
     case 'k':
         r->has_count = true;
-        r->modes.solver.count = parse_integer(state, "-k", text, 1, INT64_MAX);
+        o->solver.count = parse_integer(state, "-k", text, 1, INT64_MAX);
         return 0;
     case KEY_BAND:
-        r->modes.solver.which = RITZ_INTERVAL;
-        parse_range(state, "--band", text, &r->modes.solver.low, &r->modes.solver.high);
+        o->solver.which = RITZ_INTERVAL;
+        parse_range(state, "--band", text, &o->solver.low, &o->solver.high);
+        return 0;
+    case KEY_MASS_FRACTION:
+        o->mass_fraction = parse_real(state, "--mass-fraction", text);
+        if (!(o->mass_fraction > 0 && o->mass_fraction <= 1))
+            argp_error(state, "--mass-fraction takes a share above 0 and up to 1, such as 0.9, not '%s'",
+                       text);
         return 0;
     case KEY_DAMPING:
         r->damping = text;
         return 0;
-    case KEY_DOFS:
-        r->modes.labels_path = text;
+    case KEY_START:
+        r->start = text;
         return 0;
-    case KEY_FIX:
-        r->modes.fixed_path = text;
-        return 0;
-    case KEY_VECTORS:
-        r->vectors = text;
-        return 0;
+    case KEY_MASS:
     case ARGP_KEY_ARG: /* the common parser takes K; M may be left out, so it is taken here */
-        if (r->common->operands_given == 0 || r->common->operands[1])
+        if (key == ARGP_KEY_ARG && r->common->operands_given == 0)
             return ARGP_ERR_UNKNOWN;
+        if (r->common->operands[1])
+            argp_error(state, "there are two mass matrices: '%s' and '%s'", r->common->operands[1], text);
         r->common->operands[1] = text;
         return 0;
     case ARGP_KEY_INIT:
-        state->child_inputs[0] = &r->modes.solver;
+        state->child_inputs[0] = &r->structure;
         return 0;
     default:
         return ARGP_ERR_UNKNOWN;
     }
-}
-
-int check_structure_outputs(const session *s, const ritz_modes_options *o, const char *damping,
-                            const char *vectors)
-{
-    const char *inputs[] = {s->options.operands[0], s->options.operands[1], damping, o->labels_path,
-                            o->fixed_path};
-    int status = 0;
-    for (size_t i = 0; status == 0 && i < sizeof inputs / sizeof *inputs; i++) {
-        status = check_plot(s->options.plot, inputs[i]);
-        if (status == 0 && vectors)
-            status = check_output(vectors, inputs[i]);
-    }
-    return status;
 }
 
 static int load_matrices(session *s)
@@ -94,13 +84,16 @@ static int load_matrices(session *s)
                               "the mass matrix is missing: give K and M, or a model such as solid:40x10x10");
 }
 
+/* The shapes may go to the file that the start came from, as the steps of a sweep do. */
 static int load(session *s, void *asked)
 {
-    const request *r = asked;
+    request *r = asked;
     int status =
-        ranks_agree(ranks_is_first() ? check_structure_outputs(s, &r->modes, r->damping, r->vectors) : 0);
+        ranks_agree(ranks_is_first() ? check_structure_outputs(s, &r->structure, &r->damping, 1) : 0);
     if (status == 0)
         status = load_matrices(s);
+    if (status == 0 && r->start)
+        status = ranks_agree(load_shapes(s, r->start, &r->start_vectors));
     return status == 0 && r->damping ? load_matrix(s, r->damping, false, &s->damping) : status;
 }
 
@@ -109,10 +102,11 @@ static int finish(session *s, void *asked, eig_seconds seconds)
 {
     const request *r = asked;
     const ritz_modes_result *result = r->result;
-    const bool has_answer = result->eig->count > 0 || result->eig->converged;
-    const int written = r->vectors && result->eig->count > 0 ? write_shapes(s, result, r->vectors) : 0;
+    const char *vectors = r->structure.vectors;
+    const int written =
+        vectors && !is_mesh_file(vectors) && result->eig->count > 0 ? write_shapes(s, result, vectors) : 0;
     const int drawn =
-        has_answer && s->options.plot && ranks_is_first() ? plot_modes(result, s->options.plot) : 0;
+        result->eig->count > 0 || result->eig->converged ? picture_modes(s, &r->structure, result) : 0;
     seconds.total = seconds_now() - s->start;
     int printed = 0;
     if (s->options.json)
@@ -125,12 +119,10 @@ static int finish(session *s, void *asked, eig_seconds seconds)
 static ritz_status solve(session *s, void *asked, progress_bar *bar)
 {
     request *r = asked;
-    ritz_modes_options o = r->modes;
-    o.solver.format = s->options.format;
-    o.solver.values_only = !r->vectors;
+    ritz_modes_options o = structure_solve_options(s, &r->structure, bar);
     o.solver.damping = s->damping;
-    o.solver.progress = progress_update;
-    o.solver.progress_user = bar;
+    o.solver.start = r->start_vectors.values;
+    o.solver.start_count = r->start_vectors.width;
     return ritz_modes(s->context, s->matrix, s->mass, &o, &r->result);
 }
 
@@ -142,14 +134,15 @@ int command_modes(session *s, int argc, char **argv)
                                        "Finds the natural frequencies and mode shapes of the structure with "
                                        "stiffness K and mass M. Each is a "
                                        "file or FILE:NAME; a model such as solid:40x10x10 gives both.",
-                                       solver_options,
+                                       structure_options,
                                        NULL,
                                        NULL};
-    request r = {.modes = ritz_modes_defaults(), .common = &s->options};
+    request r = {.structure.options = ritz_modes_defaults(), .common = &s->options};
     parse_command(s, &parser, &r, 1, argc, argv);
-    if ((r.has_count || r.damping) && r.modes.solver.which == RITZ_INTERVAL)
+    if ((r.has_count || r.damping) && r.structure.options.solver.which == RITZ_INTERVAL)
         return complain(EXIT_USAGE, "--band cannot go with -k or --damping");
     const int status = run_job(s, &(job_steps){load, solve, finish}, &r);
     ritz_modes_result_free(r.result);
+    free(r.start_vectors.values);
     return status;
 }

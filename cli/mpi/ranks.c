@@ -102,6 +102,30 @@ ritz_status ranks_write(const session *s, int64_t order, int64_t columns, const 
     return ritz_mpi_table_write(s->context, ranks_rows(s, order).count, columns, values, headings, path);
 }
 
+int ranks_gather(const session *s, int64_t order, int64_t columns, const double *values, double **whole)
+{
+    *whole = NULL;
+    if (!s->spans_ranks || columns == 0)
+        return 0;
+    const own_rows own = ranks_rows(s, order);
+    const int rows[2] = {(int)own.count, (int)own.first};
+    int *counts = malloc(2 * (size_t)size * sizeof *counts);
+    *whole = rank == 0 ? malloc((size_t)(order * columns) * sizeof **whole) : NULL;
+    const int status =
+        ranks_agree(counts && (*whole || rank > 0) ? 0 : complain(EXIT_MACHINE, "out of memory"));
+    if (status == 0) {
+        MPI_Datatype row;
+        MPI_Type_contiguous((int)columns, MPI_DOUBLE, &row);
+        MPI_Type_commit(&row);
+        MPI_Gather(&rows[0], 1, MPI_INT, counts, 1, MPI_INT, 0, MPI_COMM_WORLD);
+        MPI_Gather(&rows[1], 1, MPI_INT, counts + size, 1, MPI_INT, 0, MPI_COMM_WORLD);
+        MPI_Gatherv(values, rows[0], row, *whole, counts, counts + size, row, 0, MPI_COMM_WORLD);
+        MPI_Type_free(&row);
+    }
+    free(counts);
+    return status;
+}
+
 static ritz_traffic busiest(const session *s)
 {
     ritz_traffic t = ritz_mpi_traffic(s->context);

@@ -107,7 +107,16 @@ static void draw_panel(FILE *svg, const plot_panel *panel, int left, int top)
     fputs("</g>\n", svg);
 }
 
-static void draw_page(FILE *svg, const char *title, const plot_panel *panels, int count)
+static bool draw_picture(FILE *svg, const plot_panel *panel, int left, int top)
+{
+    fprintf(svg, "<g transform=\"translate(%d %d)\">\n", left + RIGHT, top + TOP - 4);
+    const bool is_drawn = draw_shape(svg, panel, PANEL_WIDTH - 2 * RIGHT, PANEL_HEIGHT - TOP);
+    draw_text(svg, LEFT - RIGHT, -12, HEADING "font-size=\"14\"", panel->title);
+    fputs("</g>\n", svg);
+    return is_drawn;
+}
+
+static bool draw_page(FILE *svg, const char *title, const plot_panel *panels, int count)
 {
     const int top = title ? TITLE_HEIGHT : 0;
     const int width = (count > 1 ? 2 : 1) * PANEL_WIDTH, height = top + (count + 1) / 2 * PANEL_HEIGHT;
@@ -117,9 +126,15 @@ static void draw_page(FILE *svg, const char *title, const plot_panel *panels, in
             "<rect width=\"100%%\" height=\"100%%\" fill=\"white\"/>\n",
             width, height, width, height);
     draw_text(svg, width / 2.0, 28, HEADING CENTRED "font-size=\"16\"", title);
-    for (int i = 0; i < count; i++)
-        draw_panel(svg, &panels[i], i % 2 * PANEL_WIDTH, top + i / 2 * PANEL_HEIGHT);
+    bool is_drawn = true;
+    for (int i = 0; i < count; i++) {
+        if (panels[i].surface)
+            is_drawn &= draw_picture(svg, &panels[i], i % 2 * PANEL_WIDTH, top + i / 2 * PANEL_HEIGHT);
+        else
+            draw_panel(svg, &panels[i], i % 2 * PANEL_WIDTH, top + i / 2 * PANEL_HEIGHT);
+    }
     fputs("</svg>\n", svg);
+    return is_drawn;
 }
 
 int plot_write(const char *path, const char *title, const plot_panel *panels, int count)
@@ -129,8 +144,7 @@ int plot_write(const char *path, const char *title, const plot_panel *panels, in
     FILE *svg = open_memstream(&text, &bytes);
     if (!svg)
         return complain(EXIT_MACHINE, "out of memory");
-    draw_page(svg, title, panels, count);
-    const bool failed = ferror(svg);
+    const bool failed = !draw_page(svg, title, panels, count) || ferror(svg);
     const int status = fclose(svg) != 0 || failed ? complain(EXIT_MACHINE, "out of memory")
                                                   : exit_status(ritz_text_write(text, (int64_t)bytes, path));
     free(text);

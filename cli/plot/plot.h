@@ -48,6 +48,10 @@ typedef struct {
     plot_axis x, y;
     bool square;
     plot_series series[PLOT_MOST_SERIES]; /* each has its own colour; those with a count of 0 are skipped */
+    /* In place of all but the title: a picture of a surface, as ritz_mesh_surface gives it, with each node
+     * moved by three numbers on any scale. */
+    const ritz_mesh_arrays *surface;
+    const double *motions;
 } plot_panel;
 
 /* All of these return an exit status. */

@@ -36,4 +36,7 @@ double scale_pixel(const plot_scale *scale, double value);
 const char *plot_colour(int index);
 void draw_series(const plot_frame *f, const plot_series *s, int colour);
 
+/* Into a box of that size at the origin. False if it runs out of memory. */
+bool draw_shape(FILE *svg, const plot_panel *panel, int width, int height);
+
 #endif

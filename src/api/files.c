@@ -1,7 +1,9 @@
 #include <inttypes.h>
+#include <string.h>
 
 #include "api/context.h"
 #include "io/io.h"
+#include "matrix/symmetry.h"
 
 ritz_status ritz_matrix_write(ritz_context *context, const ritz_matrix *a, const char *path)
 {
@@ -75,6 +77,47 @@ ritz_status ritz_check_text_output(const char *path)
 {
     REQUIRE(path);
     return io_write_text(NULL, 0, path);
+}
+
+ritz_status ritz_matrix_set_labels(ritz_matrix *a, const ritz_label *labels)
+{
+    REQUIRE(a);
+    REQUIRE(labels);
+    ritz_label *copy = NEW(&a->owned, ritz_label, matrix_total_rows(a));
+    TRY(a->owned.status);
+    a->labels = memcpy(copy, labels, (size_t)matrix_total_rows(a) * sizeof *copy);
+    return RITZ_OK;
+}
+
+ritz_status ritz_labels_read(const char *matrix_path, int64_t order, ritz_label *labels)
+{
+    LOCAL_SCOPE(temporary);
+    const char *path = NULL;
+    REQUIRE(matrix_path);
+    REQUIRE(labels);
+    TRY(matrix_check_shape(order, order));
+    TRY(io_find_labels(&temporary, matrix_path, &path));
+    return path ? io_read_labels(path, order, labels)
+                : FAIL(RITZ_BAD_INPUT, "%s: no .dof or .mapping file has its stem", matrix_path);
+}
+
+ritz_status ritz_dmig_write(int count, const char *const *names, const ritz_matrix *const *matrices,
+                            const ritz_label *labels, const char *path)
+{
+    REQUIRE(names);
+    REQUIRE(matrices);
+    REQUIRE(labels);
+    REQUIRE(path);
+    for (int i = 0; i < most(count, 1); i++) {
+        const matrix *a = count > 0 && names[i] ? matrices[i] : NULL;
+        if (!a || a->kind == MATRIX_CALLBACK || a->share || a->is_complex || a->rows != matrices[0]->rows ||
+            a->columns != a->rows || symmetry_examine(a).kind > SYMMETRY_ROUNDED)
+            return FAIL(RITZ_BAD_INPUT,
+                        "%s: DMIG takes real symmetric matrices of one order, each with a name and "
+                        "its own copy of the entries",
+                        path);
+    }
+    return io_write_dmig(&(named_matrices){count, names, matrices, labels}, path);
 }
 
 /* What the user sees comes first, so that its address is that of the whole. */

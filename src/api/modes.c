@@ -6,6 +6,8 @@
 #include "base/arithmetic.h"
 #include "io/io.h"
 
+#define WITHOUT_DECK ". With `mesh` none, the matrices are solved as they are"
+
 enum { FURTHER_MODES = 12 };
 
 typedef struct {
@@ -26,21 +28,50 @@ ritz_modes_options ritz_modes_defaults(void)
     return options;
 }
 
-static ritz_status find_labels(structure *t, const matrix *stiffness, const ritz_modes_options *o)
+/* A deck that nobody has asked for may be of another kind, so a failure to read that is only noted. */
+static ritz_status find_mesh(structure *t, const char *matrix_path, const ritz_modes_options *o,
+                             const mesh **m)
+{
+    const char *path = o->mesh_path;
+    mesh *read = NULL;
+    *m = o->mesh;
+    if (!*m && !path && matrix_path)
+        TRY(io_find_deck(t->memory, matrix_path, &path));
+    if (!*m && path && strcmp(path, "none") != 0) {
+        const ritz_status status = io_read_mesh(t->result, path, &read);
+        if (status == RITZ_BAD_INPUT && !o->mesh_path && !o->needs_mesh)
+            return STRUCTURE_NOTE(t, "The deck beside K was not used. %s.", status_message());
+        TRY(status);
+        *m = read;
+    }
+    if (!*m && o->needs_mesh)
+        return FAIL(RITZ_BAD_INPUT, "shapes on a mesh need its deck: name that with `mesh`");
+    return *m && (*m)->unusable ? FAIL(RITZ_BAD_INPUT, "%s: %s" WITHOUT_DECK, (*m)->name, (*m)->unusable)
+                                : RITZ_OK;
+}
+
+static ritz_status name_unknowns(structure *t, const matrix *stiffness, const ritz_modes_options *o)
 {
     if (o->labels && t->order != matrix_total_rows(stiffness))
         return FAIL(RITZ_BAD_INPUT, "%s has unknowns that K lacks, and the labels given do not cover them",
                     t->second_name);
     t->labels = o->labels ? o->labels : t->labels;
     const char *path = o->labels ? NULL : o->labels_path;
+    const mesh *m = NULL;
     if (!path && !t->labels && stiffness->name)
         TRY(io_find_labels(t->memory, stiffness->name, &path));
-    if (!path)
-        return RITZ_OK;
-    ritz_label *labels = NEW(t->memory, ritz_label, t->order);
-    TRY(t->memory->status);
-    t->labels = labels;
-    return io_read_labels(path, t->order, labels);
+    TRY(find_mesh(t, path || t->labels || o->needs_mesh ? stiffness->name : NULL, o, &m));
+    if (path) {
+        ritz_label *labels = NEW(t->memory, ritz_label, t->order);
+        TRY(t->memory->status);
+        t->labels = labels;
+        TRY(io_read_labels(path, t->order, labels));
+    }
+    const ritz_status status = m ? modes_place(t, m, !o->solver.values_only) : RITZ_OK;
+    if (status == RITZ_BAD_INPUT && !o->mesh && !o->mesh_path)
+        return FAIL(status, "%s" WITHOUT_DECK, status_message());
+    TRY(status);
+    return modes_keep_labels(t);
 }
 
 static ritz_status find_held(const structure *t, const ritz_modes_options *o)
@@ -90,10 +121,18 @@ static ritz_status pose(structure *t, ritz_context *context, const matrix *stiff
         TRY(context_backend(context, RITZ_DEVICE_MEMORY, &t->home));
     TRY(context_backend(context, o->solver.vectors_memory, &t->home));
     TRY(modes_match(t, stiffness, mass));
-    TRY(find_labels(t, stiffness, o));
+    TRY(name_unknowns(t, stiffness, o));
     TRY(find_held(t, o));
     TRY(modes_hold(t, o->solver.mirror));
     return modes_translate(t, &o->solver, solver);
+}
+
+static ritz_status prepare_modes(structure *t, const ritz_modes_options *o, ritz_eig_options *solver)
+{
+    TRY(modes_check_pair(t));
+    if (!t->damping)
+        TRY(modes_weigh(t));
+    return o->mass_fraction != 0 ? modes_load(t, o->mass_fraction, o->solver.count > 0, solver) : RITZ_OK;
 }
 
 static ritz_status examine(const structure *t, const ritz_eig_result *solved, export_facts *facts)
@@ -120,6 +159,7 @@ static ritz_status look_further(const structure *t, ritz_context *context, ritz_
     solver.which = RITZ_SMALLEST;
     solver.count = least(solved->count + FURTHER_MODES, solved->order);
     solver.values_only = true;
+    solver.loads = solver.start = NULL;
     const profile first = context->profile;
     const ritz_status status = ritz_eig(context, t->stiffness, t->mass, &solver, &wider);
     for (int i = 0; i < first.count; i++)
@@ -136,7 +176,7 @@ static ritz_status look_further(const structure *t, ritz_context *context, ritz_
     return RITZ_OK;
 }
 
-static ritz_status report(structure *t, const ritz_eig_options *asked, const export_facts *facts,
+static ritz_status report(structure *t, const ritz_modes_options *asked, const export_facts *facts,
                           const ritz_eig_result *solved, const ritz_eig_result *wider, owned_modes **modes)
 {
     *modes = NEW(t->result, owned_modes, 1);
@@ -182,17 +222,20 @@ ritz_status ritz_modes(ritz_context *context, const ritz_matrix *stiffness, cons
     ritz_eig_options solver;
     ritz_eig_result *solved = NULL;
     TRY(team_settle(context->team, pose(&t, context, stiffness, mass, &o, &solver)));
+    TRY(team_settle(context->team, prepare_modes(&t, &o, &solver)));
     if (t.damping)
         return solve_damped(&t, context, &o.solver, solver, result);
     ritz_status status = ritz_eig(context, t.stiffness, t.mass, &solver, &solved);
     if (!solved)
-        return status;
+        return t.seem_swapped && status == RITZ_BAD_INPUT
+                   ? FAIL(status, "%s. " SWAPPED_NOTE, status_message())
+                   : status;
     export_facts facts = {0};
     const ritz_eig_result *wider = solved;
     TRY(team_settle(context->team, scope_adopt(&owned, free_solution, NULL, solved)));
     TRY(team_settle(context->team, examine(&t, solved, &facts)));
     TRY(team_settle(context->team, look_further(&t, context, solver, &facts, &wider, &status)));
-    TRY(team_settle(context->team, report(&t, &o.solver, &facts, solved, wider, &modes)));
+    TRY(team_settle(context->team, report(&t, &o, &facts, solved, wider, &modes)));
     modes->owned = scope_move(&owned);
     *result = &modes->visible;
     return status;
@@ -207,7 +250,6 @@ void ritz_modes_result_free(ritz_modes_result *result)
 static ritz_status report_buckling(const structure *t, const ritz_eig_result *solved, owned_buckling *r)
 {
     double *factors = NEW(t->result, double, solved->count);
-    ritz_label *labels = t->labels ? NEW(t->result, ritz_label, t->order) : NULL;
     TRY(t->result->status);
     for (int64_t i = 0; i < solved->count; i++) {
         if (!(solved->values[i] < -solved->rounding_bounds[i]))
@@ -215,11 +257,10 @@ static ritz_status report_buckling(const structure *t, const ritz_eig_result *so
                         "only %" PRId64 " load factors are positive and finite beyond rounding", i);
         factors[i] = -1 / solved->values[i];
     }
-    if (labels)
-        memcpy(labels, t->labels, (size_t)t->order * sizeof *labels);
     r->shown = *solved;
     r->shown.order = t->order;
-    r->visible = (ritz_buckle_result){&r->shown, factors, t->order - solved->order, labels};
+    r->visible =
+        (ritz_buckle_result){&r->shown, factors, t->order - solved->order, t->labels, t->placement.mesh};
     TRY(modes_expand_shapes(t, solved, 0, &r->shown));
     return modes_join_notes(t, &r->shown);
 }
@@ -258,11 +299,10 @@ ritz_status ritz_buckle(ritz_context *context, const ritz_matrix *stiffness,
     ENTER_LIBRARY(context);
     ritz_modes_options o = options ? *options : ritz_modes_defaults();
     TRY(CHECK_RESERVED(o));
-    if (o.solver.which != RITZ_SMALLEST || o.solver.damping || !matrix_has_entries(stiffness) ||
-        !matrix_has_entries(geometric_stiffness))
-        return FAIL(
-            RITZ_BAD_INPUT,
-            "buckling finds the lowest load factors, takes no damping, and needs the entries of K and KG");
+    if (o.solver.which != RITZ_SMALLEST || o.solver.damping || o.mass_fraction != 0 ||
+        !matrix_has_entries(stiffness) || !matrix_has_entries(geometric_stiffness))
+        return FAIL(RITZ_BAD_INPUT, "buckling finds the lowest load factors, takes no damping or share of "
+                                    "the mass, and needs the entries of K and KG");
     o.solver.count += o.solver.count == 0;
     structure t = {.memory = &temporary,
                    .result = &owned,

@@ -17,5 +17,6 @@ void ritz_ordering_free(ritz_ordering *ordering)
     if (!ordering)
         return;
     scope_close(&ordering->memory);
+    scope_close(&ordering->symbolic_memory);
     scope_close(&ordering->owned);
 }

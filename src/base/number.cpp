@@ -15,6 +15,11 @@ char *number_print(char *text, double value)
     return std::to_chars(text, text + NUMBER_BYTES, value).ptr;
 }
 
+char *number_print_scientific(char *text, double value, int decimals)
+{
+    return std::to_chars(text, text + NUMBER_BYTES, value, std::chars_format::scientific, decimals).ptr;
+}
+
 char *number_print_integer(char *text, int64_t value)
 {
     return std::to_chars(text, text + NUMBER_BYTES, value).ptr;

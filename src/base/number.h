@@ -15,6 +15,7 @@ const char *number_parse(const char *text, const char *end, double *value);
 
 /* These write at most NUMBER_BYTES and no terminator, and return the end. */
 char *number_print(char *text, double value);
+char *number_print_scientific(char *text, double value, int decimals);
 char *number_print_integer(char *text, int64_t value);
 
 #ifdef __cplusplus

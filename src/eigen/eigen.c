@@ -31,16 +31,20 @@ static ritz_status pose(eigen_run *run, attempt which, eigenproblem *p)
 
 /* ---- 2. Plan: choose the strategies, and lay the matrices out for the first. ---- */
 
+static ritz_status choose_plan(eigen_run *run)
+{
+    for (run->plan = plan_choose(&run->facts); run->plan.need; run->plan = plan_choose(&run->facts))
+        TRY(run_measure(run, run->plan.need));
+    return run->plan.refusal ? FAIL(RITZ_BAD_INPUT, "%s", run->plan.refusal) : RITZ_OK;
+}
+
 static ritz_status make_plan(eigen_run *run)
 {
     const eigenproblem *p = run->problem;
     run->facts = facts_of(p);
     TRY(facts_measure_memory(p, &run->facts));
     run->pencil.solver_bytes = plan_bytes_with_short_basis(&run->facts, RITZ_METHOD_SHIFT_INVERT);
-    for (run->plan = plan_choose(&run->facts); run->plan.need; run->plan = plan_choose(&run->facts))
-        TRY(run_measure(run, run->plan.need));
-    if (run->plan.refusal)
-        return FAIL(RITZ_BAD_INPUT, "%s", run->plan.refusal);
+    TRY(choose_plan(run));
     TRY(row_space_require(p->space, plan_first_bytes(&run->facts, &run->plan), "this problem"));
     const product_counts products = plan_first_products(&run->facts, &run->plan);
     return problem_tune(run->memory, p, products.width, products.stiffness, products.mass);
@@ -57,6 +61,7 @@ static ritz_status follow_plan(eigen_run *run)
         [FILTER] = filter_strategy,
         [LOBPCG] = lobpcg_strategy,
         [INTERVAL] = interval_strategy,
+        [RESUME] = resume_strategy,
         [SLICES] = slices_strategy,
         [SEARCH] = search_strategy,
         [DENSE_RESCUE] = dense_rescue_strategy,
@@ -69,6 +74,26 @@ static ritz_status follow_plan(eigen_run *run)
          *next && run->found.completeness == RITZ_COMPLETENESS_NONE && monitor_resume(run->monitor); next++)
         TRY(strategies[*next](run));
     return RITZ_OK;
+}
+
+/* With loads the count grows, and the pairs in hand stay. Only the last count is proven. */
+static ritz_status follow_loads(eigen_run *run, eigenproblem *p)
+{
+    for (run->defers_proof = true;;) {
+        int count = 0;
+        TRY(follow_plan(run));
+        if (run->found.completeness == RITZ_COMPLETENESS_NONE)
+            return RITZ_OK;
+        TRY(loads_count(run, &count));
+        run->defers_proof = count > p->goal.count;
+        run->monitor->wanted = run->facts.goal.count = p->goal.count = count;
+        if (!run->defers_proof && run->found.completeness != RITZ_COMPLETENESS_WAIVED)
+            return RITZ_OK;
+        run->found.completeness = RITZ_COMPLETENESS_NONE;
+        if (run->defers_proof)
+            TRY(choose_plan(run));
+        run->plan = plan_going_on(&run->plan, !run->defers_proof);
+    }
 }
 
 /* ---- 4. Report: whatever has passed, also after an interruption. ---- */
@@ -94,7 +119,7 @@ static ritz_status run_steps(eigen_run *run, attempt which, eigenproblem *p, rep
         prefault_resume(r->mapping);
     else
         run->monitor->during_steps = r->mapping;
-    return follow_plan(run);
+    return p->options.loads ? follow_loads(run, p) : follow_plan(run);
 }
 
 static bool should_try_again(const eigen_run *run, const ritz_eig_options *asked, ritz_status status,

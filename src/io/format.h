@@ -35,6 +35,8 @@ ritz_status op4_read(scope *s, source *in, matrix **a);
 
 bool dmig_recognizes(const source *in);
 ritz_status dmig_read(scope *s, source *in, matrix **a);
+struct named_matrices;
+ritz_status dmig_write(sink *out, const struct named_matrices *given);
 
 /* These have no header, so they recognize what the first lines look like. */
 bool abaqus_recognizes(const source *in);

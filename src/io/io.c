@@ -7,6 +7,8 @@
 #include "base/arithmetic.h"
 #include "io/format.h"
 #include "io/graphs/graph.h"
+#include "io/matrices/deck.h"
+#include "io/meshes/meshes.h"
 #include "io/tables/selection.h"
 
 typedef struct {
@@ -248,17 +250,49 @@ ritz_status io_read_graph(scope *s, const char *path, const char *format, ritz_g
     return name_file(path, read_graph(s, path, format, graph));
 }
 
-ritz_status io_find_labels(scope *s, const char *matrix_path, const char **path)
+static ritz_status find_beside(scope *s, span stem, const char *const *endings, int count, const char **path)
 {
-    static const char *const endings[] = {"dof", "dof.gz", "mapping", "mapping.gz", "DOF", "MAPPING"};
-    const span stem = name_split(matrix_path).stem;
-    for (int i = 0; i < LENGTH(endings); i++) {
+    for (int i = 0; i < count; i++) {
         *path = scope_format(s, "%.*s.%s", (int)(stem.end - stem.at), stem.at, endings[i]);
         if (!*path || access(*path, F_OK) == 0)
             return s->status;
     }
     *path = NULL;
     return RITZ_OK;
+}
+
+ritz_status io_find_labels(scope *s, const char *matrix_path, const char **path)
+{
+    static const char *const endings[] = {"dof", "dof.gz", "mapping", "mapping.gz", "DOF", "MAPPING"};
+    return find_beside(s, name_split(matrix_path).stem, endings, LENGTH(endings), path);
+}
+
+ritz_status io_find_deck(scope *s, const char *matrix_path, const char **path)
+{
+    static const char *const endings[] = {"inp", "inp.gz", "INP"};
+    return find_beside(s, name_split(matrix_path).stem, endings, LENGTH(endings), path);
+}
+
+/* Nastran's lines start with a star only where they go on with a card. */
+static bool has_keywords(const source *in)
+{
+    char newline = 0;
+    for (span text = peek_text(in, &newline); text.at < text.end;) {
+        const span line = span_trimmed(span_take_line(&text, newline));
+        if (line.at < line.end && strchr("*$", *line.at))
+            return *line.at == '*';
+        if (deck_recognizes(line) || span_is_any(span_field(line, 0, 4), "GRID|CEND"))
+            return false;
+    }
+    return false;
+}
+
+ritz_status io_read_mesh(scope *s, const char *path, mesh **m)
+{
+    LOCAL_SCOPE(temporary);
+    source in;
+    TRY(name_file(path, open_text(&temporary, path, &in)));
+    return name_file(path, (has_keywords(&in) ? inp_read : bulk_read)(s, &in, m));
 }
 
 ritz_status io_read_labels(const char *path, int64_t order, ritz_label *labels)

@@ -4,6 +4,7 @@
 #include "base/arithmetic.h"
 #include "io/format.h"
 #include "io/io.h"
+#include "io/meshes/meshes.h"
 
 typedef struct {
     const char *ending;
@@ -46,9 +47,40 @@ ritz_status io_write(const matrix *a, const ritz_headings *headings, const char 
     return name_file(path, write_file(a, headings, path));
 }
 
+static ritz_status write_dmig(const named_matrices *given, const char *path)
+{
+    LOCAL_SCOPE(temporary);
+    sink *out = NULL;
+    TRY(sink_open(&temporary, path, name_split(path).is_compressed, &out));
+    TRY(dmig_write(out, given));
+    return sink_commit(out);
+}
+
+ritz_status io_write_dmig(const named_matrices *given, const char *path)
+{
+    return name_file(path, write_dmig(given, path));
+}
+
 ritz_status io_check_output(const char *path)
 {
     return name_file(path, write_file(NULL, NULL, path));
+}
+
+static ritz_status write_mesh(const placement *p, const ritz_shapes *shapes, const char *path)
+{
+    LOCAL_SCOPE(temporary);
+    const file_name name = name_split(path);
+    sink *out = NULL;
+    if (!span_is(name.ending, "vtu"))
+        return FAIL(RITZ_BAD_INPUT, "a mesh is written as a .vtu file, so its name must end in that");
+    TRY(sink_open(&temporary, path, name.is_compressed, &out));
+    TRY(vtu_write(out, p, shapes));
+    return sink_commit(out);
+}
+
+ritz_status io_write_mesh(const placement *p, const ritz_shapes *shapes, const char *path)
+{
+    return name_file(path, write_mesh(p, shapes, path));
 }
 
 static ritz_status write_text(const char *text, int64_t bytes, const char *path)

@@ -1,8 +1,4 @@
-/* Participation factors and effective masses, from the unit translations r that the labels give.
- *
- * CalculiX labels every unknown as a translation, the rotations of rigid bodies and of the joints of beams
- * too, and the inner modes of elements. The matrices give those away: the mass of a node's true translations
- * is the same in all directions, and joins no two different ones. */
+/* Participation factors and effective masses, from the unit rigid motions r of the free unknowns. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -10,279 +6,191 @@
 #include "base/arithmetic.h"
 #include "sparse/summary.h"
 
-static const double uneven_mass = 1e-3;   /* between the directions of one node */
-static const double most_coupling = 2e-3; /* between different directions, as a share of the whole mass */
-static const double reduced_share = 0.8; /* of uneven nodes, as in a condensed model, whose labels are true */
+/* Of the heaviest direction's mass. Below it a direction cannot move. */
+static const double negligible_mass = 1e-12;
 
-static bool is_translation(int64_t direction)
+static void add_row(product_mode mode, double entry, int width, const double *x, double *y)
 {
-    return direction >= 1 && direction <= RITZ_DIRECTIONS;
+    for (int c = 0; entry != 0 && c < width; c++)
+        y[c] += mode == PRODUCT_ABSOLUTE ? fabs(entry * x[c]) : entry * x[c];
 }
 
-bool modes_have_directions(const structure *t)
+static void multiply_stored(const matrix *a, product_mode mode, int width, const double *x, double *y)
 {
-    bool any = false;
-    for (int64_t i = 0; t->labels && i < t->order; i++)
-        any |= is_translation(t->labels[i].direction);
-    return any && t->mass->kind != MATRIX_CALLBACK;
-}
-
-ritz_status modes_directions(const structure *t, uint8_t **directions)
-{
-    *directions = NEW_ZEROS(t->memory, uint8_t, matrix_total_rows(t->mass));
-    TRY(t->memory->status);
-    for (int64_t i = 0; i < t->order; i++)
-        if (t->places[i] >= 0 && is_translation(t->labels[i].direction))
-            (*directions)[t->places[i]] = (uint8_t)t->labels[i].direction;
-    return RITZ_OK;
-}
-
-static void add_force(double *forces, uint8_t direction, product_mode mode, double entry)
-{
-    if (direction)
-        forces[direction - 1] += mode == PRODUCT_ABSOLUTE ? fabs(entry) : entry;
-}
-
-static void push_stored(const matrix *a, product_mode mode, const uint8_t *directions, double *forces)
-{
-    const uint8_t *own = directions + matrix_first_row(a);
+    const double *own = x + matrix_first_row(a) * width;
+    memset(y, 0, (size_t)(a->rows * width) * sizeof *y);
 #pragma omp parallel for schedule(static, 1024) if (a->rows > 8192)
     for (int64_t i = 0; i < a->rows; i++) {
         const matrix_row row = matrix_row_at(a, i), coupling = matrix_coupling_at(a, i);
-        double *sums = forces + i * RITZ_DIRECTIONS;
         for (int64_t p = 0; p < row.count; p++)
-            add_force(sums, own[row_column(row, p)], mode, row.values[p]);
+            add_row(mode, row.values[p], width, own + row_column(row, p) * width, y + i * width);
         for (int64_t p = 0; p < coupling.count; p++)
-            add_force(sums, directions[a->share->ghosts[row_column(coupling, p)]], mode, coupling.values[p]);
+            add_row(mode, coupling.values[p], width,
+                    x + (int64_t)a->share->ghosts[row_column(coupling, p)] * width, y + i * width);
     }
+}
+
+ritz_status modes_multiply(const matrix *a, product_mode mode, int width, const double *x, double *y)
+{
+    LOCAL_SCOPE(temporary);
+    if (!a->summary) {
+        multiply_stored(a, mode, width, x, y);
+        return RITZ_OK;
+    }
+    backend *b = a->summary->resident.backend;
+    const double *sent = backend_borrow(b, &temporary, x, a->rows * width, sizeof *x);
+    const view product = view_create(b, &temporary, a->rows, width);
+    TRY(temporary.status);
+    TRY(resident_multiply(&a->summary->resident, mode, view_packed(sent, a->rows, width), product));
+    return backend_download(b, product.data, y, (size_t)(a->rows * width) * sizeof *y);
+}
+
+static double *translations_of(scope *s, int64_t order, const uint8_t *directions)
+{
+    double *r = NEW_ZEROS(s, double, order * RITZ_DIRECTIONS);
+    for (int64_t i = 0; r && i < order; i++)
+        if (directions[i])
+            r[i * RITZ_DIRECTIONS + directions[i] - 1] = 1;
+    return r;
 }
 
 ritz_status modes_push(const matrix *a, product_mode mode, const uint8_t *directions, double *forces)
 {
     LOCAL_SCOPE(temporary);
-    const int64_t count = a->rows * RITZ_DIRECTIONS;
-    memset(forces, 0, (size_t)count * sizeof *forces);
-    if (!a->summary) {
-        push_stored(a, mode, directions, forces);
-        return RITZ_OK;
-    }
-    backend *b = a->summary->resident.backend;
-    for (int64_t i = 0; i < a->rows; i++)
-        add_force(forces + i * RITZ_DIRECTIONS, directions[i], mode, 1);
-    const double *translations = backend_borrow(b, &temporary, forces, count, sizeof *forces);
-    const view pushed = view_create(b, &temporary, a->rows, RITZ_DIRECTIONS);
+    const double *r = translations_of(&temporary, matrix_total_rows(a), directions);
     TRY(temporary.status);
-    TRY(resident_multiply(&a->summary->resident, mode, view_packed(translations, a->rows, RITZ_DIRECTIONS),
-                          pushed));
-    return backend_download(b, pushed.data, forces, (size_t)count * sizeof *forces);
+    return modes_multiply(a, mode, RITZ_DIRECTIONS, r, forces);
 }
 
-/* ---- Which unknowns are true translations ---- */
-
-/* For each free unknown of the whole structure. */
-typedef struct {
-    uint8_t *directions;
-    double *masses, *couplings; /* on the diagonal of M, and to other directions */
-    double *forces;             /* room for modes_push */
-} mass_survey;
-
-/* Returns, in `share`, the coupling of all rows against their mass. */
-static ritz_status measure_couplings(const matrix *m, const mass_survey *s, double *share)
+/* A row that the matrices have shown to be no translation stays at rest. */
+static double *rigid_motions_of(scope *s, const structure *t, const uint8_t *directions)
 {
-    const int64_t order = matrix_total_rows(m), first = matrix_first_row(m);
-    double sums[2] = {0};
-    memset(s->couplings, 0, (size_t)order * sizeof *s->couplings);
-    TRY(modes_push(m, PRODUCT_ABSOLUTE, s->directions, s->forces));
-    for (int64_t i = 0; i < m->rows; i++) {
-        for (int d = 0; s->directions[first + i] && d < RITZ_DIRECTIONS; d++) {
-            const bool is_own = d + 1 == s->directions[first + i];
-            sums[is_own] += s->forces[i * RITZ_DIRECTIONS + d];
-            s->couplings[first + i] += is_own ? 0 : s->forces[i * RITZ_DIRECTIONS + d];
-        }
-    }
-    TRY(team_sum(matrix_team(m), sums, 2));
-    *share = sums[0] > 0 ? sums[0] / (sums[0] + sums[1]) : 0;
-    return team_sum(matrix_team(m), s->couplings, order);
+    double *r = NEW_ZEROS(s, double, matrix_total_rows(t->mass) * COMPONENTS);
+    for (int64_t i = 0; r && i < t->order; i++)
+        if (t->places[i] >= 0 &&
+            (!directions || directions[t->places[i]] || !is_translation(t->labels[i].direction)))
+            placement_rigid_motions(&t->placement, i, r + (int64_t)t->places[i] * COMPONENTS);
+    return r;
 }
 
-/* Marks the unknowns of nodes whose mass is uneven, or that are coupled and have too few directions to show
- * it. */
-static int64_t mark_suspects(const structure *t, const mass_survey *s, double *marks)
+/* Leaves r null if the directions are unknown. A whole deck says what each unknown is. */
+static ritz_status find_rigid_motions(scope *s, structure *t, const double **r)
 {
-    int64_t count = 0;
-    for (int64_t first = 0, end = 0; first < t->order; first = end) {
-        double lightest = INFINITY, heaviest = 0, coupling = 0;
-        int members = 0;
-        for (end = first; end == first || (end < t->order && t->labels[end].node == t->labels[first].node &&
-                                           t->labels[end].direction > t->labels[end - 1].direction);
-             end++) {
-            if (t->places[end] < 0 || !s->directions[t->places[end]])
-                continue;
-            lightest = smaller(lightest, s->masses[t->places[end]]);
-            heaviest = larger(heaviest, s->masses[t->places[end]]);
-            coupling += s->couplings[t->places[end]];
-            members++;
-        }
-        if (heaviest - lightest <= uneven_mass * heaviest &&
-            (members == RITZ_DIRECTIONS || coupling <= uneven_mass * heaviest))
-            continue;
-        for (int64_t i = first; i < end; i++)
-            if (t->places[i] >= 0)
-                marks[t->places[i]] = 1;
-        count += members;
+    const mesh *m = t->placement.mesh;
+    uint8_t *directions = NULL;
+    bool are_known = true, found_rotations = false;
+    if (!m || (!m->is_whole_job && !m->local_axes && m->constraint_count == 0)) {
+        TRY(modes_directions(t, &directions));
+        TRY(modes_check_directions(t, directions, &are_known, &found_rotations));
     }
-    return count;
+    t->motion_count = !are_known ? 0 : m && !found_rotations ? COMPONENTS : RITZ_DIRECTIONS;
+    if (are_known)
+        *r = t->motion_count == COMPONENTS ? rigid_motions_of(s, t, directions)
+                                           : translations_of(s, matrix_total_rows(t->mass), directions);
+    return s->status;
 }
 
-/* A translation strains nothing but the supports. A suspect is none if holding it still lowers the strain. */
-static ritz_status drop_strained(const matrix *k, const mass_survey *s, double *marks, int64_t *dropped)
+ritz_status modes_weigh(structure *t)
 {
-    const int64_t order = matrix_total_rows(k), first = matrix_first_row(k);
-    TRY(modes_push(k, PRODUCT_PLAIN, s->directions, s->forces));
-    for (int64_t i = 0; i < order; i++) {
-        const int64_t own = i - first;
-        marks[i] = marks[i] > 0 && own >= 0 && own < k->rows && s->directions[i] &&
-                   2 * s->forces[own * RITZ_DIRECTIONS + s->directions[i] - 1] >= matrix_entry(k, own, own);
-    }
-    TRY(team_max(matrix_team(k), marks, order));
-    for (int64_t i = 0; i < order; i++) {
-        *dropped += marks[i] > 0;
-        s->directions[i] = marks[i] > 0 ? 0 : s->directions[i];
-    }
+    LOCAL_SCOPE(temporary);
+    const matrix *m = t->mass;
+    const double *r = NULL;
+    if (modes_have_directions(t))
+        TRY(find_rigid_motions(&temporary, t, &r));
+    if (!r)
+        return RITZ_OK;
+    const int width = t->motion_count;
+    t->forces = NEW(t->memory, double, m->rows * width);
+    TRY(t->memory->status);
+    TRY(modes_multiply(m, PRODUCT_PLAIN, width, r, t->forces));
+    for (int64_t i = 0; i < m->rows; i++)
+        for (int d = 0; d < width; d++)
+            t->totals[d] += r[(matrix_first_row(m) + i) * width + d] * t->forces[i * width + d];
+    return team_sum(matrix_team(m), t->totals, width);
+}
+
+static bool can_move(const structure *t, int direction)
+{
+    return t->totals[direction] > negligible_mass * larger(t->totals[0], larger(t->totals[1], t->totals[2]));
+}
+
+ritz_status modes_load(const structure *t, double fraction, bool has_count, ritz_eig_options *solver)
+{
+    const int64_t rows = t->mass->rows, width = can_move(t, 0) + can_move(t, 1) + can_move(t, 2);
+    if (!(fraction > 0 && fraction <= 1))
+        return FAIL(RITZ_BAD_INPUT, "`mass_fraction` must lie above 0 and up to 1, as 0.9 does, and it is %g",
+                    fraction);
+    if (solver->which != RITZ_SMALLEST || t->damping)
+        return FAIL(RITZ_BAD_INPUT, "`mass_fraction` cannot go with a band or with damping");
+    if (width == 0)
+        return FAIL(RITZ_BAD_INPUT,
+                    "`mass_fraction` needs to know which unknowns are translations along x, y and z: "
+                    "give a file of `labels`, and a `mesh` if some have their own axes");
+    double *loads = NEW(t->memory, double, rows * width);
+    TRY(t->memory->status);
+    for (int d = 0, c = 0; d < RITZ_DIRECTIONS; c += can_move(t, d++))
+        for (int64_t i = 0; can_move(t, d) && i < rows; i++)
+            loads[i * width + c] = t->forces[i * t->motion_count + d] / sqrt(fraction * t->totals[d]);
+    solver->loads = loads;
+    solver->load_count = width;
+    solver->count = has_count ? least(solver->count, matrix_total_rows(t->mass)) : matrix_total_rows(t->mass);
     return RITZ_OK;
 }
 
-/* The three incompatible modes of a C3D8I, and so of an S4 or a B31, have one value at all of its Gauss
- * points. Each is thus joined to the two others by just its own mass, and to the corners by 3/16 of it. */
-static bool is_incompatible_mode(const matrix *m, int64_t i, const uint8_t *directions)
-{
-    const matrix_row parts[] = {matrix_row_at(m, i), matrix_coupling_at(m, i)};
-    const double mass = matrix_entry(m, i, i);
-    int equal = 0;
-    for (int part = 0; part < LENGTH(parts); part++) {
-        for (int64_t p = 0; p < parts[part].count; p++) {
-            const int64_t column = row_column(parts[part], p), own = matrix_first_row(m);
-            const double share = parts[part].values[p] / mass;
-            if (directions[part ? m->share->ghosts[column] : own + column] != directions[own + i])
-                continue;
-            if (fabs(share - 1) < 1e-9)
-                equal++;
-            else if (fabs(share - 0.5) < 0.1 || fabs(share) > 1) /* as between the corners of a wedge */
-                return false;
-        }
-    }
-    return equal == 3 && mass > 0;
-}
-
-static ritz_status drop_incompatible_modes(structure *t, uint8_t *directions)
-{
-    LOCAL_SCOPE(temporary);
-    const matrix *m = t->mass;
-    const int64_t order = matrix_total_rows(m);
-    double *marks = NEW_ZEROS(&temporary, double, order);
-    int64_t count = 0;
-    TRY(temporary.status);
-    TRY(summary_complete(&m));
-#pragma omp parallel for schedule(static, 1024) if (m->rows > 8192)
-    for (int64_t i = 0; i < m->rows; i++)
-        marks[matrix_first_row(m) + i] = is_incompatible_mode(m, i, directions);
-    TRY(team_max(matrix_team(m), marks, order));
-    for (int64_t i = 0; i < order; i++) {
-        count += marks[i] > 0;
-        directions[i] = marks[i] > 0 ? 0 : directions[i];
-    }
-    return count == 0 ? RITZ_OK
-                      : STRUCTURE_NOTE(t,
-                                       "%" PRId64 " unknowns are incompatible modes of elements, which the "
-                                       "effective masses do not take as translations.",
-                                       count);
-}
-
-static bool labels_name_rotations(const structure *t)
-{
-    for (int64_t i = 0; i < t->order; i++)
-        if (t->labels[i].direction > RITZ_DIRECTIONS && t->labels[i].direction <= 2 * RITZ_DIRECTIONS)
-            return true;
-    return false;
-}
-
-/* Clears the directions of the unknowns that are no translations. `are_known` is false if it cannot tell. */
-static ritz_status check_directions(structure *t, bool labels_repeat, uint8_t *directions, double *forces,
-                                    bool *are_known)
-{
-    LOCAL_SCOPE(temporary);
-    const matrix *m = t->mass;
-    const int64_t order = matrix_total_rows(m);
-    if (labels_name_rotations(t) || t->stiffness->kind == MATRIX_CALLBACK)
-        return RITZ_OK;
-    TRY(drop_incompatible_modes(t, directions));
-    double *numbers = NEW_ZEROS(&temporary, double, 3 * order), coupling = 0;
-    TRY(temporary.status);
-    const mass_survey s = {directions, numbers, numbers + order, forces};
-    double *marks = numbers + 2 * order;
-    for (int64_t i = 0; i < m->rows; i++)
-        s.masses[matrix_first_row(m) + i] = matrix_entry(m, i, i);
-    TRY(team_sum(matrix_team(m), s.masses, order));
-    TRY(measure_couplings(m, &s, &coupling));
-    int64_t suspects = mark_suspects(t, &s, marks), dropped = 0;
-    /* Without any coupling, an uneven mass is that of a point, or of nodes that constraints have merged. */
-    if (coupling == 0 || (!labels_repeat && (double)suspects > reduced_share * (double)order))
-        return RITZ_OK;
-    TRY(drop_strained(t->stiffness, &s, marks, &dropped));
-    TRY(measure_couplings(m, &s, &coupling));
-    *are_known = coupling <= most_coupling;
-    if (!*are_known)
-        return STRUCTURE_NOTE(
-            t, "There are no effective masses: the mass matrix joins unknowns whose labels give "
-               "different directions, so some are rotations or lie along local axes.");
-    return dropped == 0 ? RITZ_OK
-                        : STRUCTURE_NOTE(t,
-                                         "%" PRId64
-                                         " unknowns have the labels of translations, but act as rotations of "
-                                         "rigid bodies or joints. The effective masses take them as such.",
-                                         dropped);
-}
-
-/* ---- The masses ---- */
-
 /* The factors start at zero. */
-static ritz_status project_forces(backend *b, view shapes, const double *forces, double *factors)
+static ritz_status project_forces(const structure *t, view shapes, double *factors)
 {
     LOCAL_SCOPE(temporary);
+    backend *b = t->home;
     if (shapes.rows == 0 || shapes.columns == 0)
         return RITZ_OK;
-    const double *sent = backend_borrow(b, &temporary, forces, shapes.rows * RITZ_DIRECTIONS, sizeof *forces);
-    const view found = view_create(b, &temporary, shapes.columns, RITZ_DIRECTIONS);
+    const double *sent =
+        backend_borrow(b, &temporary, t->forces, shapes.rows * t->motion_count, sizeof *sent);
+    const view found = view_create(b, &temporary, shapes.columns, t->motion_count);
     TRY(temporary.status);
-    TRY(KERNEL(b, gemm, 1, TRANSPOSED, shapes, AS_IS, view_packed(sent, shapes.rows, RITZ_DIRECTIONS), 0,
+    TRY(KERNEL(b, gemm, 1, TRANSPOSED, shapes, AS_IS, view_packed(sent, shapes.rows, t->motion_count), 0,
                found));
     return backend_download(b, found.data, factors, (size_t)(found.rows * found.columns) * sizeof *factors);
 }
 
-ritz_status modes_participate(structure *t, view shapes, ritz_modes_result *result)
+ritz_status modes_participate(const structure *t, view shapes, ritz_modes_result *result)
 {
-    const matrix *m = t->mass;
-    const int64_t count = shapes.columns * RITZ_DIRECTIONS;
-    double *forces = NEW(t->memory, double, m->rows * RITZ_DIRECTIONS);
-    double *factors = NEW_ZEROS(t->result, double, count), *masses = NEW(t->result, double, count);
-    uint8_t *directions = NULL;
-    bool are_known = true;
+    const int64_t count = shapes.columns * t->motion_count, part = shapes.columns * RITZ_DIRECTIONS;
+    double *together = NEW_ZEROS(t->memory, double, count), *factors = NEW(t->result, double, 2 * count);
+    TRY(t->memory->status);
     TRY(t->result->status);
-    TRY(modes_directions(t, &directions));
-    TRY(check_directions(t, result->occurrences, directions, forces, &are_known));
-    if (!are_known)
-        return RITZ_OK;
-    TRY(modes_push(m, PRODUCT_PLAIN, directions, forces));
-    const uint8_t *own = directions + matrix_first_row(m);
-    for (int64_t i = 0; i < m->rows; i++)
-        if (own[i])
-            result->total_mass[own[i] - 1] += forces[i * RITZ_DIRECTIONS + own[i] - 1];
-    TRY(team_sum(matrix_team(m), result->total_mass, RITZ_DIRECTIONS));
-    TRY(project_forces(t->home, shapes, forces, factors));
-    TRY(team_sum(matrix_team(m), factors, count));
-    for (int64_t p = 0; p < count; p++)
-        masses[p] = factors[p] * factors[p];
+    TRY(project_forces(t, shapes, together));
+    TRY(team_sum(matrix_team(t->mass), together, count));
+    for (int64_t p = 0; p < count; p++) {
+        const int64_t mode = p / t->motion_count, motion = p % t->motion_count;
+        const int64_t place =
+            motion / RITZ_DIRECTIONS * part + mode * RITZ_DIRECTIONS + motion % RITZ_DIRECTIONS;
+        factors[place] = together[p];
+        factors[count + place] = together[p] * together[p];
+    }
     result->participation = factors;
-    result->effective_mass = masses;
+    result->effective_mass = factors + count;
+    memcpy(result->total_mass, t->totals, sizeof result->total_mass);
+    if (t->motion_count < COMPONENTS)
+        return RITZ_OK;
+    result->rotary_participation = factors + part;
+    result->rotary_mass = factors + count + part;
+    memcpy(result->total_rotary_mass, t->totals + RITZ_DIRECTIONS, sizeof result->total_rotary_mass);
+    return RITZ_OK;
+}
+
+ritz_status modes_note_fraction(structure *t, double fraction, const ritz_modes_result *result)
+{
+    for (int d = 0; result->effective_mass && d < RITZ_DIRECTIONS; d++) {
+        double sum = 0;
+        for (int64_t i = 0; i < result->eig->count; i++)
+            sum += result->effective_mass[i * RITZ_DIRECTIONS + d];
+        if (can_move(t, d) && sum < (1 - 1e-6) * fraction * t->totals[d])
+            return STRUCTURE_NOTE(t,
+                                  "These %" PRId64
+                                  " modes fall short of the share that was asked for: they hold "
+                                  "%.4g%% of the mass along %c.",
+                                  result->eig->count, 100 * sum / t->totals[d], 'x' + d);
+    }
     return RITZ_OK;
 }

@@ -5,7 +5,8 @@
 #include "base/arithmetic.h"
 #include "sparse/csr.h"
 
-enum { DEFAULT_COUNT = 10 };
+/* Shapes name what is loose, so they are formed even if they are not asked for, unless they are many. */
+enum { DEFAULT_COUNT = 10, MOST_UNASKED_ENTRIES = 1 << 26 };
 
 static double value_of(double hertz)
 {
@@ -28,17 +29,35 @@ static ritz_status count_by_default(const matrix *mass, int64_t *wanted)
     return RITZ_OK;
 }
 
+/* Without the rows that are held. */
+static ritz_status take_start(const structure *t, ritz_eig_options *solver)
+{
+    const int64_t free_count = matrix_total_rows(t->mass), width = solver->start_count;
+    if (free_count == t->order || width < 1 || width > t->order)
+        return RITZ_OK;
+    double *start = NEW(t->memory, double, free_count * width);
+    TRY(t->memory->status);
+    for (int64_t i = 0; i < t->order; i++)
+        if (t->places[i] >= 0)
+            memcpy(start + t->places[i] * width, solver->start + i * width, (size_t)width * sizeof *start);
+    solver->start = start;
+    return RITZ_OK;
+}
+
 ritz_status modes_translate(const structure *t, const ritz_eig_options *asked, ritz_eig_options *solver)
 {
     if (asked->vectors_out)
         return FAIL(RITZ_BAD_INPUT, "the shapes of modes come in the result, so `vectors_out` must be null");
-    if (asked->start || asked->waives_completeness || asked->constraints || asked->imaginary_shift != 0)
+    if (asked->loads || asked->waives_completeness || asked->constraints || asked->imaginary_shift != 0)
         return FAIL(
             RITZ_BAD_INPUT,
-            "`start`, `waives_completeness`, `constraints` and `imaginary_shift` serve only ritz_eig");
+            "`loads`, `waives_completeness`, `constraints` and `imaginary_shift` serve only ritz_eig");
     *solver = *asked;
     solver->symmetric_only = true;
-    solver->values_only = asked->values_only && !modes_have_directions(t);
+    solver->values_only = asked->values_only && !modes_have_directions(t) &&
+                          (double)t->order * (double)most(asked->count, DEFAULT_COUNT) > MOST_UNASKED_ENTRIES;
+    if (asked->start)
+        TRY(take_start(t, solver));
     if (asked->count == 0)
         TRY(count_by_default(t->mass, &solver->count));
     if (asked->which != RITZ_INTERVAL)
@@ -78,34 +97,12 @@ ritz_status modes_expand_shapes(const structure *t, const ritz_eig_result *solve
     return backend_synchronize(b);
 }
 
-/* CalculiX expands a node of a shell or a beam into several, and gives them all its label. */
-static ritz_status number_repeats(const structure *t, ritz_modes_result *result)
-{
-    LOCAL_SCOPE(temporary);
-    const labelled_row *sorted = labels_sorted(&temporary, t->order, t->labels);
-    int32_t *seen = NEW_ZEROS(&temporary, int32_t, t->order), *numbers = NEW(t->result, int32_t, t->order);
-    TRY(temporary.status);
-    TRY(t->result->status);
-    for (int64_t p = 0, group = 0; p < t->order; p++) {
-        group = label_compare(sorted + group, sorted + p) == 0 ? group : p;
-        numbers[sorted[p].row] = (int32_t)group;
-    }
-    for (int64_t i = 0; i < t->order; i++) {
-        numbers[i] = ++seen[numbers[i]];
-        result->occurrences = numbers[i] > 1 ? numbers : result->occurrences;
-    }
-    return RITZ_OK;
-}
-
 ritz_status modes_report_labels(structure *t, ritz_modes_result *result)
 {
-    if (!t->labels)
-        return RITZ_OK;
-    ritz_label *labels = NEW(t->result, ritz_label, t->order);
-    TRY(t->result->status);
-    result->labels = memcpy(labels, t->labels, (size_t)t->order * sizeof *labels);
-    TRY(number_repeats(t, result));
-    if (!result->occurrences || !result->eig->vectors)
+    result->labels = t->labels;
+    result->occurrences = t->occurrences;
+    result->mesh = t->placement.mesh;
+    if (!result->occurrences || !result->eig->vectors || result->mesh)
         return RITZ_OK;
     return STRUCTURE_NOTE(
         t, "Some labels are repeated among the rows of the shapes, as where a node of a shell or a beam "
@@ -145,10 +142,13 @@ ritz_status modes_join_notes(const structure *t, ritz_eig_result *shown)
 {
     const char **notes = NEW(t->result, const char *, t->note_count + shown->note_count);
     TRY(t->result->status);
-    for (int i = 0; i < t->note_count + shown->note_count; i++)
-        notes[i] = i < t->note_count ? t->notes[i] : shown->notes[i - t->note_count];
+    int count = 0;
+    for (int i = 0; i < t->note_count + shown->note_count; i++) {
+        notes[count] = i < t->note_count ? t->notes[i] : shown->notes[i - t->note_count];
+        count += !modes_restates(t, notes[count]);
+    }
     shown->notes = notes;
-    shown->note_count += t->note_count;
+    shown->note_count = count;
     return RITZ_OK;
 }
 
@@ -187,10 +187,11 @@ static ritz_status report_frequencies(const structure *t, const export_facts *fa
     return RITZ_OK;
 }
 
-ritz_status modes_report(structure *t, const ritz_eig_options *asked, const export_facts *facts,
+ritz_status modes_report(structure *t, const ritz_modes_options *options, const export_facts *facts,
                          const ritz_eig_result *solved, const ritz_eig_result *wider,
                          ritz_modes_result *result)
 {
+    const ritz_eig_options *asked = &options->solver;
     ritz_eig_result *shown = NEW(t->result, ritz_eig_result, 1);
     ritz_mode_kind *kinds = NEW(t->result, ritz_mode_kind, wider->count);
     TRY(t->result->status);
@@ -210,7 +211,12 @@ ritz_status modes_report(structure *t, const ritz_eig_options *asked, const expo
     TRY(report_frequencies(t, facts, result));
     TRY(note_kinds(t, asked, facts, result));
     TRY(modes_expand_shapes(t, solved, skipped, shown));
-    if (modes_have_directions(t) && (solved->vectors || solved->count == 0))
+    if (t->forces)
         TRY(modes_participate(t, shapes_of(t, solved, skipped), result));
+    if (solved->vectors)
+        TRY(modes_note_loose(t, facts, shapes_of(t, solved, skipped), result->kinds));
+    TRY(modes_note_massless(t, solved));
+    if (options->mass_fraction != 0)
+        TRY(modes_note_fraction(t, options->mass_fraction, result));
     return modes_join_notes(t, shown);
 }

@@ -55,7 +55,11 @@ static ritz_status match_labels(structure *t)
     if (t->order > in_k)
         TRY(STRUCTURE_NOTE(t, "Unknowns that have %s but no stiffness, and so move freely: %" PRId64 ".",
                            t->second_property, t->order - in_k));
-    if (t->order > in_m)
+    int64_t translations = 0; /* the other unknowns are often without mass */
+    for (int64_t i = 0; i < t->order + in_m; i++)
+        translations += i < t->order ? is_translation(labels[i].direction)
+                                     : -is_translation(m->labels[i - t->order].direction);
+    if (translations > 0)
         TRY(STRUCTURE_NOTE(t, "%s lists %" PRId64 " of the %" PRId64 " unknowns; the others have no %s.",
                            t->second_name, in_m, t->order, t->second_property));
     return widen(t->memory, t->order, &t->stiffness);
@@ -209,4 +213,33 @@ ritz_status modes_hold(structure *t, bool mirror)
     if (t->damping)
         TRY(reduce(t, free_count, mirror, &t->damping));
     return t->mass->share ? t->mass->share->calls->align(t->memory, t->stiffness, &t->mass) : RITZ_OK;
+}
+
+/* CalculiX expands a node of a shell or a beam into several, and gives them all its label. */
+static ritz_status number_repeats(structure *t)
+{
+    LOCAL_SCOPE(temporary);
+    const labelled_row *sorted = labels_sorted(&temporary, t->order, t->labels);
+    int32_t *seen = NEW_ZEROS(&temporary, int32_t, t->order), *numbers = NEW(t->result, int32_t, t->order);
+    TRY(temporary.status);
+    TRY(t->result->status);
+    for (int64_t p = 0, group = 0; p < t->order; p++) {
+        group = label_compare(sorted + group, sorted + p) == 0 ? group : p;
+        numbers[sorted[p].row] = (int32_t)group;
+    }
+    for (int64_t i = 0; i < t->order; i++) {
+        numbers[i] = ++seen[numbers[i]];
+        t->occurrences = numbers[i] > 1 ? numbers : t->occurrences;
+    }
+    return RITZ_OK;
+}
+
+ritz_status modes_keep_labels(structure *t)
+{
+    if (!t->labels)
+        return RITZ_OK;
+    ritz_label *labels = NEW(t->result, ritz_label, t->order);
+    TRY(t->result->status);
+    t->labels = memcpy(labels, t->labels, (size_t)t->order * sizeof *labels);
+    return number_repeats(t);
 }

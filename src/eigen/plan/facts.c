@@ -28,6 +28,7 @@ plan_facts facts_of(const eigenproblem *p)
                         .has_definite_mass = o->definite_mass && p->given_mass,
                         .waives_completeness = o->waives_completeness,
                         .start_count = o->start ? o->start_count : 0,
+                        .has_loads = o->loads,
                         .has_preconditioner = request_has_preconditioner(o),
                         .needs_lobpcg = request_needs_lobpcg(o),
                         .confining_start = start_confines(o) ? o->start_count : 0,

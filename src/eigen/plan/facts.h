@@ -19,6 +19,7 @@ typedef struct {
     bool is_quadratic, may_form; /* the second: the entries of a callback can still be found */
     bool certify, double_only, values_only, has_shifted_inverse, has_definite_mass, waives_completeness;
     int64_t start_count;
+    bool has_loads;
     bool has_preconditioner; /* or asks for one */
     bool needs_lobpcg;       /* for options that no other method takes */
     int64_t confining_start; /* how many vectors a start has, if the search must keep to it */

@@ -1,6 +1,7 @@
 #include "eigen/plan/plan.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #include "dense/choice.h"
 
@@ -12,6 +13,7 @@ enum {
     PLAIN_BESIDE_BLOCKS = 6,
     HURRIED_SHARE = 80,
     HOPELESS_RATIO = 20,
+    MOST_RESUMED_VALUES = 48,
     LEAST_SLICED_ORDER = 1200,
     LEAST_FILTERED_DENSE_COUNT = 32,
     LARGEST_PENCIL_RESCUE = 1500, /* QZ takes many times as long as QR */
@@ -253,6 +255,14 @@ static bool suits_plain_lanczos(const plan_facts *f)
            !(f->has_entries && is_crowded(f)) && f->machine.ranks == 0;
 }
 
+/* From a shift past many values, the first ones take more steps than a second factorization costs. */
+static bool can_resume(const plan_facts *f)
+{
+    return f->has_entries && f->storage == STORED_SPARSE && goal_is_at_an_end(&f->goal) &&
+           f->start_count >= f->goal.count && !f->waives_completeness &&
+           f->goal.count <= MOST_RESUMED_VALUES && !f->has_loads;
+}
+
 static void plan_symmetric(const plan_facts *f, plan *p)
 {
     choose_method(f, p);
@@ -275,6 +285,7 @@ static void plan_symmetric(const plan_facts *f, plan *p)
                          !f->waives_completeness && !p->counts;
     p->patience = hurries ? 2 * (int64_t)f->goal.count : INT64_MAX;
     add_if(p, hurries, DENSE);
+    add_if(p, p->method == RITZ_METHOD_SHIFT_INVERT && can_resume(f), RESUME);
     add_if(p, !is_interval && p->method == RITZ_METHOD_SHIFT_INVERT && f->has_entries && plan_takes_slices(f),
            SLICES);
     add_if(p, !f->needs_lobpcg, is_interval ? INTERVAL : SEARCH);
@@ -323,6 +334,15 @@ plan plan_choose(const plan_facts *f)
     plan p = {0};
     (f->structure == STRUCTURE_GENERAL ? plan_general : plan_symmetric)(f, &p);
     return p;
+}
+
+plan plan_going_on(const plan *p, bool has_all)
+{
+    plan next = *p;
+    memset(next.strategies, 0, sizeof next.strategies);
+    for (const strategy *s = p->strategies; *s; s++)
+        add_if(&next, *s != FILTER && *s != LOBPCG && *s != PLAIN_LANCZOS && !(has_all && *s == SLICES), *s);
+    return next;
 }
 
 plan_advice plan_review(const plan_facts *f, const plan *p, double seconds_left)

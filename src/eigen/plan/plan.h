@@ -17,6 +17,7 @@ typedef enum {
     FILTER,
     LOBPCG,
     INTERVAL,
+    RESUME,
     SLICES,
     SEARCH,
     DENSE_RESCUE,
@@ -28,7 +29,7 @@ typedef enum {
 
 typedef enum { NEEDS_NOTHING, NEEDS_SEPARATOR, NEEDS_FACTOR_COST } plan_need;
 
-enum { MOST_STRATEGIES = 4 };
+enum { MOST_STRATEGIES = 5 };
 
 typedef struct {
     double ordering;                     /* still to be spent before a factorization's cost is known */
@@ -55,6 +56,8 @@ typedef struct {
 
 plan plan_choose(const plan_facts *f);
 
+/* Without the strategies that would find the pairs in hand again. */
+plan plan_going_on(const plan *p, bool has_all);
 /* Whether a general matrix would come to the host in any case, to be factorized or reduced. */
 bool plan_reads_entries(const plan_facts *f);
 /* For a method without an inverse that foresees so many more seconds, which are infinite if it has failed. */

@@ -10,7 +10,7 @@ static bool may_pay(const eigenproblem *p)
     const matrix *a = p->given_stiffness;
     const ritz_eig_options *o = &p->options;
     if (a->kind != MATRIX_SPARSE || a->share || a->rows < LEAST_ORDER || p->given_mass ||
-        o->shifted_inverse || o->start || request_is_general(o) || o->preconditioner ||
+        o->shifted_inverse || o->start || o->loads || request_is_general(o) || o->preconditioner ||
         request_needs_lobpcg(o) || !(goal_is_at_an_end(&p->goal) || o->which == RITZ_MAGNITUDE))
         return false;
     int64_t empty = 0;

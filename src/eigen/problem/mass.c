@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/sort.h"
+#include "eigen/problem/notes.h"
 #include "eigen/problem/parts.h"
 
 enum { BENIGN_STEPS = 150, MOST_STEPS = 3000 };
@@ -15,10 +16,11 @@ static const double massless_weight = 1e-6; /* of a typical row, where a row has
 
 static ritz_status refuse(const char *name, const char *evidence, int64_t number)
 {
-    return FAIL(RITZ_BAD_INPUT,
-                "%s is indefinite, and a mass matrix must be positive semidefinite (%s: %" PRId64
-                "); `nonsymmetric` takes any pair",
-                name, evidence, number);
+    return FAIL(
+        RITZ_BAD_INPUT,
+        "%s is indefinite, and a mass matrix must be positive semidefinite (%s: %" PRId64
+        "). If it is a geometric stiffness, `buckle` finds the load factors; `nonsymmetric` takes any pair",
+        name, evidence, number);
 }
 
 static ritz_status diagonal_weights(const matrix *m, const char *name, double *weights)
@@ -142,7 +144,5 @@ ritz_status mass_examine(monitor *m, const char *name, eigenproblem *p)
     p->mass_is_benign = steps > 0 && steps <= BENIGN_STEPS;
     if (!p->mass_is_diagonal && steps == 0)
         TRY(examine_by_factor(p, weights, name));
-    return p->mass_is_singular
-               ? monitor_note(m, "The mass matrix is singular, so some eigenvalues are infinite.")
-               : RITZ_OK;
+    return p->mass_is_singular ? monitor_note(m, SINGULAR_MASS_NOTE) : RITZ_OK;
 }

@@ -75,6 +75,8 @@ static ritz_status set_goal(eigenproblem *p)
         return FAIL(RITZ_BAD_INPUT, "the mass matrix is singular, so the largest eigenvalues are infinite");
     if (g->which == RITZ_ALL && p->rows_with_mass > 0)
         g->count = (int)p->rows_with_mass;
+    if (p->options.loads && p->rows_with_mass > 0)
+        g->count = (int)least(g->count, p->rows_with_mass);
     if (g->which != RITZ_INTERVAL && g->count > p->rows_with_mass)
         return FAIL(RITZ_BAD_INPUT,
                     "k is %d, but only %" PRId64 " rows have mass, so no more eigenvalues are finite",

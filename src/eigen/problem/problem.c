@@ -4,12 +4,16 @@
 #include "eigen/problem/request.h"
 #include "sparse/summary.h"
 
+enum { FIRST_COUNT_FOR_LOADS = 16 };
+
 void problem_init(eigenproblem *p, const row_space *space, const matrix *stiffness, const matrix *mass,
                   const ritz_eig_options *options)
 {
     goal g = {.which = options->which,
               .count = (int)(options->which == RITZ_ALL ? (options->damping ? 2 : 1) * space->global
                                                         : options->count)};
+    if (options->loads)
+        g.count = (int)least(g.count, FIRST_COUNT_FOR_LOADS);
     if (which_is_counted(options->which))
         g = (goal){RITZ_INTERVAL, 1, .side = (options->which == RITZ_ABOVE) - (options->which == RITZ_BELOW)};
     *p = (eigenproblem){.options = *options,

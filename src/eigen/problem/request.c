@@ -142,6 +142,21 @@ static ritz_status check_lobpcg(const ritz_eig_options *o, int64_t order)
     return RITZ_OK;
 }
 
+static ritz_status check_loads(const ritz_eig_options *o, int64_t order)
+{
+    if (!o->loads)
+        return RITZ_OK;
+    if (o->which != RITZ_SMALLEST || !o->symmetric_only || SCALAR_PARTS == 2 || o->waives_completeness ||
+        o->vectors_out || request_needs_lobpcg(o) || o->load_count < 1 || o->load_count > INT32_MAX / order)
+        return FAIL(RITZ_BAD_INPUT,
+                    "`loads` are one or more columns for the smallest values of a real problem "
+                    "with `symmetric_only`, a proof, and its vectors in the result");
+    for (int64_t i = 0; i < order * o->load_count; i++)
+        if (!isfinite(o->loads[i]))
+            return FAIL(RITZ_BAD_INPUT, "the loads hold %g, which is not finite", o->loads[i]);
+    return RITZ_OK;
+}
+
 ritz_status request_check(const matrix *stiffness, const matrix *mass, const ritz_eig_options *options)
 {
     if (stiffness->rows != stiffness->columns || matrix_total_rows(stiffness) == 0)
@@ -159,6 +174,7 @@ ritz_status request_check(const matrix *stiffness, const matrix *mass, const rit
     if (which_is_counted(options->which))
         TRY(check_interval(options, have_entries(stiffness, mass)));
     TRY(check_kind(mass, options));
+    TRY(check_loads(options, matrix_total_rows(stiffness)));
     TRY(check_lobpcg(options, matrix_total_rows(stiffness)));
     return check_callbacks(stiffness, mass, options);
 }

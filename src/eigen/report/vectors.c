@@ -24,7 +24,8 @@ ritz_status report_prepare(scope *s, const eigenproblem *p, report *r)
 {
     const int64_t count = p->reported_space->local * p->goal.count;
     if (!backend_needs_copy(p->space->backend, p->options.vectors_memory) || p->options.values_only ||
-        p->options.vectors_out || p->goal.which == RITZ_INTERVAL || p->structure == STRUCTURE_GENERAL)
+        p->options.vectors_out || p->options.loads || p->goal.which == RITZ_INTERVAL ||
+        p->structure == STRUCTURE_GENERAL)
         return RITZ_OK;
     r->host_vectors = NEW(&r->result->owned, scalar, count);
     TRY(r->result->owned.status);

@@ -207,7 +207,7 @@ static bool counts(const search *s)
 
 static ritz_status run_out(eigen_run *run, ritz_completeness *proof)
 {
-    if (run->problem->goal.which != RITZ_ALL || run->found.locked.size == 0)
+    if ((run->problem->goal.which != RITZ_ALL && !run->problem->options.loads) || run->found.locked.size == 0)
         return FAIL(RITZ_BAD_INPUT,
                     "k is %d, but only %d eigenvalues are finite, since the mass matrix is singular",
                     run->problem->goal.count, run->found.locked.size);
@@ -223,7 +223,8 @@ static ritz_status advance(search *s, ritz_completeness *proof)
         *proof = RITZ_COMPLETENESS_FULL;
         return RITZ_OK;
     }
-    if (run->found.locked.size >= run->problem->goal.count && run->problem->options.waives_completeness) {
+    if (run->found.locked.size >= run->problem->goal.count &&
+        (run->problem->options.waives_completeness || run->defers_proof)) {
         *proof = RITZ_COMPLETENESS_WAIVED;
         return RITZ_OK;
     }

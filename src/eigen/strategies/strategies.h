@@ -25,6 +25,7 @@ typedef struct {
     shifted_pencil pencil;
     found_set found;
     method_record record;
+    bool defers_proof;     /* the count may still grow, so a search ends once it has the pairs */
     stretch interval;      /* the goal's, a little widened, as it was counted */
     balance *balance;      /* of a general matrix, once it has been surveyed */
     const char *shortfall; /* why the best search of a general matrix so far is incomplete */
@@ -49,6 +50,10 @@ static inline bool run_is_open(const eigen_run *run)
     return run->found.completeness == RITZ_COMPLETENESS_NONE && run->monitor->stop == RITZ_OK;
 }
 
+/* loads.c: the fewest of the found pairs that serve the loads of the options, or else the count to try next.
+ */
+ritz_status loads_count(const eigen_run *run, int *count);
+
 /* ---- Symmetric problems ---- */
 
 /* dense.c: all values of a standard problem with no vectors, checked by the trace and the Frobenius norm. It
@@ -67,6 +72,8 @@ ritz_status filter_strategy(eigen_run *run);
 ritz_status lobpcg_strategy(eigen_run *run);
 /* few.c: plain Lanczos, and a probe of its own. A search must follow. */
 ritz_status few_values_strategy(eigen_run *run);
+/* resume.c: from a start with a vector for each value, by one factorization. A search must follow. */
+ritz_status resume_strategy(eigen_run *run);
 /* search.c: rounds of Lanczos, until a count or a probe shows that nothing is missing. */
 ritz_status search_strategy(eigen_run *run);
 

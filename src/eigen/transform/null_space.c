@@ -1,6 +1,7 @@
 /* Directions with neither stiffness nor mass, which would make every K − σM singular. */
 #include <inttypes.h>
 
+#include "eigen/problem/notes.h"
 #include "eigen/transform/shifted.h"
 #include "sparse/summary.h"
 
@@ -57,9 +58,8 @@ static ritz_status add_springs(shifted_pencil *f, double shift, const double *ro
     TRY(scaled_operator(f->memory, f->problem->space->backend, sprung, 0, &p->stored_stiffness,
                         &p->held_stiffness));
     return monitor_note(f->monitor,
-                        "K and M share a null space of dimension %" PRId64
-                        ", with neither stiffness nor mass. "
-                        "It was deflated.",
+                        NULL_SPACE_NOTE "%" PRId64 ", with neither stiffness nor mass. "
+                                        "It was deflated.",
                         held);
 }
 

@@ -17,8 +17,9 @@ typedef struct {
     const linear_operator *stiffness, *mass; /* a null M is the identity */
     bool mass_is_singular;
     bool inverted;
-    bool definite; /* the shift lies beyond an end of the spectrum */
-    bool fixed;    /* the user's inverse, whose shift cannot move */
+    bool definite;   /* the shift lies beyond an end of the spectrum */
+    bool fixed;      /* the user's inverse, whose shift cannot move */
+    bool looks_back; /* the values between the shift and the end come first */
     double shift, sign;
     const linear_operator *inverse; /* of sign · (K − σM), or of M; null for the identity */
     polynomial polynomial;
@@ -42,6 +43,8 @@ static inline double transform_goal_key(const transform *t, double theta)
 /* In what order Lanczos takes the values. Smaller comes first. */
 static inline double transform_key(const transform *t, double theta)
 {
+    if (t->looks_back)
+        return theta < 0 ? theta : 1 / theta;
     return t->inverted ? -fabs(theta) : transform_goal_key(t, theta);
 }
 

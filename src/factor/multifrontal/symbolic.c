@@ -9,6 +9,7 @@
 #include "base/arithmetic.h"
 #include "base/interrupt.h"
 #include "base/memory.h"
+#include "base/random.h"
 #include "factor/multifrontal/panels.h"
 #include "factor/ordering/ordering.h"
 
@@ -110,10 +111,54 @@ static ritz_status analyse(symbolic_task *task)
     return schedule_list_rows(&task->memory, &g, &vertices, &r->schedule, &r->lists);
 }
 
+static uint64_t fingerprint_of(const matrix *a, uint64_t seed)
+{
+    uint64_t sum = seed;
+#pragma omp parallel for reduction(+ : sum) if (a->rows > ROWS_FOR_A_TEAM)
+    for (int64_t i = 0; i < a->rows; i++) {
+        uint64_t row = random_bits(seed, (uint64_t)i);
+        for (int64_t p = a->offsets[i]; p < a->offsets[i + 1]; p++)
+            row = (row ^ (uint64_t)a->indices[p]) * UINT64_C(0x9e3779b97f4a7c15);
+        sum += random_bits(row, (uint64_t)a->offsets[i + 1]);
+    }
+    return sum;
+}
+
+static bool fits_on_backend(const symbolic_task *task, const symbolic_factor *r)
+{
+    const factor_layout layout = symbolic_layout(&r->schedule, task->tuning, task->room);
+    return r->lists.fronts && layout.backend_bytes <= task->room.free && layout.host_bytes == 0;
+}
+
+static ritz_status analyse_or_recall(symbolic_task *task)
+{
+    ritz_ordering *kept = task->pattern.kept;
+    if (!kept)
+        return analyse(task);
+    const uint64_t seed = random_bits((uintptr_t)task->tuning + (uint64_t)task->threads, SCALAR_PARTS);
+    const uint64_t fingerprint = fingerprint_of(task->pattern.a, fingerprint_of(task->pattern.b, seed));
+    if (kept->symbolic && kept->pattern_fingerprint == fingerprint && fits_on_backend(task, kept->symbolic)) {
+        task->result = *kept->symbolic;
+        return RITZ_OK;
+    }
+    kept->symbolic = NULL;
+    scope_close(&kept->symbolic_memory);
+    TRY(analyse(task));
+    symbolic_factor *copy = NEW(&task->memory, symbolic_factor, 1);
+    TRY(task->memory.status);
+    if (!task->result.lists.fronts || !fits_on_backend(task, &task->result))
+        return RITZ_OK;
+    *copy = task->result;
+    kept->symbolic = copy;
+    kept->pattern_fingerprint = fingerprint;
+    kept->symbolic_memory = scope_move(&task->memory);
+    return RITZ_OK;
+}
+
 static void *run(void *argument)
 {
     symbolic_task *task = argument;
-    task->status = analyse(task);
+    task->status = analyse_or_recall(task);
     if (task->status != RITZ_OK)
         snprintf(task->message, sizeof task->message, "%s", status_message());
     return NULL;

@@ -6,7 +6,7 @@
 #include "backend/tuning.h"
 #include "factor/multifrontal/schedule.h"
 
-typedef struct {
+typedef struct symbolic_factor {
     schedule schedule;
     front_plan lists; /* unset if the factor cannot fit */
     double flops;

@@ -29,7 +29,10 @@ static ritz_status dissect_or_recall(const row_graph *g, ritz_ordering *kept, in
         TRY(memory.status);
         TRY(ordering_dissect(g, found));
         scope_close(&kept->memory);
-        *kept = (ritz_ordering){fingerprint, g->vertices, found, scope_move(&memory), kept->owned};
+        kept->fingerprint = fingerprint;
+        kept->vertices = g->vertices;
+        kept->order = found;
+        kept->memory = scope_move(&memory);
     }
     memcpy(order, kept->order, (size_t)g->vertices * sizeof *order);
     return RITZ_OK;

@@ -12,6 +12,10 @@ struct ritz_ordering {
     int32_t vertices;
     int32_t *order;
     scope memory, owned;
+    /* All of the latest symbolic analysis, which serves the very same pattern */
+    uint64_t pattern_fingerprint;
+    const struct symbolic_factor *symbolic;
+    scope symbolic_memory;
 };
 
 /* Both are nested dissections. The second cuts along the levels of breadth-first searches, which is many

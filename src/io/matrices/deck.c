@@ -65,10 +65,16 @@ static ritz_status take_file_name(text_reader *text, span rest, char name[PATH_M
     return FAIL(RITZ_BAD_INPUT, "the name after INCLUDE has no closing quote");
 }
 
-/* Beside the file that names it, beside the main file, or in the working directory. Null if it is in none. */
-static const char *find_file(scope *s, const walk *w, const char *includer, const char *name)
+ritz_status deck_count_include(int depth, int *count)
 {
-    const char *const neighbours[] = {includer, w->main_path, ""};
+    if (depth == DEEPEST_INCLUDE || ++*count > MOST_INCLUDES)
+        return FAIL(RITZ_BAD_INPUT, "the INCLUDE files go round in a circle, or are too many");
+    return RITZ_OK;
+}
+
+const char *deck_find_file(scope *s, const char *main_path, const char *includer, const char *name)
+{
+    const char *const neighbours[] = {includer, main_path, ""};
     for (int i = 0; i < 3; i++) {
         const char *slash = *name == '/' ? NULL : strrchr(neighbours[i], '/');
         const char *path =
@@ -96,9 +102,8 @@ static ritz_status include(walk *w, text_reader *text, span rest, int depth)
     char name[PATH_MAX];
     const int64_t line = text->line;
     TRY(take_file_name(text, rest, name));
-    if (depth == DEEPEST_INCLUDE || ++w->includes > MOST_INCLUDES)
-        return FAIL(RITZ_BAD_INPUT, "the INCLUDE files go round in a circle, or are too many");
-    const char *path = find_file(&temporary, w, text->in->path, name);
+    TRY(deck_count_include(depth, &w->includes));
+    const char *path = deck_find_file(&temporary, w->main_path, text->in->path, name);
     TRY(temporary.status);
     if (!path && !*w->missing)
         snprintf(w->missing, sizeof w->missing,
@@ -117,7 +122,7 @@ static ritz_status take_line(walk *w, text_reader *text, span line, int depth)
         *w->missing = '\0';
     }
     w->has_ended = take_keyword(&line, "ENDDATA");
-    return w->has_ended || span_is_blank(line) ? RITZ_OK : w->visit(w->user, line);
+    return w->has_ended || span_is_blank(line) ? RITZ_OK : w->visit(w->user, text, line);
 }
 
 static ritz_status walk_file(walk *w, source in, int depth)

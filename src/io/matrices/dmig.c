@@ -146,8 +146,9 @@ static ritz_status take_column(dmig_reader *r, const span *fields)
     return entries_add_parts(&r->entries, row, r->column, parts);
 }
 
-static ritz_status take_line(void *reader, span line)
+static ritz_status take_line(void *reader, const text_reader *file, span line)
 {
+    (void)file;
     dmig_reader *r = reader;
     const bool is_free = memchr(line.at, ',', (size_t)(line.end - line.at));
     const span head = is_free ? span_trimmed(span_take_line(&line, ',')) : span_field(line, 0, NAME_WIDTH);

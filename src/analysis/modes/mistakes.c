@@ -1,0 +1,144 @@
+/* Mistakes that show in the matrices themselves. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "analysis/modes/modes.h"
+#include "base/arithmetic.h"
+#include "eigen/problem/notes.h"
+#include "factor/factor.h"
+#include "sparse/summary.h"
+
+/* Of |Σ Aᵢⱼ| against Σ |Aᵢⱼ|. Quadratic elements, whose masses have negative entries, stay above the first.
+ */
+static const double most_stiffness_sum = 0.1, least_contrast = 5;
+
+typedef struct {
+    double sum, size, trace;
+} matrix_sums;
+
+static ritz_status add_up(const matrix *a, matrix_sums *s)
+{
+    LOCAL_SCOPE(temporary);
+    const int64_t order = matrix_total_rows(a);
+    double *ones = NEW(&temporary, double, order), *product = NEW(&temporary, double, a->rows);
+    TRY(temporary.status);
+    for (int64_t i = 0; i < order; i++)
+        ones[i] = 1;
+    *s = (matrix_sums){0};
+    TRY(modes_multiply(a, PRODUCT_PLAIN, 1, ones, product));
+    for (int64_t i = 0; i < a->rows; i++) {
+        s->sum += product[i];
+        s->trace += matrix_entry(a, i, i);
+    }
+    TRY(modes_multiply(a, PRODUCT_ABSOLUTE, 1, ones, product));
+    for (int64_t i = 0; i < a->rows; i++)
+        s->size += product[i];
+    return team_sum(matrix_team(a), &s->sum, sizeof *s / sizeof s->sum);
+}
+
+static ritz_status are_equal(const structure *t, bool *equal)
+{
+    const matrix *k = t->stiffness, *m = t->mass;
+    TRY(summary_complete(&k));
+    TRY(summary_complete(&m));
+    *equal = k->kind == m->kind && matrix_same_pattern(k, m) &&
+             memcmp(k->values, m->values, (size_t)matrix_entries(k) * sizeof *k->values) == 0;
+    return team_all(matrix_team(k), equal);
+}
+
+ritz_status modes_check_pair(structure *t)
+{
+    matrix_sums k, m;
+    bool equal = false;
+    if (t->stiffness->kind == MATRIX_CALLBACK || t->mass->kind == MATRIX_CALLBACK)
+        return RITZ_OK;
+    TRY(add_up(t->stiffness, &k));
+    TRY(add_up(t->mass, &m));
+    if (k.size == m.size && k.size > fabs(k.trace))
+        TRY(are_equal(t, &equal));
+    if (equal)
+        return FAIL(RITZ_BAD_INPUT,
+                    "the same matrix is given twice, as %s and as %s: the first must be the "
+                    "stiffness, and the second the mass",
+                    name_or(t->stiffness, "K"), name_or(t->mass, "M"));
+    const double of_mass = fabs(m.sum) / m.size;
+    t->seem_swapped =
+        of_mass < most_stiffness_sum && fabs(k.sum) / k.size > larger(least_contrast * of_mass, 0.05);
+    return t->seem_swapped ? STRUCTURE_NOTE(t, SWAPPED_NOTE) : RITZ_OK;
+}
+
+/* Only whole nodes count, since rotations often have none. */
+static ritz_status note_without_mass(structure *t)
+{
+    LOCAL_SCOPE(temporary);
+    const int64_t first = matrix_first_row(t->mass);
+    double *masses = NEW_ZEROS(&temporary, double, matrix_total_rows(t->mass));
+    double *marks = NEW_ZEROS(&temporary, double, t->order);
+    const labelled_row *sorted = labels_sorted(&temporary, t->order, t->labels);
+    node_list nodes;
+    TRY(temporary.status);
+    for (int64_t i = 0; i < t->mass->rows; i++)
+        masses[first + i] = fabs(matrix_entry(t->mass, i, i));
+    TRY(team_sum(matrix_team(t->mass), masses, matrix_total_rows(t->mass)));
+    for (int64_t start = 0, end = 0; start < t->order; start = end) {
+        double mass = 0;
+        for (; end < t->order && sorted[end].label.node == sorted[start].label.node; end++)
+            mass += t->places[sorted[end].row] < 0 ? 0 : masses[t->places[sorted[end].row]];
+        for (const labelled_row *r = sorted + start; mass == 0 && r < sorted + end; r++)
+            marks[r->row] = t->places[r->row] >= 0 && is_translation(r->label.direction);
+    }
+    TRY(modes_list_nodes(t, marks, &nodes));
+    return nodes.count == 0
+               ? RITZ_OK
+               : STRUCTURE_NOTE(t,
+                                "There is no mass at %s. Unless that is meant, a density is missing there.",
+                                nodes.text);
+}
+
+/* A shell's rotation about its normal is such a motion, and no mistake. */
+static ritz_status note_null_space(structure *t)
+{
+    LOCAL_SCOPE(temporary);
+    const matrix *k = t->stiffness, *m = t->mass;
+    bool *is_null = NEW_ZEROS(&temporary, bool, k->rows);
+    double *marks = NEW_ZEROS(&temporary, double, t->order);
+    matrix_sums of_k, of_m;
+    node_list nodes;
+    TRY(temporary.status);
+    TRY(add_up(k, &of_k));
+    TRY(add_up(m, &of_m));
+    TRY(summary_complete(&k));
+    TRY(summary_complete(&m));
+    TRY(factor_null_rows(k, m, 1, fabs(of_k.trace / of_m.trace), is_null));
+    for (int64_t i = 0; i < t->order; i++) {
+        const placement *p = &t->placement;
+        const bool is_section =
+            p->mesh ? p->nodes[i] >= 0 && p->mesh->facts[p->nodes[i]].is_expanded : t->occurrences != NULL;
+        marks[i] = t->places[i] >= 0 && is_null[t->places[i]] && is_translation(t->labels[i].direction) &&
+                   !is_section;
+    }
+    TRY(modes_list_nodes(t, marks, &nodes));
+    return nodes.count == 0
+               ? RITZ_OK
+               : STRUCTURE_NOTE(
+                     t, "Some motions have neither stiffness nor mass, and are left out. They take in %s.",
+                     nodes.text);
+}
+
+ritz_status modes_note_massless(structure *t, const ritz_eig_result *solved)
+{
+    for (int i = 0; modes_have_directions(t) && i < solved->note_count; i++) {
+        if (strcmp(solved->notes[i], SINGULAR_MASS_NOTE) == 0)
+            TRY(note_without_mass(t));
+        else if (modes_restates(t, solved->notes[i]))
+            TRY(note_null_space(t));
+    }
+    return RITZ_OK;
+}
+
+bool modes_restates(const structure *t, const char *note)
+{
+    return strcmp(note, SINGULAR_MASS_NOTE) == 0 ||
+           (strncmp(note, NULL_SPACE_NOTE, strlen(NULL_SPACE_NOTE)) == 0 && modes_have_directions(t) &&
+            t->stiffness->kind != MATRIX_CALLBACK && !t->stiffness->share);
+}
