@@ -47,10 +47,10 @@ include(cmake/Complex.cmake)
 
 add_subdirectory(src)
 
-file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.c)
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.c src/plot/*.c)
 list(FILTER cli_sources EXCLUDE REGEX "/ranks\\.c$")
 add_library(ritz_cli OBJECT ${cli_sources})
-target_include_directories(ritz_cli PUBLIC include cli)
+target_include_directories(ritz_cli PUBLIC include cli src)
 target_link_libraries(ritz_cli PUBLIC deps::jansson m)
 add_executable(ritz_command cli/ranks.c)
 set_target_properties(ritz_command PROPERTIES OUTPUT_NAME ritz)

@@ -84,6 +84,8 @@ int parse_choice(struct argp_state *state, const char *option, const char *text,
 int exit_status(ritz_status status);
 int complain(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));
 double seconds_now(void);
+/* Whatever its case. The path may be null. */
+bool has_ending(const char *path, const char *ending);
 
 /* A file or a model. As a mass, a model gives its mass matrix. Returns an exit status. */
 int load_matrix(session *s, const char *argument, bool as_mass, ritz_matrix **matrix);

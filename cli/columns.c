@@ -49,6 +49,43 @@ int load_columns(const session *s, const char *path, column_set *c)
     return status;
 }
 
+/* A table's first columns may be labels. */
+static int copy_shapes(const ritz_table *table, column_set *shapes)
+{
+    const int64_t columns = ritz_matrix_columns(table->matrix);
+    static const char *const labelled[] = {"node", "direction", "occurrence"};
+    int keys = 0;
+    while (keys < columns && keys < 3 &&
+           (strcmp(table->column_names[keys], labelled[keys]) == 0 ||
+            strcmp(table->column_names[keys], "row") == 0))
+        keys++;
+    *shapes = (column_set){.rows = ritz_matrix_rows(table->matrix), .width = (int)columns};
+    const int status = allocate_columns(shapes);
+    if (status != 0 || !shapes->values)
+        return status;
+    CHECK(ritz_matrix_to_dense(table->matrix, shapes->values));
+    shapes->width -= keys;
+    for (int64_t i = 0; i < shapes->rows; i++)
+        memmove(shapes->values + i * shapes->width, shapes->values + i * columns + keys,
+                (size_t)shapes->width * sizeof *shapes->values);
+    return 0;
+}
+
+int load_shapes(const session *s, const char *path, column_set *shapes)
+{
+    ritz_table *table = NULL;
+    if (has_ending(path, ".vtu"))
+        return complain(EXIT_USAGE, "%s has only the motions of nodes: write the shapes for a start to .npy",
+                        path);
+    CHECK(ritz_table_read(s->context, path, NULL, NULL, &table));
+    const int status = copy_shapes(table, shapes);
+    ritz_table_free(table);
+    if (status == 0 && shapes->rows != ritz_matrix_rows(s->matrix))
+        return complain(EXIT_USAGE, "the sizes differ: %s has %" PRId64 " rows, and K has %" PRId64, path,
+                        shapes->rows, ritz_matrix_rows(s->matrix));
+    return status;
+}
+
 int make_columns_complex(column_set *c)
 {
     if (c->is_complex)

@@ -16,6 +16,8 @@ typedef struct {
 int allocate_columns(column_set *c);
 /* Every rank reads the file whole, and keeps its own rows. */
 int load_columns(const session *s, const char *path, column_set *c);
+/* Real shapes as `--vectors` writes them, without the labels of a table. */
+int load_shapes(const session *s, const char *path, column_set *shapes);
 /* Real ones get imaginary parts of zero. */
 int make_columns_complex(column_set *c);
 /* Of any order. The headings may be null. */

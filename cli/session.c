@@ -2,11 +2,12 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "plot/plot.h"
+#include "plots.h"
 #include "ranks.h"
 
 int complain(int status, const char *format, ...)
@@ -41,6 +42,12 @@ double seconds_now(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+bool has_ending(const char *path, const char *ending)
+{
+    const char *point = path ? strrchr(path, '.') : NULL;
+    return point && strcasecmp(point, ending) == 0;
 }
 
 int load_matrix(session *s, const char *argument, bool as_mass, ritz_matrix **matrix)

@@ -14,6 +14,7 @@ static const struct {
              {"a file of `labels`", "--dofs"},
              {"`mesh`", "--mesh"},
              {"`mass_fraction`", "--mass-fraction"},
+             {"`eig`", "`ritz eig`"},
              {"`buckle`", "`ritz buckle`"},
              {"the modes solver", "`ritz modes`"}};
 

@@ -3,9 +3,9 @@ cmake_minimum_required(VERSION 3.25)
 project(ritz_fuzz LANGUAGES C CXX)
 
 set(src ${PROJECT_SOURCE_DIR}/../src)
-file(GLOB_RECURSE readers CONFIGURE_DEPENDS ${src}/io/*.c)
+file(GLOB_RECURSE readers CONFIGURE_DEPENDS ${src}/io/*.c ${src}/mesh/*.c)
 add_executable(target target.c small_machine.c ${readers} ${src}/matrix/matrix.c ${src}/matrix/assemble.c
-  ${src}/base/scope.c ${src}/base/status.c ${src}/base/number.cpp)
+  ${src}/base/scope.c ${src}/base/sort.c ${src}/base/status.c ${src}/base/number.cpp)
 target_compile_features(target PRIVATE c_std_11 cxx_std_17)
 target_include_directories(target PRIVATE . ${src} ${src}/../include)
 # matio parses .mat files, and it is not ours to fuzz.

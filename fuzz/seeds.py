@@ -62,6 +62,16 @@ SEEDS: dict[str, list[str | bytes]] = {
         "1 2 {'weight': 2}\n",
         "0,5,0,0\n5,0,0,6\n0,0,0,0\n0,6,0,0\n",
     ],
+    "mesh": [
+        "*NODE,NSET=N\n1\n2,1\n3,0,1\n4,0,0,1\n5,1,1,1\n*ELEMENT,TYPE=C3D4,ELSET=E\n1,1,2,3,4\n*ELEMENT,TYPE=S3\n2,5,2,3\n"
+        "*NSET,NSET=A,GENERATE\n1,3,2\n*TRANSFORM,NSET=A,TYPE=C\n0,0,0,1,1,1\n*BOUNDARY\nA,1,2\n*EQUATION\n2\n2,1,1.,4,2,3.\n"
+        "*RIGID BODY,ELSET=E,REF NODE=5\n*SURFACE,NAME=S\nE,S1\n*SURFACE,NAME=T,TYPE=NODE\nN\n*TIE\nT,S\n"
+        "*COUPLING,REF NODE=1,SURFACE=S\n*KINEMATIC\n1\n*MPC\n*STEP\n",
+        "*Part\n*Node\n1\n2,1\n*Element,type=B31,elset=E\n1,1,2\n*Nset,nset=A,elset=E\n*End Part\n*Instance\n1\n0,0,0,1,0,0,9\n",
+        "CEND\nBEGIN BULK\nGRID,1\nGRID,2,5,1.,2.,3.,5\nGRID    3               1.      1.\nCORD2S,5,,,,,,,1.\n,1.\n"
+        "CORD1C,6,1,2,3\nCTRIA3,1,1,1,2,3\nSPC1,1,12,1,THRU,2\nRBE2,1,1,123,2\nRBE3,2,,3,123,1.,123,1,2\nMPC,1,2,1,1.,3,1,1.\n"
+        "RBAR,1,1,2,123456\n",
+    ],
     "unknowns": ["1.1\n1.2\n1.3\n2.1\n2.2\n2.3\n", "Eqn Node DOF\n1 1 UX\n", "2.all\n1, 1, 3\n4\n"],
     "any": [seeds[0] for seeds in MATRICES.values()] + TABLES + [gzip.compress(b"1 2\n2 3\n3 1\n", mtime=0)],
 }

@@ -74,6 +74,23 @@ static void read_unknowns(const char *path)
     io_read_held(path, ORDER, NULL, held);
 }
 
+/* With unknowns at every other node, so that the cards have some to fill in. */
+static void read_mesh(scope *s, const char *path)
+{
+    mesh *m = NULL, *surface = NULL;
+    placement p;
+    if (io_read_mesh(s, path, &m) != RITZ_OK || mesh_surface(s, m, &surface) != RITZ_OK)
+        return;
+    const int64_t order = 3 * ((m->arrays.node_count + 1) / 2);
+    ritz_label *labels = NEW(s, ritz_label, order);
+    double *vector = NEW_ZEROS(s, double, order), *motions = NEW(s, double, 3 * m->arrays.node_count);
+    for (int64_t i = 0; s->status == RITZ_OK && i < order; i++)
+        labels[i] = (ritz_label){m->arrays.numbers[i / 3 * 2], 1 + i % 3};
+    m->is_whole_job = false;
+    if (s->status == RITZ_OK && placement_create(s, m, order, labels, &p) == RITZ_OK)
+        placement_move(&p, vector, 1, motions, 1);
+}
+
 static void read_matrix(scope *s, const char *path, const char *format)
 {
     matrix *a = NULL;
@@ -103,6 +120,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count)
         read_table(&s, path, columns);
     } else if (strcmp(target, "graph") == 0) {
         read_graph(&s, path);
+    } else if (strcmp(target, "mesh") == 0) {
+        read_mesh(&s, path);
     } else if (strcmp(target, "unknowns") == 0) {
         read_unknowns(path);
     } else {

@@ -603,6 +603,7 @@ typedef struct {
     /* As the three for translations, for unit rotations about the axes. Null without a mesh. */
     const double *rotary_participation, *rotary_mass;
     double total_rotary_mass[RITZ_DIRECTIONS];
+    const bool *is_held; /* for each row of the shapes */
 } ritz_modes_result;
 
 RITZ_API ritz_modes_options ritz_modes_defaults(void);
@@ -611,6 +612,9 @@ RITZ_API ritz_modes_options ritz_modes_defaults(void);
  */
 RITZ_API ritz_status ritz_modes(ritz_context *context, const ritz_matrix *stiffness, const ritz_matrix *mass,
                                 const ritz_modes_options *options, ritz_modes_result **result);
+/* Writes the shapes, which must lie on the host and be whole, by the ending: .vtu with the mesh, .csv or .tsv
+ * with the labels, or a plain array. An .svg file gets a plot, with the first shapes if there is a mesh. */
+RITZ_API ritz_status ritz_modes_write(const ritz_modes_result *result, const char *path);
 RITZ_API void ritz_modes_result_free(ritz_modes_result *result);
 
 /* ---- Buckling: (K + λ KG) x = 0 ---- */
@@ -631,6 +635,8 @@ typedef struct {
 RITZ_API ritz_status ritz_buckle(ritz_context *context, const ritz_matrix *stiffness,
                                  const ritz_matrix *geometric_stiffness, const ritz_modes_options *options,
                                  ritz_buckle_result **result);
+/* As ritz_modes_write. */
+RITZ_API ritz_status ritz_buckle_write(const ritz_buckle_result *result, const char *path);
 RITZ_API void ritz_buckle_result_free(ritz_buckle_result *result);
 
 /* ---- Sparse products: y = A x ---- */

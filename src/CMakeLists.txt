@@ -16,7 +16,7 @@ target_compile_definitions(ritz_core PRIVATE
 # The rest either has no entries in it, and serves both kinds, or is for real numbers alone.
 list(FILTER complex_sources INCLUDE REGEX "/src/(api|matrix|backend/cpu|sparse|vectors|dense|factor|precond|linear|eigen|analysis/svd)/")
 foreach(real_only
-    "api/(algebra|analysis|context|eig|files|matrix|mesh|modes|ordering|solve|sparse)"
+    "api/(algebra|analysis|context|eig|files|matrix|mesh|modes|ordering|shapes/.*|solve|sparse)"
     "matrix/(embed|model.*)"
     "cpu/(device|group|layout|memory|spgemm|steps|threads|triangle)"
     "sparse/(format_.*|spgemm|survey|timing|triangle)"

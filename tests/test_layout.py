@@ -11,7 +11,7 @@ FILES = sorted(path for path in SOURCE.rglob("*") if path.suffix in (".c", ".h",
 LAYERS = [
     *["base", "matrix", "backend", "sparse", "vectors", "dense", "factor", "precond", "linear"],
     *[f"eigen/{part}" for part in ("problem", "plan", "transform", "solvers", "verify", "report", "strategies")],
-    *["eigen", "mesh", "analysis", "io", "api", "mpi"],
+    *["eigen", "mesh", "analysis", "plot", "io", "api", "mpi"],
 ]
 
 
@@ -64,3 +64,9 @@ def test_few_places_ask_for_the_host():
 
 def test_the_library_names_no_flag_of_the_command():
     assert not [path.name for path in FILES if re.search(r'"[^"\n]*(?<![\w-])--[a-z]{3}[^"\n]*"', path.read_text())]
+
+
+def test_the_command_takes_only_the_plots_from_the_source():
+    own = (ROOT / "cli").rglob("*.[ch]")
+    taken = {name.split("/")[0] for path in own for name in includes(path) if (SOURCE / name).exists()}
+    assert taken == {"plot"}

@@ -1,6 +1,7 @@
 """CalculiX jobs with their exports. Units are N, mm and tonnes.
 
     decks.py FOLDER bracket SIZE      a bolted steel bracket in C3D10; 4.6 gives 69,000 unknowns, and 9 gives 23,000
+    decks.py FOLDER changed SIZE      the same mesh, 1% longer and with its wall leaning by 1%
     decks.py FOLDER tied SIZE         the same, with its bore made a *RIGID BODY
     decks.py FOLDER sheet THICKNESS   a 600 x 400 cantilever in S8R
     decks.py FOLDER frame STOREYS     a space frame in B32R
@@ -12,7 +13,7 @@ Needs ccx (Debian's calculix-ccx), and gmsh for the bracket.
 import itertools
 import subprocess
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,7 @@ def rows(card: str, table: Iterable[Iterable[Any]]) -> str:
     return card + "\n" + "".join(",".join(f"{x:.10g}" for x in row) + "\n" for row in table)
 
 
-def bracket(size: float) -> tuple[str, str]:
+def bracket(size: float, change: float = 0) -> tuple[str, str]:
     import gmsh
 
     gmsh.initialize()
@@ -43,13 +44,17 @@ def bracket(size: float) -> tuple[str, str]:
     tags, (x, y, z) = np.sort(tags), xyz.reshape(-1, 3)[np.argsort(tags)].T
     cells = gmsh.model.mesh.getElementsByType(11)[1].reshape(-1, 10)[:, [0, 1, 2, 3, 4, 5, 6, 7, 9, 8]]
     gmsh.finalize()
-    mesh = rows("*NODE,NSET=NALL", zip(tags, x, y, z, strict=True))
+    mesh = rows("*NODE,NSET=NALL", zip(tags, x * (1 + change) + change * z, y, z, strict=True))
     mesh += rows("*ELEMENT,TYPE=C3D10,ELSET=EALL", np.c_[1 : len(cells) + 1, cells])
     mesh += rows(
         "*NSET,NSET=HELD", tags[(z < 8.01) & np.any([np.hypot(x - a, y - b) < 5.01 for a, b in bolts], 0), None]
     )
     mesh += rows("*NSET,NSET=BORE", tags[(x < 8.01) & (np.hypot(y - 40, z - 115) < 18.01), None])
     return mesh, "*SOLID SECTION,ELSET=EALL,MATERIAL=STEEL\n*BOUNDARY\nHELD,1,3\n"
+
+
+def changed(size: float) -> tuple[str, str]:
+    return bracket(size, 0.01)
 
 
 def tied(size: float) -> tuple[str, str]:
@@ -87,7 +92,8 @@ def frame(storeys: float) -> tuple[str, str]:
 
 
 def make(folder: Path, kind: str, parameter: float) -> Path:
-    mesh, rest = {"bracket": bracket, "tied": tied, "sheet": sheet, "frame": frame}[kind](parameter)
+    makers: list[Callable[[float], tuple[str, str]]] = [bracket, changed, tied, sheet, frame]
+    mesh, rest = {maker.__name__: maker for maker in makers}[kind](parameter)
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "mesh.inp").write_text(mesh)
     step = "*STEP\n*FREQUENCY,SOLVER=MATRIXSTORAGE\n1\n*END STEP\n"

@@ -162,7 +162,63 @@ def race_planner(options: argparse.Namespace) -> None:
         planner.compare(Path(files[0]).name, pencil, options.device)
 
 
-RACES = {"gpu": race_gpu, "command": race_command, "core": race_core, "cores": race_cores, "planner": race_planner}
+def race_sweep(options: argparse.Namespace) -> None:
+    """The bracket, and then one that is 1% longer and whose wall leans by 1%."""
+    import ritz
+
+    changed = options.models / "changed-bracket"
+    if not (changed / "job.mas").exists():
+        decks.make(changed, "changed", 4.6)
+    first = [ritz.read(path) for path in bracket_files(options)]
+    k, m = (ritz.read(changed / name) for name in ("job.sti", "job.mas"))
+    for count in (6, 20, 100):
+        solve = partial(ritz.modes, k, m, count, device=options.device)
+        cold, wanted = median_of(solve, options.runs)
+        warm, found = median_of(
+            partial(solve, start=ritz.modes(first[0], first[1], count, device=options.device)), options.runs
+        )
+        np.testing.assert_allclose(found.eigenvalues, wanted.eigenvalues, rtol=1e-8)
+        print(f"{count} modes on {found.device}: {warm:.3f} s by {found.completeness}, {cold / warm:.2f}x a cold solve")
+
+
+def race_deck(options: argparse.Namespace) -> None:
+    """A million nodes in quadratic tetrahedra, as a deck of either kind."""
+    import ritz
+
+    rng, nodes = np.random.default_rng(0), 1_000_000
+    points = np.c_[1 : nodes + 1, rng.random((nodes, 3))]
+    cells = np.c_[
+        1:700_001, 1 + (np.arange(700_000)[:, None] * 10 // 7 + rng.integers(0, 20000, (700_000, 10))) % nodes
+    ]
+    forms = {
+        "million.inp": ("*NODE", "%d,%.12g,%.12g,%.12g", "*ELEMENT,TYPE=C3D10", ",".join(["%d"] * 11)),
+        "million.bdf": (
+            "BEGIN BULK",
+            "GRID    %8d        " + "%8.6f" * 3,
+            "$",
+            "CTETRA  %8d       1" + "%8d" * 6 + "\n+       " + "%8d" * 4,
+        ),
+    }
+    for name, (node_head, node_form, cell_head, cell_form) in forms.items():
+        path = options.models / name
+        if not path.exists():
+            with path.open("w") as file:
+                np.savetxt(file, points, node_form, header=node_head, comments="")
+                np.savetxt(file, cells, cell_form, header=cell_head, comments="")
+        print(
+            f"{name}, {path.stat().st_size / 1e6:.0f} MB: {median_of(partial(ritz.Mesh, path), options.runs)[0]:.2f} s"
+        )
+
+
+RACES = {
+    "sweep": race_sweep,
+    "deck": race_deck,
+    "gpu": race_gpu,
+    "command": race_command,
+    "core": race_core,
+    "cores": race_cores,
+    "planner": race_planner,
+}
 
 
 def main() -> None:
@@ -173,7 +229,7 @@ def main() -> None:
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS)
     parser.add_argument("--unknowns", type=int, default=1_000_000)
     parser.add_argument("--pencils", nargs="+", default=[], help="K or K,M for the planner: files, or a model's name")
-    parser.add_argument("--device", default="auto", help="for the planner")
+    parser.add_argument("--device", default="auto", help="for the planner and the sweep")
     parser.add_argument("--runs", type=int, default=3, help="warm runs, after one that is not counted")
     options = parser.parse_args()
     options.models = options.models or options.build / "models"

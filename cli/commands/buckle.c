@@ -40,29 +40,11 @@ static ritz_status solve(session *s, void *own, progress_bar *bar)
     return ritz_buckle(s->context, s->matrix, s->mass, &o, &r->result);
 }
 
-static int write_files(const session *s, const request *r)
+static ritz_status write_result(const void *result, const ritz_eig_result *eig, const char *path)
 {
-    const ritz_eig_result *e = r->result->eig;
-    const char *vectors = r->structure.vectors;
-    if (vectors && !is_mesh_file(vectors))
-        CHECK(ritz_array_write(s->context, e->order, e->count, e->vectors, vectors));
-    const plot_panel panel = {.title = "Load factors",
-                              .x = {.label = "mode", .whole = true},
-                              .y = {.label = "load factor"},
-                              .series = {{.count = e->count, .y = r->result->load_factors}}};
-    const structure_pictures pictures = {.mesh = r->result->mesh,
-                                         .shapes = {.order = e->order,
-                                                    .count = e->count,
-                                                    .labels = r->result->labels,
-                                                    .vectors = e->vectors,
-                                                    .value_name = "load_factors",
-                                                    .values = r->result->load_factors},
-                                         .shown = r->result->load_factors,
-                                         .unit = " times the load",
-                                         .title = "Buckling",
-                                         .panels = &panel,
-                                         .panel_count = 1};
-    return write_pictures(s, &r->structure, pictures);
+    ritz_buckle_result whole = *(const ritz_buckle_result *)result;
+    whole.eig = eig;
+    return ritz_buckle_write(&whole, path);
 }
 
 static int print_report(const session *s, const ritz_buckle_result *r, eig_seconds seconds)
@@ -89,7 +71,8 @@ static int print_report(const session *s, const ritz_buckle_result *r, eig_secon
 static int finish(session *s, void *own, eig_seconds seconds)
 {
     const request *r = own;
-    const int written = r->result->eig->count > 0 ? write_files(s, r) : 0;
+    const int written =
+        write_structure_files(s, &r->structure, r->result->eig, r->result->mesh, write_result, r->result);
     seconds.total = seconds_now() - s->start;
     const int printed = print_report(s, r->result, seconds);
     return written ? written : printed;

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "commands/analysis.h"
-#include "plot/plot.h"
+#include "plots.h"
 
 enum { KEY_OUT = 512 };
 

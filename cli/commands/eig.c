@@ -3,7 +3,7 @@
 #include "cli.h"
 #include "columns.h"
 #include "job.h"
-#include "plot/plot.h"
+#include "plots.h"
 #include "ranks.h"
 
 /* In the order of the library's constants. */

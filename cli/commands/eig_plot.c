@@ -1,7 +1,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "plot/plot.h"
+#include "plots.h"
 
 static plot_panel spectrum_panel(const ritz_eig_result *r)
 {

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "columns.h"
+#include "commands/structure.h"
 #include "job.h"
 #include "ranks.h"
 
@@ -97,23 +99,27 @@ static int load(session *s, void *asked)
     return status == 0 && r->damping ? load_matrix(s, r->damping, false, &s->damping) : status;
 }
 
+static ritz_status write_result(const void *result, const ritz_eig_result *eig, const char *path)
+{
+    ritz_modes_result whole = *(const ritz_modes_result *)result;
+    whole.eig = eig;
+    return ritz_modes_write(&whole, path);
+}
+
 /* The frequencies are printed even if a file cannot be written, so that a long solve is not lost whole. */
 static int finish(session *s, void *asked, eig_seconds seconds)
 {
     const request *r = asked;
     const ritz_modes_result *result = r->result;
-    const char *vectors = r->structure.vectors;
     const int written =
-        vectors && !is_mesh_file(vectors) && result->eig->count > 0 ? write_shapes(s, result, vectors) : 0;
-    const int drawn =
-        result->eig->count > 0 || result->eig->converged ? picture_modes(s, &r->structure, result) : 0;
+        write_structure_files(s, &r->structure, result->eig, result->mesh, write_result, result);
     seconds.total = seconds_now() - s->start;
     int printed = 0;
     if (s->options.json)
         printed = print_json(modes_json(s, result, seconds));
     else
         print_modes_table(s, result, seconds);
-    return written ? written : drawn ? drawn : printed;
+    return written ? written : printed;
 }
 
 static ritz_status solve(session *s, void *asked, progress_bar *bar)

@@ -1,33 +1,13 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "commands/modes.h"
+#include "plot/modes_shown.h"
 
 enum { MOST_DIGITS = 10 };
 
 static const char *const kind_names[] = {"elastic", "rigid", "unresolved"};
-
-const char *const direction_names[MOTIONS] = {"x", "y", "z", "rx", "ry", "rz"};
-
-int motion_count(const ritz_modes_result *r)
-{
-    return r->rotary_mass ? MOTIONS : r->effective_mass ? RITZ_DIRECTIONS : 0;
-}
-
-/* From an array for the translations, and one for the rotations. */
-static double entry_of(const double *along, const double *about, int64_t mode, int direction)
-{
-    return (direction < RITZ_DIRECTIONS ? along
-                                        : about)[mode * RITZ_DIRECTIONS + direction % RITZ_DIRECTIONS];
-}
-
-double mass_share(const ritz_modes_result *r, int64_t mode, int direction)
-{
-    const double total = entry_of(r->total_mass, r->total_rotary_mass, 0, direction);
-    return total > 0 ? 100 * entry_of(r->effective_mass, r->rotary_mass, mode, direction) / total : NAN;
-}
 
 static void print_share(double share)
 {
@@ -35,28 +15,6 @@ static void print_share(double share)
         printf(" %8s", "-");
     else
         printf(" %8.2f", share);
-}
-
-/* Down to the last place that is no smaller than the uncertainty. */
-static int digits_that_hold(double value, double uncertainty, int limit)
-{
-    return (int)fmax(1, fmin(limit, 1 + floor(log10(fabs(value))) - ceil(log10(uncertainty))));
-}
-
-/* Without the exponent that %g would give to 1200. */
-static double rounded(double value, int digits)
-{
-    char text[32];
-    snprintf(text, sizeof text, "%.*e", digits - 1, value);
-    return strtod(text, NULL);
-}
-
-double shown_hertz(const ritz_modes_result *r, int64_t i, int limit)
-{
-    const double hertz = r->frequencies[i];
-    return r->kinds[i] == RITZ_MODE_RIGID
-               ? 0
-               : rounded(hertz, digits_that_hold(hertz, r->uncertainties[i], limit));
 }
 
 static void print_mode(const ritz_modes_result *r, int64_t i)
@@ -124,9 +82,9 @@ static json_t *directions_json(const ritz_modes_result *r, const double *along, 
 {
     json_t *object = r->effective_mass ? json_object() : json_null();
     for (int d = 0; d < motion_count(r); d++) {
-        json_t *value = count < 0 ? json_number(entry_of(along, about, 0, d)) : json_array();
+        json_t *value = count < 0 ? json_number(motion_entry(along, about, 0, d)) : json_array();
         for (int64_t i = 0; i < count; i++)
-            value = json_appended(value, json_number(entry_of(along, about, i, d)));
+            value = json_appended(value, json_number(motion_entry(along, about, i, d)));
         if (json_object_set_new(object, direction_names[d], value) != 0) {
             json_decref(object);
             return NULL;

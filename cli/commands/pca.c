@@ -1,6 +1,6 @@
 #include "commands/pca.h"
 
-#include "plot/plot.h"
+#include "plots.h"
 
 enum { KEY_COLUMNS = 512, KEY_STANDARDIZE, KEY_OUT, KEY_LOADINGS, DEFAULT_COUNT = 6 };
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "commands/pca.h"
-#include "plot/plot.h"
+#include "plots.h"
 
 enum { MOST_LISTED = 20 };
 

@@ -2,7 +2,7 @@
 #ifndef RITZ_CLI_PRODUCTS_H
 #define RITZ_CLI_PRODUCTS_H
 
-#include "plot/plot.h"
+#include "plots.h"
 
 typedef struct {
     ritz_product_options options;

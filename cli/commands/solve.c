@@ -7,7 +7,7 @@
 
 #include "columns.h"
 #include "job.h"
-#include "plot/plot.h"
+#include "plots.h"
 #include "ranks.h"
 
 /* In the order of the library's constants. */

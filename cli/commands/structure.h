@@ -3,7 +3,7 @@
 #ifndef RITZ_CLI_STRUCTURE_H
 #define RITZ_CLI_STRUCTURE_H
 
-#include "plot/plot.h"
+#include "plots.h"
 
 typedef struct {
     ritz_modes_options options;
@@ -14,7 +14,6 @@ typedef struct {
 extern const struct argp_child structure_options[];
 /* With the session's choices. */
 ritz_modes_options structure_solve_options(const session *s, const structure_request *r, progress_bar *bar);
-bool is_mesh_file(const char *path);
 
 /* These return an exit status. */
 
@@ -22,18 +21,10 @@ bool is_mesh_file(const char *path);
 int check_structure_outputs(const session *s, const structure_request *r, const char *const *inputs,
                             int count);
 
-typedef struct {
-    const ritz_mesh *mesh; /* may be null */
-    ritz_shapes shapes;    /* this rank's rows */
-    int64_t first_drawn;
-    const double *shown; /* the values as the titles of the pictures give them */
-    const char *unit;
-    const char *title;
-    const plot_panel *panels;
-    int panel_count;
-} structure_pictures;
-
-/* The plot, with the first shapes above its panels; and the shapes, if they go to a .vtu file. */
-int write_pictures(const session *s, const structure_request *r, structure_pictures p);
+/* Writes a result to a file, with the eigenpairs given in place of its own. */
+typedef ritz_status (*result_writer)(const void *result, const ritz_eig_result *eig, const char *path);
+/* The shapes and the plot, if they are asked for. */
+int write_structure_files(const session *s, const structure_request *r, const ritz_eig_result *eig,
+                          bool has_mesh, result_writer write, const void *result);
 
 #endif

@@ -3,7 +3,7 @@
 
 #include "columns.h"
 #include "commands/analysis.h"
-#include "plot/plot.h"
+#include "plots.h"
 
 enum { KEY_ALL = 512, KEY_WHICH, KEY_LEFT, KEY_RIGHT };
 

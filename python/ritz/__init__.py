@@ -2,10 +2,12 @@
 
 `eigsh`, `eigs`, `eigh`, `eigvalsh`, `svds`, `lobpcg`, `cg`, `minres`, `bicgstab` and `gmres` stand in for SciPy's, and
 add `device=`. `modes`, `buckle`, `cluster`, `pca` and `read` do what the commands do. `quadratic` solves quadratic
-problems, `eigh_batch` many small matrices at once, and `factorize` keeps a factorization for many solves.
+problems, `eigh_batch` many small matrices at once, and `factorize` keeps a factorization for many solves. `mac`,
+`response` and `reduce` go on from a structure's modes.
 """
 
 from ._analysis import Clusters, Components, cluster, pca
+from ._buckle import Buckling, buckle
 from ._dense import eigh, eigh_batch, eigvalsh
 from ._errors import DeviceError, Error, FileError, InputError, Interrupted, NoConvergence, OutOfMemoryError
 from ._factor import Factorization, factorize
@@ -15,7 +17,10 @@ from ._library import c as _c
 from ._library import limit_memory, release_memory
 from ._linear import bicgstab, cg, gmres, minres
 from ._lobpcg import lobpcg
-from ._modes import Buckling, Modes, buckle, modes
+from ._mesh import Mesh
+from ._modes import Modes, modes
+from ._reduce import Reduced, reduce
+from ._response import mac, response
 from ._singular import svds
 from ._symmetric import eigsh
 
@@ -31,9 +36,11 @@ __all__ = [
     "FileError",
     "InputError",
     "Interrupted",
+    "Mesh",
     "Modes",
     "NoConvergence",
     "OutOfMemoryError",
+    "Reduced",
     "bicgstab",
     "buckle",
     "cg",
@@ -47,11 +54,14 @@ __all__ = [
     "gmres",
     "limit_memory",
     "lobpcg",
+    "mac",
     "minres",
     "modes",
     "pca",
     "quadratic",
     "read",
+    "reduce",
     "release_memory",
+    "response",
     "svds",
 ]

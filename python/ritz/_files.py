@@ -36,6 +36,12 @@ def load(call: Call, source: FileName, format: str | None, *, mass: bool = False
     return mass_handle.value or handle.value or 0
 
 
+def _labels_beside(source: FileName, shape: tuple[int, int]) -> Any:
+    labels = np.empty((shape[0], 2), np.int64)
+    rows = labels.ctypes.data_as(ctypes.POINTER(c.ritz_label))
+    return labels if c.ritz_labels_read(encoded(source), shape[0], rows) == c.RITZ_OK else None
+
+
 def read(source: FileName, *, format: str | None = None, mass: bool = False) -> Any:
     """Reads a matrix in any format that the command reads, or builds a model such as "solid:40x10x10".
 
@@ -46,8 +52,9 @@ def read(source: FileName, *, format: str | None = None, mass: bool = False) -> 
 
     Returns:
         A NumPy array if the file is dense, and otherwise a `scipy.sparse.csr_array`. The latter has `labels`: None,
-        or the node and the direction of each row, as an array of two columns. The type is complex128 if any entry has
-        an imaginary part, and otherwise float64.
+        or the node and the direction of each row, as an array of two columns. They come from the file, or from a .dof
+        or .mapping file beside it that fits. The type is complex128 if any entry has an imaginary part, and otherwise
+        float64.
     """
     with Call("cpu") as call:
         a = load(call, source, format, mass=mass)
@@ -63,5 +70,7 @@ def read(source: FileName, *, format: str | None = None, mass: bool = False) -> 
         narrowest = np.int32 if entries < 2**31 else np.int64
         sparse = scipy.sparse.csr_array((values, indices, offsets.astype(narrowest, copy=False)), shape=shape)
         labels = ctypes.cast(c.ritz_matrix_labels(a), ctypes.c_void_p).value
-        sparse.labels = host_view(labels, (shape[0], 2), np.int64, None).copy() if labels else None
+        sparse.labels = (
+            host_view(labels, (shape[0], 2), np.int64, None).copy() if labels else _labels_beside(source, shape)
+        )
         return sparse

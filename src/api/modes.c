@@ -6,8 +6,6 @@
 #include "base/arithmetic.h"
 #include "io/io.h"
 
-#define WITHOUT_DECK ". With `mesh` none, the matrices are solved as they are"
-
 enum { FURTHER_MODES = 12 };
 
 typedef struct {
@@ -46,8 +44,7 @@ static ritz_status find_mesh(structure *t, const char *matrix_path, const ritz_m
     }
     if (!*m && o->needs_mesh)
         return FAIL(RITZ_BAD_INPUT, "shapes on a mesh need its deck: name that with `mesh`");
-    return *m && (*m)->unusable ? FAIL(RITZ_BAD_INPUT, "%s: %s" WITHOUT_DECK, (*m)->name, (*m)->unusable)
-                                : RITZ_OK;
+    return *m && (*m)->unusable ? FAIL(RITZ_BAD_INPUT, "%s: %s", (*m)->name, (*m)->unusable) : RITZ_OK;
 }
 
 static ritz_status name_unknowns(structure *t, const matrix *stiffness, const ritz_modes_options *o)
@@ -69,7 +66,7 @@ static ritz_status name_unknowns(structure *t, const matrix *stiffness, const ri
     }
     const ritz_status status = m ? modes_place(t, m, !o->solver.values_only) : RITZ_OK;
     if (status == RITZ_BAD_INPUT && !o->mesh && !o->mesh_path)
-        return FAIL(status, "%s" WITHOUT_DECK, status_message());
+        return FAIL(status, "%s. With `mesh` none, the matrices are solved without it", status_message());
     TRY(status);
     return modes_keep_labels(t);
 }

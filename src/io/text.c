@@ -7,6 +7,7 @@
 
 #include "base/arithmetic.h"
 #include "base/number.h"
+#include "base/utf8.h"
 
 enum { LONGEST_REAL = 400, MOST_SAFE_DIGITS = 18 };
 
@@ -203,21 +204,9 @@ bool span_to_integer(span s, int64_t *value)
     return true;
 }
 
-/* The length of the first character; 0 if it is a zero byte or not UTF-8. */
 static int character_bytes(span s)
 {
-    const unsigned char *b = (const unsigned char *)s.at;
-    if (b[0] < 0x80)
-        return b[0] != 0;
-    const int bytes = b[0] < 0xc2 ? 0 : b[0] < 0xe0 ? 2 : b[0] < 0xf0 ? 3 : b[0] < 0xf5 ? 4 : 0;
-    if (bytes == 0 || s.end - s.at < bytes)
-        return 0;
-    for (int i = 1; i < bytes; i++)
-        if ((b[i] & 0xc0) != 0x80)
-            return 0;
-    const int lowest = b[0] == 0xe0 ? 0xa0 : b[0] == 0xf0 ? 0x90 : 0x80;
-    const int highest = b[0] == 0xed ? 0x9f : b[0] == 0xf4 ? 0x8f : 0xbf;
-    return b[1] >= lowest && b[1] <= highest ? bytes : 0;
+    return utf8_character_bytes(s.at, s.end);
 }
 
 const char *span_quote(span s, char quoted[QUOTE_BYTES])

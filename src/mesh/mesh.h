@@ -35,9 +35,9 @@ typedef struct {
 typedef struct ritz_mesh {
     ritz_mesh_arrays arrays;
     const char *name;
-    /* The program numbers these nodes itself, from `first_generated` on. They follow the others in `facts`.
-     */
-    int64_t generated_count, first_generated;
+    /* Nodes of rigid bodies that the program makes itself, before any others. They follow the listed ones in
+     * `facts`. */
+    int64_t generated_count;
     node_facts *facts;
     const axes *local_axes;
     int64_t constraint_count;

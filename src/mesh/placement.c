@@ -18,7 +18,7 @@ static bool is_motion(ritz_label label)
 static ritz_status find_nodes(placement *p)
 {
     const mesh *m = p->mesh;
-    int64_t last = 0, generated = 0, latest = m->first_generated - 1;
+    int64_t last = 0, generated = 0, latest = 0;
     for (int64_t i = 0; i < m->arrays.node_count; i++)
         last = most(last, m->arrays.numbers[i]);
     for (int64_t row = 0; row < p->order; row++) {

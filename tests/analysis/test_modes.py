@@ -161,7 +161,7 @@ def test_the_table_and_the_plot(command, modes, tmp_path):
         ("--band 5:1", "", "lower one first"),
         ("--band 1:5 -k 3", "", "cannot go with"),
         ("--plot p.png", "", ".svg"),
-        ("third", "", "too many"),
+        ("third", "", "two mass matrices"),
     ],
 )
 def test_a_bad_request_is_refused_with_its_cause(modes, words, content, cause):

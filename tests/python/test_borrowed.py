@@ -7,7 +7,7 @@ from library import DEVICE
 from numpy.testing import assert_allclose
 
 import ritz
-from ritz import _analysis, _factor, _general, _library, _linear, _matrices, _modes, _symmetric
+from ritz import _analysis, _factor, _general, _library, _linear, _matrices, _structure, _symmetric
 
 
 @pytest.fixture
@@ -16,7 +16,7 @@ def borrowing(monkeypatch):
     take = _matrices.matrix
 
     def use(wanted):
-        for module in (_analysis, _factor, _general, _linear, _modes, _symmetric):
+        for module in (_analysis, _factor, _general, _linear, _structure, _symmetric):
             monkeypatch.setattr(
                 module, "matrix", lambda call, a, copied=None, **rest: take(call, a, copied=wanted, **rest)
             )

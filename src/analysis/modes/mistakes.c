@@ -8,32 +8,52 @@
 #include "factor/factor.h"
 #include "sparse/summary.h"
 
-/* Of |Σ Aᵢⱼ| against Σ |Aᵢⱼ|. Quadratic elements, whose masses have negative entries, stay above the first.
- */
-static const double most_stiffness_sum = 0.1, least_contrast = 5;
+/* A stiffness resists no translation, so most of its rows add up to nothing, or at least all of them together
+ * do. A mass has some such rows, at the corners of quadratic triangles; and its negative entries leave it a
+ * tenth of its size. */
+static const double cancelled = 1e-6, most_cancelled_rows = 0.35, most_stiffness_sum = 0.08,
+                    least_contrast = 5;
 
 typedef struct {
-    double sum, size, trace;
+    double sum, size, trace, rows, cancelled_rows;
 } matrix_sums;
 
-static ritz_status add_up(const matrix *a, matrix_sums *s)
+/* Over the translations, or over all unknowns if those are not known. */
+static ritz_status add_up(const structure *t, const matrix *a, matrix_sums *s)
 {
     LOCAL_SCOPE(temporary);
-    const int64_t order = matrix_total_rows(a);
-    double *ones = NEW(&temporary, double, order), *product = NEW(&temporary, double, a->rows);
+    const int64_t order = matrix_total_rows(a), first = matrix_first_row(a);
+    double *r = NEW(&temporary, double, order), *sums = NEW(&temporary, double, 2 * a->rows);
+    uint8_t *directions = NULL;
     TRY(temporary.status);
+    if (modes_have_directions(t))
+        TRY(modes_directions(t, &directions));
     for (int64_t i = 0; i < order; i++)
-        ones[i] = 1;
+        r[i] = !directions || directions[i];
+    double *sizes = sums + a->rows;
+    TRY(modes_multiply(a, PRODUCT_PLAIN, 1, r, sums));
+    TRY(modes_multiply(a, PRODUCT_ABSOLUTE, 1, r, sizes));
     *s = (matrix_sums){0};
-    TRY(modes_multiply(a, PRODUCT_PLAIN, 1, ones, product));
     for (int64_t i = 0; i < a->rows; i++) {
-        s->sum += product[i];
         s->trace += matrix_entry(a, i, i);
+        s->sum += r[first + i] * sums[i];
+        s->size += r[first + i] * sizes[i];
+        s->rows += r[first + i];
+        s->cancelled_rows += r[first + i] * (fabs(sums[i]) < cancelled * sizes[i]);
     }
-    TRY(modes_multiply(a, PRODUCT_ABSOLUTE, 1, ones, product));
-    for (int64_t i = 0; i < a->rows; i++)
-        s->size += product[i];
     return team_sum(matrix_team(a), &s->sum, sizeof *s / sizeof s->sum);
+}
+
+static bool is_more_like_a_stiffness(matrix_sums a, matrix_sums other)
+{
+    if (other.cancelled_rows > most_cancelled_rows * other.rows)
+        return false;
+    const double share = fabs(a.sum) / a.size;
+    const bool other_is_lumped =
+        fabs(other.size - other.sum) <= cancelled * other.size && other.size <= (1 + cancelled) * other.trace;
+    return a.cancelled_rows > most_cancelled_rows * a.rows || (other_is_lumped && share < 0.5) ||
+           (share < most_stiffness_sum &&
+            fabs(other.sum) / other.size > larger(least_contrast * share, most_stiffness_sum));
 }
 
 static ritz_status are_equal(const structure *t, bool *equal)
@@ -52,18 +72,16 @@ ritz_status modes_check_pair(structure *t)
     bool equal = false;
     if (t->stiffness->kind == MATRIX_CALLBACK || t->mass->kind == MATRIX_CALLBACK)
         return RITZ_OK;
-    TRY(add_up(t->stiffness, &k));
-    TRY(add_up(t->mass, &m));
-    if (k.size == m.size && k.size > fabs(k.trace))
+    TRY(add_up(t, t->stiffness, &k));
+    TRY(add_up(t, t->mass, &m));
+    if (k.size == m.size && k.trace == m.trace && k.size != fabs(k.sum))
         TRY(are_equal(t, &equal));
     if (equal)
         return FAIL(RITZ_BAD_INPUT,
                     "the same matrix is given twice, as %s and as %s: the first must be the "
                     "stiffness, and the second the mass",
                     name_or(t->stiffness, "K"), name_or(t->mass, "M"));
-    const double of_mass = fabs(m.sum) / m.size;
-    t->seem_swapped =
-        of_mass < most_stiffness_sum && fabs(k.sum) / k.size > larger(least_contrast * of_mass, 0.05);
+    t->seem_swapped = is_more_like_a_stiffness(m, k);
     return t->seem_swapped ? STRUCTURE_NOTE(t, SWAPPED_NOTE) : RITZ_OK;
 }
 
@@ -105,8 +123,8 @@ static ritz_status note_null_space(structure *t)
     matrix_sums of_k, of_m;
     node_list nodes;
     TRY(temporary.status);
-    TRY(add_up(k, &of_k));
-    TRY(add_up(m, &of_m));
+    TRY(add_up(t, k, &of_k));
+    TRY(add_up(t, m, &of_m));
     TRY(summary_complete(&k));
     TRY(summary_complete(&m));
     TRY(factor_null_rows(k, m, 1, fabs(of_k.trace / of_m.trace), is_null));

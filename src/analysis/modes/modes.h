@@ -122,7 +122,7 @@ ritz_status modes_note_loose(structure *t, const export_facts *facts, view shape
  * that are held. */
 ritz_status modes_expand_shapes(const structure *t, const ritz_eig_result *solved, int64_t skipped,
                                 ritz_eig_result *shown);
-/* The labels and the mesh. */
+/* The labels, the mesh, and what is held. */
 ritz_status modes_report_labels(structure *t, ritz_modes_result *result);
 /* Puts the structure's notes before its own, and drops those that the structure's say better. */
 ritz_status modes_join_notes(const structure *t, ritz_eig_result *shown);

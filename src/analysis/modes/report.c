@@ -100,6 +100,7 @@ ritz_status modes_expand_shapes(const structure *t, const ritz_eig_result *solve
 ritz_status modes_report_labels(structure *t, ritz_modes_result *result)
 {
     result->labels = t->labels;
+    result->is_held = t->held;
     result->occurrences = t->occurrences;
     result->mesh = t->placement.mesh;
     if (!result->occurrences || !result->eig->vectors || result->mesh)
@@ -213,7 +214,7 @@ ritz_status modes_report(structure *t, const ritz_modes_options *options, const 
     TRY(modes_expand_shapes(t, solved, skipped, shown));
     if (t->forces)
         TRY(modes_participate(t, shapes_of(t, solved, skipped), result));
-    if (solved->vectors)
+    if (solved->vectors && !t->seem_swapped)
         TRY(modes_note_loose(t, facts, shapes_of(t, solved, skipped), result->kinds));
     TRY(modes_note_massless(t, solved));
     if (options->mass_fraction != 0)

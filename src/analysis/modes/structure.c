@@ -128,8 +128,9 @@ ritz_status modes_match(structure *t, const matrix *stiffness, const matrix *mas
     TRY(summary_create(t->memory, &t->mass));
     t->first = matrix_first_row(t->stiffness);
     t->rows = t->stiffness->rows;
-    t->held = NEW_ZEROS(t->memory, bool, t->order);
+    t->held = NEW_ZEROS(t->result, bool, t->order);
     t->places = NEW(t->memory, int32_t, t->order);
+    TRY(t->result->status);
     return t->memory->status;
 }
 

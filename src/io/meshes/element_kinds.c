@@ -39,8 +39,7 @@ static element_kind counted_kind(span name, int64_t length)
     if (count >= LENGTH(solids))
         return (element_kind){0};
     if (span_is_any(family, "C3D|DC3D|AC3D|F3D|SC|CSS|COH3D|GK3D"))
-        return (element_kind){
-            .type = solids[count], .listed = count, .made_nodes = span_is(name, "C3D8I") ? 3 : 0};
+        return (element_kind){.type = solids[count], .listed = count, .makes_nodes = span_is(name, "C3D8I")};
     const bool is_plane = span_is_any(family, "CPS|CPE|CPEG|CAX|CGAX|DC2D|DCAX|AC2D|ACAX|COH2D");
     if (is_plane || span_is_any(family, "S|DS|M3D|R3D|SFM3D"))
         return (element_kind){

@@ -1,6 +1,5 @@
 #include "io/meshes/inp.h"
 
-#include "base/arithmetic.h"
 #include "io/meshes/meshes.h"
 
 #define FLAT_ADVICE                                                                                          \
@@ -258,14 +257,11 @@ static ritz_status take_keyword(void *reader, origin where, const keyword *k)
 static void mark_expanded_nodes(const inp_reader *r)
 {
     mesh *m = r->deck.draft.mesh;
-    m->first_generated = 1;
-    for (int64_t i = 0; i < m->arrays.node_count; i++)
-        m->first_generated = most(m->first_generated, m->arrays.numbers[i] + 1);
     for (int64_t cell = 0; cell < m->arrays.cell_count; cell++) {
         const element_kind kind = ITEMS(r->kinds, element_kind)[cell];
         const bool is_expanded = kind.is_expanded && !r->deck.is_abaqus;
-        m->first_generated += kind.made_nodes;
-        m->makes_nodes |= is_expanded || kind.made_nodes > 0;
+
+        m->makes_nodes |= is_expanded || kind.makes_nodes;
         for (const int32_t *node = mesh_cell(m, cell); node < mesh_cell(m, cell + 1); node++) {
             m->facts[*node].is_expanded |= is_expanded;
             m->facts[*node].is_kept |= !is_expanded;
@@ -281,10 +277,10 @@ static const char *why_unusable(const inp_reader *r)
     if (r->job.is_cyclic)
         return "cyclic symmetry is not supported: its export is the real form of a complex pair, which has "
                "each "
-               "frequency twice and no labels for half of its rows";
+               "frequency twice and no labels for half of its rows. `eig` solves it as it is";
     if (r->job.has_contact && r->job.has_friction && !r->job.is_tied && r->job.is_perturbed)
         return "contact with *FRICTION is not supported: it makes the stiffness unsymmetric, and CalculiX "
-               "exports only one triangle of that";
+               "exports only one triangle of that. With `mesh` none, the export is solved as it is";
     return NULL;
 }
 

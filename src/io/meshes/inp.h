@@ -10,7 +10,7 @@ typedef struct {
     ritz_cell_type type;        /* 0 if it is unknown */
     int listed;                 /* nodes on its lines, which may be more than the cell has */
     bool is_expanded, is_plane; /* by CalculiX; the second leaves no unknowns along z */
-    int made_nodes;             /* by CalculiX, for its incompatible modes */
+    bool makes_nodes;           /* in CalculiX, for its incompatible modes */
 } element_kind;
 
 element_kind inp_element_kind(span name);

@@ -2,8 +2,8 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
+#include "base/utf8.h"
 #include "plot/plot_parts.h"
 
 enum {
@@ -23,14 +23,9 @@ enum { PANEL_WIDTH = LEFT + PLOT_WIDTH + RIGHT, PANEL_HEIGHT = TOP + PLOT_HEIGHT
 /* The bytes of the next character; 0 if it is not UTF-8, or not allowed in XML. */
 static int character_bytes(const char *text)
 {
-    const unsigned char first = (unsigned char)*text;
-    const int bytes = first < 0x80 ? 1 : first < 0xe0 ? 2 : first < 0xf0 ? 3 : 4;
-    json_t *checked =
-        strnlen(text, (size_t)bytes) == (size_t)bytes ? json_stringn(text, (size_t)bytes) : NULL;
-    const bool is_allowed = checked && first >= ' ' && strncmp(text, "\xef\xbf\xbe", 3) != 0 &&
+    const bool is_allowed = (unsigned char)*text >= ' ' && strncmp(text, "\xef\xbf\xbe", 3) != 0 &&
                             strncmp(text, "\xef\xbf\xbf", 3) != 0;
-    json_decref(checked);
-    return is_allowed ? bytes : 0;
+    return is_allowed ? utf8_character_bytes(text, text + strnlen(text, 4)) : 0;
 }
 
 static void draw_text(FILE *svg, double x, double y, const char *attributes, const char *text)
@@ -137,27 +132,15 @@ static bool draw_page(FILE *svg, const char *title, const plot_panel *panels, in
     return is_drawn;
 }
 
-int plot_write(const char *path, const char *title, const plot_panel *panels, int count)
+char *plot_render(const char *title, const plot_panel *panels, int count, size_t *bytes)
 {
     char *text = NULL;
-    size_t bytes = 0;
-    FILE *svg = open_memstream(&text, &bytes);
+    FILE *svg = open_memstream(&text, bytes);
     if (!svg)
-        return complain(EXIT_MACHINE, "out of memory");
+        return NULL;
     const bool failed = !draw_page(svg, title, panels, count) || ferror(svg);
-    const int status = fclose(svg) != 0 || failed ? complain(EXIT_MACHINE, "out of memory")
-                                                  : exit_status(ritz_text_write(text, (int64_t)bytes, path));
+    if (fclose(svg) == 0 && !failed)
+        return text;
     free(text);
-    return status;
-}
-
-int check_plot(const char *path, const char *input)
-{
-    if (!path)
-        return 0;
-    const char *ending = strrchr(path, '.');
-    if (!ending || strcasecmp(ending, ".svg") != 0)
-        return complain(EXIT_USAGE, "%s: a plot is an SVG file, so its name must end in .svg", path);
-    const int status = check_distinct(path, input);
-    return status != 0 ? status : exit_status(ritz_check_text_output(path));
+    return NULL;
 }

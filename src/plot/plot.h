@@ -4,12 +4,16 @@
  *                               .x = {.label = "step", .whole = true},
  *                               .y = {.label = "residual", .log = true},
  *                               .series = {{.kind = PLOT_LINE, .count = steps, .y = residuals}}};
- *     return plot_write(path, "K.mtx", &panel, 1);
+ *     char *svg = plot_render("K.mtx", &panel, 1, &bytes);
+ *
+ * The command has its own copy of this folder, which therefore uses only headers of the library.
  */
-#ifndef RITZ_CLI_PLOT_H
-#define RITZ_CLI_PLOT_H
+#ifndef RITZ_PLOT_PLOT_H
+#define RITZ_PLOT_PLOT_H
 
-#include "cli.h"
+#include <stddef.h>
+
+#include "ritz.h"
 
 enum { PLOT_MOST_SERIES = 8, PLOT_MOST_CELLS = 256 };
 
@@ -54,15 +58,7 @@ typedef struct {
     const double *motions;
 } plot_panel;
 
-/* All of these return an exit status. */
-
-/* Refuses an output that is the file `other`, which may be null. */
-int check_distinct(const char *path, const char *other);
-/* Call it before the work. `path` may be null, for no plot; so may `input`, a file that it must not be. */
-int check_plot(const char *path, const char *input);
-/* Two panels a row. The title may be null. */
-int plot_write(const char *path, const char *title, const plot_panel *panels, int count);
-/* The spectrum, and its residuals. */
-int plot_eig(const ritz_eig_result *r, const char *path);
+/* Two panels a row. The title may be null. The caller frees the text, which is null if memory runs out. */
+char *plot_render(const char *title, const plot_panel *panels, int count, size_t *bytes);
 
 #endif

@@ -1,6 +1,6 @@
 /* The parts of the plotter. */
-#ifndef RITZ_CLI_PLOT_PARTS_H
-#define RITZ_CLI_PLOT_PARTS_H
+#ifndef RITZ_PLOT_PARTS_H
+#define RITZ_PLOT_PARTS_H
 
 #include <stdio.h>
 

@@ -1,0 +1,60 @@
+"""A structure's matrices on the host, and its static solutions, for what follows the modes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+import scipy.sparse
+
+from ._errors import InputError
+from ._files import FileName, is_file_name, read
+from ._matrices import is_operator, order_of
+from ._places import HOST, Array, is_complex, place_of
+
+Rows = npt.NDArray[np.intp]
+
+
+def on_host(source: FileName | Array, *, mass: bool = False) -> Any:
+    """As a sparse array, with any labels."""
+    a = read(source, mass=mass) if is_file_name(source) else source
+    if is_operator(a) or is_complex(a):
+        raise InputError("K and M must be real matrices with entries")
+    place, order = place_of(a), order_of(a)
+    if place.is_sparse(a):
+        offsets, indices, values = map(place.to_host, place.csr(a))
+        sparse = scipy.sparse.csr_array((values, indices, offsets), shape=(order, order), dtype=float)
+    else:
+        sparse = scipy.sparse.csr_array(HOST.packed(a))
+    sparse.labels = getattr(a, "labels", None)
+    return sparse
+
+
+def pair(K: FileName | Array, M: FileName | Array) -> tuple[Any, Any]:
+    """Both on the unknowns of K. An export of M may list only some of them."""
+    k, m = on_host(K), on_host(M, mass=True)
+    if k.labels is not None and m.labels is not None and not np.array_equal(k.labels, m.labels):
+        rows, m = rows_of(m.labels, k.labels, k.shape[0], "M"), m.tocoo()
+        m = scipy.sparse.csr_array((m.data, (rows[m.row], rows[m.col])), shape=k.shape)
+    order_of(k, M=m)
+    return k, m
+
+
+def rows_of(unknowns: Sequence[Any] | Array, labels: Array, order: int, name: str) -> Rows:
+    """From rows counted from 0, or from pairs of a node and a direction."""
+    given = np.atleast_1d(place_of(unknowns).to_host(unknowns))
+    if given.size and given.dtype.kind not in "iu":
+        raise InputError(f"{name} must hold whole numbers: rows, or pairs of a node and a direction")
+    if given.ndim == 1:
+        if np.any((given < 0) | (given >= order)):
+            raise InputError(f"{name} has a row outside 0 to {order - 1}")
+        return given.astype(np.intp)
+    if given.shape[1:] != (2,) or labels is None:
+        raise InputError(f"{name} must be rows; or, if the unknowns have labels, pairs of a node and a direction")
+    keys, wanted = (64 * np.asarray(pairs, np.int64)[:, 0] + np.asarray(pairs)[:, 1] for pairs in (labels, given))
+    ranks = np.argsort(keys)
+    first, end = (np.searchsorted(keys[ranks], wanted, side) for side in ("left", "right"))
+    for (node, direction), count in zip(given[end - first != 1], (end - first)[end - first != 1], strict=True):
+        cause = "several rows of K have it, as at a shell or a beam; give a row" if count else "K has no such unknown"
+        raise InputError(f"{name} names node {node}, direction {direction}, and {cause}")
+    return ranks[first]
