@@ -3,7 +3,7 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 PYTHON ?= $(shell sed -n 's/^RITZ_PYTHON:FILEPATH=//p' $(BUILD)/CMakeCache.txt)
 
-.PHONY: all packages demo test test-gpu bench lint format clean
+.PHONY: all packages demo test test-gpu bench wheel lint format clean
 
 all:
 	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
@@ -29,6 +29,12 @@ bench:
 .PHONY: race
 race:
 	for script in bench/race.py bench/*/race.py; do $(PYTHON) -u $$script --build $(BUILD) || exit; done
+
+wheel:
+	scripts/packages build python
+	python3 -m venv build-wheel/tools
+	build-wheel/tools/bin/pip install --quiet -r scripts/wheel-requirements.txt
+	build-wheel/tools/bin/python scripts/make_wheel.py
 
 lint:
 	scripts/lint $(BUILD)

@@ -46,6 +46,23 @@ int command_pca(session *s, int argc, char **argv);
 int command_solve(session *s, int argc, char **argv);
 int command_info(session *s, int argc, char **argv);
 int command_bench(session *s, int argc, char **argv);
+int command_completion(session *s, int argc, char **argv);
+int command_manual(session *s, int argc, char **argv);
+
+extern const struct argp eig_parser, generate_parser, convert_parser, devices_parser, modes_parser,
+    buckle_parser, svd_parser, cluster_parser, pca_parser, solve_parser, info_parser, bench_parser,
+    completion_parser, manual_parser;
+
+typedef struct {
+    const char *name, *summary;
+    int (*run)(session *s, int argc, char **argv);
+    const struct argp *parser;
+    bool spans_ranks;
+} command;
+
+/* One without a name ends them. */
+extern const command commands[];
+#define RITZ_SUMMARY "verified eigenpairs of large matrices, on CPUs and NVIDIA GPUs"
 
 /* In the order of ritz_format. */
 #define FORMAT_WORDS "auto|csr|csc|coo|ell|hyb|dia|bsr|sell|merge"
@@ -57,6 +74,12 @@ int command_bench(session *s, int argc, char **argv);
 
 /* Children for a command's parser, which hands the first one its ritz_eig_options. */
 extern const struct argp_child solver_options[];
+
+extern const struct argp common_parser;
+
+enum { MOST_OPTIONS = 64 };
+/* Adds those of a parser and of its children to a list that has `count`, and returns how many it has then. */
+int list_options(const struct argp *parser, const struct argp_option *list[MOST_OPTIONS], int count);
 
 /* Parses the command's own options, if `own` has any, together with the common ones. */
 void parse_command(session *s, const struct argp *own, void *input, int operands, int argc, char **argv);

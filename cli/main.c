@@ -4,34 +4,33 @@
 
 #include "ranks.h"
 
-static const struct {
-    const char *name, *summary;
-    int (*run)(session *s, int argc, char **argv);
-    bool spans_ranks;
-} commands[] = {
-    {"eig", "find eigenvalues and eigenvectors of a matrix or a pencil", command_eig, true},
-    {"modes", "find the natural frequencies and mode shapes of a structure", command_modes, true},
-    {"buckle", "find the load factors at which a structure buckles", command_buckle, false},
-    {"svd", "find singular values and vectors of a matrix", command_svd, false},
-    {"cluster", "split a graph into groups", command_cluster, false},
-    {"pca", "find the principal components of a table", command_pca, false},
-    {"solve", "solve A x = b", command_solve, true},
-    {"info", "describe a matrix, and the format that suits it", command_info, false},
-    {"bench", "time a matrix's product in each format", command_bench, false},
-    {"generate", "write a model problem to a file", command_generate, false},
-    {"convert", "write a matrix in another format", command_convert, false},
-    {"devices", "list the processors that Ritz can use", command_devices, false},
+const command commands[] = {
+    {"eig", "find eigenvalues and eigenvectors of a matrix or a pencil", command_eig, &eig_parser, true},
+    {"modes", "find the natural frequencies and mode shapes of a structure", command_modes, &modes_parser,
+     true},
+    {"buckle", "find the load factors at which a structure buckles", command_buckle, &buckle_parser, false},
+    {"svd", "find singular values and vectors of a matrix", command_svd, &svd_parser, false},
+    {"cluster", "split a graph into groups", command_cluster, &cluster_parser, false},
+    {"pca", "find the principal components of a table", command_pca, &pca_parser, false},
+    {"solve", "solve A x = b", command_solve, &solve_parser, true},
+    {"info", "describe a matrix, and the format that suits it", command_info, &info_parser, false},
+    {"bench", "time a matrix's product in each format", command_bench, &bench_parser, false},
+    {"generate", "write a model problem to a file", command_generate, &generate_parser, false},
+    {"convert", "write a matrix in another format", command_convert, &convert_parser, false},
+    {"devices", "list the processors that Ritz can use", command_devices, &devices_parser, false},
+    {"completion", "print the script that completes these commands in a shell", command_completion,
+     &completion_parser, false},
+    {"manual", "print the manual page", command_manual, &manual_parser, false},
+    {0},
 };
-
-enum { COMMANDS = sizeof commands / sizeof *commands };
 
 static void print_help(FILE *stream)
 {
     fputs("Usage: ritz COMMAND [OPTION...] ARGUMENT...\n"
           "Verified eigenpairs of large matrices, on CPUs and NVIDIA GPUs.\n\n",
           stream);
-    for (int i = 0; i < COMMANDS; i++)
-        fprintf(stream, "  %-10s %s\n", commands[i].name, commands[i].summary);
+    for (int i = 0; commands[i].name; i++)
+        fprintf(stream, "  %-11s %s\n", commands[i].name, commands[i].summary);
     fputs("\nFor example: ritz eig K.mtx --mass M.mtx -k 300 --vectors modes.npy\n"
           "`ritz COMMAND --help` lists a command's options.\n",
           stream);
@@ -51,7 +50,7 @@ static int dispatch(session *s, int argc, char **argv)
         printf("ritz %s\n", ritz_version());
         return 0;
     }
-    for (int i = 0; i < COMMANDS; i++) {
+    for (int i = 0; commands[i].name; i++) {
         if (strcmp(argv[1], commands[i].name) == 0) {
             static char name[32]; /* argp puts it before its messages */
             snprintf(name, sizeof name, "ritz %s", commands[i].name);

@@ -22,7 +22,7 @@ enum {
 };
 
 static const struct argp_option common[] = {
-    {"device", KEY_DEVICE, "DEVICE", 0, "auto (the default), cpu, cuda or cuda:N", 0},
+    {"device", KEY_DEVICE, "DEVICE", 0, "auto|cpu|cuda, or cuda:N (default auto)", 0},
     {"threads", KEY_THREADS, "N", 0, "CPU threads (default: all cores)", 0},
     {"memory", KEY_MEMORY, "SIZE", 0,
      "the most memory to use on the GPU, or without one on the CPU, such as 24G", 0},
@@ -169,13 +169,24 @@ static error_t hand_out_inputs(int key, char *text, struct argp_state *state)
     return ARGP_ERR_UNKNOWN;
 }
 
+const struct argp common_parser = {.options = common, .parser = parse_common};
+
+int list_options(const struct argp *parser, const struct argp_option *list[MOST_OPTIONS], int count)
+{
+    for (const struct argp_option *o = parser->options; o && o->key && count < MOST_OPTIONS; o++)
+        list[count++] = o;
+    for (const struct argp_child *child = parser->children; child && child->argp; child++)
+        count = list_options(child->argp, list, count);
+    return count;
+}
+
 void parse_command(session *s, const struct argp *own, void *input, int operands, int argc, char **argv)
 {
-    const struct argp shared = {.options = common, .parser = parse_common};
-    const struct argp_child children[] = {{.argp = own},
-                                          {.argp = &shared, .header = "For every command:", .group = 1},
-                                          {.argp = s->spans_ranks ? &ranks_options : NULL, .group = 2},
-                                          {0}};
+    const struct argp_child children[] = {
+        {.argp = own},
+        {.argp = &common_parser, .header = "For every command:", .group = 1},
+        {.argp = s->spans_ranks ? &ranks_options : NULL, .group = 2},
+        {0}};
     const struct argp both = {.parser = hand_out_inputs, .children = children};
     void *inputs[] = {input, &s->options};
     s->options = (common_options){

@@ -12,6 +12,23 @@ if(RITZ_WITH_CUDA)
   install(TARGETS ritz_cuda DESTINATION ${CMAKE_INSTALL_LIBDIR})
 endif()
 
+if(TARGET ritz_matio)
+  install(TARGETS ritz_matio DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endif()
+
+# The command prints these from its tables of options.
+add_custom_command(TARGET ritz_command POST_BUILD
+  COMMAND ritz_command manual > ritz.1
+  COMMAND ritz_command completion bash > ritz.bash
+  COMMAND ritz_command completion fish > ritz.fish)
+set(share ${CMAKE_INSTALL_DATAROOTDIR})
+if(SKBUILD)
+  set(share ${SKBUILD_DATA_DIR}/share)
+endif()
+install(FILES ${PROJECT_BINARY_DIR}/ritz.1 DESTINATION ${share}/man/man1)
+install(FILES ${PROJECT_BINARY_DIR}/ritz.bash DESTINATION ${share}/bash-completion/completions RENAME ritz)
+install(FILES ${PROJECT_BINARY_DIR}/ritz.fish DESTINATION ${share}/fish/vendor_completions.d)
+
 if(SKBUILD)
   install(DIRECTORY python/ DESTINATION . PATTERN __pycache__ EXCLUDE)
   return()

@@ -4,6 +4,7 @@ project(ritz_fuzz LANGUAGES C CXX)
 
 set(src ${PROJECT_SOURCE_DIR}/../src)
 file(GLOB_RECURSE readers CONFIGURE_DEPENDS ${src}/io/*.c ${src}/mesh/*.c)
+list(FILTER readers EXCLUDE REGEX "/matio/")
 add_executable(target target.c small_machine.c ${readers} ${src}/matrix/matrix.c ${src}/matrix/assemble.c
   ${src}/base/scope.c ${src}/base/sort.c ${src}/base/status.c ${src}/base/number.cpp)
 target_compile_features(target PRIVATE c_std_11 cxx_std_17)

@@ -3,12 +3,12 @@ target_include_directories(ritz_internal INTERFACE ${PROJECT_SOURCE_DIR}/include
 
 # An object library, so that each library built on it links its own MUMPS.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS *.c *.cpp)
-list(FILTER core_sources EXCLUDE REGEX "/(mpi|simd|sequential)/[^/]*$")
+list(FILTER core_sources EXCLUDE REGEX "/(mpi|simd|sequential|matio)/[^/]*$")
 set(complex_sources ${core_sources})
 list(FILTER core_sources EXCLUDE REGEX "/precond/complex\\.c$")
 add_library(ritz_core OBJECT ${core_sources})
 target_link_libraries(ritz_core PUBLIC ritz_internal OpenMP::OpenMP_C Threads::Threads ZLIB::ZLIB
-  deps::blas deps::lapacke deps::metis deps::fast_float deps::zip $<TARGET_NAME_IF_EXISTS:deps::matio> ${CMAKE_DL_LIBS} m)
+  deps::blas deps::lapacke deps::metis deps::fast_float deps::zip ${CMAKE_DL_LIBS} m)
 target_include_directories(ritz_core PRIVATE ${mumps_INCLUDE_DIR})
 target_compile_definitions(ritz_core PRIVATE
   RITZ_WITH_MATIO=$<TARGET_EXISTS:deps::matio> RITZ_WITH_CUDA=$<BOOL:${RITZ_WITH_CUDA}> RITZ_WITH_OPENBLAS=$<BOOL:${RITZ_WITH_OPENBLAS}>)
@@ -73,6 +73,13 @@ if(RITZ_WITH_CUDA)
   foreach(target ritz_cuda ritz_complex_cuda_parts)
     target_compile_options(${target} PRIVATE -lineinfo -Xcompiler=-Wall,${OpenMP_CXX_FLAGS})
   endforeach()
+endif()
+
+if(TARGET deps::matio)
+  add_library(ritz_matio MODULE io/matrices/matio/module.c)
+  target_link_libraries(ritz_matio PRIVATE ritz_internal deps::matio)
+  target_include_directories(ritz_core PRIVATE ${matio_INCLUDE_DIR})
+  add_dependencies(ritz_core ritz_matio)
 endif()
 
 # With BLAS first, so that MUMPS calls the one that Ritz does.

@@ -134,12 +134,16 @@ static int plot_roofline(const session *s, benchmark b)
     return plot_write(s->options.plot, s->options.operands[0], panels, 2);
 }
 
+const struct argp bench_parser = {
+    .options = study_options,
+    .parser = parse_study,
+    .args_doc = "A",
+    .doc = "Times the product in each format, against the device's bandwidth. --plot draws a roofline."};
+
 int command_bench(session *s, int argc, char **argv)
 {
     benchmark b = {0};
-    int status = study_products(
-        s, "Times the product in each format, against the device's bandwidth. --plot draws a roofline.", argc,
-        argv, &b.study);
+    int status = study_products(s, &bench_parser, argc, argv, &b.study);
     if (status == 0)
         status = measure_all(s, &b);
     if (status == 0 && s->options.plot)

@@ -78,16 +78,17 @@ static int finish(session *s, void *own, eig_seconds seconds)
     return written ? written : printed;
 }
 
+const struct argp buckle_parser = {.options = options,
+                                   .parser = parse,
+                                   .args_doc = "K KG",
+                                   .doc = "Finds the lowest positive lambda of (K + lambda KG) x = 0, "
+                                          "for a stiffness K and the geometric stiffness KG of a load.",
+                                   .children = structure_options};
+
 int command_buckle(session *s, int argc, char **argv)
 {
-    static const struct argp parser = {.options = options,
-                                       .parser = parse,
-                                       .args_doc = "K KG",
-                                       .doc = "Finds the lowest positive lambda of (K + lambda KG) x = 0, "
-                                              "for a stiffness K and the geometric stiffness KG of a load.",
-                                       .children = structure_options};
     request r = {.structure.options = ritz_modes_defaults()};
-    parse_command(s, &parser, &r, 2, argc, argv);
+    parse_command(s, &buckle_parser, &r, 2, argc, argv);
     const int status = run_job(s, &(job_steps){load, solve, finish}, &r);
     ritz_buckle_result_free(r.result);
     return status;

@@ -206,18 +206,18 @@ static int report(session *s, void *own, eig_seconds seconds)
     return written ? written : printed;
 }
 
-int command_cluster(session *s, int argc, char **argv)
-{
-    static const struct argp parser = {.options = options,
-                                       .parser = parse,
-                                       .args_doc = "GRAPH",
-                                       .doc =
-                                           "Splits a graph into K groups by the lowest eigenvectors of its "
+const struct argp cluster_parser = {.options = options,
+                                    .parser = parse,
+                                    .args_doc = "GRAPH",
+                                    .doc = "Splits a graph into K groups by the lowest eigenvectors of its "
                                            "normalized Laplacian. GRAPH is an "
                                            "edge list, with or without weights, a METIS graph or a matrix.",
-                                       .children = analysis_parser};
+                                    .children = analysis_parser};
+
+int command_cluster(session *s, int argc, char **argv)
+{
     request r = {0};
-    parse_command(s, &parser, &r, 1, argc, argv);
+    parse_command(s, &cluster_parser, &r, 1, argc, argv);
     const int status = run_job(s, &(job_steps){load, solve, report}, &r);
     ritz_cluster_result_free(r.result);
     ritz_graph_free(r.graph);

@@ -16,12 +16,13 @@ static int print_devices_json(const session *s)
                                 list));
 }
 
+static const struct argp_option devices_options[] = {{0}};
+const struct argp devices_parser = {
+    devices_options, NULL, NULL, "Lists the CPU and the GPUs, and the kernels in use.", NULL, NULL, NULL};
+
 int command_devices(session *s, int argc, char **argv)
 {
-    static const struct argp_option options[] = {{0}};
-    static const struct argp parser = {
-        options, NULL, NULL, "Lists the CPU and the GPUs, and the kernels in use.", NULL, NULL, NULL};
-    parse_command(s, &parser, NULL, 0, argc, argv);
+    parse_command(s, &devices_parser, NULL, 0, argc, argv);
     CHECK(ritz_context_create(&s->options.context, &s->context));
     if (s->options.json)
         return print_devices_json(s);

@@ -185,19 +185,20 @@ static int finish(session *s, void *asked, eig_seconds seconds)
     return status ? status : printed;
 }
 
+const struct argp eig_parser = {
+    options,
+    parse,
+    "A",
+    "Finds eigenpairs of the matrix A, which is a file or a model such as solid:40x10x10. "
+    "Exit status 0 means that they are verified and that none is missing.",
+    solver_options,
+    NULL,
+    NULL};
+
 int command_eig(session *s, int argc, char **argv)
 {
-    static const struct argp parser = {
-        options,
-        parse,
-        "A",
-        "Finds eigenpairs of the matrix A, which is a file or a model such as solid:40x10x10. "
-        "Exit status 0 means that they are verified and that none is missing.",
-        solver_options,
-        NULL,
-        NULL};
     request r = {.solver = ritz_eig_defaults()};
-    parse_command(s, &parser, &r, 1, argc, argv);
+    parse_command(s, &eig_parser, &r, 1, argc, argv);
     const int status = run_job(s, &(job_steps){load, solve, finish}, &r);
     free(r.start_vectors.values);
     return status;

@@ -66,12 +66,16 @@ static int plot_pattern(const session *s, const ritz_matrix_summary *m)
     return plot_write(s->options.plot, s->options.operands[0], &panel, 1);
 }
 
+const struct argp info_parser = {
+    .options = study_options,
+    .parser = parse_study,
+    .args_doc = "A",
+    .doc = "Describes a matrix, and says which format suits its products. --plot draws its pattern."};
+
 int command_info(session *s, int argc, char **argv)
 {
     product_study study;
-    int status = study_products(
-        s, "Describes a matrix, and says which format suits its products. --plot draws its pattern.", argc,
-        argv, &study);
+    int status = study_products(s, &info_parser, argc, argv, &study);
     if (status == 0 && s->options.plot)
         status = plot_pattern(s, &study.summary);
     if (status != 0)

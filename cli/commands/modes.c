@@ -132,19 +132,20 @@ static ritz_status solve(session *s, void *asked, progress_bar *bar)
     return ritz_modes(s->context, s->matrix, s->mass, &o, &r->result);
 }
 
+const struct argp modes_parser = {options,
+                                  parse,
+                                  "K [M]",
+                                  "Finds the natural frequencies and mode shapes of the structure with "
+                                  "stiffness K and mass M. Each is a "
+                                  "file or FILE:NAME; a model such as solid:40x10x10 gives both.",
+                                  structure_options,
+                                  NULL,
+                                  NULL};
+
 int command_modes(session *s, int argc, char **argv)
 {
-    static const struct argp parser = {options,
-                                       parse,
-                                       "K [M]",
-                                       "Finds the natural frequencies and mode shapes of the structure with "
-                                       "stiffness K and mass M. Each is a "
-                                       "file or FILE:NAME; a model such as solid:40x10x10 gives both.",
-                                       structure_options,
-                                       NULL,
-                                       NULL};
     request r = {.structure.options = ritz_modes_defaults(), .common = &s->options};
-    parse_command(s, &parser, &r, 1, argc, argv);
+    parse_command(s, &modes_parser, &r, 1, argc, argv);
     if ((r.has_count || r.damping) && r.structure.options.solver.which == RITZ_INTERVAL)
         return complain(EXIT_USAGE, "--band cannot go with -k or --damping");
     const int status = run_job(s, &(job_steps){load, solve, finish}, &r);

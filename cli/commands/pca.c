@@ -79,17 +79,18 @@ static int report(session *s, void *own, eig_seconds seconds)
     return pca_report(s, r);
 }
 
+const struct argp pca_parser = {.options = options,
+                                .parser = parse,
+                                .args_doc = "TABLE",
+                                .doc = "Finds the K principal components (default 6) of a table with "
+                                       "a row for each observation. TABLE is "
+                                       "CSV, TSV, or a dense or sparse matrix.",
+                                .children = analysis_parser};
+
 int command_pca(session *s, int argc, char **argv)
 {
-    static const struct argp parser = {.options = options,
-                                       .parser = parse,
-                                       .args_doc = "TABLE",
-                                       .doc = "Finds the K principal components (default 6) of a table with "
-                                              "a row for each observation. TABLE is "
-                                              "CSV, TSV, or a dense or sparse matrix.",
-                                       .children = analysis_parser};
     pca_request r = {0};
-    parse_command(s, &parser, &r, 1, argc, argv);
+    parse_command(s, &pca_parser, &r, 1, argc, argv);
     const int status = run_job(s, &(job_steps){load, solve, report}, &r);
     ritz_pca_result_free(r.result);
     ritz_table_free(r.table);

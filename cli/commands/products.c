@@ -7,7 +7,7 @@
 enum { KEY_WIDTH = 512, KEY_PRECISION, KEY_PRODUCTS, KEY_TRANSPOSE };
 enum { WORTH_A_GPU = 1 << 20 };
 
-static error_t parse_study(int key, char *text, struct argp_state *state)
+error_t parse_study(int key, char *text, struct argp_state *state)
 {
     ritz_product_options *o = state->input;
     if (key == KEY_WIDTH)
@@ -23,19 +23,19 @@ static error_t parse_study(int key, char *text, struct argp_state *state)
     return 0;
 }
 
-int study_products(session *s, const char *help, int argc, char **argv, product_study *study)
+const struct argp_option study_options[] = {
+    {"width", KEY_WIDTH, "N", 0, "vectors in each product (default: 1)", 0},
+    {"precision", KEY_PRECISION, "NAME", 0,
+     "double|mixed|single; mixed has a float32 matrix (default double)", 0},
+    {"products", KEY_PRODUCTS, "N", 0, "how many a conversion must pay for itself in (default: any number)",
+     0},
+    {"transpose", KEY_TRANSPOSE, NULL, 0, "multiply by the transpose", 0},
+    {0}};
+
+int study_products(session *s, const struct argp *parser, int argc, char **argv, product_study *study)
 {
-    static const struct argp_option options[] = {
-        {"width", KEY_WIDTH, "N", 0, "vectors in each product (default: 1)", 0},
-        {"precision", KEY_PRECISION, "WORD", 0, "double (the default), mixed (a float32 matrix) or single",
-         0},
-        {"products", KEY_PRODUCTS, "N", 0,
-         "how many a conversion must pay for itself in (default: any number)", 0},
-        {"transpose", KEY_TRANSPOSE, NULL, 0, "multiply by the transpose", 0},
-        {0}};
-    const struct argp parser = {options, parse_study, "A", help, NULL, NULL, NULL};
     study->options = ritz_product_defaults();
-    parse_command(s, &parser, &study->options, 1, argc, argv);
+    parse_command(s, parser, &study->options, 1, argc, argv);
     study->options.format = s->options.format;
     CHECK(ritz_context_create(&s->options.context, &s->context));
     int status = check_plot(s->options.plot, s->options.operands[0]);

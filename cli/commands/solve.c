@@ -264,17 +264,17 @@ static ritz_status solve(session *s, void *asked, progress_bar *bar)
                       r->guess ? r->x.values : NULL, r->x.values, RITZ_HOST_MEMORY, &r->result);
 }
 
+const struct argp solve_parser = {
+    .options = options,
+    .parser = parse,
+    .args_doc = "A",
+    .doc = "Solves A x = b, where A is a file or a model such as poisson:64. Exit status 0 means that the "
+           "recomputed residual meets the tolerance."};
+
 int command_solve(session *s, int argc, char **argv)
 {
-    static const struct argp parser = {
-        .options = options,
-        .parser = parse,
-        .args_doc = "A",
-        .doc =
-            "Solves A x = b, where A is a file or a model such as poisson:64. Exit status 0 means that the "
-            "recomputed residual meets the tolerance."};
     request r = {.solver = ritz_solve_defaults()};
-    parse_command(s, &parser, &r, 1, argc, argv);
+    parse_command(s, &solve_parser, &r, 1, argc, argv);
     const int status = run_job(s, &(job_steps){load, solve, finish}, &r);
     release_request(&r);
     return status;

@@ -137,17 +137,18 @@ static int report(session *s, void *own, eig_seconds seconds)
     return written ? written : printed;
 }
 
+const struct argp svd_parser = {
+    .options = options,
+    .parser = parse,
+    .args_doc = "A",
+    .doc = "Finds the K largest or smallest singular values (default 6) of a matrix of any shape, in "
+           "falling order. Each is verified with its two vectors on A itself.",
+    .children = analysis_parser};
+
 int command_svd(session *s, int argc, char **argv)
 {
-    static const struct argp parser = {
-        .options = options,
-        .parser = parse,
-        .args_doc = "A",
-        .doc = "Finds the K largest or smallest singular values (default 6) of a matrix of any shape, in "
-               "falling order. Each is verified with its two vectors on A itself.",
-        .children = analysis_parser};
     request r = {.which = RITZ_LARGEST};
-    parse_command(s, &parser, &r, 1, argc, argv);
+    parse_command(s, &svd_parser, &r, 1, argc, argv);
     const int status = run_job(s, &(job_steps){load, solve, report}, &r);
     ritz_svd_result_free(r.result);
     return status;

@@ -38,26 +38,27 @@ static int write_all(const session *s, const char *method, const char *mass_path
         (json_int_t)ritz_matrix_columns(s->matrix), "entries", (json_int_t)ritz_matrix_entries(s->matrix)));
 }
 
+static const struct argp_option generate_options[] = {
+    {"mass", KEY_MASS, "OUT", 0, "also write the mass matrix of a solid", 0}, {0}};
+const struct argp generate_parser = {
+    generate_options,
+    parse_generate,
+    "MODEL OUT",
+    "Writes a model to .mtx, .npz, .npy or .csv; add .gz to compress.\v"
+    "Models:\n"
+    "  solid:NXxNYxNZ[:lumped]  elastic bricks, clamped at one end\n"
+    "  poisson:N                the 7-point Laplacian on N^3 points\n"
+    "  rmat:SCALE               a power-law graph with 2^SCALE vertices\n"
+    "  random:N                 dense, normal entries\n"
+    "  spectrum:N[:KIND]        dense; uniform, graded, clustered or repeated",
+    NULL,
+    NULL,
+    NULL};
+
 int command_generate(session *s, int argc, char **argv)
 {
-    static const struct argp_option options[] = {
-        {"mass", KEY_MASS, "OUT", 0, "also write the mass matrix of a solid", 0}, {0}};
-    static const struct argp parser = {
-        options,
-        parse_generate,
-        "MODEL OUT",
-        "Writes a model to .mtx, .npz, .npy or .csv; add .gz to compress.\v"
-        "Models:\n"
-        "  solid:NXxNYxNZ[:lumped]  elastic bricks, clamped at one end\n"
-        "  poisson:N                the 7-point Laplacian on N^3 points\n"
-        "  rmat:SCALE               a power-law graph with 2^SCALE vertices\n"
-        "  random:N                 dense, normal entries\n"
-        "  spectrum:N[:KIND]        dense; uniform, graded, clustered or repeated",
-        NULL,
-        NULL,
-        NULL};
     const char *mass_path = NULL;
-    parse_command(s, &parser, &mass_path, 2, argc, argv);
+    parse_command(s, &generate_parser, &mass_path, 2, argc, argv);
     const char *model = s->options.operands[0], *path = s->options.operands[1];
     int status = check_output(path, NULL);
     if (status == 0 && mass_path)
@@ -71,19 +72,20 @@ int command_generate(session *s, int argc, char **argv)
     return write_all(s, "generate", mass_path);
 }
 
+static const struct argp_option convert_options[] = {{0}};
+const struct argp convert_parser = {
+    convert_options,
+    NULL,
+    "IN OUT",
+    "Writes a matrix of any format that Ritz reads to .mtx, .npz, .npy, .csv or .tsv; add .gz to "
+    "compress. IN may be FILE:NAME, for one of several in a file.",
+    NULL,
+    NULL,
+    NULL};
+
 int command_convert(session *s, int argc, char **argv)
 {
-    static const struct argp_option options[] = {{0}};
-    static const struct argp parser = {
-        options,
-        NULL,
-        "IN OUT",
-        "Writes a matrix of any format that Ritz reads to .mtx, .npz, .npy, .csv or .tsv; add .gz to "
-        "compress. IN may be FILE:NAME, for one of several in a file.",
-        NULL,
-        NULL,
-        NULL};
-    parse_command(s, &parser, NULL, 2, argc, argv);
+    parse_command(s, &convert_parser, NULL, 2, argc, argv);
     CHECK(ritz_context_create(&s->options.context, &s->context));
     int status = check_output(s->options.operands[1], s->options.operands[0]);
     if (status == 0)

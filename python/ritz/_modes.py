@@ -42,6 +42,7 @@ class Modes:
         uncertainties_hz: How far the digits of K and M can move each frequency.
         kinds: "elastic", "rigid" or "unresolved" for each mode. The digits of K can move the last kind to zero.
         vectors: The shapes, M-normalized, one a column, with zeros at the unknowns that are held.
+        band: As it was asked for.
         held: The rows of those unknowns.
         labels: The node and the direction of each row of the shapes, or None if they are unknown.
         participation, effective_mass: A row for each mode and a column for each of x, y and z. With a mesh, three
@@ -72,6 +73,7 @@ class Modes:
     kinds: list[str] = field(repr=False)
     damping_ratios: Array = field(repr=False)
     held: Any = field(repr=False)
+    band: tuple[float, float] | None = field(default=None, repr=False)
     _ordering: "_Ordering | None" = field(default=None, repr=False)
 
 
@@ -112,7 +114,7 @@ def _by_direction(owned: Owned, along: int | None, about: int | None) -> Any:
     return np.hstack([owned.array(address, count, c.RITZ_DIRECTIONS) for address in (along, about) if address])
 
 
-def _report(owned: Owned, place: Place, seconds: float, ordering: _Ordering) -> Modes:
+def _report(owned: Owned, place: Place, seconds: float, band: Any, ordering: _Ordering) -> Modes:
     r, give = owned.pointer.contents, place.give
     eig, totals = r.eig.contents, [*r.total_mass, *(r.total_rotary_mass if r.rotary_mass else ())]
     values = owned.array(eig.values, eig.count)
@@ -138,6 +140,7 @@ def _report(owned: Owned, place: Place, seconds: float, ordering: _Ordering) -> 
         uncertainties_hz=give(owned.array(r.uncertainties, eig.count)),
         kinds=[_KINDS[kind] for kind in owned.array(r.kinds, eig.count, dtype=np.intc).tolist()],
         held=np.flatnonzero(owned.array(r.is_held, eig.order, dtype=np.bool_)),
+        band=band,
         _ordering=ordering,
     )
 
@@ -219,7 +222,7 @@ def modes(
         describe(call, options, order, dofs, fix, mesh)
         check_outputs(options, vectors, plot, K, M, damping, dofs, fix, mesh)
         call.solve(c.ritz_modes, call.context, stiffness, mass, options, owned.pointer)
-        result = _report(owned, place, time.perf_counter() - began, ordering)
+        result = _report(owned, place, time.perf_counter() - began, band, ordering)
         write_files(c.ritz_modes_write, owned, result.vectors, vectors, plot)
         call.finish(result, result.eigenvalues, result.vectors)
         return result

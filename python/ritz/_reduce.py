@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import scipy.sparse
 
 from ._errors import InputError
 from ._factor import factorize
@@ -90,11 +91,12 @@ def reduce(
         raise InputError(f"k is {k}, and must lie from {int(len(rows) == 0)} to the {len(inner)} other unknowns")
     basis, frequencies, inside = np.zeros((order, len(rows) + k)), np.empty(0), stiffness[inner][:, inner]
     basis[rows, np.arange(len(rows))] = 1
-    if k > 0:
-        found = modes(inside, mass[inner][:, inner], k, device=device)
+    if len(inner):
+        # Without modes, any mass shows whether the rest is held.
+        found = modes(inside, mass[inner][:, inner] if k else scipy.sparse.identity(len(inner)), k or 1, device=device)
         if found.rigid_body_modes > 0:
             raise InputError("the structure can still move freely with the kept unknowns held; keep more of them")
-        basis[inner, len(rows) :], frequencies = found.vectors, found.frequencies_hz
+        basis[inner, len(rows) :], frequencies = found.vectors[:, :k], found.frequencies_hz[:k]
     if len(inner) and len(rows):
         with factorize(inside, device=device) as factor:
             basis[inner, : len(rows)] = -factor.solve(stiffness[inner][:, rows].toarray())

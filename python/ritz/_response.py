@@ -86,6 +86,8 @@ def response(
     """
     if modes.damping_ratios is not None:
         raise InputError("the modes must be undamped; give the damping as damping_ratio")
+    if modes.band is not None and modes.band[0] > 0:
+        raise InputError("the modes must be the lowest ones, so their band must start at 0")
     (k, m), shapes = pair(K, M), _columns(modes)
     order, count = shapes.shape
     if k.shape[0] != order:

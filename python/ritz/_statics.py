@@ -13,6 +13,7 @@ from ._matrices import is_operator, order_of
 from ._places import HOST, Array, is_complex, place_of
 
 Rows = npt.NDArray[np.intp]
+_ROUNDING = 1e-6
 
 
 def on_host(source: FileName | Array, *, mass: bool = False) -> Any:
@@ -26,6 +27,8 @@ def on_host(source: FileName | Array, *, mass: bool = False) -> Any:
         sparse = scipy.sparse.csr_array((values, indices, offsets), shape=(order, order), dtype=float)
     else:
         sparse = scipy.sparse.csr_array(HOST.packed(a))
+    if abs(sparse - sparse.T).sum() > _ROUNDING * abs(sparse).sum():
+        raise InputError(f"{'M' if mass else 'K'} is not symmetric; if it holds one triangle, add the other")
     sparse.labels = getattr(a, "labels", None)
     return sparse
 

@@ -43,7 +43,11 @@ ritz_status backend_cuda_kernels(const kernel_table **kernels)
                     "no usable GPU: this build is CPU-only, as nvcc was not found or not wanted");
     const kernels_entry entry = (kernels_entry)module_function("libritz_cuda.so", 0, KERNELS_ENTRY);
     if (!entry)
-        return FAIL(RITZ_DEVICE_ERROR, "no usable GPU: the CUDA module does not load: %s", dlerror());
+        return FAIL(
+            RITZ_DEVICE_ERROR,
+            "no usable GPU: the CUDA module does not load: %s. It needs the libraries of the CUDA toolkit, "
+            "which a wheel's extra ritz[cuda] brings",
+            dlerror());
     *kernels = entry(status_set_message);
     if ((*kernels)->version != KERNELS_VERSION)
         return FAIL(RITZ_DEVICE_ERROR,

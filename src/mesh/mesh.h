@@ -35,8 +35,8 @@ typedef struct {
 typedef struct ritz_mesh {
     ritz_mesh_arrays arrays;
     const char *name;
-    /* Nodes of rigid bodies that the program makes itself, before any others. They follow the listed ones in
-     * `facts`. */
+    /* Nodes that lead others and are not listed. They follow the listed ones in `facts`. CalculiX makes them
+     * before any others of its own. */
     int64_t generated_count;
     node_facts *facts;
     const axes *local_axes;

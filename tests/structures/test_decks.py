@@ -38,6 +38,7 @@ MODELS = {
     "tie": bar() + SECOND + FACES + "*TIE,NAME=T\nTIED,MAIN\n" + SOLID + HELD,
     "equations": bar() + "*EQUATION\n2\n63,3,1,62,3,-0.5\n3\n62,3,2,55,3,-1,\n56,2,0.3\n" + SOLID + HELD,
     "skew support": bar() + "*TRANSFORM,NSET=A1\n1,2,0.5,0,1,1\n" + SOLID + HELD + "A1,1\n",
+    "written by CAE": "*PREPRINT\n" + bar() + "*TRANSFORM,NSET=A1\n1,2,0.5,0,1,1\n" + SOLID + HELD + "A1,1\n",
     "round support": bar() + "*TRANSFORM,NSET=A1,TYPE=C\n0,-20,-5,1,-20,-5\n" + SOLID + HELD + "A1,2,3\n",
     "shell": plate() + "*BOUNDARY\nA0,1,6\n",
     "beams": elbow() + "*BOUNDARY\nA0,1,6\n",

@@ -166,5 +166,14 @@ def test_a_reduced_model_and_its_cards(tmp_path):
         assert_allclose(back.toarray(), wanted[np.ix_(order, order)], rtol=1e-10)
     with pytest.raises(ritz.InputError, match="node 2, direction 1"):
         ritz.reduce(k, m, [(2, 1)], 2)
-    with pytest.raises(ritz.InputError, match="keep more"):
-        ritz.reduce(*truss()[2:], [0], 7)
+    for count in 0, 7:
+        with pytest.raises(ritz.InputError, match="keep more"):
+            ritz.reduce(*truss()[2:], [0], count)
+    with pytest.raises(ritz.InputError, match="not symmetric"):
+        ritz.reduce(sp.tril(k), m, [0], 0)
+
+
+def test_a_response_needs_the_lowest_modes():
+    k, m = tower()
+    with pytest.raises(ritz.InputError, match="start at 0"):
+        ritz.response(k, m, ritz.modes(k, m, band=(50, 100)), np.ones(63), 70)

@@ -99,12 +99,33 @@ def test_an_instance_with_its_sets_and_a_rigid_body(read):
         ("GRID,1\nGRID,2,7\n", "line 2: the coordinate system 7 is not defined"),
         ("GRID,1,7\nCORD2R,7,7,,,,,,1.\n,1.\n", "line 2: the coordinate system 7 rests on itself"),
         ("GRID,1\nCROD,1,1,1,2\n", "line 2: node 2 is not defined"),
+        ("GRID,1\nGRID,2,=,1.\n", "line 2: cards that repeat"),
+        ("GRID,1\nBEGIN SUPER=2\nGRID,1\n", "line 2: part superelements"),
         ("GRID,1\n=,*1\n", "line 2: cards that repeat"),
     ],
 )
 def test_a_bad_deck_names_its_line(read, text, cause):
     with pytest.raises(ritz.InputError, match=f"model.txt: .*{cause}"):
         read(text)
+
+
+def test_an_instance_that_has_its_own_nodes(read):
+    mesh = read(f"*Part, name=P\n*End Part\n*Instance, name=I, part=P\n100, 0, 0\n{CUBE}*End Instance\n")
+    assert_allclose(mesh.points, np.add(CORNERS, (100, 0, 0)))
+
+
+def test_sets_of_sets_and_equations_between_sets(read):
+    sets = "*NSET, NSET=A, ELSET=F\n*NSET, NSET=B\nA\n*NSET, NSET=C\n4, 3\n*EQUATION\n2\nB, 1, 1., C, 1, -1.\n"
+    mesh = read(CUBE + "*ELEMENT, TYPE=T3D2, ELSET=F\n1, 1, 2\n" + sets)
+    moved = mesh.motions(SimpleNamespace(labels=labels_of([3, 4], [1]), vectors=np.array([[3.0], [4.0]])), 0)
+    assert moved[:4, 0].tolist() == [3, 4, 3, 4]
+
+
+def test_grids_that_nastran_gives_no_unknowns(read):
+    grids = "".join(free("GRID", i + 1, "", *np.multiply(corner, 1.0)) for i, corner in enumerate(CORNERS))
+    cards = "GRDSET,,,,,,,456\nRBE3,1,,7,123,1.,123,1,2\n,3,5\nCTETRA,1,1,1,2,3,5\nPLOTEL,2,1,8\n"
+    mesh = read("CEND\nBEGIN BULK\n" + grids + cards)
+    assert_allclose(rigidly_moved(mesh, labels_of([1, 2, 3, 5]))[6], SHIFT + np.cross(TURN, CORNERS[6]))
 
 
 def small(*fields):
@@ -145,7 +166,7 @@ def test_coordinate_systems_and_rigid_elements(read):
         "GRID,1,5,2.,90.,3.,5\nGRID,2,6,2.,90.,0.,6\nGRID,3,,0.,0.,0.\nGRID,4,,0.,1.,0.\nGRID,5,,1.,0.,0.\n"
         "GRID,6,7,1.,2.,3.,7\nGRID,7,,4.,4.,1.\nGRID,8,,2.,1.,7.,5\nGRID,9,,3.,3.,3.\nGRID,10,,3.,3.,3.\n"
         "CORD2C,5,,1.,0.,0.,1.,0.,1.\n,2.,0.,0.\nCORD2S,6,5,0.,0.,1.,0.,0.,2.\n,1.,90.,1.\nCORD1R,7,3,4,5\n"
-        "RBAR,3,9,8,,123456\nRBE2,1,7,123456,8,6,1.-5\nRBE3,2,,7,123456,1.,123,1,2\n,3,2.5,123,4,5\n"
+        "RBAR,3,9,8,,123456\nRBE2,1,7,123456,8,6,THRU,6,1.-5\nRBE3,2,,7,123456,1.,123,1,2\n,3,2.5,123,4,5\n"
         "MPC,1,10,1,2.,9,1,-1.\n,,9,1,-1.\n"
     )
     assert_allclose(mesh.points[[0, 1, 5]], [(1, 2, 3), (1, 2, 1), (1, 3, -2)], atol=1e-15)

@@ -59,8 +59,9 @@ static ritz_status check_edges(const structure *t)
             !is_plain(p, ends[1]))
             continue;
         bool is_joined = false;
-        for (int32_t i = rows.starts[ends[0]]; i < rows.starts[ends[0] + 1] && !is_joined; i++)
-            is_joined = joins(k, rows.items[i], p, ends[1]);
+        for (int from = 0; from < 2; from++) /* K may be one triangle */
+            for (int32_t i = rows.starts[ends[from]]; i < rows.starts[ends[from] + 1] && !is_joined; i++)
+                is_joined = joins(k, rows.items[i], p, ends[!from]);
         if (!is_joined)
             return FAIL(RITZ_BAD_INPUT,
                         MESH_MISMATCH "node %" PRId64 " shares an element with node %" PRId64

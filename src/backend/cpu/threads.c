@@ -11,8 +11,9 @@
 static const double worth_a_second_pool = 5e8;
 
 #if RITZ_WITH_OPENBLAS
-void *blas_memory_alloc(int position);
-void blas_memory_free(void *buffer);
+/* Some builds hide these, as that of SciPy does. */
+__attribute__((weak)) void *blas_memory_alloc(int position);
+__attribute__((weak)) void blas_memory_free(void *buffer);
 
 /* OpenBLAS maps a buffer for each of its own threads, and one for each caller. It keeps them for later calls.
  */
@@ -26,6 +27,8 @@ static int buffers_for(int threads)
 /* Holding each while the next is taken makes them distinct. */
 static void map_buffers(int count)
 {
+    if (!blas_memory_alloc)
+        return;
     void *buffer = blas_memory_alloc(0);
     if (count > 1)
         map_buffers(count - 1);

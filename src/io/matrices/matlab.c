@@ -14,19 +14,23 @@ bool matlab_recognizes(const source *in)
 
 #if RITZ_WITH_MATIO
 
-#include <matio.h>
+#include <dlfcn.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include "base/arithmetic.h"
+#include "base/system/module.h"
 #include "base/system/process.h"
 #include "io/binary.h"
 #include "io/entries.h"
 #include "io/matrices/catalogue.h"
+#include "io/matrices/matio/calls.h"
 
 enum { VERSION_5 = 0x100, TAG_BYTES = 8, SUPERBLOCK = 512, DEEPEST_FIELD = 8, NAME_BYTES = 640 };
+
+static const matio_calls *matio; /* set under its lock */
 
 static bool inflates(const char *bytes, uint32_t count)
 {
@@ -85,13 +89,13 @@ static void close_copy(void *owner, void *copy)
 static void close_file(void *owner, void *file)
 {
     (void)owner;
-    Mat_Close(file);
+    matio->close(file);
 }
 
 static void free_variable(void *owner, void *variable)
 {
     (void)owner;
-    Mat_VarFree(variable);
+    matio->free(variable);
 }
 
 /* matio wants a path, and the bytes may come from gzip or a pipe. */
@@ -114,7 +118,7 @@ static ritz_status open_file(scope *s, const source *in, mat_t **file)
     const char *path = in->plain_path;
     if (!path)
         TRY(copy_to_memory(s, in, &path));
-    *file = Mat_Open(path, MAT_ACC_RDONLY);
+    *file = matio->open(path, MAT_ACC_RDONLY);
     if (!*file)
         return FAIL(RITZ_BAD_INPUT, "this is not a MATLAB file that matio can open; save it with -v7");
     return scope_adopt(s, close_file, NULL, *file);
@@ -142,24 +146,24 @@ static void offer(catalogue *c, matvar_t *v, const char *prefix, int depth, char
         if (is_first || (!c->wanted && strcmp(name, "Problem.A") == 0))
             memcpy(chosen, name, sizeof name);
     }
-    for (unsigned i = 0;
-         is_structure(v) && v->data && depth < DEEPEST_FIELD && i < Mat_VarGetNumberOfFields(v); i++)
-        offer(c, Mat_VarGetStructFieldByIndex(v, i, 0), name, depth + 1, chosen);
+    for (unsigned i = 0; is_structure(v) && v->data && depth < DEEPEST_FIELD && i < matio->field_count(v);
+         i++)
+        offer(c, matio->field_at(v, i, 0), name, depth + 1, chosen);
 }
 
 static ritz_status find(scope *s, mat_t *file, const char *wanted, matvar_t **found)
 {
     catalogue c = {.wanted = wanted};
     char chosen[NAME_BYTES] = "", *rest = chosen;
-    for (matvar_t *v = NULL; (v = Mat_VarReadNextInfo(file)); Mat_VarFree(v))
+    for (matvar_t *v = NULL; (v = matio->read_next_info(file)); matio->free(v))
         offer(&c, v, "", 0, chosen);
     if (strcmp(chosen, "Problem.A") != 0)
         TRY(catalogue_check(&c));
-    matvar_t *v = Mat_VarRead(file, strsep(&rest, "."));
+    matvar_t *v = matio->read(file, strsep(&rest, "."));
     if (v)
         TRY(scope_adopt(s, free_variable, NULL, v));
     while (v && rest)
-        v = is_structure(v) ? Mat_VarGetStructFieldByName(v, strsep(&rest, "."), 0) : NULL;
+        v = is_structure(v) ? matio->field_named(v, strsep(&rest, "."), 0) : NULL;
     *found = v;
     return v && v->dims && is_numeric(v) ? RITZ_OK
                                          : FAIL(RITZ_BAD_INPUT, "the variable %s is corrupt", chosen);
@@ -173,7 +177,7 @@ static binary_type type_of(const matvar_t *v)
                          (char)(t == MAT_T_DOUBLE || t == MAT_T_SINGLE ? 'f'
                                 : is_signed                            ? 'i'
                                                                        : 'u'),
-                         (int)Mat_SizeOf(t)};
+                         (int)matio->size_of(t)};
 }
 
 /* matio keeps the two parts of complex numbers in arrays of their own. */
@@ -246,6 +250,11 @@ static ritz_status read_by_matio(scope *s, source *in, matrix **a)
 {
     TRY(check_whole(in));
     WITH_LOCK(LOCK_MATIO); /* HDF5, which reads version 7.3, serves one thread at a time */
+    __typeof__(ritz_matio_calls) *entry =
+        (__typeof__(entry))module_function("libritz_matio.so", 0, "ritz_matio_calls");
+    if (!entry)
+        return FAIL(RITZ_LIBRARY_ERROR, "the module for MATLAB files does not load: %s", dlerror());
+    matio = entry();
     return read_locked(s, in, a);
 }
 

@@ -128,6 +128,22 @@ static ritz_status add_listed(bulk_reader *r, const bulk_card *c)
     return e ? add_element(r, c, e) : bulk_is(c, SYSTEM_CARDS) ? add_systems(r, c) : RITZ_OK;
 }
 
+/* PLOTEL only draws a line, so its grids may have no unknowns. */
+static ritz_status add_nodes_and_cells(bulk_reader *r)
+{
+    const bulk_card *cards = r->deck.cards->items, *end = cards + r->deck.cards->count;
+    int64_t interpolations = 0;
+    for (int draws = 0; draws < 2; draws++) {
+        r->draft.structural_cells = draws ? r->draft.types->count : 0;
+        for (const bulk_card *c = cards; c < end; c++) {
+            interpolations += draws && strcmp(c->name, "RBE3") == 0;
+            if (draws == (strcmp(c->name, "PLOTEL") == 0))
+                TRY(at_origin(c->where, add_listed(r, c)));
+        }
+    }
+    return draft_close_nodes(&r->draft, interpolations);
+}
+
 /* ---- Coordinate systems, which may rest on grids and on each other ---- */
 
 static ritz_status grid_field(const bulk_reader *r, int32_t node, int field, int64_t *value)
@@ -269,9 +285,7 @@ ritz_status bulk_read(scope *s, source *in, mesh **result)
     TRY(numbering_create(in->memory, &r.system_numbers));
     TRY(bulk_read_cards(in, is_wanted, &r.deck));
     const bulk_card *cards = r.deck.cards->items, *end = cards + r.deck.cards->count;
-    for (const bulk_card *c = cards; c < end; c++)
-        TRY(at_origin(c->where, add_listed(&r, c)));
-    TRY(draft_close_nodes(&r.draft, 0));
+    TRY(add_nodes_and_cells(&r));
     TRY(place_grids(&r));
     for (const bulk_card *c = cards; c < end; c++)
         if (bulk_is_constraint((span){c->name, strchr(c->name, '\0')}))

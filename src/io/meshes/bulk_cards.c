@@ -93,7 +93,11 @@ static ritz_status take_line(void *user, const text_reader *file, span line)
         line = without_tabs(line, expanded);
     span head = is_free ? span_trimmed(span_take_line(&line, ',')) : span_field(line, 0, NAME_WIDTH);
     const bool is_large = head.at < head.end && (*head.at == '*' || head.end[-1] == '*');
-    if (w->is_in_card && head.at < head.end && *head.at == '=')
+    span words = line;
+    if (span_is(span_take_word(&words), "BEGIN") && span_is(span_field(span_trimmed(words), 0, 5), "SUPER"))
+        return FAIL(RITZ_BAD_INPUT, "part superelements, which have their own numbers, are not supported");
+    if (has_equals && head.at < head.end &&
+        (*head.at == '=' ? w->is_in_card : w->is_wanted(head) && !span_is_any(head, "SPC|MPC")))
         return FAIL(RITZ_BAD_INPUT, "cards that repeat the one before with '=' are not supported");
     if (head.at < head.end && *head.at != '*' && *head.at != '+') {
         head.end = has_equals ? head.at : head.end - is_large; /* a command, such as SPC = 1, is no card */

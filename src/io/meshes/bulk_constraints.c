@@ -3,7 +3,8 @@
 #include "io/meshes/bulk.h"
 
 #define UNREAD_CARDS                                                                                         \
-    "ASET|ASET1|OMIT|OMIT1|BSET|BSET1|CSET|CSET1|SESET|RBE1|RBAR1|RROD|RTRPLT|RSPLINE|RSSCON|RJOINT"
+    "ASET|ASET1|OMIT|OMIT1|BSET|BSET1|CSET|CSET1|SESET|RBE1|RBAR1|RROD|RTRPLT|RSPLINE|RSSCON|RJOINT|"        \
+    "BNDFIX|BNDFIX1|BNDFREE|BNDFRE1"
 
 typedef struct {
     const bulk_deck *deck;
@@ -50,8 +51,9 @@ static ritz_status node_at(fields f, int field, int32_t *node)
     return draft_find(f.draft, number, node);
 }
 
-/* Scalar points may be among them, and a range may have holes. */
-static ritz_status hold_range(fields f, int first_field, int last_field, int digits_field)
+/* For each node from one field's number to another's: holds it, or with a leader links it to that. Scalar
+ * points may be among them, and a range may have holes. */
+static ritz_status bind_range(fields f, int first_field, int last_field, int digits_field, const leader *l)
 {
     const ritz_mesh_arrays *a = &f.draft->mesh->arrays;
     int64_t first = 0, last = 0, digits = 0;
@@ -63,16 +65,18 @@ static ritz_status hold_range(fields f, int first_field, int last_field, int dig
         const int64_t number = is_long ? a->numbers[i] : first + i;
         const int32_t node = *mesh_slot(f.draft->mesh, number);
         if (node >= 0 && number >= first && number <= last)
-            TRY(bulk_hold(f.draft, node, digits));
+            TRY(l ? draft_link(f.draft, node, 1, node, bits_of(digits), *l)
+                  : bulk_hold(f.draft, node, digits));
     }
     return RITZ_OK;
 }
 
-static ritz_status add_supports(fields f)
+/* A real number ends the list. */
+static ritz_status bind_list(fields f, int digits_field, const leader *l)
 {
-    for (int field = 2; field < f.card->count; field++) {
+    for (int field = digits_field + 1; field < f.card->count && kind_at(f, field) != FIELD_REAL; field++) {
         const bool is_range = kind_at(f, field + 1) == FIELD_THRU;
-        TRY(hold_range(f, field, field + 2 * is_range, 1));
+        TRY(bind_range(f, field, field + 2 * is_range, digits_field, l));
         field += 2 * is_range;
     }
     return RITZ_OK;
@@ -100,17 +104,9 @@ static ritz_status add_equation(fields f)
 
 static ritz_status add_rigid_element(fields f)
 {
-    int32_t first = 0, node = 0;
-    int64_t digits = 0;
-    TRY(node_at(f, 1, &first));
-    TRY(integer_at(f, 2, &digits));
-    for (int field = 3; field < f.card->count && kind_at(f, field) <= FIELD_INTEGER; field++) {
-        if (kind_at(f, field) == FIELD_BLANK)
-            continue;
-        TRY(node_at(f, field, &node));
-        TRY(draft_link(f.draft, node, 1, node, bits_of(digits), leader_alone(first)));
-    }
-    return RITZ_OK;
+    leader l = leader_alone(0);
+    TRY(node_at(f, 1, &l.node));
+    return bind_list(f, 2, &l);
 }
 
 static ritz_status leave_unread(fields f)
@@ -137,21 +133,23 @@ static ritz_status add_bar(fields f)
                       dependent ? bits_of(dependent) : ALL_COMPONENTS, leader_alone(ends[!follower]));
 }
 
-/* The reference node is the rigid motion that fits the others best. A real number starts each group. */
+/* The reference node follows the rigid motion that fits the others best. A real number starts each group. */
 static ritz_status add_interpolation(fields f)
 {
     int32_t reference = 0, node = 0;
     int64_t digits = 0;
     double weight = 1;
+    const leader fit = leader_alone(draft_generate_node(f.draft));
     TRY(node_at(f, 2, &reference));
+    TRY(integer_at(f, 3, &digits));
+    TRY(draft_link(f.draft, reference, 1, reference, bits_of(digits), fit));
     for (int field = 4; field < f.card->count; field++) {
         if (kind_at(f, field) == FIELD_REAL) {
             TRY(bulk_real(f.deck, f.card, field, &weight));
             TRY(integer_at(f, ++field, &digits));
         } else if (kind_at(f, field) == FIELD_INTEGER) {
             TRY(node_at(f, field, &node));
-            TRY(draft_link(f.draft, reference, sqrt(fabs(weight)), node, bits_of(digits),
-                           leader_alone(reference)));
+            TRY(draft_link(f.draft, fit.node, sqrt(fabs(weight)), node, bits_of(digits), fit));
         } else if (kind_at(f, field) != FIELD_BLANK) { /* UM makes other components the dependent ones */
             return leave_unread(f);
         }
@@ -163,10 +161,10 @@ ritz_status bulk_add_constraint(const bulk_deck *deck, const bulk_card *c, draft
 {
     const fields f = {deck, c, d};
     if (bulk_is(c, "SPC")) {
-        TRY(hold_range(f, 1, 1, 2));
-        return hold_range(f, 4, 4, 5);
+        TRY(bind_range(f, 1, 1, 2, NULL));
+        return bind_range(f, 4, 4, 5, NULL);
     }
-    return bulk_is(c, "SPC1")   ? add_supports(f)
+    return bulk_is(c, "SPC1")   ? bind_list(f, 1, NULL)
            : bulk_is(c, "MPC")  ? add_equation(f)
            : bulk_is(c, "RBE2") ? add_rigid_element(f)
            : bulk_is(c, "RBAR") ? add_bar(f)

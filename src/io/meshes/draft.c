@@ -12,6 +12,7 @@ ritz_status draft_create(scope *kept, scope *memory, const char *name, draft *d)
     *d = (draft){
         .memory = memory,
         .kept = kept,
+        .structural_cells = INT64_MAX,
         .mesh = NEW_ZEROS(kept, mesh, 1), .numbers = NEW_LIST(kept, int64_t),
                           .coordinates = NEW_LIST(kept, vector3), .types = NEW_LIST(kept, ritz_cell_type),
                           .offsets = NEW_LIST(kept, int64_t), .nodes = NEW_LIST(kept, int32_t),
@@ -92,7 +93,7 @@ ritz_status draft_close_nodes(draft *d, int64_t most_generated)
             const ritz_status status = draft_find(d, nodes[p], &nodes[p]);
             if (status != RITZ_OK)
                 return at_origin(ITEMS(d->cell_origins, origin)[cell], status);
-            m->facts[nodes[p]].is_used = true;
+            m->facts[nodes[p]].is_used |= cell < d->structural_cells;
         }
     }
     return RITZ_OK;

@@ -20,6 +20,7 @@ typedef struct {
     list *numbers, *coordinates;
     list *types, *offsets, *nodes; /* the last holds numbers, until the nodes are closed */
     list *cell_origins;
+    int64_t structural_cells; /* any after these are only drawn */
     list *local_axes, *constraints, *terms;
     bool has_global_unknowns; /* even at a node with its own axes, which only its cards then use */
     int32_t *card_axes;       /* like those of the node's facts */
@@ -31,6 +32,12 @@ ritz_status draft_add_node(draft *d, int64_t number, vector3 point);
 ritz_status draft_add_cell(draft *d, origin where, ritz_cell_type type, const int64_t *numbers);
 /* With room for so many generated nodes. The calls below need it. */
 ritz_status draft_close_nodes(draft *d, int64_t most_generated);
+
+/* It lies at the origin. */
+static inline int32_t draft_generate_node(draft *d)
+{
+    return (int32_t)(d->mesh->arrays.node_count + d->mesh->generated_count++);
+}
 
 ritz_status draft_find(const draft *d, int64_t number, int32_t *node);
 ritz_status draft_set_axes(draft *d, int32_t node, axes own);

@@ -1,5 +1,6 @@
 #include "io/meshes/inp.h"
 
+#include "base/arithmetic.h"
 #include "io/meshes/meshes.h"
 
 #define FLAT_ADVICE                                                                                          \
@@ -27,6 +28,8 @@ typedef struct {
     int taken; /* of that */
     origin element_origin;
     int64_t steps, parts, instances, placement_lines;
+    double placement[2][7]; /* a shift; and two points of an axis, with an angle in degrees */
+    bool keeps_sets;        /* since one may name a set of the nodes of elements */
     bool is_in_part, has_exported, has_ended, exports_local_unknowns;
     job_facts job;
 } inp_reader;
@@ -70,17 +73,6 @@ static ritz_status take_element(inp_reader *r, origin where, span line)
     return r->taken > r->kind.listed ? add_element(r) : RITZ_OK;
 }
 
-static ritz_status take_members(inp_reader *r, span line)
-{
-    while (line.at < line.end) {
-        const span field = take_field(&line);
-        if (field.at < field.end)
-            TRY(sets_add_field(r->sets, r->set, field,
-                               r->is_in_part || keyword_value(&r->current, "INSTANCE").at));
-    }
-    return RITZ_OK;
-}
-
 static ritz_status take_range(inp_reader *r, span line)
 {
     number_range range = {.step = 1};
@@ -91,23 +83,31 @@ static ritz_status take_range(inp_reader *r, span line)
     return sets_add(r->sets, r->set, range);
 }
 
-/* An instance is first shifted, and then turned by some degrees about the line from a to b. */
-static ritz_status place_instance(inp_reader *r, span line)
+static ritz_status take_placement(inp_reader *r, span line)
 {
-    vector3 a = {0}, b = {0}, *points = r->deck.draft.coordinates->items;
-    double degrees = 0;
-    for (int i = 0; i < 7; i++)
-        TRY(take_real_field(&line, i < 3 ? &a.at[i] : i < 6 ? &b.at[i - 3] : &degrees));
-    const bool turns = r->placement_lines++ > 0;
-    const vector3 axis = times(1 / norm(minus(b, a)), minus(b, a));
-    if (turns && !isfinite(norm(axis)))
-        return FAIL(RITZ_BAD_INPUT, "the two points of the axis are the same");
+    double *numbers = r->placement[r->placement_lines++ > 0];
+    for (int i = 0; i < LENGTH(r->placement[0]); i++)
+        TRY(take_real_field(&line, &numbers[i]));
+    return RITZ_OK;
+}
+
+/* It is first shifted, and then turned. */
+static ritz_status place_instance(inp_reader *r)
+{
+    vector3 shift, ends[2], *points = r->deck.draft.coordinates->items;
+    memcpy(&shift, r->placement[0], sizeof shift);
+    memcpy(ends, r->placement[1], sizeof ends);
+    const double angle = r->placement[1][6] * (M_PI / 180), length = norm(minus(ends[1], ends[0]));
+    if (angle != 0 && length == 0)
+        return FAIL(RITZ_BAD_INPUT, "the instance is turned about an axis whose two points are the same");
+    const vector3 axis = times(angle != 0 ? 1 / length : 0, minus(ends[1], ends[0]));
     for (int64_t i = 0; i < r->deck.draft.coordinates->count; i++) {
-        const vector3 across = cross(axis, minus(points[i], a));
-        points[i] = turns ? plus(plus(points[i], sin(degrees * M_PI / 180), across),
-                                 1 - cos(degrees * M_PI / 180), cross(axis, across))
-                          : plus(points[i], 1, a);
+        const vector3 point = plus(points[i], 1, shift), across = cross(axis, minus(point, ends[0]));
+        points[i] = plus(plus(point, sin(angle), across), 1 - cos(angle), cross(axis, across));
+        if (!isfinite(norm(points[i])))
+            return FAIL(RITZ_BAD_INPUT, "the instance lies too far out");
     }
+    memset(r->placement, 0, sizeof r->placement);
     return RITZ_OK;
 }
 
@@ -128,11 +128,11 @@ static ritz_status take_data(void *reader, origin where, span line)
     case ELEMENTS:
         return take_element(r, where, line);
     case MEMBERS:
-        return take_members(r, line);
+        return sets_add_line(r->sets, r->set, line, names_of_part(&r->current, r->is_in_part));
     case RANGES:
         return take_range(r, line);
     case PLACEMENT:
-        return place_instance(r, line);
+        return take_placement(r, line);
     case KEPT:
         return keep_line(&r->deck, where, line);
     case REFUSED:
@@ -197,7 +197,11 @@ static void observe(inp_reader *r, const keyword *k)
 {
     mesh *m = r->deck.draft.mesh;
     const bool stores = keyword_is(k, "FREQUENCY") && span_is(keyword_value(k, "SOLVER"), "MATRIXSTORAGE");
-    r->deck.is_abaqus |= keyword_is(k, "MATRIXGENERATE|PART|ASSEMBLY|PREPRINT|SUBSTRUCTUREGENERATE");
+    /* CalculiX also runs the decks that Abaqus/CAE writes. */
+    r->deck.is_abaqus =
+        !stores &&
+        (r->deck.is_abaqus || keyword_is(k, "MATRIXGENERATE|PART|ASSEMBLY|PREPRINT|SUBSTRUCTUREGENERATE"));
+    r->deck.has_unsorted_sets |= keyword_is(k, "NSET") && keyword_value(k, "UNSORTED").at;
     r->has_exported |= stores || keyword_is(k, "MATRIXGENERATE");
     r->has_ended = r->has_exported && keyword_is(k, "ENDSTEP");
     r->exports_local_unknowns |= stores && span_is(keyword_value(k, "GLOBAL"), "NO");
@@ -233,11 +237,14 @@ static ritz_status take_keyword(void *reader, origin where, const keyword *k)
     if (r->has_ended)
         return RITZ_OK;
     observe(r, k);
+    if (keyword_is(k, "ENDINSTANCE"))
+        return place_instance(r);
     if (keyword_is(k, "NODE"))
         return start_nodes(r);
     if (keyword_is(k, "ELEMENT"))
         return start_elements(r);
-    if (keyword_is(k, "NSET") && keyword_value(k, "ELSET").at)
+    r->keeps_sets |= keyword_is(k, "NSET") && keyword_value(k, "ELSET").at;
+    if (keyword_is(k, "NSET") && r->keeps_sets && !keyword_value(k, "GENERATE").at)
         TRY(open_set(r, &r->deck.node_sets, "NSET", MEMBERS));
     else if (keyword_is(k, "NSET|ELSET"))
         return open_set(r, keyword_is(k, "NSET") ? &r->deck.node_sets : &r->deck.element_sets, k->name,

@@ -36,6 +36,7 @@ ritz_status sets_find(named_sets *sets, span name, bool is_in_part, list **set);
 ritz_status sets_add(named_sets *sets, list *set, number_range range);
 /* Adds a number, or all of another set. */
 ritz_status sets_add_field(named_sets *sets, list *set, span field, bool is_in_part);
+ritz_status sets_add_line(named_sets *sets, list *set, span line, bool is_in_part);
 /* The positions that an index gives for a set's numbers, each once. Numbers that it lacks are left out. */
 ritz_status sets_resolve(const list *set, const mesh *index, bool *seen, list *positions);
 
@@ -58,6 +59,7 @@ typedef struct {
     named_sets node_sets, element_sets, surfaces;
     list *element_numbers; /* of each cell */
     list *cards, *lines, *text;
+    bool has_unsorted_sets;
     bool is_abaqus; /* or else CalculiX's */
 } inp_deck;
 
@@ -65,6 +67,12 @@ static inline span inp_line(const inp_deck *deck, int64_t index)
 {
     const kept_line line = ITEMS(deck->lines, kept_line)[index];
     return (span){ITEMS(deck->text, char) + line.start, ITEMS(deck->text, char) + line.end};
+}
+
+/* Whether the sets that a card names are those of the part. */
+static inline bool names_of_part(const keyword *k, bool is_in_part)
+{
+    return is_in_part || keyword_value(k, "INSTANCE").at;
 }
 
 /* inp_cards.c: local axes, supports, equations, rigid bodies, couplings and ties. */

@@ -1,4 +1,6 @@
 /* The cards that say how nodes can move. */
+#include <stdlib.h>
+
 #include "base/arithmetic.h"
 #include "io/meshes/inp.h"
 
@@ -68,12 +70,17 @@ static ritz_status add_nodes_of_elements(card_reader *r, span set)
     return RITZ_OK;
 }
 
-static ritz_status read_nodes_of_elements(card_reader *r)
+static ritz_status read_node_set(card_reader *r)
 {
+    const keyword *k = &r->card->keyword;
     list *set = NULL;
     r->nodes->count = 0;
-    TRY(add_nodes_of_elements(r, keyword_value(&r->card->keyword, "ELSET")));
-    TRY(sets_open(&r->deck->node_sets, keyword_value(&r->card->keyword, "NSET"), r->card->is_in_part, &set));
+    TRY(sets_open(&r->deck->node_sets, keyword_value(k, "NSET"), r->card->is_in_part, &set));
+    if (keyword_value(k, "ELSET").at)
+        TRY(add_nodes_of_elements(r, keyword_value(k, "ELSET")));
+    for (int64_t index = 0; index < r->card->line_count; index++)
+        TRY(sets_add_line(&r->deck->node_sets, set, line_of(r, r->card, index),
+                          names_of_part(k, r->card->is_in_part)));
     for (int64_t i = 0; i < r->nodes->count; i++) {
         const int64_t number = r->draft->mesh->arrays.numbers[ITEMS(r->nodes, int32_t)[i]];
         TRY(sets_add(&r->deck->node_sets, set, (number_range){number, number, 1}));
@@ -161,6 +168,14 @@ typedef struct {
     double weight;
 } listed_term;
 
+/* Sets are paired in the order of their numbers. */
+static int compare_numbers(const void *left, const void *right, void *m)
+{
+    const int64_t *numbers = ((const mesh *)m)->arrays.numbers;
+    const int64_t a = numbers[*(const int32_t *)left], b = numbers[*(const int32_t *)right];
+    return (a > b) - (a < b);
+}
+
 static ritz_status take_terms(card_reader *r, scope *s, int64_t *index, list *terms)
 {
     span line = line_of(r, r->card, (*index)++);
@@ -175,6 +190,8 @@ static ritz_status take_terms(card_reader *r, scope *s, int64_t *index, list *te
         const span name = take_field(&line);
         TRY(s->status);
         TRY(resolve(r, name, true, t.nodes));
+        if (!r->deck->has_unsorted_sets)
+            qsort_r(t.nodes->items, (size_t)t.nodes->count, sizeof(int32_t), compare_numbers, r->draft->mesh);
         TRY(take_integer_field(&line, &t.direction));
         TRY(take_real_field(&line, &t.weight));
         if (t.nodes->count == 0 || (terms->count > 0 && t.nodes->count > 1 &&
@@ -212,22 +229,16 @@ static ritz_status read_equations(card_reader *r)
 
 /* ---- Rigid bodies, couplings and ties ---- */
 
-static int32_t generate_node(const card_reader *r)
-{
-    mesh *m = r->draft->mesh;
-    return (int32_t)(m->arrays.node_count + m->generated_count++);
-}
-
 /* Abaqus gives the reference node rotations, and CalculiX takes a second node for them. */
 static ritz_status find_leader(card_reader *r, span reference, span rotation, leader *l)
 {
-    *l = leader_alone(reference.at ? 0 : generate_node(r));
+    *l = leader_alone(reference.at ? 0 : draft_generate_node(r->draft));
     if (reference.at)
         TRY(one_node(r, reference, &l->node));
     if (rotation.at)
         TRY(one_node(r, rotation, &l->rotation_node));
     else if (!r->deck->is_abaqus)
-        l->rotation_node = generate_node(r);
+        l->rotation_node = draft_generate_node(r->draft);
     if (l->rotation_node >= 0)
         r->draft->mesh->facts[l->rotation_node].is_rotation = true;
     return RITZ_OK;
@@ -420,7 +431,7 @@ ritz_status inp_read_cards(inp_deck *deck)
     static const struct {
         const char *names;
         ritz_status (*read)(card_reader *);
-    } readers[] = {{"NSET", read_nodes_of_elements},
+    } readers[] = {{"NSET", read_node_set},
                    {"SURFACE", name_surface},
                    {"TRANSFORM", read_transform},
                    {"BOUNDARY", read_supports},

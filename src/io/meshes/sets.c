@@ -79,6 +79,16 @@ ritz_status sets_add_field(named_sets *sets, list *set, span field, bool is_in_p
     return RITZ_OK;
 }
 
+ritz_status sets_add_line(named_sets *sets, list *set, span line, bool is_in_part)
+{
+    while (line.at < line.end) {
+        const span field = take_field(&line);
+        if (field.at < field.end)
+            TRY(sets_add_field(sets, set, field, is_in_part));
+    }
+    return RITZ_OK;
+}
+
 /* A range may be far longer than the mesh, and is then tested against each of its numbers. */
 static ritz_status resolve_range(number_range r, const mesh *index, bool *seen, list *positions)
 {
