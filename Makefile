@@ -3,7 +3,7 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 PYTHON ?= $(shell sed -n 's/^RITZ_PYTHON:FILEPATH=//p' $(BUILD)/CMakeCache.txt)
 
-.PHONY: all packages demo test test-gpu bench wheel lint format clean
+.PHONY: all packages demo test test-gpu bench figures wheel reference site lint format clean
 
 all:
 	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
@@ -29,6 +29,19 @@ bench:
 .PHONY: race
 race:
 	for script in bench/race.py bench/*/race.py; do $(PYTHON) -u $$script --build $(BUILD) || exit; done
+
+figures:
+	$(MAKE) all CMAKE_FLAGS="-DRITZ_BENCH=ON $(CMAKE_FLAGS)"
+	python3 bench/figures.py --build $(BUILD)
+
+reference: all
+	python3 scripts/make_reference.py $(BUILD)
+
+site:
+	scripts/packages python
+	python3 -m venv build-site/tools
+	build-site/tools/bin/pip install --quiet -r scripts/site-requirements.txt
+	build-site/tools/bin/mkdocs build
 
 wheel:
 	scripts/packages build python

@@ -96,10 +96,14 @@ def cold_command(setting: Setting, race: Race) -> tuple[float, float]:
     return time.perf_counter() - start, float(peak) / 1e9
 
 
-def run_race(setting: Setting, race: Race) -> None:
+def write_inputs(setting: Setting, race: Race) -> None:
     setting.ritz("generate", race.model, "K.mtx", "--mass", "M.mtx")
     for name, file in (("stiffness", "K.mtx"), ("mass", "M.mtx")):
         write_matrix(csr_matrix(scipy.io.mmread(setting.folder / file)), setting.folder / name)
+
+
+def run_race(setting: Setting, race: Race) -> None:
+    write_inputs(setting, race)
     ours = compete(setting, race, "ritz")
     if ours.residual > 1e-8:
         raise SystemExit(f"ritz: a residual is {ours.residual:.1e}")

@@ -43,7 +43,8 @@ def prepare_openblas() -> Path:
     run("patchelf", "--set-soname", library.name, library)
     run("patchelf", "--remove-rpath", library)
     for needed in run("patchelf", "--print-needed", library).split():
-        run("patchelf", "--replace-needed", needed, re.sub(r"-[0-9a-f-]+(\.so\.\d+).*", r"\1", needed), library)
+        plain = re.sub(r"(-[0-9a-f]{8})+(\.so\.\d+).*", r"\2", needed)
+        run("patchelf", "--replace-needed", needed, plain, library)
     for name in ("libblas.so.3", "liblapack.so.3"):
         (LIBRARIES / name).symlink_to(library.name)
     return library

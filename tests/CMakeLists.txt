@@ -41,7 +41,7 @@ if(RITZ_SANITIZE)
   set(python_environment "LD_PRELOAD=${asan} libstdc++.so.6" ASAN_OPTIONS=detect_leaks=0)
 endif()
 set(python_environment ${python_environment} PARENT_SCOPE) # for the examples
-set(host_only_suites complex_files exports files layout models sheets)
+set(host_only_suites complex_files exports files layout manual models sheets)
 file(GLOB_RECURSE python_suites CONFIGURE_DEPENDS test_*.py)
 list(FILTER python_suites EXCLUDE REGEX "/mpi/[^/]*$")
 foreach(source IN LISTS python_suites)

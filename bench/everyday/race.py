@@ -142,17 +142,22 @@ def batches(ritz: Any) -> Iterator[Row]:
             yield f"{count} of {n}{', complex' * is_complex}", partial(ritz.eigh, a), peers
 
 
+def largest_of_a_graph(ritz: Any) -> Row:
+    import cupyx.scipy.sparse.linalg as peers
+
+    graph = importlib.import_module("cupyx.scipy.sparse").csr_matrix(ritz.read("rmat:22"))
+    ours = partial(ritz.eigsh, graph, 32, which="LA", tol=1e-6)
+    tolerance = 1e-6 * float(ours()[0][0])  # CuPy's is absolute
+    return "rmat:22, 32 largest", ours, [partial(peers.eigsh, graph, 32, which="LA", tol=tolerance)]
+
+
 def on_the_card(ritz: Any) -> Iterator[Row]:
     import cupy
-    import cupyx.scipy.sparse.linalg as peers
 
     for n in (128, 256, 500, 1000, 2000, 12000):
         a = hermitian(cupy, n)
         yield f"eigh {n}", partial(ritz.eigh, a), [partial(cupy.linalg.eigh, a)]
-    graph = importlib.import_module("cupyx.scipy.sparse").csr_matrix(ritz.read("rmat:22"))
-    ours = partial(ritz.eigsh, graph, 32, which="LA", tol=1e-6)
-    tolerance = 1e-6 * float(ours()[0][0])  # CuPy's is absolute
-    yield "rmat:22, 32 largest", ours, [partial(peers.eigsh, graph, 32, which="LA", tol=tolerance)]
+    yield largest_of_a_graph(ritz)
 
 
 def best_time(call: Call, wait: Call) -> tuple[float, Any]:

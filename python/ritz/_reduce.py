@@ -19,6 +19,7 @@ from ._statics import pair, rows_of
 
 # What Abaqus puts on the diagonal of a held unknown.
 _PENALTY = 1e36
+_EXPORT_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +59,15 @@ def _labels(labels: Array, order: int, kept: Array, count: int) -> Array:
     return np.vstack([labels[kept], np.stack([points, 0 * points], axis=1)])
 
 
+def _without_false_negatives(small: Array, basis: Array, stiffness: Any) -> Array:
+    """The rounding of the whole K can make a free motion negative, by far more than the small K would explain."""
+    values, vectors = np.linalg.eigh(small)
+    values, vectors = values[values < 0], vectors[:, values < 0]
+    sizes = abs(basis @ vectors)
+    is_false = -values <= _EXPORT_ROUNDING * np.sum(sizes * (abs(stiffness) @ sizes), axis=0)
+    return small - vectors * (values * is_false) @ vectors.T
+
+
 def reduce(
     K: FileName | Array,
     M: FileName | Array,
@@ -74,7 +84,7 @@ def reduce(
 
     Args:
         K, M: As for `modes`.
-        kept: Rows counted from 0, or pairs of a node and a direction.
+        kept: Rows counted from 0, or pairs of a node and a direction. A pair keeps all rows with that label.
         k: How many modes. With 0 it is Guyan's reduction.
         fix: Unknowns to hold at zero, in the same form.
         device: Of the factorization and the modes.
@@ -101,6 +111,7 @@ def reduce(
         with factorize(inside, device=device) as factor:
             basis[inner, : len(rows)] = -factor.solve(stiffness[inner][:, rows].toarray())
     small_k, small_m = (basis.T @ (a @ basis) for a in (stiffness, mass))
+    small_k = _without_false_negatives(small_k, basis, stiffness)
     return Reduced(
         (small_k + small_k.T) / 2, (small_m + small_m.T) / 2, basis, _labels(labels, order, rows, k), frequencies
     )

@@ -11,7 +11,7 @@ from ._factor import factorize
 from ._files import FileName
 from ._modes import Modes
 from ._places import HOST, Array, wide_type
-from ._statics import pair, rows_of
+from ._statics import pair, picker
 
 
 def _columns(x: Modes | Array) -> Any:
@@ -52,8 +52,7 @@ def _load(force: Array | Mapping[Any, complex], labels: Array, order: int) -> An
     if not isinstance(force, Mapping):
         load = HOST.packed(force, wide_type(force)).reshape(-1)
     else:
-        load = np.zeros(order, wide_type(list(force.values())))
-        np.add.at(load, rows_of(list(force), labels, order, "force"), list(force.values()))
+        load = picker(list(force), labels, order, "force").T @ np.array(list(force.values()))
     if len(load) != order or not np.isfinite(load).all():
         raise InputError(f"force must have {order} finite numbers, or map unknowns to those")
     return load
@@ -101,7 +100,7 @@ def response(
     if is_rigid.any() and np.any(omega == 0):
         raise InputError("a structure with rigid-body modes has no response at 0 Hz")
     load, values = _load(force, modes.labels, order), np.where(is_rigid, 0, HOST.packed(modes.eigenvalues))
-    rows = np.arange(order) if at is None else rows_of(at, modes.labels, order, "at")
+    shown = picker(np.arange(order) if at is None else at, modes.labels, order, "at")
     static = _static_rest(k, m, shapes, is_rigid, np.delete(np.arange(order), modes.held), load, device)
     amplitudes = shapes.T @ load / (values - omega**2 + 2j * ratios * omega * np.sqrt(abs(values)))
-    return amplitudes @ shapes[rows].T + static[rows]
+    return amplitudes @ (shown @ shapes).T + shown @ static

@@ -270,6 +270,8 @@ ritz_status io_find_labels(scope *s, const char *matrix_path, const char **path)
 ritz_status io_find_deck(scope *s, const char *matrix_path, const char **path)
 {
     static const char *const endings[] = {"inp", "inp.gz", "INP"};
+    if (span_is_any(name_split(matrix_path).ending, "pch|bdf|dat|nas|op4")) /* Nastran's */
+        return RITZ_OK;
     return find_beside(s, name_split(matrix_path).stem, endings, LENGTH(endings), path);
 }
 

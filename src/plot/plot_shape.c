@@ -19,8 +19,10 @@ static const unsigned band_colours[BANDS] = {0x46327e, 0x3f4889, 0x365c8d, 0x2e6
                                              0x21918c, 0x22a884, 0x4ac16d, 0xa0da39, 0xfde725};
 
 /* To the right, downwards, and away from the eye; with z upwards. */
-static const double view[3][3] = {
+typedef const double camera[3][3];
+static camera oblique = {
     {0.819152, 0.573576, 0}, {0.242404, -0.346189, -0.906308}, {-0.519837, 0.742404, -0.422618}};
+static camera along_z = {{1, 0, 0}, {0, -1, 0}, {0, 0, -1}};
 
 typedef struct {
     double at[3], motion; /* in pixels, and as a share of the largest */
@@ -157,8 +159,19 @@ static box box_of(const ritz_mesh_arrays *m, const vertex *vertices, box b)
     return b;
 }
 
+/* A model that lies in a plane of constant z, and stays there, is seen from above. */
+static camera *camera_for(const plot_panel *panel)
+{
+    const double *points = panel->surface->coordinates;
+    for (int64_t i = 2; i < 3 * panel->surface->node_count; i += 3)
+        if (points[i] != points[2] || panel->motions[i] != 0)
+            return &oblique;
+    return &along_z;
+}
+
 static void project(const plot_panel *panel, double scale, double largest, vertex *vertices)
 {
+    const double(*view)[3] = *camera_for(panel);
     for (int64_t i = 0; i < panel->surface->node_count; i++) {
         const double *point = panel->surface->coordinates + 3 * i, *motion = panel->motions + 3 * i;
         vertices[i] = (vertex){.motion = length_of(motion) / largest};
@@ -223,10 +236,10 @@ static void write_runs(FILE *svg, const canvas *c, int colour)
     fputs(has_any ? "\"/>\n" : "", svg);
 }
 
-static void write_axes(FILE *svg, int height)
+static void write_axes(FILE *svg, camera view, int height)
 {
     enum { LENGTH = 20 };
-    for (int d = 0; d < 3; d++)
+    for (int d = 0; d < (view == along_z ? 2 : 3); d++)
         fprintf(svg,
                 "<path stroke=\"#6b7482\" d=\"M%d %dl%.1f %.1f\"/><text x=\"%.1f\" y=\"%.1f\" "
                 "text-anchor=\"middle\">%c</text>\n",
@@ -254,7 +267,7 @@ bool draw_shape(FILE *svg, const plot_panel *panel, int width, int height)
         fputs("<g stroke-width=\"1.3\" stroke-linecap=\"butt\">", svg);
         write_runs(svg, &c, EDGE);
         fputs("</g></g>\n", svg);
-        write_axes(svg, height);
+        write_axes(svg, *camera_for(panel), height);
     }
     free(c.pixels);
     free(vertices);

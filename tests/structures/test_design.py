@@ -1,13 +1,14 @@
 """A share of the mass, sweeps, diagnoses, responses and reduced models, against dense LAPACK."""
 
 import pickle
+import re
 
 import exports
 import numpy as np
 import pytest
 import scipy.linalg
 import scipy.sparse as sp
-from jobs import labels_of, truss
+from jobs import SOLID, STEEL, bar, labels_of, needs_calculix, plate, run, truss
 from library import DEVICE
 from numpy.testing import assert_allclose
 from problems import beam
@@ -177,3 +178,31 @@ def test_a_response_needs_the_lowest_modes():
     k, m = tower()
     with pytest.raises(ritz.InputError, match="start at 0"):
         ritz.response(k, m, ritz.modes(k, m, band=(50, 100)), np.ones(63), 70)
+
+
+@needs_calculix
+def test_a_shell_takes_a_force_at_a_node(tmp_path):
+    run(tmp_path, plate("S4R") + "*BOUNDARY\nA0,1,6\n")
+    k, m = ritz.read(tmp_path / "job.sti"), ritz.read(tmp_path / "job.mas")
+    found = ritz.modes(k, m, 10, device=DEVICE)
+    assert "density" not in " ".join(found.notes)
+    faces = np.all(k.labels == (45, 3), axis=1) / 2
+    got = ritz.response(k, m, found, {(45, 3): 1}, 0, at=[(45, 3)], device=DEVICE)
+    assert_allclose(got, [[faces @ np.linalg.solve(k.toarray(), faces)]], rtol=1e-5)
+
+
+@needs_calculix
+def test_a_plane_model_needs_no_mass_along_z(tmp_path):
+    flat = re.sub(r"(?m)^(\d+,[\d.]+,[\d.]+),[\d.]+$", r"\1,0", plate("CPS4"))
+    run(tmp_path, flat.split(STEEL)[0] + SOLID + "1\n*BOUNDARY\nA0,1,2\n")
+    assert len(ritz.modes(tmp_path / "job.sti", tmp_path / "job.mas", mass_fraction=0.7).frequencies_hz) <= 4
+
+
+@needs_calculix
+def test_a_reduced_free_solid_is_read_back_without_alarm(tmp_path):
+    run(tmp_path, bar() + SOLID)
+    kept = labels_of([1, 3, 9, 63])
+    ritz.reduce(tmp_path / "job.sti", tmp_path / "job.mas", kept, 8, device=DEVICE).write(tmp_path / "job.pch")
+    found = ritz.modes(f"{tmp_path}/job.pch:KAAX", f"{tmp_path}/job.pch:MAAX", 8)
+    assert found.rigid_body_modes == 6
+    assert not re.search("negative|act as rotations", " ".join(found.notes))

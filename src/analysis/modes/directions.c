@@ -157,10 +157,11 @@ static ritz_status drop_incompatible_modes(structure *t, uint8_t *directions)
                                        count);
 }
 
-static bool labels_name_rotations(const structure *t)
+/* CalculiX names neither rotations nor scalar points. */
+static bool labels_are_true(const structure *t)
 {
     for (int64_t i = 0; i < t->order; i++)
-        if (t->labels[i].direction > RITZ_DIRECTIONS && t->labels[i].direction <= 2 * RITZ_DIRECTIONS)
+        if (!is_translation(t->labels[i].direction) && t->labels[i].direction <= 2 * RITZ_DIRECTIONS)
             return true;
     return false;
 }
@@ -170,7 +171,7 @@ ritz_status modes_check_directions(structure *t, uint8_t *directions, bool *are_
     LOCAL_SCOPE(temporary);
     const matrix *m = t->mass;
     const int64_t order = matrix_total_rows(m);
-    if (labels_name_rotations(t) || t->stiffness->kind == MATRIX_CALLBACK)
+    if (labels_are_true(t) || t->stiffness->kind == MATRIX_CALLBACK)
         return RITZ_OK;
     TRY(drop_incompatible_modes(t, directions));
     double *numbers = NEW_ZEROS(&temporary, double, 3 * order), coupling = 0;

@@ -109,8 +109,19 @@ ritz_status modes_weigh(structure *t)
     return team_sum(matrix_team(m), t->totals, width);
 }
 
+/* As z is in a plane model, whose export still has the strain of the thickness. */
+static bool is_held_everywhere(const mesh *m, int direction)
+{
+    for (int64_t node = 0; m && node < m->arrays.node_count; node++)
+        if (m->facts[node].is_used && !(m->facts[node].held >> direction & 1))
+            return false;
+    return m && m->arrays.cell_count > 0 && !m->local_axes;
+}
+
 static bool can_move(const structure *t, int direction)
 {
+    if (is_held_everywhere(t->placement.mesh, direction))
+        return false;
     return t->totals[direction] > negligible_mass * larger(t->totals[0], larger(t->totals[1], t->totals[2]));
 }
 
@@ -129,7 +140,7 @@ ritz_status modes_load(const structure *t, double fraction, bool has_count, ritz
     double *loads = NEW(t->memory, double, rows * width);
     TRY(t->memory->status);
     for (int d = 0, c = 0; d < RITZ_DIRECTIONS; c += can_move(t, d++))
-        for (int64_t i = 0; can_move(t, d) && i < rows; i++)
+        for (int64_t i = 0, end = can_move(t, d) ? rows : 0; i < end; i++)
             loads[i * width + c] = t->forces[i * t->motion_count + d] / sqrt(fraction * t->totals[d]);
     solver->loads = loads;
     solver->load_count = width;

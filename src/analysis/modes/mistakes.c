@@ -102,6 +102,8 @@ static ritz_status note_without_mass(structure *t)
         double mass = 0;
         for (; end < t->order && sorted[end].label.node == sorted[start].label.node; end++)
             mass += t->places[sorted[end].row] < 0 ? 0 : masses[t->places[sorted[end].row]];
+        if (t->occurrences && end - start < RITZ_DIRECTIONS) /* what a support leaves of a shell's node */
+            continue;
         for (const labelled_row *r = sorted + start; mass == 0 && r < sorted + end; r++)
             marks[r->row] = t->places[r->row] >= 0 && is_translation(r->label.direction);
     }

@@ -1,5 +1,7 @@
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "api/shapes/shapes.h"
 #include "io/io.h"
@@ -19,6 +21,22 @@ static void take_real_part(int64_t count, double *motions)
         motions[i] = cosine * motions[2 * i] + sine * motions[2 * i + 1];
 }
 
+static double largest_of(int64_t count, const double *x, int64_t stride)
+{
+    double largest = 0;
+    for (int64_t i = 0; i < count; i++)
+        largest = fmax(largest, fabs(x[i * stride]));
+    return largest;
+}
+
+/* Then the motions are only rounding, as on the axis of a beam that twists. */
+static bool leaves_nodes_at_rest(const ritz_shapes *s, int64_t mode, int64_t count, const double *motions)
+{
+    const int64_t parts = 1 + s->is_complex;
+    return largest_of(count, motions, 1) <
+           1e-6 * largest_of(s->order, s->vectors + mode * parts, s->count * parts);
+}
+
 static ritz_status picture_of(scope *s, const shapes_report *r, const mesh *surface, int64_t mode,
                               plot_panel *panel)
 {
@@ -29,8 +47,12 @@ static ritz_status picture_of(scope *s, const shapes_report *r, const mesh *surf
     TRY(ritz_mesh_motions(r->mesh, &r->shapes, mode, motions));
     if (r->shapes.is_complex)
         take_real_part(count, motions);
+    if (leaves_nodes_at_rest(&r->shapes, mode, count, motions)) {
+        memset(motions, 0, (size_t)count * sizeof *motions);
+        title = scope_format(s, "%s (sections turn, nodes stay)", title);
+    }
     *panel = (plot_panel){.title = title, .surface = &surface->arrays, .motions = motions};
-    return RITZ_OK;
+    return s->status;
 }
 
 ritz_status shapes_draw(const shapes_report *r, const char *path)
