@@ -102,8 +102,7 @@ int make_columns_complex(column_set *c)
 int write_columns(const session *s, int64_t order, column_set c, const ritz_headings *headings,
                   const char *path)
 {
-    return exit_status(
-        c.is_complex      ? ritz_complex_table_write(s->context, order, c.width, c.values, headings, path)
-        : !s->spans_ranks ? ritz_table_write(s->context, order, c.width, c.values, headings, path)
-                          : ranks_write(s, order, c.width, c.values, headings, path));
+    return exit_status(s->spans_ranks ? ranks_write(s, order, c.width, c.is_complex, c.values, headings, path)
+                                      : (c.is_complex ? ritz_complex_table_write : ritz_table_write)(
+                                            s->context, order, c.width, c.values, headings, path));
 }

@@ -39,10 +39,11 @@ own_rows ranks_rows(const session *s, int64_t order)
     return (own_rows){0, order};
 }
 
-ritz_status ranks_write(const session *s, int64_t order, int64_t columns, const double *values,
-                        const ritz_headings *headings, const char *path)
+ritz_status ranks_write(const session *s, int64_t order, int64_t columns, bool is_complex,
+                        const double *values, const ritz_headings *headings, const char *path)
 {
-    return ritz_table_write(s->context, order, columns, values, headings, path);
+    return (is_complex ? ritz_complex_table_write : ritz_table_write)(s->context, order, columns, values,
+                                                                      headings, path);
 }
 
 int ranks_gather(const session *s, int64_t order, int64_t columns, const double *values, double **whole)

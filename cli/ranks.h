@@ -24,8 +24,8 @@ typedef struct {
 
 /* This rank's rows of a result of that order, for the session's matrix. */
 own_rows ranks_rows(const session *s, int64_t order);
-ritz_status ranks_write(const session *s, int64_t order, int64_t columns, const double *values,
-                        const ritz_headings *headings, const char *path);
+ritz_status ranks_write(const session *s, int64_t order, int64_t columns, bool is_complex,
+                        const double *values, const ritz_headings *headings, const char *path);
 
 /* Gives the first rank all rows of an array, which the caller frees; or null, if it has them already. Returns
  * an exit status. */

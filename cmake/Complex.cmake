@@ -27,3 +27,12 @@ function(ritz_join_objects name)
     DEPENDS ${ARGN} ${objects} COMMAND_EXPAND_LISTS VERBATIM)
   add_custom_target(${name} DEPENDS ${joined})
 endfunction()
+
+# ritz_carry_complex(CARRIER NAME target...) joins those, and gives the result to whatever links the carrier.
+function(ritz_carry_complex carrier name)
+  ritz_join_objects(${name} ${ARGN})
+  target_sources(${carrier} INTERFACE ${PROJECT_BINARY_DIR}/${name}.o)
+  add_library(${name}_carried INTERFACE)
+  add_dependencies(${name}_carried ${name})
+  target_link_libraries(${carrier} INTERFACE ${name}_carried)
+endfunction()

@@ -8,7 +8,7 @@ find_package(ZLIB REQUIRED)
 # ritz_dependency(NAME HEADER file [LIBRARY name...] [OPTIONAL]) takes the first library that exists.
 function(ritz_dependency name)
   cmake_parse_arguments(arg "OPTIONAL" "HEADER" "LIBRARY" ${ARGN})
-  find_path(${name}_INCLUDE_DIR ${arg_HEADER} PATH_SUFFIXES openblas MUMPS suitesparse arpack)
+  find_path(${name}_INCLUDE_DIR ${arg_HEADER} PATH_SUFFIXES openblas MUMPS suitesparse arpack elpa hypre)
   if(arg_LIBRARY)
     find_library(${name}_LIBRARY NAMES ${arg_LIBRARY})
   endif()

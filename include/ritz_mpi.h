@@ -25,13 +25,22 @@ typedef enum {
                           */
 } ritz_partition;
 
+/* How the ranks share the work of a symmetric eigenproblem. */
+typedef enum {
+    RITZ_SHARE_AUTO,
+    RITZ_SHARE_ROWS,  /* never by slices, and a dense problem goes to all ranks even if one GPU could hold it
+                       */
+    RITZ_SHARE_SLICES /* each takes a part of the spectrum, wherever the request can be cut so */
+} ritz_sharing;
+
 typedef struct {
     /* With "auto" or "cuda" the ranks of a machine take its GPUs in turn. With 0 threads they share its
      * cores. */
     ritz_context_options context;
     ritz_partition partition;
     bool through_host; /* give MPI no device memory, even if it says that it is CUDA-aware */
-    uint64_t reserved[8];
+    ritz_sharing sharing;
+    uint64_t reserved[7];
 } ritz_mpi_options;
 
 RITZ_API ritz_mpi_options ritz_mpi_defaults(void);
@@ -65,7 +74,7 @@ RITZ_API ritz_status ritz_mpi_matrix_from_callback(ritz_context *context, int64_
                                                    ritz_matrix **result);
 
 /* As their namesakes in ritz.h, in balanced blocks. Each rank builds its part of a model, and parses its part
- * of a Matrix Market file. Rank 0 reads any other file, or a pipe, and deals it out. */
+ * of a Matrix Market or a .npy file. Rank 0 reads any other file, or a pipe, and deals it out. */
 RITZ_API ritz_status ritz_mpi_matrix_generate(ritz_context *context, const char *model, ritz_matrix **result,
                                               ritz_matrix **mass);
 RITZ_API ritz_status ritz_mpi_matrix_read(ritz_context *context, const char *path, const char *format,
@@ -84,14 +93,32 @@ RITZ_API ritz_status ritz_mpi_table_write(ritz_context *context, int64_t rows, i
                                           const double *values, const ritz_headings *headings,
                                           const char *path);
 
+/* ---- Complex numbers. They serve ritz_eig, and an entry is a pair of doubles as in ritz.h. ---- */
+
+RITZ_API ritz_status ritz_complex_mpi_matrix_from_csr(ritz_context *context, int64_t rows,
+                                                      const int64_t *offsets, const int32_t *indices,
+                                                      const double *values, ritz_memory memory,
+                                                      ritz_matrix **result);
+RITZ_API ritz_status ritz_complex_mpi_matrix_from_dense(ritz_context *context, int64_t rows,
+                                                        const double *values, ritz_memory memory,
+                                                        ritz_matrix **result);
+RITZ_API ritz_status ritz_complex_mpi_matrix_from_coo(ritz_context *context, int64_t order, int64_t rows,
+                                                      int64_t entries, const int32_t *row_indices,
+                                                      const int32_t *column_indices, const double *values,
+                                                      ritz_memory memory, ritz_matrix **result);
+RITZ_API ritz_status ritz_complex_mpi_table_write(ritz_context *context, int64_t rows, int64_t columns,
+                                                  const double *values, const ritz_headings *headings,
+                                                  const char *path);
+
 /* ---- What was exchanged ---- */
 
 typedef struct {
     int64_t reductions, reduction_bytes;
-    int64_t products, messages, message_bytes; /* the products with a halo, and what was sent for them */
+    int64_t products, messages,
+        message_bytes; /* the products with a halo, and what was sent for them or for slices */
 } ritz_traffic;
 
-/* By this rank in the context's latest solve, outside MUMPS. Not collective. */
+/* By this rank in the context's latest solve, outside MUMPS, ELPA and hypre. Not collective. */
 RITZ_API ritz_traffic ritz_mpi_traffic(const ritz_context *context);
 
 #ifdef __cplusplus

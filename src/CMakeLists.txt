@@ -3,7 +3,7 @@ target_include_directories(ritz_internal INTERFACE ${PROJECT_SOURCE_DIR}/include
 
 # An object library, so that each library built on it links its own MUMPS.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS *.c *.cpp)
-list(FILTER core_sources EXCLUDE REGEX "/(mpi|simd|sequential|matio)/[^/]*$")
+list(FILTER core_sources EXCLUDE REGEX "/(mpi|engines|simd|sequential|matio)/[^/]*$")
 set(complex_sources ${core_sources})
 list(FILTER core_sources EXCLUDE REGEX "/precond/complex\\.c$")
 add_library(ritz_core OBJECT ${core_sources})
@@ -55,11 +55,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   ritz_simd_variant(avx2 -mavx2 -mfma)
   ritz_simd_variant(avx512 -mavx512f -mavx512vl -mavx512bw -mavx512dq -mfma)
 endif()
-ritz_join_objects(ritz_complex ${complex_parts})
-target_sources(ritz_core INTERFACE ${PROJECT_BINARY_DIR}/ritz_complex.o)
-add_library(ritz_with_complex INTERFACE)
-add_dependencies(ritz_with_complex ritz_complex)
-target_link_libraries(ritz_core INTERFACE ritz_with_complex)
+set(complex_parts ${complex_parts} PARENT_SCOPE) # libritz_mpi joins them with its own
 
 if(RITZ_WITH_CUDA)
   file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS backend/cuda/*.cu)
@@ -90,6 +86,7 @@ add_library(ritz_sequential OBJECT factor/sequential/load.c)
 target_link_libraries(ritz_sequential PRIVATE ritz_internal)
 target_include_directories(ritz_sequential PRIVATE ${mumps_INCLUDE_DIR})
 add_dependencies(ritz_sequential ritz_mumps)
+ritz_carry_complex(ritz_sequential ritz_complex ${complex_parts})
 
 # ritz_shared_library(NAME part...) links the core with the parts that bring its MUMPS.
 function(ritz_shared_library name)

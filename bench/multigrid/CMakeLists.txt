@@ -1,10 +1,7 @@
 add_executable(multigrid_ritz ritz.c)
 target_link_libraries(multigrid_ritz PRIVATE ritz OpenMP::OpenMP_C m)
 
-find_path(hypre_INCLUDE_DIR HYPRE.h PATH_SUFFIXES hypre)
-find_library(hypre_LIBRARY HYPRE)
-if(hypre_INCLUDE_DIR AND hypre_LIBRARY AND MPI_FOUND)
+if(TARGET deps::hypre)
   add_executable(multigrid_hypre hypre.c)
-  target_include_directories(multigrid_hypre SYSTEM PRIVATE ${hypre_INCLUDE_DIR})
-  target_link_libraries(multigrid_hypre PRIVATE ${hypre_LIBRARY} MPI::MPI_C)
+  target_link_libraries(multigrid_hypre PRIVATE deps::hypre MPI::MPI_C)
 endif()

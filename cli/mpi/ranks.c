@@ -7,7 +7,7 @@
 
 #include "ritz_mpi.h"
 
-enum { KEY_PARTITION = 1024, KEY_THROUGH_HOST, COMPLAINT_BYTES = 8192 };
+enum { KEY_PARTITION = 1024, KEY_SHARE, KEY_THROUGH_HOST, COMPLAINT_BYTES = 8192 };
 
 static int rank, size;
 static ritz_mpi_options chosen;
@@ -59,13 +59,17 @@ static error_t parse(int key, char *text, struct argp_state *state)
 {
     if (key == KEY_PARTITION)
         chosen.partition = (ritz_partition)parse_choice(state, "--partition", text, "blocks|metis");
+    if (key == KEY_SHARE)
+        chosen.sharing = (ritz_sharing)parse_choice(state, "--share", text, "auto|rows|slices");
     chosen.through_host |= key == KEY_THROUGH_HOST;
-    return key == KEY_PARTITION || key == KEY_THROUGH_HOST ? 0 : ARGP_ERR_UNKNOWN;
+    return key >= KEY_PARTITION && key <= KEY_THROUGH_HOST ? 0 : ARGP_ERR_UNKNOWN;
 }
 
 static const struct argp_option options[] = {
     {NULL, 0, NULL, 0, "Across ranks:", 0},
     {"partition", KEY_PARTITION, "NAME", 0, "blocks|metis; metis deals the rows out anew, to exchange less",
+     0},
+    {"share", KEY_SHARE, "WHAT", 0, "auto|rows|slices; with slices each rank takes a part of the spectrum",
      0},
     {"through-host", KEY_THROUGH_HOST, NULL, 0, "give MPI no device memory, even if it is CUDA-aware", 0},
     {0},
@@ -96,10 +100,11 @@ own_rows ranks_rows(const session *s, int64_t order)
     return (own_rows){rows.first, rank + 1 == size ? order - rows.first : rows.count};
 }
 
-ritz_status ranks_write(const session *s, int64_t order, int64_t columns, const double *values,
-                        const ritz_headings *headings, const char *path)
+ritz_status ranks_write(const session *s, int64_t order, int64_t columns, bool is_complex,
+                        const double *values, const ritz_headings *headings, const char *path)
 {
-    return ritz_mpi_table_write(s->context, ranks_rows(s, order).count, columns, values, headings, path);
+    return (is_complex ? ritz_complex_mpi_table_write : ritz_mpi_table_write)(
+        s->context, ranks_rows(s, order).count, columns, values, headings, path);
 }
 
 int ranks_gather(const session *s, int64_t order, int64_t columns, const double *values, double **whole)

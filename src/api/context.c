@@ -117,6 +117,10 @@ ritz_status context_promote(scope *s, const matrix **a)
     matrix *promoted = NULL;
     TRY(matrix_promote(s, *a, &promoted));
     promoted->name = given->name;
+    if (given->share) {
+        TRY(matrix_promote(s, given->coupling, (matrix **)&promoted->coupling));
+        TRY(given->share->calls->promote(s, promoted, &promoted));
+    }
     *a = promoted;
     return RITZ_OK;
 }

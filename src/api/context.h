@@ -110,6 +110,13 @@ ritz_status context_check_matrix(const ritz_context *context, const matrix *a);
 
 /* Solves a checked request on the device that suits it. For shared matrices it starts and ends a stage of
  * their team. */
+typedef enum {
+    ROAD_USUAL,
+    ROAD_SLICES,
+    ROAD_FORCED_SLICES
+} eig_road; /* the last two as eigen_solve_by_slices */
+ritz_status context_eig_by(ritz_context *context, eig_road road, const matrix *a, const matrix *mass,
+                           const ritz_eig_options *options, ritz_eig_result **result);
 ritz_status context_eig(ritz_context *context, const matrix *a, const matrix *mass,
                         const ritz_eig_options *options, ritz_eig_result **result);
 

@@ -30,6 +30,7 @@ static ritz_status eig(backend *b, const matrix *a, const matrix *mass, const ri
 const core_calls SCALAR_NAME(core) = {
     .check_eig = request_check,
     .eig = eig,
+    .eig_by_slices = eigen_solve_by_slices,
     .check_svd = svd_check_request,
     .svd = svd_solve,
     .solver_create = linear_solver_create,

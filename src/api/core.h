@@ -9,6 +9,8 @@ typedef struct {
     ritz_status (*check_eig)(const matrix *a, const matrix *mass, const ritz_eig_options *options);
     ritz_status (*eig)(backend *b, const matrix *a, const matrix *mass, const ritz_eig_options *options,
                        ritz_eig_result **result);
+    ritz_status (*eig_by_slices)(backend *b, const matrix *a, const matrix *mass,
+                                 const ritz_eig_options *options, bool is_forced, ritz_eig_result **result);
     ritz_status (*check_svd)(const matrix *a, const ritz_svd_options *options);
     ritz_status (*svd)(backend *b, const matrix *a, const ritz_svd_options *options,
                        ritz_svd_result **result);

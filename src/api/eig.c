@@ -42,22 +42,23 @@ static bool is_complex(const matrix *a, const matrix *mass, const ritz_eig_optio
     return o->imaginary_shift != 0 || holds_for_any(ritz_matrix_is_complex, a, mass, *o);
 }
 
-static ritz_status hand_over(backend *b, const matrix *a, const matrix *mass, ritz_eig_options o,
-                             ritz_eig_result **result)
+static ritz_status hand_over(backend *b, eig_road road, const matrix *a, const matrix *mass,
+                             ritz_eig_options o, ritz_eig_result **result)
 {
     LOCAL_SCOPE(promoted);
     const core_calls *calls = core_for(is_complex(a, mass, &o));
     const eig_matrices all = matrices_of(&a, &mass, &o);
     for (int i = 0; i < EIG_MATRICES && calls == &complex_core; i++)
         TRY(context_promote(&promoted, all.at[i]));
-    return calls->eig(b, a, mass, &o, result);
+    return road == ROAD_USUAL ? calls->eig(b, a, mass, &o, result)
+                              : calls->eig_by_slices(b, a, mass, &o, road == ROAD_FORCED_SLICES, result);
 }
 
-static ritz_status solve_on(backend *b, const matrix *a, const matrix *mass, const ritz_eig_options *o,
-                            ritz_eig_result **result)
+static ritz_status solve_on(backend *b, eig_road road, const matrix *a, const matrix *mass,
+                            const ritz_eig_options *o, ritz_eig_result **result)
 {
     profile_enter(b->profile, "prepare");
-    ritz_status status = hand_over(b, a, mass, *o, result);
+    ritz_status status = hand_over(b, road, a, mass, *o, result);
     profile_enter(b->profile, NULL);
     status = team_settle(matrix_team(a), status);
     if (!status_has_result(status)) {
@@ -67,24 +68,30 @@ static ritz_status solve_on(backend *b, const matrix *a, const matrix *mass, con
     return status;
 }
 
-ritz_status context_eig(ritz_context *context, const matrix *a, const matrix *mass, const ritz_eig_options *o,
-                        ritz_eig_result **result)
+ritz_status context_eig_by(ritz_context *context, eig_road road, const matrix *a, const matrix *mass,
+                           const ritz_eig_options *o, ritz_eig_result **result)
 {
     team *t = matrix_team(a);
     backend *gpu = NULL;
     if (context->choice == DEVICE_CUDA || holds_for_any(context_needs_gpu, a, mass, *o) ||
         o->vectors_memory == RITZ_DEVICE_MEMORY) {
         TRY(team_settle(t, context_gpu(context, &gpu)));
-        return solve_on(gpu, a, mass, o, result);
+        return solve_on(gpu, road, a, mass, o, result);
     }
     const bool has_started = context->gpu && !t; /* ranks may differ in that, and must choose alike */
     if (context->choice == DEVICE_AUTO && plan_suits_gpu(a, mass, o, has_started) &&
         team_settle(t, context_gpu(context, &gpu)) == RITZ_OK) {
-        const ritz_status status = solve_on(gpu, a, mass, o, result);
+        const ritz_status status = solve_on(gpu, road, a, mass, o, result);
         if (status != RITZ_NO_MEMORY)
             return status;
     }
-    return solve_on(&context->cpu, a, mass, o, result);
+    return solve_on(&context->cpu, road, a, mass, o, result);
+}
+
+ritz_status context_eig(ritz_context *context, const matrix *a, const matrix *mass, const ritz_eig_options *o,
+                        ritz_eig_result **result)
+{
+    return context_eig_by(context, ROAD_USUAL, a, mass, o, result);
 }
 
 static ritz_status check(const ritz_context *context, const matrix *a, const matrix *mass,
@@ -97,9 +104,9 @@ static ritz_status check(const ritz_context *context, const matrix *a, const mat
     const eig_matrices all = matrices_of(&a, &mass, &copy);
     for (int i = 0; i < EIG_MATRICES; i++)
         TRY(context_check_matrix(context, *all.at[i]));
-    if (context->team && (is_complex(a, mass, o) || o->damping || o->preconditioner))
-        return FAIL(RITZ_BAD_INPUT, "a complex or a quadratic problem, or one with its own preconditioner, "
-                                    "is solved only in one process, not across ranks");
+    if (context->team && (o->damping || o->preconditioner))
+        return FAIL(RITZ_BAD_INPUT, "a quadratic problem, or one with its own preconditioner, is solved only "
+                                    "in one process, not across ranks");
     if (context->team && o->vectors_memory == RITZ_DEVICE_MEMORY && !o->vectors_out)
         return FAIL(RITZ_BAD_INPUT, "across ranks, vectors in device memory need `vectors_out`");
     if (context->team && (o->start || o->constraints || o->loads))

@@ -12,6 +12,7 @@ typedef enum { TEAM_SUM, TEAM_MAX } team_operation;
 typedef struct team {
     int rank, size;
     int machine_size; /* how many of them draw on this machine's memory */
+    bool works_alone; /* for a long stretch without reductions, in which a wish to stop holds at once */
     ritz_status (*reduce)(struct team *t, team_operation operation, double *values, int64_t count);
     ritz_status (*agree)(struct team *t, ritz_status own);
     ritz_status (*settle)(struct team *t, ritz_status own);

@@ -27,20 +27,26 @@ ritz_status sketch_measure(const sketch *k, view mass, view x, const double *val
     LOCAL_SCOPE(temporary);
     backend *b = k->backend;
     const int64_t count = x.columns, size = SKETCH_PROBES * count;
-    const view factors[] = {k->products, part_of(k, mass.data ? MASS_PROBES : PROBES),
-                            part_of(k, mass.data ? MASS_MIXTURES : MIXTURES)};
+    const view mixtures = view_rows(part_of(k, MIXTURES), k->first, x.rows);
+    const view factors[] = {view_rows(k->products, k->first, x.rows),
+                            view_rows(part_of(k, mass.data ? MASS_PROBES : PROBES), k->first, x.rows),
+                            mass.data ? part_of(k, MASS_MIXTURES) : mixtures};
     scalar *dots = part_of(k, DOTS).data;
-    TRY(KERNEL(b, gemm, 1, AS_IS, x, AS_IS, view_rows(k->probes, 0, count), 0, part_of(k, MIXTURES)));
+    TRY(KERNEL(b, gemm, 1, AS_IS, x, AS_IS, view_rows(k->probes, 0, count), 0, mixtures));
     if (mass.data) {
         TRY(KERNEL(b, gemm, 1, AS_IS, mass, AS_IS, k->probes, 0, factors[1]));
-        TRY(KERNEL(b, gemm, 1, AS_IS, mass, AS_IS, part_of(k, MIXTURES), 0, factors[2]));
+        TRY(KERNEL(b, gemm, 1, AS_IS, mass, AS_IS, mixtures, 0, factors[2]));
     }
-    for (int f = 0; f < LENGTH(factors); f++)
+    if (x.rows == 0)
+        TRY(KERNEL(b, fill, 0, 0, view_packed(dots, LENGTH(factors) * count, SKETCH_PROBES)));
+    for (int f = 0; x.rows > 0 && f < LENGTH(factors); f++)
         TRY(KERNEL(b, gemm, 1, TRANSPOSED, x, AS_IS, factors[f], 0,
                    view_packed(dots + f * size, count, SKETCH_PROBES)));
-    const scalar *with_a = backend_fetch(b, &temporary, dots, 3 * size, sizeof *dots);
+
+    scalar *with_a = (scalar *)backend_fetch(b, &temporary, dots, 3 * size, sizeof *dots);
     const scalar *probes = backend_fetch(b, &temporary, k->probes.data, size, sizeof *dots);
     TRY(temporary.status);
+    TRY(team_sum(k->team, (double *)with_a, 3 * size * SCALAR_PARTS));
     const scalar *with_b = with_a + size, *mixed = with_b + size;
     const double unit = 1 / larger(norm, DBL_MIN);
     for (int64_t c = 0; c < count; c++) {

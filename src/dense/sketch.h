@@ -5,12 +5,15 @@
 
 #include "backend/backend.h"
 #include "base/arithmetic.h"
+#include "base/team.h"
 
 /* With so many, an estimate is a tenth of the truth once in 10⁷ times, and a hundredth once in 10¹⁵. */
 enum { SKETCH_PROBES = 8 };
 
 typedef struct {
     backend *backend;
+    team *team;            /* that shares the rows of the vectors; null in one process */
+    int64_t first;         /* of this member's rows */
     view probes, products; /* packed; the caller multiplies the first by A, into the second */
 } sketch;
 

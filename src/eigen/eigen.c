@@ -19,36 +19,10 @@ static ritz_status pose(eigen_run *run, attempt which, eigenproblem *p)
     monitor_enter(run->monitor, "prepare");
     if (which == WITH_ENTRIES && request_can_form(p->given_stiffness, p->given_mass, &p->options))
         TRY(callbacks_form(run->memory, run->monitor, p));
-    const plan_facts sizes = facts_of(p);
-    TRY(row_space_require(p->space, plan_bytes_of_any_method(&sizes), "this problem"));
-    /* What a factor must leave free. The plan sets it again, once the storage is known. */
-    run->pencil.solver_bytes = plan_bytes_with_short_basis(&sizes, RITZ_METHOD_SHIFT_INVERT);
-    TRY(problem_pose(run->memory, run->monitor, which == WITH_ENTRIES || plan_reads_entries(&sizes), p));
-    TRY(pencil_hold_null_space(&run->pencil, p));
-    TRY(pencil_survey_definite_mass(&run->pencil, p));
-    return p->goal.which == RITZ_INTERVAL ? interval_count(run, p) : RITZ_OK;
+    return run_pose(run, which == WITH_ENTRIES, p);
 }
 
-/* ---- 2. Plan: choose the strategies, and lay the matrices out for the first. ---- */
-
-static ritz_status choose_plan(eigen_run *run)
-{
-    for (run->plan = plan_choose(&run->facts); run->plan.need; run->plan = plan_choose(&run->facts))
-        TRY(run_measure(run, run->plan.need));
-    return run->plan.refusal ? FAIL(RITZ_BAD_INPUT, "%s", run->plan.refusal) : RITZ_OK;
-}
-
-static ritz_status make_plan(eigen_run *run)
-{
-    const eigenproblem *p = run->problem;
-    run->facts = facts_of(p);
-    TRY(facts_measure_memory(p, &run->facts));
-    run->pencil.solver_bytes = plan_bytes_with_short_basis(&run->facts, RITZ_METHOD_SHIFT_INVERT);
-    TRY(choose_plan(run));
-    TRY(row_space_require(p->space, plan_first_bytes(&run->facts, &run->plan), "this problem"));
-    const product_counts products = plan_first_products(&run->facts, &run->plan);
-    return problem_tune(run->memory, p, products.width, products.stiffness, products.mass);
-}
+/* ---- 2. Plan: run_make_plan chooses the strategies, and lays the matrices out for the first. ---- */
 
 /* ---- 3. Solve and verify: run the strategies in turn, until one shows the answer to be complete. ---- */
 
@@ -91,7 +65,7 @@ static ritz_status follow_loads(eigen_run *run, eigenproblem *p)
             return RITZ_OK;
         run->found.completeness = RITZ_COMPLETENESS_NONE;
         if (run->defers_proof)
-            TRY(choose_plan(run));
+            TRY(run_choose_plan(run));
         run->plan = plan_going_on(&run->plan, !run->defers_proof);
     }
 }
@@ -113,7 +87,7 @@ static ritz_status run_steps(eigen_run *run, attempt which, eigenproblem *p, rep
     WITH_INTERRUPT(p->space->group ? NULL : monitor_wants_stop,
                    run->monitor); /* ranks must all ask at the same step */
     TRY(pose(run, which, p));
-    TRY(make_plan(run));
+    TRY(run_make_plan(run));
     TRY(report_prepare(run->memory, p, r));
     if (run->plan.method == RITZ_METHOD_DENSE) /* which takes no steps */
         prefault_resume(r->mapping);
@@ -127,7 +101,7 @@ static bool should_try_again(const eigen_run *run, const ritz_eig_options *asked
 {
     const eigenproblem *p = run->problem;
     const bool fell_short = status == RITZ_NOT_CONVERGED && run->monitor->iterations < asked->max_iterations;
-    const bool reached_the_plan = run->facts.order > 0;             /* only make_plan sets the facts */
+    const bool reached_the_plan = run->facts.order > 0;             /* only run_make_plan sets the facts */
     if (request_can_form(p->given_stiffness, p->given_mass, asked)) /* entries can be factorized */
         return fell_short || (status == RITZ_BAD_INPUT && reached_the_plan);
     if (p->structure == STRUCTURE_GENERAL && p->stored_stiffness && !run->facts.has_host_entries)
@@ -194,7 +168,7 @@ ritz_status eigen_solve_operator(monitor *m, const linear_operator *op, bool fav
     TRY(run_create(&memory, m, &problem, &run));
     TRY(problem_pose_operator(&memory, m, op, &problem));
     problem.favours_blocks = favours_blocks;
-    TRY(make_plan(&run));
+    TRY(run_make_plan(&run));
     TRY(follow_plan(&run));
     TRY(found_rank(&run.found, &memory, &order));
     *count = (int)least(run.found.locked.size, x.width);

@@ -8,6 +8,12 @@
 ritz_status eigen_solve(backend *b, const matrix *stiffness, const matrix *mass,
                         const ritz_eig_options *options, ritz_eig_result **result);
 
+/* across.c: the same for a symmetric problem whose rows are shared. Each process takes a slice of the
+ * spectrum. The result stays null where that does not suit, unless it is forced, and where a slice cannot be
+ * proven complete. */
+ritz_status eigen_solve_by_slices(backend *b, const matrix *stiffness, const matrix *mass,
+                                  const ritz_eig_options *options, bool is_forced, ritz_eig_result **result);
+
 /* The same road for a symmetric operator of the library's own, with no result. The first `count` columns of x
  * get the vectors that have passed, most wanted first. Of the options it takes those that say what to find
  * and how. */

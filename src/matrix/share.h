@@ -12,6 +12,19 @@ struct combination;
 struct host_engine;
 struct resident_matrix;
 
+/* What multigrid across a team needs to know of a matrix. */
+typedef struct {
+    int node_size;
+    int mode_count;
+    const double *modes; /* on the host, for the member's rows: what the matrix nearly annihilates */
+} multigrid_hints;
+
+/* Sets y near A⁻¹x, for one vector on the host. */
+typedef struct {
+    ritz_status (*apply)(void *state, const double *x, double *y);
+    void *state;
+} host_cycle;
+
 /* What takes more than reductions. src/mpi provides it, and all members call it together. */
 typedef struct {
     /* From a number for each of the member's rows, gives those of its ghosts. */
@@ -21,6 +34,19 @@ typedef struct {
     ritz_status (*renumber)(scope *s, const matrix *a, int64_t order, const int32_t *places, matrix **result);
     /* Replaces `a`, if need be, by a copy whose rows are dealt out as those of `model` are. */
     ritz_status (*align)(scope *s, const matrix *model, const matrix **a);
+    /* The same matrix, not shared: on the first member while the others get no rows, or on all. */
+    ritz_status (*gather)(scope *s, const matrix *a, matrix **whole);
+    ritz_status (*replicate)(scope *s, const matrix *a, matrix **whole);
+    /* A complex matrix from a real one whose block and coupling have been promoted. */
+    ritz_status (*promote)(scope *s, const matrix *a, matrix **promoted);
+    /* Member k has all rows of the columns from firsts[k] to firsts[k + 1], and gets its own rows of all. */
+    ritz_status (*turn_columns)(const matrix *a, const int64_t *firsts, const scalar *columns, scalar *rows);
+    /* All values of A x = λ B x, ascending, and the member's rows of the first `count` vectors. B may be
+     * null. Nothing is found unless it is `definite`. */
+    ritz_status (*diagonalize)(const matrix *a, const matrix *b, bool on_gpu, int64_t count, double *values,
+                               scalar *vectors, bool *definite);
+    /* Null if there is no engine for it. */
+    ritz_status (*multigrid)(scope *s, const matrix *a, const multigrid_hints *hints, host_cycle *cycle);
     /* Completes the products of a resident diagonal block. */
     ritz_status (*connect)(scope *s, struct resident_matrix *a);
     /* As their namesakes in factor/engine.h. */

@@ -67,12 +67,15 @@ static ritz_status create(ranks *r, ritz_mpi_options o, ritz_context **context)
     TRY(CHECK_RESERVED(o));
     if ((unsigned)o.partition > RITZ_PARTITION_METIS)
         return FAIL(RITZ_BAD_INPUT, "`partition` is none of its constants");
+    if ((unsigned)o.sharing > RITZ_SHARE_SLICES)
+        return FAIL(RITZ_BAD_INPUT, "`sharing` is none of its constants");
     const int64_t offered = getenv("OMP_NUM_THREADS") ? INT32_MAX : most(1, cores / r->team.machine_size);
     double threads =
         o.context.threads != 0 ? o.context.threads : (double)least(offered, omp_get_max_threads());
     TRY(team_min(&r->team, &threads, 1));
     o.context.threads = (int)threads;
     TRY(context_create(&o.context, place, context));
+    r->sharing = o.sharing;
     r->reorders = o.partition == RITZ_PARTITION_METIS;
     r->takes_device_memory = !o.through_host && is_cuda_aware();
     return check_same_arithmetic(*context, r);

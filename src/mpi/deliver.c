@@ -89,3 +89,20 @@ ritz_status ranks_deliver(ranks *r, const routes *ways, size_t size, const void 
     }
     return RITZ_OK;
 }
+
+ritz_status ranks_fill_in(ranks *r, const int64_t *starts, size_t size, void *all)
+{
+    const int64_t unit = (int64_t)size, own = starts[r->team.rank] * unit,
+                  end = starts[r->team.rank + 1] * unit;
+    for (int64_t done = 0; done < starts[r->team.size] * unit; done += MESSAGE_BYTES) {
+        for (int k = 0; k < r->team.size; k++) {
+            const int64_t from = starts[k] * unit + done, left = starts[k + 1] * unit - from;
+            if (k != r->team.rank && left > 0)
+                ranks_receive(r, k, (char *)all + from, least(MESSAGE_BYTES, left));
+            if (k != r->team.rank && own + done < end)
+                ranks_send(r, k, (char *)all + own + done, least(MESSAGE_BYTES, end - own - done));
+        }
+        TRY(ranks_wait(r));
+    }
+    return RITZ_OK;
+}

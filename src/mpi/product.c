@@ -83,7 +83,7 @@ static bool is_alone(const remote *m)
 
 static ritz_status start_exchange(remote *m, float_type type, int width, const void *x)
 {
-    const int64_t row_bytes = (int64_t)width * float_bytes(type);
+    const int64_t row_bytes = (int64_t)width * float_bytes(type) * SCALAR_PARTS;
     if (is_alone(m))
         return RITZ_OK;
     TRY(reserve(m, row_bytes));
@@ -122,7 +122,7 @@ static ritz_status recur(const resident_matrix *a, const recurrence *r)
 {
     remote *m = (remote *)a->remote;
     const resident_matrix block = diagonal_block(a);
-    const int64_t row_bytes = (int64_t)r->width * float_bytes(r->type);
+    const int64_t row_bytes = (int64_t)r->width * float_bytes(r->type) * SCALAR_PARTS;
     if (m->rows == 0 || r->width == 0)
         return RITZ_OK;
     TRY(start_exchange(m, r->type, r->width, r->x));
@@ -196,7 +196,7 @@ static ritz_status multiply(const resident_matrix *a, product_mode mode, view x,
         return recur(a, &(recurrence){.width = (int)x.columns, .alpha = 1, .x = x.data, .y = y.data});
     TRY(start_exchange(m, FLOAT64, (int)x.columns, x.data));
     TRY(finish_exchange(m, x.columns * (int64_t)sizeof *x.data, resident_multiply(&block, mode, x, y)));
-    const view ghosts = view_packed((double *)m->incoming.on_backend, m->ghosts, x.columns);
+    const view ghosts = view_packed((scalar *)m->incoming.on_backend, m->ghosts, x.columns);
     for (int k = 0; k < STRETCHES; k++) {
         if (!m->stretches[k])
             continue;
@@ -243,7 +243,7 @@ static ritz_status scale(scope *s, const resident_matrix *a, const double *facto
         if (!m->stretches[k])
             continue;
         csr_view entries = m->stretches[k]->sparse;
-        double *values = NEW_ON(m->backend, s, double, entries.entries);
+        scalar *values = NEW_ON(m->backend, s, scalar, entries.entries);
         TRY(s->status);
         TRY(KERNEL_OF(m->backend, filter, scale_entries, &entries,
                       (scales){factors + m->firsts[k], (double *)m->incoming.on_backend}, values));

@@ -113,6 +113,7 @@ static void release(void *owner, void *resource)
     ranks_end_instances(r);
     MPI_Comm_free(&r->work);
     MPI_Comm_free(&r->control);
+    MPI_Comm_free(&r->engines);
 }
 
 static ritz_status allocate(scope *s, int size, ranks **made)
@@ -144,5 +145,6 @@ ritz_status ranks_create(scope *s, MPI_Comm communicator, ranks **made)
         return FAIL(RITZ_NO_MEMORY, "a rank is out of memory");
     TRY_MPI(MPI_Comm_rank(communicator, &(*made)->team.rank));
     TRY_MPI(MPI_Comm_dup(communicator, &(*made)->control));
+    TRY_MPI(MPI_Comm_dup(communicator, &(*made)->engines));
     return ranks_check_call(MPI_Comm_dup(communicator, &(*made)->work));
 }

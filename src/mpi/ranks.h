@@ -18,6 +18,7 @@ enum { REDUCTION_PIECE = 1 << 16, FAILURE_BYTES = 5120 };
 
 typedef struct {
     team team;
+    MPI_Comm engines;       /* for libraries whose messages could pass for alarms */
     MPI_Comm work, control; /* the second is for alarms, and for when all ranks are known to be present */
     int stage;
     struct {
@@ -38,6 +39,7 @@ typedef struct {
 
     bool wants_stop, stops; /* this rank's wish, and whether any rank had one as of the latest reduction */
     bool reorders, takes_device_memory;
+    ritz_sharing sharing;
     struct mumps_instance *instances;
     ritz_traffic traffic;
     profile *profile; /* may be null */
@@ -96,6 +98,9 @@ ritz_status routes_create(scope *s, const ranks *r, routes *ways);
 /* Turns those counts into starts, and learns what will come in. */
 ritz_status routes_announce(ranks *r, const routes *ways);
 ritz_status ranks_deliver(ranks *r, const routes *ways, size_t size, const void *outgoing, void *incoming);
+
+/* Each rank has filled in its own items of `all`, those from starts[rank] to the next start. */
+ritz_status ranks_fill_in(ranks *r, const int64_t *starts, size_t size, void *all);
 
 /* ---- mumps.c, or no_mumps.c ---- */
 

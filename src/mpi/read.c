@@ -1,5 +1,5 @@
 /* Each rank parses the lines that start in its share of a Matrix Market file's bytes. Rank 0 reads any other
- * file. */
+ * file but a plain .npy. */
 #include <stdio.h>
 #include <sys/stat.h>
 #include <zlib.h>
@@ -180,28 +180,22 @@ static ritz_status read_in_parts(scope *s, ranks *r, const char *path, const sur
 
 static ritz_status read_on_root(scope *s, ranks *r, const char *path, const char *format, matrix **a)
 {
-    LOCAL_SCOPE(temporary);
     LOCAL_SCOPE(read);
     matrix about = {0}, *whole = &about;
-    triplets t = {0};
     const void *labels = NULL;
     if (ranks_is_root(r)) {
         TRY(io_read(&read, path, format, &whole));
-        if (whole->is_complex)
-            return name_file(path, refuse_complex("a matrix across ranks"));
+
         TRY(name_file(path, check_square(whole->rows, whole->columns)));
-        TRY(spread_list(&temporary, whole, &t));
+
         about = *whole;
         ritz_label *kept = whole->labels ? NEW(s, ritz_label, whole->rows) : NULL;
         TRY(s->status);
         labels = kept ? memcpy(kept, whole->labels, (size_t)whole->rows * sizeof *kept) : NULL;
-        scope_close(&read);
     }
     TRY(ranks_broadcast(r, &about, sizeof about));
     TRY(ranks_share_array(s, r, &labels, about.rows * (int64_t)sizeof(ritz_label)));
-    t.rows = t.columns = about.rows;
-    TRY(spread_entries(s, r, NULL, &t, MIRROR_NONE, about.kind, about.symmetric ? &exactly_symmetric : NULL,
-                       a));
+    TRY((about.is_complex ? complex_spread_deal : spread_deal)(s, r, &about, &read, whole, a));
     (*a)->labels = labels;
     (*a)->is_open_ended = about.is_open_ended;
     return RITZ_OK;
@@ -211,7 +205,11 @@ ritz_status spread_read(scope *s, ranks *r, const char *path, const char *format
 {
     survey v = ranks_is_root(r) ? survey_file(path, format) : (survey){0};
     TRY(ranks_broadcast(r, &v, sizeof v));
-    TRY(v.in_parts ? name_file(path, read_in_parts(s, r, path, &v, a)) : read_on_root(s, r, path, format, a));
+    *a = NULL;
+    TRY(name_file(path,
+                  v.in_parts ? read_in_parts(s, r, path, &v, a) : spread_read_array(s, r, path, format, a)));
+    if (!*a)
+        TRY(read_on_root(s, r, path, format, a));
     (*a)->name = scope_format(s, "%s", path);
     return s->status;
 }

@@ -100,3 +100,22 @@ ritz_status spread_align(scope *s, const matrix *model, const matrix **a)
     *a = moved;
     return RITZ_OK;
 }
+
+ritz_status SCALAR_NAME(spread_deal)(scope *s, ranks *r, const matrix *about, scope *read,
+                                     const matrix *whole, matrix **a)
+{
+    LOCAL_SCOPE(temporary);
+    triplets t = {.rows = about->rows, .columns = about->rows};
+    if (ranks_is_root(r))
+        TRY(spread_list(&temporary, whole, &t));
+    scope_close(read);
+    return spread_entries(s, r, NULL, &t, MIRROR_NONE, about->kind,
+                          about->symmetric ? &exactly_symmetric : NULL, a);
+}
+
+#ifdef SCALAR_IS_COMPLEX
+ritz_status complex_spread_promote(scope *s, const matrix *a, matrix **promoted)
+{
+    return spread_move(s, a, NULL, a->share->starts, &a->share->symmetry, promoted);
+}
+#endif

@@ -52,13 +52,13 @@ static ritz_status send_indices(const routing *g, const int32_t *indices, const 
     return ranks_deliver(g->ranks, &g->ways, sizeof *packed, packed, received);
 }
 
-static ritz_status send_values(const routing *g, double *packed, double *received)
+static ritz_status send_values(const routing *g, scalar *packed, scalar *received)
 {
     start_packing(g);
     for (int64_t p = 0; p < g->source->count; p++) {
         packed[take_place(g, g->keys[p])] = g->source->value[p];
         if (has_image(g, p))
-            packed[take_place(g, g->source->column[p])] = g->mirror * g->source->value[p];
+            packed[take_place(g, g->source->column[p])] = g->mirror * scalar_conj(g->source->value[p]);
     }
     return ranks_deliver(g->ranks, &g->ways, sizeof *packed, packed, received);
 }
@@ -71,7 +71,7 @@ ritz_status route_entries(scope *s, ranks *r, const int64_t *starts, const tripl
     routing g = {.ranks = r, .starts = starts, .source = t, .mirror = mirror, .keys = keys ? keys : t->row};
     TRY(plan(&temporary, &g, t->count));
     TRY(triplets_create(s, 0, 0, g.ways.incoming[r->team.size], own));
-    void *packed = NEW(&temporary, double, g.ways.outgoing[r->team.size]);
+    void *packed = NEW(&temporary, scalar, g.ways.outgoing[r->team.size]);
     TRY(temporary.status);
     own->rows = own->columns = starts[r->team.size];
     own->count = g.ways.incoming[r->team.size];
@@ -93,7 +93,7 @@ ritz_status route_assemble(scope *s, ranks *r, const int64_t *starts, const trip
     if (kind == MATRIX_SPARSE)
         return assemble(s, &own, MIRROR_NONE, rows);
     TRY(matrix_create_dense(s, own.rows, own.columns, rows));
-    double *values = memset((*rows)->values, 0, (size_t)(own.rows * own.columns) * sizeof *values);
+    scalar *values = memset((*rows)->values, 0, (size_t)(own.rows * own.columns) * sizeof *values);
     for (int64_t p = 0; p < own.count; p++)
         values[own.row[p] * own.columns + own.column[p]] += own.value[p];
     return RITZ_OK;

@@ -5,8 +5,25 @@
 
 #include "mpi/halo.h"
 
-static const share_calls calls = {halo_fetch,   spread_restore,      spread_renumber,       spread_align,
-                                  halo_connect, spread_mumps_create, spread_mumps_null_rows};
+static const share_calls calls = {.fetch = halo_fetch,
+                                  .restore = spread_restore,
+                                  .renumber = spread_renumber,
+                                  .align = spread_align,
+                                  .gather = spread_gather,
+                                  .replicate = spread_replicate,
+                                  .turn_columns = spread_turn_columns,
+                                  .diagonalize = spread_diagonalize,
+                                  .connect = halo_connect,
+#if RITZ_WITH_HYPRE
+                                  .multigrid = spread_multigrid,
+#endif
+#ifndef SCALAR_IS_COMPLEX
+                                  .promote = complex_spread_promote,
+
+                                  .mumps_create = spread_mumps_create,
+                                  .mumps_null_rows = spread_mumps_null_rows
+#endif
+};
 
 /* A bit for each column of the whole, and for each word of those the number of bits set before it. */
 typedef struct {
@@ -80,8 +97,8 @@ static ritz_status split_dense(scope *s, const matrix *rows, row_range range, in
     TRY(matrix_create_dense(s, rows->rows, rows->rows, &parts[0]));
     TRY(matrix_create_dense(s, rows->rows, ghosts, &parts[1]));
     for (int64_t i = 0; i < rows->rows; i++) {
-        const double *row = rows->values + i * rows->columns;
-        double *outside = parts[1]->values + i * ghosts;
+        const scalar *row = rows->values + i * rows->columns;
+        scalar *outside = parts[1]->values + i * ghosts;
         memcpy(parts[0]->values + i * rows->rows, row + range.first, (size_t)rows->rows * sizeof *row);
         memcpy(outside, row, (size_t)range.first * sizeof *row);
         memcpy(outside + range.first, row + range.end, (size_t)(rows->columns - range.end) * sizeof *row);
@@ -135,6 +152,12 @@ ritz_status spread_rows(scope *s, ranks *r, const int64_t *starts, const matrix 
     a->symmetric = share->symmetry.is_mirror_image;
     *result = a;
     return RITZ_OK;
+}
+
+ritz_status SCALAR_NAME(spread_own_rows)(scope *s, ranks *r, const int64_t *starts, const matrix *rows,
+                                         matrix **a)
+{
+    return spread_rows(s, r, starts, rows, NULL, a);
 }
 
 ritz_status spread_entries(scope *s, ranks *r, const int64_t *starts, const triplets *t, mirror_rule mirror,

@@ -60,6 +60,9 @@ static const symmetry exactly_symmetric = {.kind = SYMMETRY_EXACT, .is_mirror_im
 /* From this rank's rows, with the columns of the whole. The symmetry is looked for unless it is `known`. */
 ritz_status spread_rows(scope *s, ranks *r, const int64_t *starts, const matrix *rows, const symmetry *known,
                         matrix **a);
+SCALAR_ENTRY ritz_status complex_spread_own_rows(scope *s, ranks *r, const int64_t *starts,
+                                                 const matrix *rows, matrix **a);
+ritz_status spread_own_rows(scope *s, ranks *r, const int64_t *starts, const matrix *rows, matrix **a);
 /* route_assemble, and then that. Null starts give balanced blocks. */
 ritz_status spread_entries(scope *s, ranks *r, const int64_t *starts, const triplets *t, mirror_rule mirror,
                            matrix_kind kind, const symmetry *known, matrix **a);
@@ -81,6 +84,28 @@ ritz_status spread_renumber(scope *s, const matrix *a, int64_t order, const int3
 ritz_status spread_align(scope *s, const matrix *model, const matrix **a);
 /* For a rank that holds all rows, so that no copy is needed. */
 matrix spread_as_whole(const matrix *a);
+
+/* From a matrix that rank 0 has in `read`, which this closes. All know its order and its kind from `about`.
+ */
+ritz_status spread_deal(scope *s, ranks *r, const matrix *about, scope *read, const matrix *whole,
+                        matrix **a);
+SCALAR_ENTRY ritz_status complex_spread_deal(scope *s, ranks *r, const matrix *about, scope *read,
+                                             const matrix *whole, matrix **a);
+
+/* ---- The rest of share_calls: rearrange.c, columns.c, and the files of engines/ ---- */
+
+SCALAR_ENTRY ritz_status complex_spread_promote(scope *s, const matrix *a, matrix **promoted);
+ritz_status spread_replicate(scope *s, const matrix *a, matrix **whole);
+ritz_status spread_turn_columns(const matrix *a, const int64_t *firsts, const scalar *columns, scalar *rows);
+ritz_status spread_diagonalize(const matrix *a, const matrix *b, bool on_gpu, int64_t count, double *values,
+                               scalar *vectors, bool *definite);
+ritz_status spread_multigrid(scope *s, const matrix *a, const multigrid_hints *hints, host_cycle *cycle);
+
+typedef enum { NO_DENSE_ENGINE, DENSE_ENGINE_ON_HOST, DENSE_ENGINE_ON_GPU } dense_engine;
+dense_engine spread_dense_engine(void);
+
+/* One of this rank's rows, with the columns of the whole, ascending. Returns its length. */
+int64_t spread_row(const matrix *a, int64_t i, int32_t *indices, scalar *values);
 
 /* ---- symmetry.c ---- */
 
@@ -110,7 +135,10 @@ ritz_status spread_mumps_create(scope *s, const struct combination *pattern, boo
                                 struct host_engine *engine);
 ritz_status spread_mumps_null_rows(const struct combination *c, const double *d, bool *is_null);
 
-/* ---- read.c and models.c ---- */
+/* ---- read.c, read_array.c and models.c ---- */
+
+/* Leaves `a` as it is, unless the file is a .npy whose rows each rank can read for itself. */
+ritz_status spread_read_array(scope *s, ranks *r, const char *path, const char *format, matrix **a);
 
 ritz_status spread_read(scope *s, ranks *r, const char *path, const char *format, matrix **a);
 /* As model_build. */

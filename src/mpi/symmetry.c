@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "backend/kernels.h"
+#include "base/arithmetic.h"
 #include "mpi/spread.h"
 
 static ritz_status hashes_cancel(const matrix *a, const matrix *rows, bool *cancel)
@@ -41,7 +42,7 @@ static ritz_status fetch_diagonal(scope *s, const matrix *a, double **of_ghosts)
     double *own = NEW(s, double, a->rows);
     TRY(s->status);
     for (int64_t i = 0; i < a->rows; i++)
-        own[i] = matrix_entry(a, i, i);
+        own[i] = matrix_diagonal(a, i);
     return matrix_fetch_ghosts(s, a, own, of_ghosts);
 }
 
@@ -78,10 +79,14 @@ static ritz_status agree_on_first(team *t, bool has_one, symmetry *found)
     double column = has_one ? (double)found->column : INFINITY;
     TRY(team_min(t, &column, 1));
     has_one &= (double)found->column == column;
-    double values[] = {has_one ? found->value[0] : -INFINITY, has_one ? found->image[0] : -INFINITY};
-    TRY(team_max(t, values, 2));
-    *found = (symmetry){
-        .row = (int64_t)row, .column = (int64_t)column, .value = {values[0]}, .image = {values[1]}};
+    double values[] = {found->value[0], found->value[1], found->image[0], found->image[1]};
+    for (int k = 0; !has_one && k < LENGTH(values); k++)
+        values[k] = -INFINITY;
+    TRY(team_max(t, values, LENGTH(values)));
+    *found = (symmetry){.row = (int64_t)row,
+                        .column = (int64_t)column,
+                        .value = {values[0], values[1]},
+                        .image = {values[2], values[3]}};
     return RITZ_OK;
 }
 

@@ -7,6 +7,7 @@
 #include "io/format.h"
 #include "io/io.h"
 #include "io/matrices/npy.h"
+#include "io/pairs.h"
 #include "mpi/spread.h"
 
 enum { PIECE_BYTES = 1 << 20 };
@@ -77,13 +78,19 @@ static ritz_status end_turn(writer *w)
 static ritz_status write_market(writer *w)
 {
     const matrix *a = w->rows;
+    const int parts = part_count(a->is_complex);
     if (ranks_is_root(w->ranks))
-        TRY(matrix_market_write_header(
-            w->out, &(matrix){.kind = MATRIX_DENSE, .rows = w->total_rows, .columns = a->columns}));
+        TRY(matrix_market_write_header(w->out, &(matrix){.kind = MATRIX_DENSE,
+                                                         .rows = w->total_rows,
+                                                         .columns = a->columns,
+                                                         .is_complex = a->is_complex}));
     for (int64_t j = 0; j < a->columns; j++) {
         for (int64_t i = 0; i < a->rows; i++) {
-            char text[NUMBER_BYTES + 1], *end = number_print(text, a->values[i * a->columns + j]);
-            *end++ = '\n';
+            char text[2 * (NUMBER_BYTES + 1)], *end = text;
+            for (int part = 0; part < parts; part++) {
+                end = number_print(end, a->values[(i * a->columns + j) * parts + part]);
+                *end++ = part + 1 < parts ? ' ' : '\n';
+            }
             TRY(sink_write(w->out, text, end - text));
         }
         TRY(end_turn(w));
@@ -94,8 +101,9 @@ static ritz_status write_market(writer *w)
 static ritz_status write_npy(writer *w)
 {
     if (ranks_is_root(w->ranks))
-        TRY(npy_write_header(w->out, w->total_rows, w->rows->columns, false));
-    TRY(sink_write(w->out, w->rows->values, matrix_entries(w->rows) * (int64_t)sizeof(double)));
+        TRY(npy_write_header(w->out, w->total_rows, w->rows->columns, w->rows->is_complex));
+    TRY(sink_write(w->out, w->rows->values,
+                   matrix_entries(w->rows) * part_count(w->rows->is_complex) * (int64_t)sizeof(double)));
     return end_turn(w);
 }
 
@@ -111,13 +119,14 @@ static ritz_status write_table(writer *w)
 static ritz_status write_gathered(const writer *w, const char *path)
 {
     LOCAL_SCOPE(temporary);
-    const int64_t width = w->rows->columns;
+    const int64_t width = w->rows->columns * part_count(w->rows->is_complex);
     int64_t *starts = NULL, *on_root = NULL;
     matrix *whole = NULL;
     int32_t *numbers = NEW(&temporary, int32_t, w->rows->rows);
     TRY(ranks_line_up(&temporary, w->ranks, w->rows->rows, &starts));
     TRY(partition_on_root(&temporary, w->ranks, w->total_rows, &on_root));
-    TRY(matrix_create_dense(&temporary, ranks_is_root(w->ranks) ? w->total_rows : 0, width, &whole));
+    TRY(pairs_create_dense(&temporary, ranks_is_root(w->ranks) ? w->total_rows : 0, w->rows->columns,
+                           w->rows->is_complex, &whole));
     for (int64_t i = 0; i < w->rows->rows; i++)
         numbers[i] = (int32_t)(starts[w->ranks->team.rank] + i);
     TRY(route_vectors(w->ranks, on_root, w->rows->rows, numbers, width, (strided){w->rows->values, width, 1},

@@ -19,6 +19,7 @@ struct precond {
     const row_space *space;
     backend *backend;
     csr_view a;
+    const matrix *host; /* of that; null if it was wrapped */
     bool exactly_symmetric;
     scope *memory, *numbers;
     void *state;
@@ -27,7 +28,7 @@ struct precond {
     char name[96];
 };
 
-extern const precond_method jacobi_method, block_jacobi_method, ilu_method, amg_method;
+extern const precond_method jacobi_method, block_jacobi_method, ilu_method, amg_method, shared_amg_method;
 
 /* Sets found[kind] for each of the DIAGONAL_KINDS that A has. */
 ritz_status precond_survey_diagonal(const precond *p, int32_t *found);

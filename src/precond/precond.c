@@ -4,17 +4,24 @@
 #include "backend/kernels/precond.h"
 #include "precond/method.h"
 
+/* Then a process without rows takes part too. */
+static bool is_collective(const precond *p)
+{
+    return p->method == &shared_amg_method;
+}
+
 static ritz_status apply(void *state, product_mode mode, block x, block y)
 {
     const precond *p = state;
     (void)mode;
-    return p->a.rows == 0 ? RITZ_OK : p->method->apply(p, x, y);
+    return p->a.rows == 0 && !is_collective(p) ? RITZ_OK : p->method->apply(p, x, y);
 }
 
 static ritz_status take_matrix(precond *p, const resident_matrix *a)
 {
     scope_close(p->numbers);
     p->a = a->sparse;
+    p->host = a->host;
     p->exactly_symmetric = a->symmetric;
     return a->is_dense ? csr_from_dense(p->numbers, p->backend, a->dense, &p->a) : RITZ_OK;
 }
@@ -68,12 +75,15 @@ ritz_status precond_create(scope *s, const resident_matrix *a, const row_space *
                    .numbers = numbers,
                    .op = {apply, p},
                    .name = "none"};
+    if (options->kind == PRECOND_AMG && a->host && a->host->share && a->host->share->calls->multigrid &&
+        !a->is_dense)
+        p->method = &shared_amg_method;
     *result = p;
     if (!p->method)
         return RITZ_OK;
     /* A process without rows must still take the steps that the others take with a diagonal. */
     static const double no_rows;
-    if (space->local == 0) {
+    if (space->local == 0 && !is_collective(p)) {
         p->diagonal = options->kind == PRECOND_JACOBI ? &no_rows : NULL;
         return RITZ_OK;
     }
@@ -84,7 +94,7 @@ ritz_status precond_create(scope *s, const resident_matrix *a, const row_space *
 
 ritz_status precond_refresh(precond *p, const resident_matrix *a)
 {
-    if (!p->method || p->space->local == 0)
+    if (!p->method || (p->space->local == 0 && !is_collective(p)))
         return RITZ_OK;
     const csr_view before = p->a;
     TRY(take_matrix(p, a));

@@ -15,21 +15,39 @@ int __wrap_posix_memalign(void **memory, size_t alignment, size_t bytes)
 }
 // NOLINTEND(bugprone-reserved-identifier)
 
+static const struct {
+    ritz_context **context;
+    const char *model;
+    ritz_method method;
+    int count; /* of modes; with none it solves a linear system */
+    bool is_built;
+} scenarios[] = {{&by_metis, "solid:4x4x4:lumped", RITZ_METHOD_CHEBYSHEV, 1, true},
+                 {&together, "solid:4x2x2:lumped", RITZ_METHOD_DENSE, 1, true},
+                 {&together, "solid:4x2x2:lumped", RITZ_METHOD_SHIFT_INVERT, 1, HAS_MUMPS},
+                 {&by_slices, "solid:4x2x2", RITZ_METHOD_SHIFT_INVERT, 12, true},
+                 {&by_rows, "solid:7x4x4", RITZ_METHOD_DENSE, 1, HAS_ELPA},
+                 {&together, "solid:7x4x4", RITZ_METHOD_AUTO, 0, true}};
+
+static ritz_status solve_by_multigrid(ritz_context *context, const matrix *a)
+{
+    static double b[400] = {1}, x[400];
+    const ritz_solve_options o = {.method = RITZ_SOLVE_CG, .precond = RITZ_PRECOND_AMG, .tolerance = 1e-3};
+    return ritz_solve(context, a, &o, 1, b, NULL, x, RITZ_HOST_MEMORY, NULL);
+}
+
 static ritz_status build_and_solve(int scenario)
 {
-    static const ritz_method methods[] = {RITZ_METHOD_CHEBYSHEV, RITZ_METHOD_DENSE, RITZ_METHOD_SHIFT_INVERT};
-    ritz_context *context = scenario == 0 ? by_metis : together;
+    ritz_context *context = *scenarios[scenario].context;
     ritz_matrix *a = NULL, *mass = NULL;
     ritz_modes_result *r = NULL;
     ritz_modes_options o = ritz_modes_defaults();
-    o.solver.method = methods[scenario];
-    o.solver.count = 1;
+    o.solver.method = scenarios[scenario].method;
+    o.solver.count = scenarios[scenario].count;
     o.solver.tolerance = 1e-3;
-    ritz_status status = ritz_mpi_matrix_generate(
-        context, scenario == 0 ? "solid:4x4x4:lumped" : "solid:4x2x2:lumped", &a, &mass);
+    ritz_status status = ritz_mpi_matrix_generate(context, scenarios[scenario].model, &a, &mass);
     if (status == RITZ_OK)
-        status = ritz_modes(context, a, mass, &o, &r);
-    assert_true(!r == (status != RITZ_OK));
+        status = o.solver.count > 0 ? ritz_modes(context, a, mass, &o, &r) : solve_by_multigrid(context, a);
+    assert_true(!r == (status != RITZ_OK || o.solver.count == 0));
     ritz_modes_result_free(r);
     ritz_matrix_free(mass);
     ritz_matrix_free(a);
@@ -41,8 +59,9 @@ static void any_allocation_may_fail_on_one_rank(void **state)
 {
     const char *asked = getenv("RITZ_TEST_TRIALS");
     const int64_t trials = asked ? strtol(asked, NULL, 10) : 12;
-    for (int scenario = 0; scenario < (HAS_MUMPS ? 3 : 2); scenario++) {
-        for (int culprit = 0; culprit < size; culprit += (int)most(1, size - 1)) {
+    for (int scenario = 0; scenario < LENGTH(scenarios); scenario++) {
+        for (int culprit = 0; scenarios[scenario].is_built && culprit < size;
+             culprit += (int)most(1, size - 1)) {
             countdown = -1;
             OK(build_and_solve(scenario));
             int64_t allocations = -1 - countdown;

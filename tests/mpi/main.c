@@ -6,7 +6,7 @@
 #include "ranks_support.h"
 
 int rank, size;
-ritz_context *alone, *together, *by_metis;
+ritz_context *alone, *together, *by_metis, *by_slices, *by_rows;
 
 static void free_matrix(void *owner, void *a)
 {
@@ -111,12 +111,19 @@ int main(int argc, char **argv)
         return 1;
     OK(ritz_context_create(&(ritz_context_options){.device = "cpu", .threads = 1}, &alone));
     OK(ritz_mpi_context_create(MPI_COMM_WORLD, &options, &together));
+    options.sharing = RITZ_SHARE_SLICES;
+    OK(ritz_mpi_context_create(MPI_COMM_WORLD, &options, &by_slices));
+    options.sharing = RITZ_SHARE_ROWS;
+    OK(ritz_mpi_context_create(MPI_COMM_WORLD, &options, &by_rows));
     options.partition = RITZ_PARTITION_METIS;
     OK(ritz_mpi_context_create(MPI_COMM_WORLD, &options, &by_metis));
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
-    const int failed = run_eig_tests() + run_solve_tests() + run_file_tests() + run_failure_tests();
+    const int failed =
+        run_eig_tests() + run_spectra_tests() + run_solve_tests() + run_file_tests() + run_failure_tests();
     ritz_context_free(by_metis);
+    ritz_context_free(by_rows);
+    ritz_context_free(by_slices);
     ritz_context_free(together);
     ritz_context_free(alone);
     MPI_Finalize();

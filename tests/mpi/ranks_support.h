@@ -7,7 +7,7 @@
 #include "vectors/operator.h"
 
 extern int rank, size;
-extern ritz_context *alone, *together, *by_metis;
+extern ritz_context *alone, *together, *by_metis, *by_slices, *by_rows;
 
 typedef enum { UNEVEN, FIRST_EMPTY, LAST_EMPTY, LAYOUTS } layout;
 
@@ -25,6 +25,7 @@ void expect_rows(const double *own, const double *whole, ritz_rows rows, int64_t
 void expect_failure(ritz_status status, ritz_status expected, const char *words);
 
 int run_eig_tests(void);
+int run_spectra_tests(void);
 int run_solve_tests(void);
 int run_file_tests(void);
 int run_failure_tests(void);

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import scipy.io
+import scipy.linalg
 import scipy.sparse as sp
 
 BUILD = Path(os.environ.get("RITZ_BUILD", Path(__file__).parents[2] / "build"))
@@ -15,6 +16,8 @@ DEVICE = os.environ.get("RITZ_TEST_DEVICE", "cpu")
 MPIEXEC = os.environ.get("RITZ_MPIEXEC", "")
 pytestmark = pytest.mark.skipif(not MPIEXEC, reason="ctest names the launcher, and sets its environment")
 needs_mumps = pytest.mark.skipif(os.environ.get("RITZ_HAS_MUMPS") == "0", reason="there is no parallel MUMPS")
+needs_elpa = pytest.mark.skipif(os.environ.get("RITZ_HAS_ELPA") == "0", reason="there is no ELPA")
+needs_hypre = pytest.mark.skipif(os.environ.get("RITZ_HAS_HYPRE") == "0", reason="there is no hypre")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -146,6 +149,69 @@ def test_a_general_pencil_and_lobpcg(run, tmp_path, words):
     assert np.allclose(together["eigenvalues"], alone["eigenvalues"], rtol=1e-8, atol=0)
 
 
-def test_a_complex_matrix_is_refused(run, tmp_path):
+def hermitian(order, is_complex):
+    g = np.random.default_rng(0).standard_normal((2, order, order))
+    g = g[0] + 1j * g[1] if is_complex else g[0]
+    return g + g.conj().T
+
+
+def expect_pairs(a, b, values, x):
+    np.testing.assert_allclose(values, scipy.linalg.eigvalsh(a, b)[: len(values)], atol=1e-10)
+    np.testing.assert_allclose(a @ x, b @ x * values, atol=1e-7)
+    np.testing.assert_allclose(x.conj().T @ b @ x, np.eye(len(values)), atol=1e-10)
+
+
+@needs_elpa
+@pytest.mark.parametrize(
+    ("ranks", "is_complex", "order", "mass", "out"),
+    [(4, True, "C", False, "x.npy"), (3, True, "F", True, "x.mtx"), (2, False, "F", True, "x.npy")],
+)
+def test_a_whole_dense_spectrum(run, tmp_path, ranks, is_complex, order, mass, out):
+    a, b = hermitian(310, is_complex), np.eye(310) + mass * hermitian(310, False) / 100
+    np.save(tmp_path / "a.npy", np.array(a, order=order))
+    np.save(tmp_path / "b.npy", b)
+    words = ("--mass", "b.npy") * mass
+    report = run(ranks, "eig", "a.npy", *words, "--all", "--share", "rows", "--vectors", out, "--json").report
+    assert (report["method"], report["completeness"]) == ("dense (ELPA)", "full")
+    expect_pairs(a, b, report["eigenvalues"], (np.load if out == "x.npy" else scipy.io.mmread)(tmp_path / out))
+
+
+def test_values_that_a_reduction_drowns_are_left_to_one_rank(run, tmp_path):
+    scale = np.logspace(0, -7, 310)
+    np.save(tmp_path / "a.npy", scale[:, None] * (np.eye(310) + hermitian(310, False) / 100) * scale)
+    alone, report = (run(ranks, "eig", "a.npy", "--all", "--json").report for ranks in (0, 2))
+    assert "Rank 0" in report["notes"][-1]
+    np.testing.assert_allclose(report["eigenvalues"], alone["eigenvalues"], rtol=1e-8)
+
+
+@pytest.mark.parametrize(("count", "method"), [(120, "by slices"), (4, "")])
+def test_a_complex_lattice(run, tmp_path, count, method):
+    hops = sp.kron(sp.eye(24, k=1), sp.identity(24)) + sp.kron(sp.diags(np.exp(0.3j * np.arange(24))), sp.eye(24, k=1))
+    a = sp.csr_matrix(hops + hops.T.conj())
+    sp.save_npz(tmp_path / "a.npz", a)
+    words = ("--method", "shift-invert", "--vectors", "x.npy", "--json")
+    report = run(3, "eig", "a.npz", "-k", count, *words).report
+    assert method in report["method"]
+    expect_pairs(a.toarray(), np.eye(576), report["eigenvalues"], np.load(tmp_path / "x.npy"))
+
+
+def test_slices_of_many_free_parts(run, tmp_path):
+    """Forty copies of each value, of zero too, in one triangle."""
+    chain = sp.diags([-1.0, 1.0], [0, 1], shape=(19, 20))
+    a = sp.block_diag([chain.T @ chain] * 40)
+    scipy.io.mmwrite(tmp_path / "a.mtx", sp.tril(a), symmetry="general")
+    report = run(4, "eig", "a.mtx", "--mirror", "-k", 130, "--vectors", "x.npy", "--json").report
+    expect_pairs(a.toarray(), np.eye(800), report["eigenvalues"], np.load(tmp_path / "x.npy"))
+
+
+@needs_hypre
+@pytest.mark.parametrize("model", ["poisson:30", "solid:16x10x10 --coordinates points.npy"])
+def test_multigrid_keeps_its_iterations(run, tmp_path, model):
+    np.save(tmp_path / "points.npy", np.array(list(np.ndindex(16, 10, 10)), float))
+    one, four = (run(ranks, "solve", *model.split(), "--precond", "amg", "--json").report for ranks in (0, 4))
+    assert four["iterations"] <= 1.5 * one["iterations"]
+
+
+def test_a_complex_system_is_refused(run, tmp_path):
     scipy.io.mmwrite(tmp_path / "a.mtx", sp.identity(50) * 1j)
-    assert "complex" in run(2, "eig", "a.mtx", status=2).complaints[0]
+    assert "complex" in run(2, "solve", "a.mtx", status=2).complaints[0]

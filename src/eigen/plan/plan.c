@@ -288,7 +288,7 @@ static void plan_symmetric(const plan_facts *f, plan *p)
     add_if(p, p->method == RITZ_METHOD_SHIFT_INVERT && can_resume(f), RESUME);
     add_if(p, !is_interval && p->method == RITZ_METHOD_SHIFT_INVERT && f->has_entries && plan_takes_slices(f),
            SLICES);
-    add_if(p, !f->needs_lobpcg, is_interval ? INTERVAL : SEARCH);
+    add_if(p, !f->needs_lobpcg && !(is_dense && f->machine.ranks > 0), is_interval ? INTERVAL : SEARCH);
     add_if(p, may_rescue(f, p) && !f->has_shifted_inverse && !f->mass_is_singular, DENSE_RESCUE);
 }
 

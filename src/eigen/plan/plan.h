@@ -71,6 +71,11 @@ bool plan_suits_gpu(const matrix *stiffness, const matrix *mass, const ritz_eig_
                     bool started);
 /* Whether the method that the request leads to runs in one process only. */
 bool plan_needs_whole_matrix(const matrix *stiffness, const ritz_eig_options *options);
+/* Whether the ranks that share a symmetric problem should weigh slices of its spectrum, and how many they
+ * would cut. */
+bool plan_may_slice_across(const matrix *stiffness, const matrix *mass, const ritz_eig_options *options,
+                           bool is_forced);
+int plan_slices_across(int64_t count, int ranks, bool is_forced);
 /* Whether a callback is so small that its entries cost less than a first try without them. */
 bool plan_forms_at_once(const matrix *mass, const ritz_eig_options *options, int64_t order);
 /* The iterations on a callback after which finding its entries is the better hope. */

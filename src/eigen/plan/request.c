@@ -37,6 +37,28 @@ bool plan_needs_whole_matrix(const matrix *stiffness, const ritz_eig_options *op
             (options->which == RITZ_ALL || dense_is_cheaper(matrix_total_rows(stiffness), count)));
 }
 
+/* With fewer values, a slice's own ordering and counts outweigh its search. */
+int plan_slices_across(int64_t count, int ranks, bool is_forced)
+{
+    enum { LEAST_COUNT = 100, LEAST_SLICE = 25 };
+    return (int)least(ranks, is_forced ? count : count < LEAST_COUNT ? 0 : count / LEAST_SLICE);
+}
+
+bool plan_may_slice_across(const matrix *stiffness, const matrix *mass, const ritz_eig_options *o,
+                           bool is_forced)
+{
+    enum { SLICED_SHARE = 3 };
+    const bool is_few = o->count * SLICED_SHARE <= matrix_total_rows(stiffness) || is_forced;
+    const bool has_count = (o->which == RITZ_SMALLEST || o->which == RITZ_LARGEST) && is_few &&
+                           plan_slices_across(o->count, 2, is_forced) > 0;
+    return (has_count || o->which == RITZ_INTERVAL) && stiffness->kind == MATRIX_SPARSE &&
+           (!mass || mass->kind == MATRIX_SPARSE) &&
+           (o->method == RITZ_METHOD_AUTO || o->method == RITZ_METHOD_SHIFT_INVERT) &&
+           o->precond == RITZ_PRECOND_AUTO &&
+           (o->factor == RITZ_FACTOR_AUTO || o->factor == RITZ_FACTOR_MULTIFRONTAL) && !o->definite_mass &&
+           (is_forced || matrix_total_rows(stiffness) > ALWAYS_DENSE_ORDER);
+}
+
 bool plan_forms_at_once(const matrix *mass, const ritz_eig_options *options, int64_t order)
 {
     const bool iterates_on_mass = mass && !matrix_has_entries(mass) && !options->mass_inverse;

@@ -132,8 +132,9 @@ ritz_status mass_examine(monitor *m, const char *name, eigenproblem *p)
         return FAIL(RITZ_BAD_INPUT,
                     "%s is not positive definite: %" PRId64 " of its rows have no positive diagonal entry",
                     name, p->space->global - p->rows_with_mass);
-    if (!p->stored_mass ||
-        (p->options.definite_mass && p->stored_stiffness)) /* the solve's own factor will tell */
+    const bool factor_will_tell =
+        p->options.definite_mass || (p->space->group && p->options.method == RITZ_METHOD_DENSE);
+    if (!p->stored_mass || (factor_will_tell && p->stored_stiffness))
         return RITZ_OK;
     double *weights = NEW(&temporary, double, p->space->local);
     TRY(temporary.status);

@@ -45,10 +45,36 @@ ritz_status reduction_solve(reduction *r, bool with_vectors, bool *definite)
     return one_stage_values(&r->on_host, 0, (int)r->a.rows, r->values);
 }
 
+ritz_status reduction_solve_shared(scope *s, dense_solver solver, const matrix *a, const matrix *b,
+                                   int64_t count, reduction *r, bool *definite)
+{
+    TRY(reduction_create(s, solver, 0, false, r));
+    r->values = NEW(s, double, a->share->order);
+    r->shared = view_packed(NEW(r->matrix_memory, scalar, a->rows * count), a->rows, count);
+    TRY(s->status);
+    TRY(r->matrix_memory->status);
+    return a->share->calls->diagonalize(a, b, solver.backend->tuning->queues_work, count, r->values,
+                                        r->shared.data, definite);
+}
+
+static ritz_status pick_shared(const reduction *r, const int32_t *picks, view x)
+{
+    LOCAL_SCOPE(temporary);
+    backend *b = r->solver.backend;
+    const int32_t *sent = backend_borrow(b, &temporary, picks, x.columns, sizeof *picks);
+    const scalar *all =
+        backend_borrow(b, &temporary, r->shared.data, x.rows * r->shared.columns, sizeof *all);
+    TRY(temporary.status);
+    return x.rows == 0 ? RITZ_OK
+                       : KERNEL(b, gather, AS_IS, view_packed(all, x.rows, r->shared.columns), sent, x);
+}
+
 ritz_status reduction_vectors(const reduction *r, const int32_t *picks, view x)
 {
     LOCAL_SCOPE(temporary);
     backend *b = r->solver.backend;
+    if (r->shared.columns > 0)
+        return pick_shared(r, picks, x);
     const int32_t *sent = backend_borrow(b, &temporary, picks, x.columns, sizeof *picks);
     TRY(temporary.status);
     TRY(r->solver.method == RITZ_METHOD_TWO_STAGE ? two_stage_vectors(&r->stages, sent, x)

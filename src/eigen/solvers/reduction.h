@@ -5,6 +5,7 @@
 #include "backend/cpu/dense/one_stage.h"
 #include "dense/jacobi.h"
 #include "dense/two_stage.h"
+#include "matrix/share.h"
 
 typedef struct {
     monitor *monitor;
@@ -21,6 +22,7 @@ typedef struct {
     /* These two find vectors on demand, where the other methods leave all in the rows of `a`. */
     two_stage stages;
     one_stage on_host;
+    view shared; /* across processes: the first vectors, on the host */
     scope *matrix_memory, *stage_memory;
 } reduction;
 
@@ -29,6 +31,9 @@ ritz_status reduction_create(scope *s, dense_solver solver, int64_t order, bool 
 /* Sets `definite` to whether B is, and finds nothing if it is not. */
 ritz_status reduction_solve(reduction *r, bool with_vectors, bool *definite);
 
+/* In place of those two, for matrices whose rows are shared. It finds the first `count` vectors. */
+ritz_status reduction_solve_shared(scope *s, dense_solver solver, const matrix *a, const matrix *b,
+                                   int64_t count, reduction *r, bool *definite);
 /* Column j of x gets the vector of value picks[j]. The picks lie on the host. */
 ritz_status reduction_vectors(const reduction *r, const int32_t *picks, view x);
 

@@ -19,12 +19,23 @@ static ritz_status form(const eigenproblem *p, double alpha, double beta, view y
     return operator_apply_wide(alpha != 0 ? p->stiffness : p->mass, columns, columns);
 }
 
-static ritz_status create(scope *s, eigen_run *run, bool generalized, reduction *r)
+static dense_solver solver_of(eigen_run *run)
 {
     const eigenproblem *p = run->problem;
-    const dense_solver solver = {run->monitor, p->space->backend, run->plan.dense_method,
-                                 p->options.double_only, &run->record.jacobi};
-    return reduction_create(s, solver, p->space->global, generalized, r);
+    return (dense_solver){run->monitor, p->space->backend, run->plan.dense_method, p->options.double_only,
+                          &run->record.jacobi};
+}
+
+static ritz_status create(scope *s, eigen_run *run, bool generalized, reduction *r)
+{
+    return reduction_create(s, solver_of(run), run->problem->space->global, generalized, r);
+}
+
+static ritz_status reduce_shared(scope *s, eigen_run *run, int64_t count, reduction *r, bool *definite)
+{
+    const eigenproblem *p = run->problem;
+    return reduction_solve_shared(s, solver_of(run), p->stored_stiffness->host,
+                                  p->mass ? p->stored_mass->host : NULL, count, r, definite);
 }
 
 typedef enum { MOST_WANTED, LARGEST_THETA, SMALLEST_SIZE } ranking;
@@ -111,6 +122,10 @@ static bool ranking_holds(const eigen_run *run, double norm, double gap)
 
 static ritz_status reduce_directly(scope *s, eigen_run *run, reduction *r, bool *definite)
 {
+    const eigenproblem *p = run->problem;
+    if (p->space->group)
+        return reduce_shared(s, run, p->goal.which == RITZ_SMALLEST ? p->goal.count : p->space->global, r,
+                             definite);
     TRY(create(s, run, run->problem->mass, r));
     TRY(form(run->problem, 1, 0, r->a));
     if (r->u.data)
@@ -153,10 +168,10 @@ static ritz_status solve_direct(eigen_run *run, tally *t)
     TRY(reduce_directly(&temporary, run, &r, &definite));
     if (!definite)
         return RITZ_OK;
-    const double norm = larger(-r.values[0], r.values[r.a.rows - 1]);
+    const double norm = larger(-r.values[0], r.values[run->problem->space->global - 1]);
     const bool is_normwise = run->problem->goal.which == RITZ_ALL && !run->problem->mass;
     if (is_normwise && drowns_values(run, r.values, norm))
-        return refine_all(run, &temporary, &r, t);
+        return run->problem->space->group ? RITZ_OK : refine_all(run, &temporary, &r, t);
     TRY(extract(run, &r, MOST_WANTED, run->problem->goal.count, &gap));
     TRY(backend_synchronize(run->problem->space->backend)); /* or its time would count as verifying */
     reduction_release(&r);
@@ -214,7 +229,8 @@ static ritz_status solve_inverted(eigen_run *run, int *passed)
 static void enter(eigen_run *run)
 {
     monitor_enter(run->monitor, "reduce");
-    run->record.method = run->plan.dense_method == RITZ_METHOD_JACOBI            ? "jacobi"
+    run->record.method = run->problem->space->group                              ? "dense (ELPA)"
+                         : run->plan.dense_method == RITZ_METHOD_JACOBI          ? "jacobi"
                          : run->plan.dense_method == RITZ_METHOD_DENSE           ? "dense"
                          : run->problem->options.method == RITZ_METHOD_TWO_STAGE ? "two-stage"
                                                                                  : "dense (two-stage)";
@@ -229,6 +245,18 @@ static bool may_refine(const eigen_run *run, tally t)
            row_space_require(run->problem->space, bytes, "refinement") == RITZ_OK;
 }
 
+/* For what a plain reduction has not resolved. */
+static ritz_status mend(eigen_run *run, tally *t)
+{
+    const ritz_which which = run->problem->goal.which;
+    if (which != RITZ_SMALLEST && may_refine(run, *t))
+        TRY(solve_refined(run, t));
+    if (t->passed == 0 && run->monitor->stop == RITZ_OK && problem_has_entries(run->problem) &&
+        (which == RITZ_SMALLEST || which == RITZ_ALL))
+        TRY(solve_inverted(run, &t->passed));
+    return may_refine(run, *t) ? solve_refined(run, t) : RITZ_OK;
+}
+
 ritz_status dense_strategy(eigen_run *run)
 {
     tally t = {0};
@@ -237,13 +265,10 @@ ritz_status dense_strategy(eigen_run *run)
     enter(run);
     if (!run->problem->mass_is_singular)
         TRY(solve_direct(run, &t));
-    if (run->problem->goal.which != RITZ_SMALLEST && may_refine(run, t))
-        TRY(solve_refined(run, &t));
-    if (t.passed == 0 && run->monitor->stop == RITZ_OK && problem_has_entries(run->problem) &&
-        (run->problem->goal.which == RITZ_SMALLEST || run->problem->goal.which == RITZ_ALL))
-        TRY(solve_inverted(run, &t.passed));
-    if (may_refine(run, t))
-        TRY(solve_refined(run, &t));
+    if (!run->problem->space->group)
+        TRY(mend(run, &t));
+    else if (t.passed < run->problem->goal.count)
+        monitor_give_up(run->monitor, "a reduction does not resolve all values");
     run->found.locked.size = t.passed;
     run->pencil.engine = NULL;
     if (t.passed >= run->problem->goal.count)
@@ -278,19 +303,46 @@ static ritz_status measure_invariants(backend *b, view a, long double *trace, lo
     return RITZ_OK;
 }
 
+static ritz_status measure_shared_invariants(const matrix *a, long double *trace, long double *squares)
+{
+    for (int64_t i = 0; i < a->rows; i++) {
+        const matrix_row parts[] = {matrix_row_at(a, i), matrix_coupling_at(a, i)};
+        *trace += matrix_diagonal(a, i);
+        for (int k = 0; k < LENGTH(parts); k++)
+            for (int64_t p = 0; p < parts[k].count; p++)
+                *squares += scalar_abs_squared(parts[k].values[p]);
+    }
+    double sums[] = {(double)*trace, (double)*squares};
+    TRY(team_sum(matrix_team(a), sums, LENGTH(sums)));
+    *trace = sums[0];
+    *squares = sums[1];
+    return RITZ_OK;
+}
+
+static ritz_status reduce_to_values(scope *s, eigen_run *run, reduction *r, long double *trace,
+                                    long double *squares)
+{
+    const eigenproblem *p = run->problem;
+    bool definite = false;
+    if (p->space->group) {
+        TRY(measure_shared_invariants(p->stored_stiffness->host, trace, squares));
+        return reduce_shared(s, run, 0, r, &definite);
+    }
+    TRY(create(s, run, false, r));
+    TRY(form(p, 1, 0, r->a));
+    TRY(measure_invariants(p->space->backend, r->a, trace, squares));
+    return reduction_solve(r, false, &definite);
+}
+
 ritz_status dense_values_strategy(eigen_run *run)
 {
     LOCAL_SCOPE(temporary);
     const int64_t n = run->problem->space->global;
     long double trace = 0, squares = 0, value_squares = 0;
-    bool definite = false;
     reduction r;
-    TRY(create(&temporary, run, false, &r));
-    const double *values = r.values;
     enter(run);
-    TRY(form(run->problem, 1, 0, r.a));
-    TRY(measure_invariants(run->problem->space->backend, r.a, &trace, &squares));
-    TRY(reduction_solve(&r, false, &definite));
+    TRY(reduce_to_values(&temporary, run, &r, &trace, &squares));
+    const double *values = r.values;
     if (run->monitor->stop != RITZ_OK && run->plan.dense_method == RITZ_METHOD_JACOBI)
         return RITZ_OK;
     for (int64_t i = 0; i < n; i++) {

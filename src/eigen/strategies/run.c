@@ -56,3 +56,34 @@ double run_first_review(const eigen_run *run)
                                 : 0;
     return f->may_factorize ? larger(FIRST_REVIEW_STEPS * plan_step_seconds(f, 0), 3.5 * ordering) : INFINITY;
 }
+
+ritz_status run_pose(eigen_run *run, bool wants_entries, eigenproblem *p)
+{
+    const plan_facts sizes = facts_of(p);
+    TRY(row_space_require(p->space, plan_bytes_of_any_method(&sizes), "this problem"));
+    /* What a factor must leave free. The plan sets it again, once the storage is known. */
+    run->pencil.solver_bytes = plan_bytes_with_short_basis(&sizes, RITZ_METHOD_SHIFT_INVERT);
+    TRY(problem_pose(run->memory, run->monitor, wants_entries || plan_reads_entries(&sizes), p));
+    TRY(pencil_hold_null_space(&run->pencil, p));
+    TRY(pencil_survey_definite_mass(&run->pencil, p));
+    return p->goal.which == RITZ_INTERVAL ? interval_count(run, p) : RITZ_OK;
+}
+
+ritz_status run_choose_plan(eigen_run *run)
+{
+    for (run->plan = plan_choose(&run->facts); run->plan.need; run->plan = plan_choose(&run->facts))
+        TRY(run_measure(run, run->plan.need));
+    return run->plan.refusal ? FAIL(RITZ_BAD_INPUT, "%s", run->plan.refusal) : RITZ_OK;
+}
+
+ritz_status run_make_plan(eigen_run *run)
+{
+    const eigenproblem *p = run->problem;
+    run->facts = facts_of(p);
+    TRY(facts_measure_memory(p, &run->facts));
+    run->pencil.solver_bytes = plan_bytes_with_short_basis(&run->facts, RITZ_METHOD_SHIFT_INVERT);
+    TRY(run_choose_plan(run));
+    TRY(row_space_require(p->space, plan_first_bytes(&run->facts, &run->plan), "this problem"));
+    const product_counts products = plan_first_products(&run->facts, &run->plan);
+    return problem_tune(run->memory, p, products.width, products.stiffness, products.mass);
+}

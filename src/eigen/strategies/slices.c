@@ -14,8 +14,7 @@ enum {
 
 static const double finest_tolerance = 1e-14;
 
-/* Moves the edge on by a hair where it meets an eigenvalue exactly. */
-static ritz_status count_before(eigen_run *run, spectrum_end end, double direction, double *edge,
+ritz_status slices_count_before(eigen_run *run, spectrum_end end, double direction, double *edge,
                                 int64_t *count)
 {
     const char *phase = monitor_enter(run->monitor, "count");
@@ -94,7 +93,7 @@ static ritz_status find_edge(eigen_run *run, spectrum_end end, int64_t fewest, i
             width = short_width > 0 ? sqrt(short_width * long_width) : long_width / 16;
         double edge = start + width;
         int64_t count = 0;
-        TRY(count_before(run, end, 1, &edge, &count));
+        TRY(slices_count_before(run, end, 1, &edge, &count));
         const int64_t held = count - slice->counts[0];
         if (held >= fewest) {
             slice->edges[1] = edge;
@@ -168,7 +167,7 @@ static ritz_status count_widened(eigen_run *run, double widening, stretch *whole
             margin = fabs(beyond - margin) < clearance ? beyond + clearance : margin;
         }
         whole->edges[k] = edge + direction * margin;
-        TRY(count_before(run, LOW_END, direction, &whole->edges[k], &whole->counts[k]));
+        TRY(slices_count_before(run, LOW_END, direction, &whole->edges[k], &whole->counts[k]));
     }
     return RITZ_OK;
 }
@@ -181,7 +180,7 @@ static ritz_status open_interval(eigen_run *run, goal *g)
     const double start = end * run->problem->goal.shift, reach = pencil_reach(run->problem);
     stretch onward = {.edges = {fmax(-reach, fmin(start, reach)), reach}};
     for (int k = 0; k < 2; k++)
-        TRY(count_before(run, end, 1, &onward.edges[k], &onward.counts[k]));
+        TRY(slices_count_before(run, end, 1, &onward.edges[k], &onward.counts[k]));
     TRY(find_edge(run, end, wanted, 2 * wanted + 8,
                   run->problem->typical_row * (double)wanted / (double)run->problem->space->global, &onward));
     *(end == LOW_END ? &g->high : &g->low) = end * larger(onward.edges[1], start);
@@ -225,14 +224,22 @@ ritz_status interval_count(eigen_run *run, eigenproblem *p)
 }
 
 /* The counts prove it only if no found value is so near an edge that rounding could have put it across. */
-static bool is_proven(const eigen_run *run, const stretch *whole)
+static bool is_proven(const eigen_run *run, spectrum_end end, const stretch *whole)
 {
     for (int i = 0; i < run->found.locked.size; i++)
         for (int k = 0; k < 2; k++)
-            if (fabs(run->found.pairs[i].value - whole->edges[k]) < edge_clearance(run, i))
+            if (fabs(end * run->found.pairs[i].value - whole->edges[k]) < edge_clearance(run, i))
                 return false;
-    return found_between(run, LOW_END, whole->edges[0], whole->edges[1]) ==
-           whole->counts[1] - whole->counts[0];
+    return found_between(run, end, whole->edges[0], whole->edges[1]) == whole->counts[1] - whole->counts[0];
+}
+
+ritz_status slices_fill(eigen_run *run, spectrum_end end, const stretch *whole, bool *is_complete)
+{
+    const double width = (whole->edges[1] - whole->edges[0]) * run->facts.machine.tuning->slice_values /
+                         (double)most(values_within(whole), 1);
+    TRY(sweep(run, end, whole, whole->counts[1], width));
+    *is_complete = is_proven(run, end, whole);
+    return RITZ_OK;
 }
 
 ritz_status interval_strategy(eigen_run *run)
@@ -244,10 +251,9 @@ ritz_status interval_strategy(eigen_run *run)
     for (int attempt = 0; *proof == RITZ_COMPLETENESS_NONE && run->monitor->stop == RITZ_OK; attempt++) {
         if (attempt > 0)
             TRY(count_widened(run, pow(WIDENING, attempt), whole));
-        const double width = (whole->edges[1] - whole->edges[0]) * run->facts.machine.tuning->slice_values /
-                             (double)most(values_within(whole), 1);
-        TRY(sweep(run, LOW_END, whole, whole->counts[1], width));
-        if (is_proven(run, whole))
+        bool is_complete = false;
+        TRY(slices_fill(run, LOW_END, whole, &is_complete));
+        if (is_complete)
             *proof = RITZ_COMPLETENESS_INERTIA;
         else if (attempt + 1 == MOST_SWEEPS)
             monitor_give_up(run->monitor, "the inertia count does not agree with the values found");

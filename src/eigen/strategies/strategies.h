@@ -34,6 +34,11 @@ typedef struct {
 /* ---- run.c ---- */
 
 ritz_status run_create(scope *s, monitor *m, const eigenproblem *p, eigen_run *run);
+/* Checks and scales the matrices, and counts an interval. `wants_entries` is as for problem_pose. */
+ritz_status run_pose(eigen_run *run, bool wants_entries, eigenproblem *p);
+/* The first gathers the facts, chooses, and lays the matrices out. The second only chooses again. */
+ritz_status run_make_plan(eigen_run *run);
+ritz_status run_choose_plan(eigen_run *run);
 /* Measures a fact that a plan needs. */
 ritz_status run_measure(eigen_run *run, plan_need need);
 
@@ -81,6 +86,16 @@ ritz_status search_strategy(eigen_run *run);
  * must follow. */
 ritz_status slices_strategy(eigen_run *run);
 ritz_status interval_strategy(eigen_run *run);
+/* Moves the edge on by a hair where it meets an eigenvalue exactly. */
+ritz_status slices_count_before(eigen_run *run, spectrum_end end, double direction, double *edge,
+                                int64_t *count);
+/* Finds the values of a stretch that has been counted, and says whether those counts prove them complete. */
+ritz_status slices_fill(eigen_run *run, spectrum_end end, const stretch *whole, bool *is_complete);
+/* cuts.c: each member of a team has the whole problem, and they count side by side. It cuts the first `count`
+ * values of a stretch into nearly equal parts, the last of which may reach past them. A far edge that is
+ * unknown is infinite. */
+ritz_status cuts_find(eigen_run *run, team *t, spectrum_end end, const stretch *whole, int64_t count,
+                      int parts, stretch *slices, bool *found);
 /* While the problem is posed: counts the goal's interval, and makes that the goal's count. */
 ritz_status interval_count(eigen_run *run, eigenproblem *p);
 

@@ -12,7 +12,7 @@ ritz_status verify_measure(found_set *found, int first, int count);
 /* The same, but it leaves the scales as they are. */
 ritz_status verify_measure_unscaled(found_set *found, int first, int count);
 
-/* Estimates of the same for all vectors of a standard problem that one process reduced. Rounding goes by the
+/* Estimates of the same for all vectors of a standard problem that was reduced. Rounding goes by the
  * matrix's norm, and the floors are left to the caller. */
 ritz_status verify_measure_whole(found_set *found, const double *values, double norm);
 void verify_set_scales(found_set *found, int count);

@@ -8,8 +8,12 @@ ritz_status verify_measure_whole(found_set *found, const double *values, double 
     sketched_pair *measured = NEW(&temporary, sketched_pair, n);
     sketch k;
     TRY(sketch_create(&temporary, p->space->backend, n, &k));
-    TRY(operator_apply(p->stiffness, (block){p->space, k.probes.data, SKETCH_PROBES, SKETCH_PROBES},
-                       (block){p->space, k.products.data, SKETCH_PROBES, SKETCH_PROBES}));
+    k.team = p->space->group;
+    k.first = p->space->offset;
+    TRY(operator_apply(
+        p->stiffness,
+        (block){p->space, k.probes.data + k.first * SKETCH_PROBES, SKETCH_PROBES, SKETCH_PROBES},
+        (block){p->space, k.products.data + k.first * SKETCH_PROBES, SKETCH_PROBES, SKETCH_PROBES}));
     TRY(sketch_measure(&k, (view){0}, block_view(block_columns(found->locked.storage, 0, n)), values, norm,
                        measured));
     for (int c = 0; c < n; c++)
