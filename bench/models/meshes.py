@@ -13,6 +13,7 @@ Unknowns go node by node, and STEM_xyz.npy has a row for each free node.
 
 import itertools
 import sys
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -179,6 +180,18 @@ def assemble(path: str) -> tuple[sp.csr_array, sp.csr_array, Array]:
         a.sum_duplicates()
         a.indices, a.indptr = a.indices.astype(np.int32), a.indptr.astype(np.int32)
     return K, M, points
+
+
+def matrix_files(folder: Path, kind: str, unknowns: int) -> list[Path]:
+    """K and M, which are made once."""
+    stem = folder / f"{kind}-{unknowns}"
+    files = [Path(f"{stem}_{name}.npz") for name in "KM"]
+    if not files[1].exists():
+        if not Path(f"{stem}.npz").exists():
+            mesh(kind, unknowns, f"{stem}.npz")
+        for path, a in zip(files, assemble(f"{stem}.npz"), strict=False):
+            sp.save_npz(path, a, compressed=False)
+    return files
 
 
 if __name__ == "__main__":

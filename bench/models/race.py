@@ -25,17 +25,6 @@ import scipy.sparse.linalg
 KINDS = ("housing", "block", "mounted", "hull")
 
 
-def mesh_files(options: argparse.Namespace, kind: str, unknowns: int) -> list[Path]:
-    stem = options.models / f"{kind}-{unknowns}"
-    files = [Path(f"{stem}_{name}.npz") for name in "KM"]
-    if not files[1].exists():
-        if not Path(f"{stem}.npz").exists():
-            meshes.mesh(kind, unknowns, f"{stem}.npz")
-        for path, a in zip(files, meshes.assemble(f"{stem}.npz"), strict=False):
-            scipy.sparse.save_npz(path, a, compressed=False)
-    return files
-
-
 def bracket_files(options: argparse.Namespace) -> list[Path]:
     folder = options.models / "bracket"
     if not (folder / "job.mas").exists():
@@ -88,7 +77,7 @@ def race_gpu(options: argparse.Namespace) -> None:
     import ritz
 
     for kind in options.kinds:
-        pencil = [scipy.sparse.load_npz(path) for path in mesh_files(options, kind, options.unknowns)]
+        pencil = [scipy.sparse.load_npz(path) for path in meshes.matrix_files(options.models, kind, options.unknowns)]
         times = [time_modes(options, kind, pencil, count) for count in (20, 300, 2000)[: 2 + (kind == "hull")]]
         if kind == "block":
             ritz.limit_memory(22 << 30)
@@ -99,7 +88,7 @@ def race_gpu(options: argparse.Namespace) -> None:
 def race_command(options: argparse.Namespace) -> None:
     import ritz
 
-    files = mesh_files(options, "housing", options.unknowns)
+    files = meshes.matrix_files(options.models, "housing", options.unknowns)
     ours, theirs = (median_of(partial(read, files[0]), options.runs)[0] for read in (ritz.read, scipy.sparse.load_npz))
     print(f"reading {files[0].stat().st_size / 1e9:.2f} GB: {ours:.2f} s, which is {theirs / ours:.1f}x SciPy")
     seconds, report = median_of(partial(command, options, "modes", *files, "-k", 20), options.runs)
@@ -141,7 +130,7 @@ def race_core(options: argparse.Namespace) -> None:
 
 
 def race_cores(options: argparse.Namespace) -> None:
-    words = "modes", *mesh_files(options, "housing", 85_000), "-k", 100, "--device", "cpu", "--threads"
+    words = "modes", *meshes.matrix_files(options.models, "housing", 85_000), "-k", 100, "--device", "cpu", "--threads"
     cores = len(os.sched_getaffinity(0))
     one, many = (
         statistics.median(command(options, *words, threads)["seconds"]["solve"] for _ in range(max(options.runs, 1)))
@@ -154,7 +143,7 @@ def race_planner(options: argparse.Namespace) -> None:
     import ritz
 
     given = [words.split(",") for words in options.pencils]
-    for files in given or [mesh_files(options, kind, 85_000) for kind in options.kinds]:
+    for files in given or [meshes.matrix_files(options.models, kind, 85_000) for kind in options.kinds]:
         if ":" in str(files[0]):
             pencil = [ritz.read(files[0], mass=is_mass) for is_mass in (False, True)[: len(files)]]
         else:

@@ -1,10 +1,12 @@
-"""Races two ranks against one and against SLEPc, checks the answers, and measures memory and traffic."""
+"""Races several ranks against one, against SLEPc and against ELPA, checks the answers, and measures memory and traffic."""
 
 import argparse
+import importlib
 import json
 import os
 import statistics
 import subprocess
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +30,7 @@ ENVIRONMENT = os.environ | {
 
 
 def launch(ranks: int, *words: object, status: int = 0) -> list[str]:
-    line = ["mpiexec", "-n", str(ranks), *map(str, words)]
+    line = ["mpiexec", "--bind-to", "none", "-n", str(ranks), *map(str, words)]
     done = subprocess.run(line, env=ENVIRONMENT, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
     if done.returncode != status:
         raise SystemExit(f"{' '.join(line)} ended with status {done.returncode}: {done.stderr}")
@@ -127,12 +129,60 @@ def count_traffic(build: Path) -> None:
         print(f"{SOLID}, 300 modes, {ranks} ranks: {report['seconds']['solve']:.2f} s, {report['traffic']}")
 
 
+def solve_on(build: Path, ranks: int, *words: object) -> dict[str, Any]:
+    """The report, with the peak memory of the largest rank."""
+    lines = launch(ranks, build / "peak_memory", build / "ritz-mpi", *words, "--json")
+    report: dict[str, Any] = json.loads(next(line for line in lines if line.startswith("{")))
+    return report | {"peak": max(int(line) for line in lines if line.isdigit())}
+
+
+def race_slices(build: Path, counts: list[int], device: str) -> None:
+    sys.path.append(str(Path(__file__).parents[1] / "models"))
+    (build / "models").mkdir(exist_ok=True)
+    files = importlib.import_module("meshes").matrix_files(build / "models", "hull", 100_000)
+    first = None
+    for ranks in counts:
+        report = solve_on(build, ranks, "modes", *files, "-k", 2000, "--device", device, "--profile")
+        first = first or report
+        np.testing.assert_allclose(report["eigenvalues"][6:], first["eigenvalues"][6:], rtol=1e-8)
+        seconds, sent = report["seconds"]["solve"], report["traffic"]["message_bytes"] / 1e6
+        phases = ", ".join(f"{row['name']} {row['seconds']:.2f}" for row in report["profile"] if row["kind"] == "phase")
+        gain = first["seconds"]["solve"] / seconds
+        print(f"2,000 modes of hull, {ranks} ranks on {device}: {seconds:.1f} s, {gain:.1f}x; {sent:.0f} MB sent")
+        print(f"  {report['method']}, by {report['completeness']}; {phases}", flush=True)
+
+
+def race_dense(build: Path, ranks: int, order: int = 8000) -> None:
+    words = "eig", f"random:{order}", "--all", "--device", "cpu"
+    shared = solve_on(build, ranks, *words)
+    alone = solve_on(build, 1, *words, "--threads", ranks)
+    np.testing.assert_allclose(shared["eigenvalues"], alone["eigenvalues"], atol=1e-9)
+    ours, theirs = shared["seconds"]["solve"], float(launch(ranks, build / "mpi_elpa", order)[0])
+    print(f"dense {order} on {ranks} ranks: {ours:.1f} s, {ours / theirs:.2f} times ELPA's {theirs:.1f} s (bar 1.15)")
+    print(f"  the largest peaks at {shared['peak'] / 1e6:.0f} MB, {shared['peak'] / alone['peak']:.0%} (bar 25%)")
+    print(f"  one process with as many threads: {alone['seconds']['solve']:.1f} s")
+
+
+def race_multigrid(build: Path, counts: list[int]) -> None:
+    systems: dict[str, list[object]] = {"poisson:100": [], "solid:40x30x30": []}
+    for shape in (40, 30, 28), (60, 60, 3):
+        name = "x".join(map(str, shape))
+        np.save(build / f"{name}.npy", np.array(list(np.ndindex(shape)), float))
+        systems[f"solid:{name}"] = ["--coordinates", build / f"{name}.npy"]
+    for model, more in systems.items():
+        reports = [solve_on(build, n, "solve", model, *more, "--precond", "amg", "--device", "cpu") for n in counts]
+        found = "; ".join(f"{r['ranks']}: {r['iterations']} in {r['seconds']['solve']:.2f} s" for r in reports)
+        print(f"{model}{', with coordinates' * bool(more)}, iterations by ranks: {found}")
+
+
 def main() -> None:
-    parts = ["speed", "memory", "traffic"]
+    parts = ["speed", "memory", "traffic", "slices", "dense", "multigrid"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--only", choices=parts)
+    parser.add_argument("--ranks", type=int, nargs="+", default=[1, 4, 16], help="for the last three")
+    parser.add_argument("--device", default="cpu", help="for the slices")
     arguments = parser.parse_args()
     build = arguments.build.resolve()
     if not (build / "ritz-mpi").exists():
@@ -145,6 +195,13 @@ def main() -> None:
     if arguments.only in (None, "traffic"):
         measure_halos(build)
         count_traffic(build)
+    counts = [ranks for ranks in arguments.ranks if ranks <= len(os.sched_getaffinity(0))]
+    if arguments.only in (None, "slices"):
+        race_slices(build, counts, arguments.device)
+    if arguments.only in (None, "dense") and (build / "mpi_elpa").exists():
+        race_dense(build, max(counts))
+    if arguments.only in (None, "multigrid"):
+        race_multigrid(build, counts)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ typedef struct {
 } markup;
 
 static const markup roff = {".TH RITZ 1 \"\" \"Ritz " RITZ_VERSION "\"\n.SH NAME\nritz \\- " RITZ_SUMMARY
-                            "\n",
+                            "\n.nh\n.ad l\n.SH SYNOPSIS\n.B ritz\nCOMMAND [OPTION...] [FILE...]\n",
                             "\\-",
                             {".SH ", "\n"},
                             {".B ", "\n"},

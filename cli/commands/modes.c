@@ -82,8 +82,8 @@ static int load_matrices(session *s)
     if (ritz_is_model(stiffness) && access(stiffness, F_OK) != 0)
         CHECK(ranks_generate(s, stiffness, &s->matrix, &s->mass));
     return s->mass ? 0
-                   : complain(EXIT_USAGE,
-                              "the mass matrix is missing: give K and M, or a model such as solid:40x10x10");
+                   : complain(EXIT_USAGE, "the mass matrix is missing: give the exported K and M, as two "
+                                          "files or as FILE:K FILE:M, or a model such as solid:40x10x10");
 }
 
 /* The shapes may go to the file that the start came from, as the steps of a sweep do. */

@@ -43,8 +43,8 @@ static const struct argp_option options[] = {
     {"precision", KEY_PRECISION, "NAME", 0, "auto|double; double uses no float32 on the way", 0},
     {"mirror", KEY_MIRROR, NULL, 0, "a file that holds one triangle stands for the symmetric matrix", 0},
     {"tol", KEY_TOLERANCE, "T", 0, "relative residual (default 1e-8)", 0},
-    {"max-iterations", KEY_MAX_ITERATIONS, "N", 0, "for each right-hand side (default: 10 times the order)",
-     0},
+    {"max-iterations", KEY_MAX_ITERATIONS, "N", 0,
+     "for each right-hand side (default: 10 times the order, and at least 1000)", 0},
     {"seed", KEY_SEED, "S", 0, "accepted as by the other commands; a solve has no random start", 0},
     {0},
 };

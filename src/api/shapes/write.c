@@ -8,7 +8,7 @@
 
 enum { SHOWN_DIGITS = 7 };
 
-static plot_panel frequency_panel(const ritz_modes_result *r, const double *numbers)
+static plot_panel frequency_panel(const ritz_modes_result *r, const double *numbers, const double *hertz)
 {
     const int64_t rigid = r->first_rigid == 0 ? r->rigid_body_modes : 0;
     return (plot_panel){.title = "Natural frequencies",
@@ -17,20 +17,20 @@ static plot_panel frequency_panel(const ritz_modes_result *r, const double *numb
                         .series = {{.name = rigid ? "elastic" : NULL,
                                     .count = r->eig->count - rigid,
                                     .x = numbers + rigid,
-                                    .y = r->frequencies + rigid},
-                                   {.name = "rigid body", .count = rigid, .y = r->frequencies}}};
+                                    .y = hertz + rigid},
+                                   {.name = "rigid body", .count = rigid, .y = hertz}}};
 }
 
 /* Each curve starts from nothing just before the first mode. `work` has room for the frequencies and the
  * sums. */
-static plot_panel mass_panel(const ritz_modes_result *r, double *work)
+static plot_panel mass_panel(const ritz_modes_result *r, const double *hertz, double *work)
 {
     const int64_t points = r->eig->count + 1;
     plot_panel panel = {.title = "Cumulative effective mass",
                         .x = {.label = "frequency (Hz)"},
                         .y = {.label = "share of the free mass (%)", .low = -3, .high = 103}};
     for (int64_t i = 0; i < points; i++)
-        work[i] = r->frequencies[i > 0 ? i - 1 : 0];
+        work[i] = hertz[i > 0 ? i - 1 : 0];
     for (int d = 0; d < motion_count(r); d++) {
         double *sums = work + (d + 1) * points;
         for (int64_t i = 0; i < points; i++)
@@ -85,8 +85,9 @@ ritz_status ritz_modes_write(const ritz_modes_result *result, const char *path)
     const int64_t count = result->eig->count, elastic = result->first_rigid + result->rigid_body_modes;
     double *numbers = NEW(&temporary, double, count), *shown = NEW(&temporary, double, count);
     double *sums = NEW(&temporary, double, (count + 1) * (MOTIONS + 1));
-    const char *title = scope_format(&temporary, "%" PRId64 " modes of %" PRId64 " unknowns%s", count,
-                                     result->eig->order, result->eig->converged ? "" : " (not converged)");
+    const char *title = scope_format(&temporary, "%" PRId64 " modes of %" PRId64 " unknowns%s%s", count,
+                                     result->eig->order, result->eig->converged ? "" : " (not converged)",
+                                     result->mesh ? "" : "; drawing their shapes needs a mesh");
     TRY(temporary.status);
     for (int64_t i = 0; i < count; i++) {
         numbers[i] = (double)(i + 1);
@@ -102,7 +103,8 @@ ritz_status ritz_modes_write(const ritz_modes_result *result, const char *path)
         .unit = " Hz",
         .first_drawn = is_free && elastic < count ? elastic : 0,
         .title = title,
-        .charts = {frequency_panel(result, numbers), has_masses ? mass_panel(result, sums) : (plot_panel){0}},
+        .charts = {frequency_panel(result, numbers, shown),
+                   has_masses ? mass_panel(result, shown, sums) : (plot_panel){0}},
         .chart_count = 1 + has_masses};
     return write_report(&report, path);
 }

@@ -216,7 +216,7 @@ static void choose_method(const plan_facts *f, plan *p)
     else if (f->goal.which == RITZ_INTERVAL)
         BECAUSE(p, RITZ_METHOD_SHIFT_INVERT, "an interval is counted and solved by factorizations");
     else if (f->mass_is_singular)
-        BECAUSE(p, RITZ_METHOD_SHIFT_INVERT, "a singular mass needs a factorization");
+        BECAUSE(p, RITZ_METHOD_SHIFT_INVERT, "some motions have no mass, and that calls for a factorization");
     else if (f->has_definite_mass)
         BECAUSE(p, RITZ_METHOD_SHIFT_INVERT, "the pencil has been factorized once already");
     else if (f->goal.which == RITZ_NEAREST || is_crowded(f))

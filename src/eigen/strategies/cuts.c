@@ -3,7 +3,7 @@
 
 #include "eigen/strategies/strategies.h"
 
-enum { MOST_ROUNDS = 12, BALANCED_ROUNDS = 5, WIDEST_STEP = 100 };
+enum { MOST_ROUNDS = 12, BALANCED_ROUNDS = 5, WIDEST_STEP = 100, SPARE_COPIES = 50 };
 
 /* Of a slice's values. */
 static const double imbalance = 0.08;
@@ -79,7 +79,7 @@ static double next_width(const survey *v, const team *t, int round, bool *is_don
     for (int border = 0; border < v->parts; border++)
         open += miss_of(v, border) > v->slack;
     *is_done =
-        open == 0 || (round >= BALANCED_ROUNDS && miss_of(v, v->parts - 1) <= target_of(v, 0) / 2 + v->slack);
+        open == 0 || (round >= BALANCED_ROUNDS && miss_of(v, v->parts - 1) <= target_of(v, 0) + SPARE_COPIES);
     int border = v->parts;
     for (int left = *is_done ? 0 : 1 + t->rank % open; left > 0;)
         left -= miss_of(v, --border) > v->slack;

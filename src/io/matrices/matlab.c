@@ -54,7 +54,7 @@ static ritz_status check_hdf5(const source *in)
                     "a MATLAB file of version 7.3 cannot be read from gzip or a pipe; unpack it");
     const char *superblock = in->at + least(SUPERBLOCK, in->end - in->at);
     if (in->end - superblock < 64 || memcmp(superblock, "\x89HDF", 4) != 0)
-        return FAIL(RITZ_BAD_INPUT, "the file is truncated or corrupt");
+        return FAIL(RITZ_BAD_INPUT, "the file is truncated or corrupt, or is not one that MATLAB saves");
     const int place = superblock[8] == 0 ? 40 : superblock[8] == 1 ? 44 : 28;
     const bool is_short =
         binary_decode((binary_type){'<', 'u', 8}, superblock + place) > (double)in->likely_bytes;
@@ -124,6 +124,8 @@ static ritz_status open_file(scope *s, const source *in, mat_t **file)
     return scope_adopt(s, close_file, NULL, *file);
 }
 
+#define SAVE_AGAIN "if it comes from h5py or hdf5storage, save it with scipy.io.savemat"
+
 static bool is_structure(const matvar_t *v)
 {
     return v->class_type == MAT_C_STRUCT && v->rank == 2 && v->dims[0] == 1 && v->dims[1] == 1;
@@ -155,8 +157,13 @@ static ritz_status find(scope *s, mat_t *file, const char *wanted, matvar_t **fo
 {
     catalogue c = {.wanted = wanted};
     char chosen[NAME_BYTES] = "", *rest = chosen;
-    for (matvar_t *v = NULL; (v = matio->read_next_info(file)); matio->free(v))
+    bool has_unknown = false;
+    for (matvar_t *v = NULL; (v = matio->read_next_info(file)); matio->free(v)) {
         offer(&c, v, "", 0, chosen);
+        has_unknown |= v->class_type == MAT_C_EMPTY;
+    }
+    if (has_unknown && !*chosen && !*c.names)
+        return FAIL(RITZ_BAD_INPUT, "the file holds no matrix that matio knows; " SAVE_AGAIN);
     if (strcmp(chosen, "Problem.A") != 0)
         TRY(catalogue_check(&c));
     matvar_t *v = matio->read(file, strsep(&rest, "."));
@@ -165,8 +172,10 @@ static ritz_status find(scope *s, mat_t *file, const char *wanted, matvar_t **fo
     while (v && rest)
         v = is_structure(v) ? matio->field_named(v, strsep(&rest, "."), 0) : NULL;
     *found = v;
-    return v && v->dims && is_numeric(v) ? RITZ_OK
-                                         : FAIL(RITZ_BAD_INPUT, "the variable %s is corrupt", chosen);
+    return v && v->dims && is_numeric(v)
+               ? RITZ_OK
+               : FAIL(RITZ_BAD_INPUT, "the variable %s is corrupt, or matio misreads it; " SAVE_AGAIN,
+                      chosen);
 }
 
 static binary_type type_of(const matvar_t *v)

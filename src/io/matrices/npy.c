@@ -38,7 +38,8 @@ static ritz_status parse_type(const char *type, npy_header *h)
     const bool is_text = (h->type.kind == 'S' || h->type.kind == 'U') && size >= 0 && size < 16;
     if (!is_text && !(h->type.kind == 'f' && (is_wide || size == 2 || size == sizeof(long double))) &&
         !(strchr("iub", h->type.kind) && (is_wide || is_narrow)))
-        return FAIL(RITZ_BAD_INPUT, "the array's type is not supported; save it as floats or integers");
+        return FAIL(RITZ_BAD_INPUT, "the array's type is not supported; save it as floats or integers, and a "
+                                    "sparse matrix with scipy.sparse.save_npz");
     h->type.size = (int)size;
     return RITZ_OK;
 }
