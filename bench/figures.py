@@ -124,6 +124,7 @@ def measure(build: Path, device: str) -> None:
     peers = {"numpy": "NumPy", "scipy": "SciPy"} if device == "cpu" else {"cupy": "CuPy", "torch": "PyTorch"}
     versions = " and ".join(f"{name} {importlib.import_module(module).__version__}" for module, name in peers.items())
     result = {"machine": described, "versions": versions, "figures": figures}
+    (HERE / "results").mkdir(exist_ok=True)
     (HERE / "results" / f"{device}.json").write_text(json.dumps(result, indent=1) + "\n")
 
 

@@ -67,7 +67,8 @@ SEEDS: dict[str, list[str | bytes]] = {
         "*NSET,NSET=A,GENERATE\n1,3,2\n*TRANSFORM,NSET=A,TYPE=C\n0,0,0,1,1,1\n*BOUNDARY\nA,1,2\n*EQUATION\n2\n2,1,1.,4,2,3.\n"
         "*RIGID BODY,ELSET=E,REF NODE=5\n*SURFACE,NAME=S\nE,S1\n*SURFACE,NAME=T,TYPE=NODE\nN\n*TIE\nT,S\n"
         "*COUPLING,REF NODE=1,SURFACE=S\n*KINEMATIC\n1\n*MPC\n*STEP\n",
-        "*Part\n*Node\n1\n2,1\n*Element,type=B31,elset=E\n1,1,2\n*Nset,nset=A,elset=E\n*End Part\n*Instance\n1\n0,0,0,1,0,0,9\n",
+        "*Part\n*Node\n1\n2,1\n*Element,type=B31,elset=E\n1,1,2\n*Nset,nset=A,elset=E\n"
+        "*End Part\n*Instance\n1\n0,0,0,1,0,0,9\n",
         "CEND\nBEGIN BULK\nGRID,1\nGRID,2,5,1.,2.,3.,5\nGRID    3               1.      1.\nCORD2S,5,,,,,,,1.\n,1.\n"
         "CORD1C,6,1,2,3\nCTRIA3,1,1,1,2,3\nSPC1,1,12,1,THRU,2\nRBE2,1,1,123,2\nRBE3,2,,3,123,1.,123,1,2\nMPC,1,2,1,1.,3,1,1.\n"
         "RBAR,1,1,2,123456\n",

@@ -1,4 +1,4 @@
-"""Races several ranks against one, against SLEPc and against ELPA, checks the answers, and measures memory and traffic."""
+"""Races several ranks against one, SLEPc and ELPA, checks the answers, and measures memory and traffic."""
 
 import argparse
 import importlib

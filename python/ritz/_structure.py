@@ -51,14 +51,14 @@ def handles(call: Call, format: str | None, *sources: FileName | Array) -> list[
     labels = [getattr(a, "labels", None) for a in sources]
     named = [given for given in labels if given is not None]
     differ = any(map(is_file_name, sources)) or any(not np.array_equal(given, named[0]) for given in named)
-    made = []
+    made: list[int | None] = []
     for position, (a, given) in enumerate(zip(sources, labels, strict=True)):
         if is_file_name(a):
             made.append(load(call, a, format, mass=position == 1))
             continue
         handle = matrix(call, a, copied=given is not None and differ)
         if given is not None and not is_operator(a):
-            call.check(c.ritz_matrix_set_labels(handle, _labels(call, given, a.shape[0], "labels")))
+            call.check(c.ritz_matrix_set_labels(handle, _labels(call, given, c.ritz_matrix_rows(handle), "labels")))
         made.append(handle)
     return made
 

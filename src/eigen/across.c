@@ -1,15 +1,16 @@
 /* Slices of a spectrum across a team. Each member has the whole matrices and a factorization of its own, and
  * finds the values between two counts. The vectors then go to the members that hold their rows, and are
  * verified together. */
+#include <string.h>
+
 #include "base/sort.h"
 #include "eigen/eigen.h"
 #include "eigen/problem/parts.h"
 #include "eigen/strategies/strategies.h"
 #include "eigen/verify/verify.h"
-#include "vectors/orthonormalize.h"
 
-/* Making the slices orthogonal mixes their residuals, so each is solved further than was asked. */
-static const double tolerance_share = 0.2;
+/* Making the slices orthogonal can raise a residual a little. */
+static const double tolerance_share = 0.5;
 /* For each entry: the whole matrix, a scaled copy, and a layout. */
 enum { MATRIX_COPIES = 3, FILL_ATTEMPTS = 2 };
 
@@ -135,13 +136,14 @@ static ritz_status fill_own(sliced *z)
 
 /* Those of its own slice that are wanted, in order and on the host. A search may have found some of a
  * neighbour's. */
-static ritz_status take_vectors(scope *s, const sliced *z, scalar **vectors, int *count)
+static ritz_status take_vectors(scope *s, const sliced *z, scalar **vectors, int32_t **picks, int *count)
 {
     LOCAL_SCOPE(temporary);
     const found_set *found = &z->run.found;
     double *keys = NEW(&temporary, double, found->locked.size);
-    int32_t *order = NEW(&temporary, int32_t, found->locked.size);
+    int32_t *order = *picks = NEW(s, int32_t, found->locked.size);
     TRY(temporary.status);
+    TRY(s->status);
     for (int i = 0; i < found->locked.size; i++) {
         const double place = z->end * found->pairs[i].value;
         keys[i] = place > z->slice.edges[0] && place < z->slice.edges[1] ? place : INFINITY;
@@ -159,24 +161,44 @@ static ritz_status take_vectors(scope *s, const sliced *z, scalar **vectors, int
     return *count > 0 ? block_download(picked, *vectors) : RITZ_OK;
 }
 
+static ritz_status share_measures(const sliced *z, const int32_t *picks, const int64_t *firsts, pair *pairs)
+{
+    LOCAL_SCOPE(temporary);
+    enum { MEASURES = 5 };
+    const int64_t first = firsts[z->team->rank], total = firsts[z->team->size];
+    double *all = NEW_ZEROS(&temporary, double, MEASURES * total);
+    TRY(temporary.status);
+    for (int64_t i = first; i < firsts[z->team->rank + 1]; i++) {
+        const pair *p = &z->run.found.pairs[picks[i - first]];
+        memcpy(all + MEASURES * i, (double[]){p->value, p->residual, p->floor, p->bound, p->mass_bound},
+               MEASURES * sizeof *all);
+    }
+    TRY(team_sum(z->team, all, MEASURES * total));
+    for (const double *m = all; m < all + MEASURES * total; m += MEASURES)
+        *pairs++ = (pair){.value = m[0], .residual = m[1], .floor = m[2], .bound = m[3], .mass_bound = m[4]};
+    return RITZ_OK;
+}
+
 /* Closes `own_memory`, and leaves the vectors of all slices as the candidates of `found`. */
 static ritz_status exchange(const sliced *z, scope *own_memory, found_set *found, block *x)
 {
     LOCAL_SCOPE(temporary);
     LOCAL_SCOPE(sent);
     scalar *columns = NULL;
+    int32_t *picks = NULL;
     int count = 0;
     double *counts = NEW_ZEROS(&temporary, double, z->team->size);
     int64_t *firsts = NEW_ZEROS(&temporary, int64_t, z->team->size + 1);
     TRY(temporary.status);
-    TRY(take_vectors(&sent, z, &columns, &count));
-    scope_close(own_memory);
+    TRY(take_vectors(&sent, z, &columns, &picks, &count));
     counts[z->team->rank] = count;
     TRY(team_sum(z->team, counts, z->team->size));
     for (int k = 0; k < z->team->size; k++)
         firsts[k + 1] = firsts[k] + (int64_t)counts[k];
 
     TRY(found_reserve(found, (int)firsts[z->team->size], x));
+    TRY(share_measures(z, picks, firsts, found->pairs));
+    scope_close(own_memory);
     const bool needs_copy = backend_needs_copy(z->backend, RITZ_HOST_MEMORY);
     scalar *rows = needs_copy ? NEW(&temporary, scalar, z->shared.local * x->width) : x->data;
     TRY(temporary.status);
@@ -206,22 +228,7 @@ static ritz_status pose_shared(scope *s, monitor *m, const sliced *z, eigenprobl
     p->tunable[0] = (resident_matrix *)p->stored_stiffness;
     p->tunable[1] = (resident_matrix *)p->stored_mass;
     const int width = block_chunk_width(p->space);
-    return problem_tune(s, p, width, (double)z->count / width, 2 * (double)z->count / width);
-}
-
-/* Each vector is made orthogonal to those of the slices before it, as in one process, and must then pass
- * again. */
-static ritz_status verify_together(found_set *found, block x, bool *passes)
-{
-    *passes = true;
-    if (x.width == 0)
-        return RITZ_OK;
-    monitor_enter(found->monitor, "verify");
-    TRY(orthonormalize_in_place(found->problem->mass, x, passes));
-    TRY(verify_measure(found, 0, x.width));
-    while (*passes && found->locked.size < x.width)
-        *passes = verify_passes(found, &found->pairs[found->locked.size++]);
-    return RITZ_OK;
+    return problem_tune(s, p, width, 1, (double)z->count / width);
 }
 
 static ritz_status join(sliced *z, scope *own_memory, report *r)
@@ -242,7 +249,8 @@ static ritz_status join(sliced *z, scope *own_memory, report *r)
     TRY(found_create(&memory, m, &p, &found));
     TRY(exchange(z, own_memory, &found, &x));
     p.goal.count = (int)z->count;
-    TRY(verify_together(&found, x, &passes));
+    monitor_enter(m, "verify");
+    TRY(verify_separate_pairs(&found, x.width, &passes));
     const char *reason = scope_format(
         &memory, "each of %d ranks can take a slice of the spectrum, with its own factorization", z->parts);
     TRY(memory.status);

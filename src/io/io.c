@@ -270,7 +270,10 @@ ritz_status io_find_labels(scope *s, const char *matrix_path, const char **path)
 ritz_status io_find_deck(scope *s, const char *matrix_path, const char **path)
 {
     static const char *const endings[] = {"inp", "inp.gz", "INP"};
-    if (span_is_any(name_split(matrix_path).ending, "pch|bdf|dat|nas|op4")) /* Nastran's */
+    span ending = name_split(matrix_path).ending;
+    for (const char *c = ending.at; c < ending.end; c++) /* before any :NAME */
+        ending.end = *c == ':' ? c : ending.end;
+    if (span_is_any(ending, "pch|bdf|dat|nas|op4")) /* Nastran's */
         return RITZ_OK;
     return find_beside(s, name_split(matrix_path).stem, endings, LENGTH(endings), path);
 }

@@ -86,7 +86,7 @@ static bool wants_reduction(const problem *p)
 static ritz_status fits_first_gpu(const problem *p, bool *fits)
 {
     const double order = (double)p->given->share->order;
-    const double bytes = DENSE_COPIES * sizeof(double) * (1 + is_complex(p)) * order * order;
+    const double bytes = order * order * sizeof(double) * DENSE_COPIES * (1 + is_complex(p));
     backend *gpu = NULL;
     double available = 0;
     *fits = p->context->choice != DEVICE_CPU && p->ranks->sharing != RITZ_SHARE_ROWS &&

@@ -49,7 +49,7 @@ static void conjugate(matrix *a)
 ritz_status spread_read_array(scope *s, ranks *r, const char *path, const char *format, matrix **a)
 {
     LOCAL_SCOPE(temporary);
-    source file;
+    source file = {0};
     npy_header h = {0};
     int64_t *starts = NULL;
     matrix *rows = NULL, *made = NULL;
@@ -64,11 +64,11 @@ ritz_status spread_read_array(scope *s, ranks *r, const char *path, const char *
     const ritz_status status = read_rows(&temporary, &file, h, own_rows(r, starts), &rows);
     if (status != RITZ_BAD_INPUT)
         TRY(status);
-    goes_on = status == RITZ_OK && pairs_check_finite(rows) == RITZ_OK;
+    goes_on = status == RITZ_OK && rows && pairs_check_finite(rows) == RITZ_OK;
     bool is_real = goes_on && !has_imaginary_part(rows);
     TRY(team_all(&r->team, &goes_on));
     TRY(team_all(&r->team, &is_real));
-    if (!goes_on || is_real == h.is_complex)
+    if (!goes_on || !rows || is_real == h.is_complex)
         return RITZ_OK;
 
     scope *kept = scope_child(s);

@@ -21,8 +21,8 @@ static inline int motion_count(const ritz_modes_result *r)
 /* From an array for the translations, and one for the rotations. */
 static inline double motion_entry(const double *along, const double *about, int64_t mode, int direction)
 {
-    return (direction < RITZ_DIRECTIONS ? along
-                                        : about)[mode * RITZ_DIRECTIONS + direction % RITZ_DIRECTIONS];
+    const double *entries = direction < RITZ_DIRECTIONS ? along : about;
+    return entries ? entries[mode * RITZ_DIRECTIONS + direction % RITZ_DIRECTIONS] : NAN;
 }
 
 /* In percent of the mass that can move that way; NaN if there is none. */

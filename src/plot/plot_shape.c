@@ -128,7 +128,7 @@ static bool ends_at(const pixel *p, const pixel *next, int direction)
     if (p->colour < FIRST_COLOUR || next->colour < FIRST_COLOUR)
         return p->colour >= FIRST_COLOUR || next->colour >= FIRST_COLOUR;
     const double slope =
-        fmax(fabsf(p->normal[direction] / p->normal[2]), fabsf(next->normal[direction] / next->normal[2]));
+        fmaxf(fabsf(p->normal[direction] / p->normal[2]), fabsf(next->normal[direction] / next->normal[2]));
     return fabsf(p->depth - next->depth) > slope + 4 * LINE_RADIUS ||
            p->normal[0] * next->normal[0] + p->normal[1] * next->normal[1] + p->normal[2] * next->normal[2] <
                crease;

@@ -23,7 +23,7 @@ static ritz_status analyse(precond *p)
         TRY(csr_block_size(p->backend, &p->a, &m->hints.node_size));
     m->points = o->dimensions > 0 ? NEW(p->memory, double, o->points * o->dimensions) : NULL;
     TRY(p->memory->status);
-    for (int64_t k = 0; m->points && k < o->points * o->dimensions; k++)
+    for (int64_t k = 0; o->coordinates && m->points && k < o->points * o->dimensions; k++)
         m->points[k] = o->coordinates[k];
     snprintf(p->name, sizeof p->name, "amg (BoomerAMG across ranks)");
     return RITZ_OK;

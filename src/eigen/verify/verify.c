@@ -1,5 +1,7 @@
 #include "eigen/verify/verify.h"
 
+#include <string.h>
+
 /* Four packed blocks, and host arrays with one number for each of their columns. */
 typedef struct {
     block x, mass_x, product, spare;
@@ -209,6 +211,20 @@ ritz_status verify_measure(found_set *found, int first, int count)
 {
     TRY(verify_measure_unscaled(found, first, count));
     verify_set_scales(found, first + count);
+    return RITZ_OK;
+}
+
+ritz_status verify_measure_overlaps(found_set *found, int count)
+{
+    LOCAL_SCOPE(temporary);
+    const int chunk = (int)least(count, block_chunk_width(found->problem->space));
+    workspace w;
+    TRY(create_workspace(&temporary, found, chunk, count, &w));
+    memset(w.mass_rounding, 0, (size_t)chunk * sizeof *w.mass_rounding);
+    for (int at = 0; at < count; at += chunk) {
+        TRY(load(found, at, (int)least(chunk, count - at), &w));
+        TRY(measure_overlaps(found, at, &w, found->pairs + at));
+    }
     return RITZ_OK;
 }
 

@@ -12,6 +12,8 @@ ritz_status verify_measure(found_set *found, int first, int count);
 /* The same, but it leaves the scales as they are. */
 ritz_status verify_measure_unscaled(found_set *found, int first, int count);
 
+/* Only the overlaps of the first `count`, whose other measures are known. Rounding is not allowed for. */
+ritz_status verify_measure_overlaps(found_set *found, int count);
 /* Estimates of the same for all vectors of a standard problem that was reduced. Rounding goes by the
  * matrix's norm, and the floors are left to the caller. */
 ritz_status verify_measure_whole(found_set *found, const double *values, double norm);
@@ -32,6 +34,9 @@ bool verify_passes(const found_set *found, const pair *p);
  * correction leaves. */
 ritz_status verify_candidates(found_set *found, const transform *t, int count, bool corrected, int *passed);
 
+/* separate.c: the first `count` candidates have passed in separate groups, and have their measures. It makes
+ * them orthogonal, measures again those that change, and locks all if they pass. */
+ritz_status verify_separate_pairs(found_set *found, int count, bool *passes);
 /* Like verify_candidates, but polishes the candidates while that can help. The caller adds them to `found`.
  */
 ritz_status polish_candidates(found_set *found, const transform *t, int count, int *passed);

@@ -12,17 +12,18 @@
 enum { ENGINE_COPIES = 3, DESCRIPTOR_LENGTH = 9 };
 
 /* ScaLAPACK has no header. */
-#define SCALAPACK(name) REAL_OR_COMPLEX(pd##name##_, pz##name##_)
+#define scalapack_cholesky REAL_OR_COMPLEX(pdpotrf_, pzpotrf_)
+#define scalapack_trsm REAL_OR_COMPLEX(pdtrsm_, pztrsm_)
 int Csys2blacs_handle(MPI_Comm communicator);
 void Cfree_blacs_system_handle(int handle);
 void Cblacs_gridinit(int *grid, const char *order, int height, int width);
 void Cblacs_gridexit(int grid);
-void SCALAPACK(potrf)(const char *triangle, const int *n, scalar *a, const int *i, const int *j,
-                      const int *about, int *info, size_t);
-void SCALAPACK(trsm)(const char *side, const char *triangle, const char *transposed, const char *unit,
-                     const int *m, const int *n, const scalar *alpha, const scalar *a, const int *ia,
-                     const int *ja, const int *about_a, scalar *b, const int *ib, const int *jb,
-                     const int *about_b);
+void scalapack_cholesky(const char *triangle, const int *n, scalar *a, const int *i, const int *j,
+                        const int *about, int *info, size_t);
+void scalapack_trsm(const char *side, const char *triangle, const char *transposed, const char *unit,
+                    const int *m, const int *n, const scalar *alpha, const scalar *a, const int *ia,
+                    const int *ja, const int *about_a, scalar *b, const int *ib, const int *jb,
+                    const int *about_b);
 
 typedef struct {
     cyclic_layout layout;
@@ -100,12 +101,12 @@ static void reduce_pencil(const dense_pencil *p, bool *definite)
 {
     const int *n = &p->layout.order, *about = p->descriptor;
     int info = 0;
-    SCALAPACK(potrf)("U", n, p->b, &first, &first, about, &info, 1);
+    scalapack_cholesky("U", n, p->b, &first, &first, about, &info, 1);
     *definite = info == 0;
     if (!*definite)
         return;
-    SCALAPACK(trsm)("L", "U", "C", "N", n, n, &one, p->b, &first, &first, about, p->a, &first, &first, about);
-    SCALAPACK(trsm)("R", "U", "N", "N", n, n, &one, p->b, &first, &first, about, p->a, &first, &first, about);
+    scalapack_trsm("L", "U", "C", "N", n, n, &one, p->b, &first, &first, about, p->a, &first, &first, about);
+    scalapack_trsm("R", "U", "N", "N", n, n, &one, p->b, &first, &first, about, p->a, &first, &first, about);
 }
 
 static ritz_status solve(const dense_pencil *p, elpa_t solver, int count, double *values, bool *definite)
@@ -121,9 +122,8 @@ static ritz_status solve(const dense_pencil *p, elpa_t solver, int count, double
         elpa_eigenvalues(solver, p->a, values, &error);
     TRY(team_agree(&p->layout.ranks->team, check(error)));
     if (p->b && count > 0)
-        SCALAPACK(trsm)
-        ("L", "U", "N", "N", &p->layout.order, &count, &one, p->b, &first, &first, p->descriptor, p->vectors,
-         &first, &first, p->descriptor);
+        scalapack_trsm("L", "U", "N", "N", &p->layout.order, &count, &one, p->b, &first, &first,
+                       p->descriptor, p->vectors, &first, &first, p->descriptor);
     return RITZ_OK;
 }
 
