@@ -78,6 +78,8 @@ const struct argp ranks_options = {.options = options, .parser = parse};
 
 ritz_status ranks_create_context(session *s)
 {
+    if (!s->spans_ranks)
+        return ritz_context_create(&s->options.context, &s->context);
     chosen.context = s->options.context;
     chosen.context.starts_in_background = false; /* the ranks first agree on their GPUs */
     return ritz_mpi_context_create(MPI_COMM_WORLD, &chosen, &s->context);

@@ -110,9 +110,8 @@ static ritz_status check(const ritz_context *context, const matrix *a, const mat
     if (context->team && o->vectors_memory == RITZ_DEVICE_MEMORY && !o->vectors_out)
         return FAIL(RITZ_BAD_INPUT, "across ranks, vectors in device memory need `vectors_out`");
     if (context->team && (o->start || o->constraints || o->loads))
-        return FAIL(
-            RITZ_BAD_INPUT,
-            "a start, a constraint or a share of the mass serves only in one process, not across ranks");
+        return FAIL(RITZ_BAD_INPUT,
+                    "`start`, `constraints` and `mass_fraction` serve only in one process, not across ranks");
     return core_for(is_complex(a, mass, o))->check_eig(a, mass, o);
 }
 

@@ -211,8 +211,8 @@ static ritz_status pose_shared(scope *s, monitor *m, const sliced *z, eigenprobl
 {
     *p = z->own;
     p->options = *z->asked;
-    p->tolerance = z->asked->tolerance;
-    p->goal.count = 0; /* so that the storage is just as wide as the vectors that come */
+    p->tolerance /= tolerance_share; /* an edge in a cluster may have lowered it */
+    p->goal.count = 0;               /* so that the storage is just as wide as the vectors that come */
     p->space = p->reported_space = &z->shared;
     p->given_stiffness = z->matrices[0];
     p->given_mass = z->matrices[1];

@@ -105,8 +105,10 @@ static ritz_status build_precond(linear_solver *s, precond_kind kind)
 {
     LOCAL_SCOPE(temporary);
     const matrix *points = kind == PRECOND_AMG ? s->options.coordinates : NULL;
-    precond_options o = {
-        .kind = kind, .symmetric = system_is_symmetric(&s->system), .double_only = s->options.double_only};
+    precond_options o = {.kind = kind,
+                         .symmetric = system_is_symmetric(&s->system),
+                         .may_be_indefinite = s->options.method == RITZ_SOLVE_MINRES,
+                         .double_only = s->options.double_only};
     if (points) {
         double *coordinates = NEW(&temporary, double, points->rows * points->columns);
         TRY(temporary.status);

@@ -14,6 +14,7 @@ struct resident_matrix;
 
 /* What multigrid across a team needs to know of a matrix. */
 typedef struct {
+    double sign; /* of the diagonal */
     int node_size;
     int mode_count;
     const double *modes; /* on the host, for the member's rows: what the matrix nearly annihilates */

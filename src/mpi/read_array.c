@@ -76,7 +76,7 @@ ritz_status spread_read_array(scope *s, ranks *r, const char *path, const char *
     if (h.by_columns)
         conjugate(rows);
     TRY((h.is_complex ? complex_spread_own_rows : spread_own_rows)(kept, r, starts, rows, &made));
-    if (h.by_columns && made->share->symmetry.kind > SYMMETRY_ROUNDED)
+    if (h.by_columns && made->share->symmetry.kind != SYMMETRY_EXACT)
         scope_close(kept);
     else
         *a = made;

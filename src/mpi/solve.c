@@ -94,7 +94,9 @@ static ritz_status take_coordinates(scope *s, const matrix *a, const matrix **co
             matrix_row_number(a, i) !=
                 matrix_row_number(a, i - i % unknowns) / unknowns * unknowns + i % unknowns)
             return FAIL(RITZ_BAD_INPUT,
-                        "with coordinates, one rank must hold all %" PRId64 " unknowns of a node", unknowns);
+                        "with coordinates, one rank must hold all %" PRId64
+                        " unknowns of a node, and this `partition` splits one",
+                        unknowns);
     TRY(matrix_create_dense(s, a->rows / unknowns, all->columns, &own));
     for (int64_t node = 0; node < own->rows; node++)
         matrix_expand_row(all, matrix_row_number(a, node * unknowns) / unknowns,

@@ -76,13 +76,20 @@ static ritz_status scale_matrix(backend *b, csr_view a, const double *left, cons
     return RUN_STEP(b, precond, scale_matrix, a.rows << sharing, a, sharing, left, right, values);
 }
 
+ritz_status precond_check_amg(bool has_zeros, bool has_both_signs)
+{
+    if (has_zeros || has_both_signs)
+        return FAIL(RITZ_BAD_INPUT, "AMG does not suit this matrix, whose diagonal has %s; ILU(0) takes it",
+                    has_zeros ? "zeros" : "both signs");
+    return RITZ_OK;
+}
+
 static ritz_status fill_first_level(const precond *p, amg *m)
 {
     int32_t found[DIAGONAL_KINDS];
     TRY(precond_survey_diagonal(p, found));
-    if (found[DIAGONAL_ZERO] || (m->symmetric && found[DIAGONAL_POSITIVE] && found[DIAGONAL_NEGATIVE]))
-        return FAIL(RITZ_BAD_INPUT, "AMG does not suit this matrix, whose diagonal has %s; ILU(0) takes it",
-                    found[DIAGONAL_ZERO] ? "zeros" : "both signs");
+    TRY(precond_check_amg(found[DIAGONAL_ZERO],
+                          m->symmetric && found[DIAGONAL_POSITIVE] && found[DIAGONAL_NEGATIVE]));
     level *l = m->levels;
     l->a.offsets = p->a.offsets;
     l->a.indices = p->a.indices;

@@ -10,6 +10,7 @@ typedef struct {
     multigrid_hints hints;
     double *points; /* of this member's nodes; null if they give no rotations */
 
+    double signs[2]; /* whether the diagonal has positive, and negative entries */
     host_cycle cycle;
 } shared_multigrid;
 
@@ -29,22 +30,16 @@ static ritz_status analyse(precond *p)
     return RITZ_OK;
 }
 
-/* hypre divides by every entry of the diagonal. */
 static ritz_status compute(precond *p)
 {
+    int32_t found[DIAGONAL_KINDS] = {0};
     shared_multigrid *m = p->state;
-    bool has_sign[2] = {false, false};
-
     m->cycle = (host_cycle){0};
-    for (int64_t i = 0; i < p->host->rows; i++) {
-        const double entry = matrix_diagonal(p->host, i);
-        has_sign[entry < 0] = true;
-        if (entry == 0 || (has_sign[0] && has_sign[1]))
-            return FAIL(RITZ_BAD_INPUT,
-                        "AMG does not suit this matrix, whose diagonal has %s; ILU(0) takes it",
-                        entry == 0 ? "zeros" : "both signs");
-    }
-    return RITZ_OK;
+    if (p->a.rows > 0)
+        TRY(precond_survey_diagonal(p, found));
+    m->signs[0] = found[DIAGONAL_POSITIVE];
+    m->signs[1] = found[DIAGONAL_NEGATIVE];
+    return precond_check_amg(found[DIAGONAL_ZERO], m->signs[0] > 0 && m->signs[1] > 0);
 }
 
 /* Members that see different nodes, or hold parts of one, take each unknown by itself. */
@@ -62,6 +57,9 @@ static ritz_status build(const precond *p, shared_multigrid *m)
     LOCAL_SCOPE(temporary);
     const int dimensions = p->options.dimensions;
     multigrid_hints hints = m->hints;
+    TRY(team_max(p->space->group, m->signs, LENGTH(m->signs)));
+    TRY(precond_check_amg(false, m->signs[0] > 0 && m->signs[1] > 0));
+    hints.sign = m->signs[1] > 0 ? -1 : 1;
     TRY(agree_on_nodes(p, &hints));
     if (dimensions > 1 && hints.node_size == dimensions) {
         backend host = backend_cpu(NULL);

@@ -32,5 +32,7 @@ extern const precond_method jacobi_method, block_jacobi_method, ilu_method, amg_
 
 /* Sets found[kind] for each of the DIAGONAL_KINDS that A has. */
 ritz_status precond_survey_diagonal(const precond *p, int32_t *found);
+/* Refuses a diagonal with either. */
+ritz_status precond_check_amg(bool has_zeros, bool has_both_signs);
 
 #endif

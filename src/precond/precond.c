@@ -76,7 +76,7 @@ ritz_status precond_create(scope *s, const resident_matrix *a, const row_space *
                    .op = {apply, p},
                    .name = "none"};
     if (options->kind == PRECOND_AMG && a->host && a->host->share && a->host->share->calls->multigrid &&
-        !a->is_dense)
+        !a->is_dense && !options->may_be_indefinite)
         p->method = &shared_amg_method;
     *result = p;
     if (!p->method)

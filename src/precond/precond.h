@@ -26,10 +26,11 @@ typedef enum { ORDERING_AUTO, ORDERING_LEVELS, ORDERING_COLOURS } precond_orderi
 typedef struct {
     precond_kind kind;
     precond_ordering ordering;
-    int block_size;      /* consecutive unknowns that belong to one node, up to 8; 0 detects it */
-    bool symmetric;      /* A is; the operator is then symmetric positive definite, as CG and MINRES need */
-    bool double_only;    /* AMG keeps no level in float32 */
-    bool parallel_roots; /* AMG on a CPU forms the aggregates that it would on a GPU */
+    int block_size; /* consecutive unknowns that belong to one node, up to 8; 0 detects it */
+    bool symmetric; /* A is; the operator is then symmetric positive definite, as CG and MINRES need */
+    bool may_be_indefinite; /* then AMG across processes keeps to their blocks, where it stays definite */
+    bool double_only;       /* AMG keeps no level in float32 */
+    bool parallel_roots;    /* AMG on a CPU forms the aggregates that it would on a GPU */
     /* For AMG's rigid-body modes: points × dimensions, on the host, read only by precond_create. Each point
      * is a node, and stands for rows / points consecutive unknowns. */
     const double *coordinates;

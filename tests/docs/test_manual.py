@@ -48,6 +48,17 @@ def shell(text):
     assert done.returncode == 0, text + done.stderr
 
 
+def run_python(text, page, names):
+    """Returns the optional packages that it lacks."""
+    try:
+        exec(compile(text, page.name, "exec"), names)
+    except ImportError as error:
+        if not re.search(r"(?m)^(import|from) (torch|ritz.sklearn|matplotlib)", text):
+            raise
+        return [str(error)]
+    return []
+
+
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_the_examples_run(page, files, prefix, tmp_path, monkeypatch):
     if page.name == "mpi.md" and not (BUILD / "ritz-mpi").exists():
@@ -57,7 +68,7 @@ def test_the_examples_run(page, files, prefix, tmp_path, monkeypatch):
     places = {"PATH": f"{prefix}/bin:{os.environ['PATH']}", "PKG_CONFIG_PATH": pc_folder, "CMAKE_PREFIX_PATH": prefix}
     for name, value in (places | dict.fromkeys(ANY_RANKS, 1)).items():
         monkeypatch.setenv(name, str(value))
-    names = {}
+    names, missing = {}, []
     for language, title, text in BLOCK.findall(page.read_text()):
         assert language in ("sh", "python", "c", "bash", "py", "cpp", "text", "cmake")
         if title:
@@ -65,13 +76,12 @@ def test_the_examples_run(page, files, prefix, tmp_path, monkeypatch):
         elif language == "sh":
             shell(text)
         elif language == "python":
-            for module in re.findall(r"(?m)^(?:import|from) ([\w.]+)", text):
-                if module.startswith(("torch", "cupy", "ritz.sklearn", "matplotlib")):
-                    pytest.importorskip(module)
-            exec(compile(text, page.name, "exec"), names)
+            missing += run_python(text, page, names)
         elif language == "c":
             Path("example.c").write_text(text)
             shell("cc -Wall -Werror example.c -o example $(pkg-config --cflags --libs ritz) -lm && ./example")
+    if missing:
+        pytest.skip(f"all ran but the examples that need {missing}")
 
 
 def test_the_reference_is_current_and_whole(tmp_path):

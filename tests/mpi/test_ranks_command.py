@@ -131,8 +131,12 @@ def test_a_file_that_one_rank_cannot_see(run, tmp_path):
         assert "on rank 1" in complaint
 
 
-def test_the_other_commands_run_once(run):
+def test_the_other_commands_run_once(run, tmp_path):
     assert run(2, "info", "poisson:3", "--json").report["rows"] == 27
+    scipy.io.mmwrite(tmp_path / "minus.mtx", -sp.identity(27))
+    scipy.io.mmwrite(tmp_path / "path.mtx", sp.eye(9, k=1))
+    for words in "svd poisson:3", "pca poisson:3", "cluster path.mtx", "buckle poisson:3 minus.mtx":
+        assert run(2, *words.split(), "-k", 2, "--json").report["converged"]
 
 
 def test_the_plain_library_is_free_of_mpi():
@@ -215,3 +219,24 @@ def test_multigrid_keeps_its_iterations(run, tmp_path, model):
 def test_a_complex_system_is_refused(run, tmp_path):
     scipy.io.mmwrite(tmp_path / "a.mtx", sp.identity(50) * 1j)
     assert "complex" in run(2, "solve", "a.mtx", status=2).complaints[0]
+
+
+def test_an_array_listed_by_columns_is_not_taken_for_its_transpose(run, tmp_path):
+    noise = 1 + 6e-8 * np.random.default_rng(0).standard_normal((60, 60))
+    a = ((hermitian(60, False) + 25 * np.eye(60)) * noise).astype(np.float32)
+    np.save(tmp_path / "a.npy", np.asfortranarray(a))
+    run(2, "solve", "a.npy", "--tol", 1e-12, "--out", "x.npy")
+    np.testing.assert_allclose(a @ np.load(tmp_path / "x.npy"), 1, rtol=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("corner", "words", "status"), [(0, "--method cg", 0), (1, "--method minres --shift 0.1", 0), (-1, "", 2)]
+)
+def test_multigrid_takes_what_one_process_does(run, tmp_path, corner, words, status):
+    """Empty rows, an indefinite matrix, and a diagonal whose sign changes between the ranks."""
+    line = sp.diags([-1.0, 2.0, -1.0], [-1, 0, 1], shape=(30, 30))
+    a = sp.block_diag([sp.kronsum(line, line), corner * sp.kronsum(line, line)])
+    scipy.io.mmwrite(tmp_path / "a.mtx", a)
+    np.save(tmp_path / "b.npy", a @ np.ones(1800))
+    if status == 0 or os.environ.get("RITZ_HAS_HYPRE") != "0":
+        run(2, "solve", "a.mtx", "--rhs", "b.npy", "--precond", "amg", *words.split(), status=status)

@@ -20,7 +20,7 @@ typedef struct {
     team *team;
     HYPRE_Int rows;
     HYPRE_BigInt *numbers;
-    double sign; /* that makes the diagonal positive */
+
     HYPRE_IJMatrix a;
     HYPRE_IJVector vectors[2 + MOST_ROTATIONS]; /* the right-hand side, the solution, and the rotations */
     HYPRE_ParVector objects[2 + MOST_ROTATIONS];
@@ -56,25 +56,27 @@ typedef struct {
     double *values;
 } listed_rows;
 
-static ritz_status list_rows(scope *s, const matrix *a, boomer *h, listed_rows *rows)
+static ritz_status list_rows(scope *s, const matrix *a, double sign, boomer *h, listed_rows *rows)
 {
-    const int64_t entries = matrix_entries(a) + matrix_entries(a->coupling);
+    const int64_t entries = matrix_entries(a) + matrix_entries(a->coupling) + a->rows;
     int32_t *indices = NEW(s, int32_t, a->rows + a->coupling->columns);
     *rows = (listed_rows){NEW(s, HYPRE_Int, a->rows), NEW(s, HYPRE_BigInt, entries), NEW(s, double, entries)};
     TRY(s->status);
     TRY(memory_require(bytes_an_entry * h->team->machine_size * (double)entries, "multigrid"));
-    h->sign = 0;
     for (int64_t i = 0, end = 0; i < a->rows; i++) {
+        int64_t length = spread_row(a, i, indices, rows->values + end);
         h->numbers[i] = (HYPRE_BigInt)(matrix_first_row(a) + i);
-        h->sign += matrix_diagonal(a, i) < 0 ? -1 : 1;
-        rows->lengths[i] = (HYPRE_Int)spread_row(a, i, indices, rows->values + end);
-        for (int64_t p = 0; p < rows->lengths[i]; p++)
-            rows->columns[end++] = indices[p];
+        if (matrix_diagonal(a, i) == 0) { /* an empty row, by which hypre would divide */
+            length = 1;
+            indices[0] = (int32_t)h->numbers[i];
+            rows->values[end] = sign;
+        }
+        rows->lengths[i] = (HYPRE_Int)length;
+        for (int64_t p = 0; p < length; p++, end++) {
+            rows->columns[end] = indices[p];
+            rows->values[end] *= sign;
+        }
     }
-    TRY(team_sum(h->team, &h->sign, 1));
-    h->sign = h->sign < 0 ? -1 : 1;
-    for (int64_t p = 0; p < entries; p++)
-        rows->values[p] *= h->sign;
     return RITZ_OK;
 }
 
@@ -160,7 +162,7 @@ ritz_status spread_multigrid(scope *s, const matrix *a, const multigrid_hints *h
     TRY(s->status);
     *h = (boomer){.team = matrix_team(a), .rows = (HYPRE_Int)a->rows, .numbers = numbers};
     TRY(scope_adopt(s, release, NULL, h));
-    TRY(list_rows(&temporary, a, h, &rows));
+    TRY(list_rows(&temporary, a, hints->sign, h, &rows));
     TRY(team_agree(h->team, RITZ_OK));
 
     HYPRE_Init();
