@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import scipy.linalg
 import scipy.sparse
 
 from ._errors import InputError
@@ -19,7 +20,7 @@ from ._statics import pair, rows_of
 
 # What Abaqus puts on the diagonal of a held unknown.
 _PENALTY = 1e36
-_EXPORT_ROUNDING = 1e-12
+_EXPORT_ROUNDING = 5e-14  # of 14 digits
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,13 +60,14 @@ def _labels(labels: Array, order: int, kept: Array, count: int) -> Array:
     return np.vstack([labels[kept], np.stack([points, 0 * points], axis=1)])
 
 
-def _without_false_negatives(small: Array, basis: Array, stiffness: Any) -> Array:
-    """The rounding of the whole K can make a free motion negative, by far more than the small K would explain."""
+def _with_free_motions(small: Array, basis: Array, stiffness: Any) -> Array:
+    """The rounding of the whole K strains a free motion, by far more than the digits of the small K would explain."""
     values, vectors = np.linalg.eigh(small)
-    values, vectors = values[values < 0], vectors[:, values < 0]
+    is_low = values <= 1e-6 * values.max(initial=0)
+    values, vectors = values[is_low], vectors[:, is_low]
     sizes = abs(basis @ vectors)
-    is_false = -values <= _EXPORT_ROUNDING * np.sum(sizes * (abs(stiffness) @ sizes), axis=0)
-    return small - vectors * (values * is_false) @ vectors.T
+    is_free = abs(values) <= _EXPORT_ROUNDING * np.sum(sizes * (abs(stiffness) @ sizes), axis=0)
+    return small - vectors * (values * is_free) @ vectors.T
 
 
 def reduce(
@@ -111,7 +113,9 @@ def reduce(
         with factorize(inside, device=device) as factor:
             basis[inner, : len(rows)] = -factor.solve(stiffness[inner][:, rows].toarray())
     small_k, small_m = (basis.T @ (a @ basis) for a in (stiffness, mass))
-    small_k = _without_false_negatives(small_k, basis, stiffness)
+    ends = len(rows)
+    static = _with_free_motions(small_k[:ends, :ends], basis[:, :ends], stiffness)
+    small_k = scipy.linalg.block_diag(static, small_k[ends:, ends:])  # K does not couple the two parts
     return Reduced(
         (small_k + small_k.T) / 2, (small_m + small_m.T) / 2, basis, _labels(labels, order, rows, k), frequencies
     )

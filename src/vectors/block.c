@@ -10,7 +10,8 @@ block block_create(scope *s, const row_space *space, int width)
 int block_chunk_width(const row_space *space)
 {
     const tuning *t = space->backend->tuning;
-    return (int)least(t->widest_chunk, most(8, t->chunk_entries / most(space->global, 1) / 8 * 8));
+    const int64_t rows = space->global / (space->group ? space->group->size : 1); /* the same for all */
+    return (int)least(t->widest_chunk, most(8, t->chunk_entries / most(rows, 1) / 8 * 8));
 }
 
 ritz_status block_random(uint64_t seed, double low, double high, block y)

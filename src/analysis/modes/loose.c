@@ -113,7 +113,10 @@ static ritz_status find_parts(const structure *t, int32_t *parts)
 {
     LOCAL_SCOPE(temporary);
     const matrix *k = t->stiffness;
-    if (k->share)
+    bool is_reduced = false; /* then M alone joins its modal unknowns to the rest */
+    for (int64_t i = 0; t->labels && i < t->order; i++)
+        is_reduced |= t->labels[i].direction == 0;
+    if (k->share || is_reduced)
         return RITZ_OK;
     TRY(k->kind == MATRIX_SPARSE ? summary_fetch_indices(k) : summary_complete(&k));
     for (int32_t i = 0; i < k->rows; i++)

@@ -217,7 +217,8 @@ ritz_status verify_measure(found_set *found, int first, int count)
 ritz_status verify_measure_overlaps(found_set *found, int count)
 {
     LOCAL_SCOPE(temporary);
-    const int chunk = (int)least(count, block_chunk_width(found->problem->space));
+    enum { WIDE_CHUNK = 128 }; /* each reads all the vectors before it */
+    const int chunk = (int)least(count, WIDE_CHUNK);
     workspace w;
     TRY(create_workspace(&temporary, found, chunk, count, &w));
     memset(w.mass_rounding, 0, (size_t)chunk * sizeof *w.mass_rounding);
