@@ -135,7 +135,7 @@ def test_the_other_commands_run_once(run, tmp_path):
     assert run(2, "info", "poisson:3", "--json").report["rows"] == 27
     scipy.io.mmwrite(tmp_path / "minus.mtx", -sp.identity(27))
     scipy.io.mmwrite(tmp_path / "path.mtx", sp.eye(9, k=1))
-    for words in "svd poisson:3", "pca poisson:3", "cluster path.mtx", "buckle poisson:3 minus.mtx":
+    for words in "svd poisson:3", "pca path.mtx", "cluster path.mtx", "buckle poisson:3 minus.mtx":
         assert run(2, *words.split(), "-k", 2, "--json").report["converged"]
 
 
