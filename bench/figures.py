@@ -119,6 +119,9 @@ def measure(build: Path, device: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
         setting = race.Setting(build, Path(folder), 1, 1 if device == "cpu" else len(os.sched_getaffinity(0)))
         described = json.loads(setting.ritz("devices", "--json"))["devices"][device == "cuda"]["description"]
+        if device == "cpu":
+            model = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[0]
+            described = f"{model}, with {described.split(', ', 1)[1]}"
         jobs = (on_one_core if device == "cpu" else on_a_gpu)(ritz, setting)
         figures = [(job, peer, float(f"{ours:.3g}"), float(f"{theirs:.3g}")) for job, peer, ours, theirs in jobs]
     peers = {"numpy": "NumPy", "scipy": "SciPy"} if device == "cpu" else {"cupy": "CuPy", "torch": "PyTorch"}

@@ -142,6 +142,8 @@ static ritz_traffic busiest(const session *s)
 
 json_t *ranks_describe(const session *s, json_t *report)
 {
+    if (!s->spans_ranks)
+        return report;
     const ritz_traffic t = busiest(s);
     json_t *own =
         json_pack("{si s{sI sI sI sI sI}}", "ranks", size, "traffic", "reductions", (json_int_t)t.reductions,

@@ -13,7 +13,7 @@ typedef enum { HOLDS_NOTHING, HOLDS_CHOLESKY, HOLDS_DENSE_LU, HOLDS_FRONTS, HOLD
 struct factor {
     scope *memory;
     const resident_matrix *a, *b;
-    bool is_general, is_dense, uses_fronts, may_be_light;
+    bool is_general, is_dense, uses_fronts, may_be_light, refines;
     symbolic_task *task;
     const symbolic_factor *symbolic;
     multifrontal *fronts;
@@ -84,7 +84,7 @@ static ritz_status apply_inverse(void *state, product_mode mode, block x, block 
     (void)mode;
     const factor *f = state;
     if (f->holds == HOLDS_FRONTS)
-        return multifrontal_solve(f->fronts, x, y);
+        return multifrontal_solve(f->fronts, f->refines, x, y);
     return f->holds == HOLDS_CHOLESKY ? cholesky_solve(f->cholesky, x, y) : solve_transposed(f, x, y);
 }
 
@@ -155,6 +155,13 @@ void factor_expect(factor *f, double solver_bytes, double rounds)
 {
     f->room.for_solver = solver_bytes;
     f->rounds = rounds;
+}
+
+bool factor_refine_solves(factor *f)
+{
+    const bool is_new = f->holds == HOLDS_FRONTS && !f->refines;
+    f->refines |= is_new;
+    return is_new;
 }
 
 static ritz_status prepare_cholesky(factor *f)

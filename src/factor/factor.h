@@ -35,6 +35,9 @@ void factor_keep_ordering(factor *f, ritz_ordering *kept);
 /* Before the first factorization: what it must leave free on the backend, and how many rounds of a few
  * factorizations and some dozen solves will follow. */
 void factor_expect(factor *f, double solver_bytes, double rounds);
+/* From now on the multifrontal engine, whose pivots may grow, refines each solve by one step. False if it
+ * already did, or is not in use. */
+bool factor_refine_solves(factor *f);
 /* Starts the ordering in the background. */
 ritz_status factor_prefetch(factor *f);
 

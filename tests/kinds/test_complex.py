@@ -99,3 +99,13 @@ def test_what_is_not_hermitian_is_named_so(ritz):
         package.eigsh(H, M=sp.identity(H.shape[0]) + 0.01j * abs(H), device=DEVICE)
     with pytest.raises(RitzError, match="needs a Hermitian matrix"):
         ritz.eig(GENERAL, certify=True)
+
+
+def test_a_tight_tolerance_inside_a_lattice_takes_few_factorizations(command, tmp_path):
+    step, phases = sp.eye(100, k=1), sp.diags(np.exp(0.1j * np.pi * np.arange(100)))
+    hops = sp.kron(step, sp.identity(100)) + sp.kron(phases, step)
+    a = sp.csr_matrix(hops + hops.T.conj() + sp.diags(np.random.default_rng(0).uniform(-0.1, 0.1, 10000)))
+    sp.save_npz(tmp_path / "a.npz", a)
+    report = command("eig", "a.npz", "-k", 20, "--near", 0, "--tol", 1e-12, "--json").report
+    assert report["completeness"] == "inertia"
+    assert report["factorizations"] <= 8

@@ -203,6 +203,17 @@ static ritz_status hand_over(round_state *r, round_outcome *outcome)
     return lanczos_mixtures(l, outcome->added, (int)least(l->settled, r->wanted + l->width), left->start);
 }
 
+/* Among the values, the pivots grow. A tolerance near rounding then fails on the solves' error, which no step
+ * lessens. */
+static bool has_rough_solves(const round_state *r, int passed)
+{
+    const transform *t = r->transform;
+    const found_set *found = &r->run->found;
+    return t->inverted && !t->definite && !t->fixed && r->run->pencil.factor &&
+           found->problem->tolerance < 1e-10 &&
+           found->pairs[found->locked.size + passed].residual < 1e-11 * found->problem->least_row;
+}
+
 /* Clears `over` if a tighter estimate may yet bring the pairs that failed. */
 static ritz_status conclude(round_state *r, round_outcome *outcome, bool *over)
 {
@@ -210,7 +221,9 @@ static ritz_status conclude(round_state *r, round_outcome *outcome, bool *over)
     if (r->request->warm && !r->run->problem->options.certify)
         probe_offer_guards(&r->lanczos, r->converged, &offered);
     TRY(harvest(r, offered.count, &outcome->added));
-    if (can_tighten(r, outcome->added)) {
+    const bool blames_solves = outcome->added < r->converged && has_rough_solves(r, outcome->added) &&
+                               factor_refine_solves(r->run->pencil.factor);
+    if (!blames_solves && can_tighten(r, outcome->added)) {
         r->tolerance *= tightening_factor(r);
         r->tightenings++;
         *over = false;
@@ -218,8 +231,10 @@ static ritz_status conclude(round_state *r, round_outcome *outcome, bool *over)
     }
     r->run->found.locked.size += outcome->added;
     if (outcome->added < most(r->converged, 1))
-        *outcome = (round_outcome){
-            .end = ROUND_FAILED, .added = outcome->added, .better_shift = closer_shift(r, outcome->added)};
+        *outcome = (round_outcome){.end = ROUND_FAILED,
+                                   .added = outcome->added,
+                                   .better_shift =
+                                       blames_solves ? r->transform->shift : closer_shift(r, outcome->added)};
     else if (offered.count > 0)
         r->request->warm->guards = offered;
     return RITZ_OK;

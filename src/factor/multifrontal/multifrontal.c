@@ -295,11 +295,11 @@ ritz_status multifrontal_compute(multifrontal *m, double alpha, double beta, con
                                                                      : RITZ_OK;
 }
 
-ritz_status multifrontal_solve(multifrontal *m, block x, block y)
+ritz_status multifrontal_solve(multifrontal *m, bool always_refines, block x, block y)
 {
     LOCAL_SCOPE(temporary);
     TRY(solver_apply(&m->solver, m->plan, x, y));
-    if (!m->refines)
+    if (!m->refines && !always_refines)
         return RITZ_OK;
     const block r = block_create(&temporary, x.space, x.width),
                 correction = block_create(&temporary, x.space, x.width);

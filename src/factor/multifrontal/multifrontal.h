@@ -19,6 +19,6 @@ ritz_status multifrontal_compute(multifrontal *m, double alpha, double beta, con
 /* Whether it has taken the memory for a factor. It may be null. */
 bool multifrontal_has_panels(const multifrontal *m);
 
-ritz_status multifrontal_solve(multifrontal *m, block x, block y);
+ritz_status multifrontal_solve(multifrontal *m, bool always_refines, block x, block y);
 
 #endif
