@@ -101,4 +101,4 @@ def test_the_planner_filters_a_bulky_body_and_factorizes_a_thin_one(ritz):
     bulky = choice(grid(grid(path(66), path(66)), path(66)))
     assert bulky.method == "chebyshev"
     assert "shift-invert was foreseen" in bulky.reason
-    assert choice(grid(path(2940), path(15))).method.startswith("shift-invert")
+    assert choice(grid(path(22050), path(2))).method.startswith("shift-invert")
