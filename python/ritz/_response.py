@@ -48,6 +48,14 @@ def _static_rest(k: Any, m: Any, shapes: Any, is_rigid: Any, free: Any, force: A
     return static - shapes @ (shapes.T @ (m @ static))
 
 
+def _as_residual_mode(k: Any, m: Any, static: Any, least_value: float, omega: Any, ratio: float) -> Any:
+    """How the static rest grows with the frequency, as one more mode with its own Rayleigh quotient."""
+    strain, inertia = (np.vdot(static, a @ static).real for a in (k, m))
+    stiffness = max(strain, least_value * inertia)
+    tuning = omega * np.sqrt(max(inertia, 0) / stiffness) if stiffness > 0 else 0 * omega
+    return 1 / (1 - tuning**2 + 2j * ratio * tuning)
+
+
 def _load(force: Array | Mapping[Any, complex], labels: Array, order: int) -> Any:
     if not isinstance(force, Mapping):
         load = HOST.packed(force, wide_type(force)).reshape(-1)
@@ -103,4 +111,5 @@ def response(
     shown = picker(np.arange(order) if at is None else at, modes.labels, order, "at")
     static = _static_rest(k, m, shapes, is_rigid, np.delete(np.arange(order), modes.held), load, device)
     amplitudes = shapes.T @ load / (values - omega**2 + 2j * ratios * omega * np.sqrt(abs(values)))
-    return amplitudes @ (shown @ shapes).T + shown @ static
+    gains = _as_residual_mode(k, m, static, values.max(initial=0), omega, ratios.flat[-1] if ratios.size else 0)
+    return amplitudes @ (shown @ shapes).T + gains * (shown @ static)
