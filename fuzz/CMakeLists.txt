@@ -6,7 +6,7 @@ set(src ${PROJECT_SOURCE_DIR}/../src)
 file(GLOB_RECURSE readers CONFIGURE_DEPENDS ${src}/io/*.c ${src}/mesh/*.c)
 list(FILTER readers EXCLUDE REGEX "/matio/")
 add_executable(target target.c small_machine.c ${readers} ${src}/matrix/matrix.c ${src}/matrix/assemble.c
-  ${src}/base/scope.c ${src}/base/sort.c ${src}/base/status.c ${src}/base/number.cpp)
+  ${src}/base/scope.c ${src}/base/sort.c ${src}/base/status.c ${src}/base/team.c ${src}/base/number.cpp)
 target_compile_features(target PRIVATE c_std_11 cxx_std_17)
 target_include_directories(target PRIVATE . ${src} ${src}/../include)
 # matio parses .mat files, and it is not ours to fuzz.
