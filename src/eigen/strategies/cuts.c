@@ -80,11 +80,11 @@ static double next_width(const survey *v, const team *t, int round, bool *is_don
         open += miss_of(v, border) > v->slack;
     *is_done =
         open == 0 || (round >= BALANCED_ROUNDS && miss_of(v, v->parts - 1) <= target_of(v, 0) + SPARE_COPIES);
-    int border = v->parts;
-    for (int left = *is_done ? 0 : 1 + t->rank % open; left > 0;)
-        left -= miss_of(v, --border) > v->slack;
     if (*is_done)
         return 0;
+    int border = v->parts;
+    for (int left = 1 + t->rank % open; left > 0;)
+        left -= miss_of(v, --border) > v->slack;
     const int turn = t->rank / open;
     const double aside = (turn % 2 ? 1 : -1) * ceil(turn / 2.0) * 1.5 * v->slack,
                  past = border + 1 == v->parts ? v->slack / 2 : 0;
